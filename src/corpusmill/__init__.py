@@ -1,0 +1,1 @@
+"""Raw corpora to tokenized pretraining shards."""

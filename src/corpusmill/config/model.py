@@ -1,0 +1,68 @@
+"""The whole config: one strict model that defines every setting."""
+
+import re
+from typing import Self
+
+from pydantic import Field, field_validator, model_validator
+
+from corpusmill.config.base import Section, Strings
+from corpusmill.config.clean import Clean, SourceCleanSettings
+from corpusmill.config.dedup import Dedup
+from corpusmill.config.download import DownloadSettings
+from corpusmill.config.outputs import Outputs
+from corpusmill.config.reading import ReadSettings
+from corpusmill.config.shards import Mix, MixSettings, Shards
+from corpusmill.config.tokenizer import Tokenizer
+from corpusmill.config.wiki import WikiSettings
+
+SOURCE_NAME = r"\w[\w.+-]*"
+
+
+class Source(MixSettings, SourceCleanSettings, WikiSettings, DownloadSettings, ReadSettings):
+    paths: Strings = Field([], description="Local files, folders and globs, from the working directory.")
+
+    @model_validator(mode="after")
+    def _has_input(self) -> Self:
+        if not self.paths and not self.is_remote:
+            raise ValueError("The source has no input. Give it `paths` or `urls`.")
+        return self
+
+
+class Config(Section):
+    output_dir: str = Field("results", min_length=1, description="The folder for results, work files and logs.")
+    seed: int = Field(0, ge=0, lt=2**63, description="Decides the splits, the shuffle and every random draw.")
+    memory_mb: int = Field(2000, ge=300, description="What one job may use.")
+    part_mb: float = Field(256, gt=0, description="Input per extract and clean job. Does not change the results.")
+    sources: dict[str, Source] = Field(description="The corpora, by name. Earlier sources win in dedup.")
+    clean: Clean = Field(default_factory=lambda: Clean.model_validate({}))
+    dedup: Dedup = Field(default_factory=lambda: Dedup.model_validate({}))
+    mix: Mix = Field(default_factory=lambda: Mix.model_validate({}))
+    shards: Shards = Field(default_factory=lambda: Shards.model_validate({}))
+    tokenizer: Tokenizer = Field(default_factory=lambda: Tokenizer.model_validate({}))
+    outputs: Outputs = Field(default_factory=lambda: Outputs.model_validate({"megatron": {}}))
+
+    @field_validator("output_dir")
+    @classmethod
+    def _no_wildcards(cls, folder: str) -> str:
+        if "{" in folder or "}" in folder:
+            raise ValueError("Snakemake reads braces in a path as wildcards. Choose a folder name without them.")
+        return folder
+
+    @field_validator("sources")
+    @classmethod
+    def _usable_sources(cls, sources: dict[str, Source]) -> dict[str, Source]:
+        if not sources:
+            raise ValueError("There is no source. Add one, such as `web: {format: jsonl, paths: [data/]}`.")
+        for name in sources:
+            if not re.fullmatch(SOURCE_NAME, name):
+                raise ValueError(f"{name!r} names files too. Use letters, digits, `_`, `.`, `+` and `-` only.")
+        if len({name.casefold() for name in sources}) < len(sources):
+            raise ValueError("Two sources differ only in letter case, which some file systems ignore. Rename one.")
+        return sources
+
+    @model_validator(mode="after")
+    def _weights_are_complete(self) -> Self:
+        unweighted = [name for name, source in self.sources.items() if source.weight is None]
+        if unweighted and (len(unweighted) < len(self.sources) or self.mix.budget_mb is not None):
+            raise ValueError(f"Mixing by weight needs a `weight` on every source. Add one to: {', '.join(unweighted)}.")
+        return self

@@ -1,0 +1,1 @@
+"""The corpus as the stages pass it on: records, parts, the index and shards."""

@@ -1,0 +1,36 @@
+"""Seeded draws that depend on a document's id alone, so that adding a source changes no other document's."""
+
+import numpy as np
+import xxhash
+from numpy.typing import NDArray
+
+from corpusmill.config import Config
+
+TRAIN, VALID, TEST = range(3)
+
+
+def _scramble(values: NDArray[np.uint64]) -> NDArray[np.uint64]:
+    """The finalizer of SplitMix64."""
+    values = (values ^ (values >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    values = (values ^ (values >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return values ^ (values >> np.uint64(31))
+
+
+def draw(ids: NDArray[np.uint64], seed: int, purpose: str) -> NDArray[np.uint64]:
+    """A uniform 64-bit number for each id. Draws for different purposes are independent."""
+    salt = np.uint64(xxhash.xxh3_64_intdigest(purpose.encode(), seed))
+    return _scramble(_scramble(ids[:, 0] ^ salt) + ids[:, 1])
+
+
+def below(draws: NDArray[np.uint64], share: float) -> NDArray[np.bool_]:
+    return draws < np.uint64(min(int(share * 2**64), 2**64 - 1))
+
+
+def splits(ids: NDArray[np.uint64], config: Config) -> NDArray[np.uint8]:
+    """`TRAIN`, `VALID` or `TEST` for each id. Depends on `seed`, `shards.valid` and `shards.test`."""
+    draws = draw(ids, config.seed, "split")
+    result = np.full(len(ids), TRAIN, np.uint8)
+    # The two held-out splits grow from opposite ends, so that resizing one leaves the other alone.
+    result[below(draws, config.shards.valid)] = VALID
+    result[below(~draws, config.shards.test)] = TEST
+    return result

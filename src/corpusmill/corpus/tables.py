@@ -1,0 +1,67 @@
+"""Documents in Arrow batches and Parquet files."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+from numpy.typing import NDArray
+
+from corpusmill.jobs.ledger import Tally
+
+#: Batches and row groups hold about this much, or one larger document.
+BATCH_BYTES = 4_000_000
+
+#: `meta` is a JSON object, or empty for none.
+DOCUMENT = pa.schema(
+    [
+        ("id", pa.binary(16)),
+        ("file", pa.string()),
+        ("position", pa.int64()),
+        ("title", pa.string()),
+        ("meta", pa.string()),
+        ("text", pa.string()),
+    ]
+)
+#: A part keeps a row for every record read. `clean` keeps the rows in line and appends its measurements.
+PART = DOCUMENT.append(pa.field("dropped", pa.string()))
+SHARD = DOCUMENT.append(pa.field("source", pa.string()))
+
+
+def id_words(ids: pa.Array) -> NDArray[np.uint64]:
+    """A column of 16-byte values as an array of shape (n, 2), without a copy."""
+    if not len(ids):
+        return np.empty((0, 2), np.uint64)
+    return np.frombuffer(ids.buffers()[1], "<u8", 2 * len(ids), 16 * ids.offset).reshape(-1, 2)
+
+
+def text_sizes(texts: pa.Array) -> NDArray[np.int64]:
+    """The UTF-8 length of each value of a string column."""
+    if not len(texts):
+        return np.empty(0, np.int64)
+    return np.diff(np.frombuffer(texts.buffers()[1], "<i4", len(texts) + 1, 4 * texts.offset)).astype(np.int64)
+
+
+def tally(batch: pa.RecordBatch) -> Tally:
+    return Tally.of(id_words(batch["id"]), text_sizes(batch["text"]))
+
+
+class TableWriter(pq.ParquetWriter):  # type: ignore[misc]
+    """Parquet with zstd; each `write_batch` makes a row group."""
+
+    def __init__(self, path: Path, schema: pa.Schema) -> None:
+        repetitive = [name for name in ("file", "source", "dropped") if name in schema.names]
+        super().__init__(
+            path, schema, compression="zstd", compression_level=1, use_dictionary=repetitive, write_statistics=False
+        )
+
+
+def read_batches(path: Path, columns: Sequence[str] | None = None) -> Iterator[pa.RecordBatch]:
+    """The row groups of a part or a shard, one at a time.
+
+    A shard's batches follow from its documents alone, so draws seeded by batch give the same bytes on any machine.
+    """
+    with pq.ParquetFile(path, pre_buffer=False) as file:
+        for group in range(file.num_row_groups):
+            yield from file.read_row_group(group, columns, use_threads=False).combine_chunks().to_batches()

@@ -1,0 +1,116 @@
+"""A job's record of what it read, kept, dropped and wrote."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import orjson
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
+FORMAT_VERSION = 1
+_DIGEST_MODULUS = 2**64
+
+
+@dataclass(frozen=True)
+class Tally:
+    """A set of documents. The digest sums their ids, so it shows one lost document beside one doubled."""
+
+    documents: int = 0
+    bytes: int = 0
+    digest: int = 0
+
+    @classmethod
+    def of(cls, ids: NDArray[np.uint64], sizes: NDArray[np.integer]) -> Tally:
+        """From ids of shape (n, 2) and the sizes of the texts in bytes."""
+        return cls(len(ids), int(sizes.sum(dtype="u8")), int(ids.sum(dtype="u8")))
+
+    def __add__(self, other: Tally) -> Tally:
+        digest = (self.digest + other.digest) % _DIGEST_MODULUS
+        return Tally(self.documents + other.documents, self.bytes + other.bytes, digest)
+
+    def same_documents(self, other: Tally) -> bool:
+        """Sizes are left out, since repairs change them."""
+        return (self.documents, self.digest) == (other.documents, other.digest)
+
+
+def total(tallies: Iterable[Tally]) -> Tally:
+    return sum(tallies, Tally())
+
+
+@dataclass
+class Account:
+    """read = kept + dropped. Further copies of kept documents are counted apart, as `repeated`."""
+
+    read: Tally = Tally()
+    kept: Tally = Tally()
+    dropped: dict[str, Tally] = field(default_factory=dict)
+    repeated: Tally = Tally()
+
+    def drop(self, reason: str, tally: Tally) -> None:
+        if tally.documents:
+            self.dropped[reason] = self.dropped.get(reason, Tally()) + tally
+
+    def add(self, other: Account) -> None:
+        self.read += other.read
+        self.kept += other.kept
+        self.repeated += other.repeated
+        for reason, tally in other.dropped.items():
+            self.drop(reason, tally)
+
+    @property
+    def balances(self) -> bool:
+        return self.read.same_documents(self.kept + total(self.dropped.values()))
+
+
+@dataclass
+class Ledger:
+    job: str
+    #: Hash of the settings, the stage's revision and the library versions.
+    key: str = ""
+    #: Hash of the key and the stamps of `needs`: the job's whole ancestry.
+    stamp: str = ""
+    settings: Any = None
+    needs: dict[str, str] = field(default_factory=dict)
+    #: By path under `output_dir`: `size`, and for deliverables `sha256`.
+    files: dict[str, dict[str, Any]] = field(default_factory=dict)
+    #: By source name up to `layout`, by split or shard name after it.
+    accounts: dict[str, Account] = field(default_factory=dict)
+    notes: dict[str, Any] = field(default_factory=dict)
+    warnings: list[str] = field(default_factory=list)
+    #: `seconds`, `cpu_seconds`, `peak_mb`, `requested_mb`, `threads` and `finished`.
+    usage: dict[str, float] = field(default_factory=dict)
+    version: int = FORMAT_VERSION
+
+    def account(self, name: str) -> Account:
+        return self.accounts.setdefault(name, Account())
+
+    def write(self, path: Path) -> None:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        partial = path.with_name(path.name + ".partial")
+        partial.write_bytes(orjson.dumps(self, option=orjson.OPT_INDENT_2 | orjson.OPT_SERIALIZE_NUMPY))
+        partial.replace(path)
+
+    @classmethod
+    def read(cls, path: Path) -> Ledger:
+        stored = orjson.loads(path.read_bytes())
+        stored["accounts"] = {name: _account(account) for name, account in stored["accounts"].items()}
+        return cls(**stored)
+
+
+def _account(stored: dict[str, Any]) -> Account:
+    dropped = {reason: Tally(**tally) for reason, tally in stored["dropped"].items()}
+    return Account(Tally(**stored["read"]), Tally(**stored["kept"]), dropped, Tally(**stored["repeated"]))
+
+
+def combined(ledgers: Iterable[Ledger], name: str) -> Account:
+    """The sum of the accounts called `name`."""
+    result = Account()
+    for ledger in ledgers:
+        result.add(ledger.accounts.get(name, Account()))
+    return result

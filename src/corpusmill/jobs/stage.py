@@ -1,0 +1,59 @@
+"""The declaration of a stage: what its jobs depend on, and what they cost."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, ClassVar
+
+from corpusmill.jobs.ledger import Ledger
+from corpusmill.jobs.project import Project
+from corpusmill.paths import JobId
+
+MB = 1_000_000
+#: An interpreter with NumPy and PyArrow at work on small batches.
+BASE_MB = 250
+
+
+class Stage:
+    """One rule, script, log and ledger.
+
+    `job.names` holds the values of `wildcards`. Snakemake imports every declaration, so they import heavy libraries
+    inside the methods that need them.
+    """
+
+    name: ClassVar[str]
+    wildcards: ClassVar[tuple[str, ...]] = ()
+    #: Raise it with any change that alters the stage's output.
+    revision: ClassVar[int] = 1
+    #: Distributions whose version shapes the output.
+    libraries: ClassVar[tuple[str, ...]] = ()
+    #: The last stage that reads this one's work files, which `corpusmill tidy` may free. `None` keeps them.
+    read_until: ClassVar[str | None] = None
+
+    def check(self, project: Project) -> None:
+        """Raise `UserError` for what can be known to fail before any job starts. Called on every run."""
+
+    def targets(self, project: Project) -> Sequence[JobId]:
+        """The jobs that the config asks for directly. Jobs that others need follow from `needs`."""
+        return ()
+
+    def needs(self, project: Project, job: JobId) -> Sequence[JobId]:
+        """The jobs that must finish first. When one of them changes, this one runs again."""
+        return ()
+
+    def settings(self, project: Project, job: JobId) -> Any:
+        """All else that shapes the output, as JSON values. No threads, memory, absolute paths or ledgers."""
+        return {}
+
+    def memory_mb(self, project: Project, job: JobId) -> float:
+        """The job's peak. May read the ledgers of finished jobs."""
+        return BASE_MB
+
+    def minutes(self, project: Project, job: JobId) -> float:
+        """The job's time on a slow core. The workflow adds a margin."""
+        return 1
+
+    def verify(self, project: Project, ledger: Ledger) -> None:
+        """Read a finished job's deliverables back; raise `UserError` unless they hold what its ledger says."""
+
+    def report(self, project: Project, ledgers: Sequence[Ledger]) -> Mapping[str, Any]:
+        """What the stage's finished jobs add to `report.json`. Mappings merge by key."""
+        return {}

@@ -1,0 +1,5 @@
+"""The clean stages."""
+
+from corpusmill.jobs.stage import Stage
+
+STAGES: list[Stage] = []

@@ -1,0 +1,5 @@
+"""The dedup stages."""
+
+from corpusmill.jobs.stage import Stage
+
+STAGES: list[Stage] = []

@@ -1,0 +1,5 @@
+"""The download stages."""
+
+from corpusmill.jobs.stage import Stage
+
+STAGES: list[Stage] = []

@@ -1,0 +1,5 @@
+"""The outputs stages."""
+
+from corpusmill.jobs.stage import Stage
+
+STAGES: list[Stage] = []

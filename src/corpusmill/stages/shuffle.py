@@ -1,0 +1,5 @@
+"""The shuffle stages."""
+
+from corpusmill.jobs.stage import Stage
+
+STAGES: list[Stage] = []

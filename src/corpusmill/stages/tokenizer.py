@@ -1,0 +1,5 @@
+"""The tokenizer stages."""
+
+from corpusmill.jobs.stage import Stage
+
+STAGES: list[Stage] = []

@@ -1,0 +1,15 @@
+"""Real corpora, read in place from `../shared`."""
+
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parents[2]
+SHARED = ROOT.parent / "shared"
+
+
+def shared_data(name):
+    """A path under `../shared/data`. Skips the test where that folder is absent."""
+    if not SHARED.is_dir():
+        pytest.skip("needs the real corpora in ../shared, which is absent")
+    return SHARED / "data" / name
