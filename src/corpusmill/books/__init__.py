@@ -1,0 +1,1 @@
+"""Project Gutenberg books as plain paragraphs."""

@@ -1,0 +1,134 @@
+"""Lines of wikitext, already free of templates and links, as headings, paragraphs and lists."""
+
+import re
+from collections.abc import Iterator, Set
+from typing import NamedTuple
+
+from corpusmill.wiki.marks import CITATION, END, GAP, HOLE
+
+PARAGRAPH, ITEM = 0, -1
+#: A link section in mid-article that holds a paragraph this long is about its subject: a river's "Sources".
+_PROSE_CHARS = 200
+_HEADING = re.compile(r"(={1,6})(.+?)\1")
+_TOP_HEADING = re.compile(r"\n==([^=\n]++)==[ \t]*+(?=\n|\Z)")
+_NOTHING = re.compile(rf"(?:[\s{GAP}{CITATION}]++|{HOLE}[0-9]++{END})*+")
+_APOSTROPHES = re.compile(r"('{2,})")
+_UNSPACED = re.compile("[\u3000-\u30ff\u3400-\u9fff\uff00-\uffef]")
+
+
+class Block(NamedTuple):
+    #: `PARAGRAPH`, `ITEM` or a heading's level.
+    kind: int
+    text: str
+
+
+def cut_trailing_sections(text: str, link_sections: Set[str]) -> str:
+    """Cut the references and links at the end. Done early, since they hold many of a page's templates."""
+    end = len(text)
+    for heading in reversed(list(_TOP_HEADING.finditer(text))):
+        if heading[1].strip(f" '{GAP}").casefold() not in link_sections:
+            break
+        end = heading.start()
+    return text[:end]
+
+
+def split_blocks(text: str) -> Iterator[Block]:
+    paragraph: list[str] = []
+    for raw in text.split("\n"):
+        line = raw.strip()
+        if "''" in line:
+            line = _strip_emphasis(line)
+        if line[:1].isalnum() and raw[0] != " ":
+            paragraph.append(line)
+            continue
+        block = _special_line(line, indented=raw[:1] == " ") if line else Block(PARAGRAPH, "")
+        if block is None:
+            paragraph.append(line)
+            continue
+        if paragraph:
+            yield Block(PARAGRAPH, _join(paragraph))
+            paragraph = []
+        if block.text:
+            yield block
+    if paragraph:
+        yield Block(PARAGRAPH, _join(paragraph))
+
+
+def _special_line(line: str, *, indented: bool) -> Block | None:
+    """The block that a line forms on its own, or `None` if it is part of a paragraph."""
+    line = line.lstrip(GAP)
+    first = line[:1]
+    # Rows are left over from tables that a template opens.
+    if first in "|!" or _NOTHING.fullmatch(line):
+        return Block(PARAGRAPH, "")
+    if first == "=" and (heading := _HEADING.fullmatch(line[: line.rfind("=") + 1])):
+        return Block(len(heading[1]), heading[2].strip("= "))
+    if first in "*#:;":
+        content = line.lstrip(f"*#:; {GAP}")
+        if content.startswith(CITATION):
+            return Block(ITEM, "")
+        # Colons alone indent a quotation or a formula, which is no list.
+        return Block(ITEM if line[: len(line) - len(content)].strip(f": {GAP}") else PARAGRAPH, content)
+    if line.startswith("----"):
+        return Block(PARAGRAPH, line.lstrip("-"))
+    return Block(PARAGRAPH, line) if indented else None
+
+
+def _join(lines: list[str]) -> str:
+    pieces = [lines[0]]
+    for line in lines[1:]:
+        pieces += ("" if _UNSPACED.match(pieces[-1][-1]) and _UNSPACED.match(line) else " ", line)
+    return "".join(pieces)
+
+
+def _strip_emphasis(line: str) -> str:
+    if "'''" not in line:
+        return line.replace("''", "")
+    pieces = _APOSTROPHES.split(line)
+    runs = [len(run) for run in pieces[1::2]]
+    left = ["'" * (1 if run == 4 else max(run - 5, 0)) for run in runs]
+    # With italics and bold both left open, one "bold" is an apostrophe beside italics: l'''Iliade'', ''Eagle'''s.
+    if 3 in runs and sum(run == 2 or run >= 5 for run in runs) % 2 and sum(run >= 3 for run in runs) % 2:
+        bold = [index for index, run in enumerate(runs) if run == 3]
+        left[min(bold, key=lambda index: _apostrophe_rank(pieces[2 * index]))] = "'"
+    pieces[1::2] = left
+    return "".join(pieces)
+
+
+def _apostrophe_rank(before: str) -> int:
+    """MediaWiki's choice: best after a one-letter word, then after a longer word, last after a space."""
+    return 2 if before[-1:] in ("", " ") else 0 if before[-2:-1] in ("", " ") else 1
+
+
+def drop_link_sections(blocks: list[Block], link_sections: Set[str]) -> list[Block]:
+    """Drop the sections of references and links that other sections follow."""
+    kept, index = [], 0
+    while index < len(blocks):
+        block = blocks[index]
+        end = index + 1
+        if block.kind > 0 and block.text.strip(f" {GAP}").casefold() in link_sections:
+            while end < len(blocks) and not 0 < blocks[end].kind <= block.kind:
+                end += 1
+            if any(kind == PARAGRAPH and len(text) > _PROSE_CHARS for kind, text in blocks[index:end]):
+                kept += blocks[index:end]
+        else:
+            kept.append(block)
+        index = end
+    return kept
+
+
+def join_blocks(blocks: list[Block], *, headings: bool) -> str:
+    """Blank lines between blocks, a line for each list item, and no heading over an empty section."""
+    pieces: list[str] = []
+    waiting: list[Block] = []
+    previous = PARAGRAPH
+    for block in blocks:
+        if block.kind > 0:
+            waiting = [heading for heading in waiting if heading.kind < block.kind] + [block]
+        else:
+            for heading in waiting if headings else ():
+                pieces += ("\n\n", heading.text)
+            waiting = []
+            pieces += ("\n" if block.kind == previous == ITEM else "\n\n", block.text)
+        previous = block.kind
+    return "".join(pieces[1:])

@@ -1,0 +1,95 @@
+"""What a template's rule gets to see."""
+
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import count, takewhile
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from babel import Locale
+
+_NUMBER = re.compile(r"(?<![0-9\x04\x05])([0-9]+)(?:\.([0-9]+))?")
+
+
+@dataclass
+class Conventions:
+    """How a language writes numbers and names things. CLDR supplies what its rule file leaves out."""
+
+    language: str
+    #: `thousands`, `decimal`, and the words that functions need.
+    words: Mapping[str, str]
+    language_names: Mapping[str, str]
+
+    @cached_property
+    def _locale(self) -> "Locale":
+        from babel import Locale, UnknownLocaleError
+
+        try:
+            return Locale.parse(self.language.partition("-")[0])
+        except (ValueError, UnknownLocaleError):
+            return Locale("en")
+
+    @cached_property
+    def _separators(self) -> tuple[str, str]:
+        if "thousands" in self.words and "decimal" in self.words:
+            return self.words["thousands"], self.words["decimal"]
+        symbols = self._locale.number_symbols["latn"]
+        return self.words.get("thousands", symbols["group"]), self.words.get("decimal", symbols["decimal"])
+
+    def number(self, text: str) -> str:
+        """Write the numbers in `text` with the local separators: `4200.5` becomes `4,200.5` or `4.200,5`."""
+        thousands, decimal = self._separators
+
+        def localize(match: re.Match[str]) -> str:
+            digits = match[1]
+            if not text.endswith(",", 0, match.start()):
+                digits = thousands.join(digits[max(end - 3, 0) : end] for end in range(len(digits), 0, -3)[::-1])
+            return digits + (decimal + match[2] if match[2] else "")
+
+        return _NUMBER.sub(localize, text)
+
+    def month(self, text: str) -> str:
+        is_number = len(text) <= 2 and text.isdecimal() and 1 <= int(text) <= 12
+        return str(self._locale.months["format"]["wide"][int(text)]) if is_number else text
+
+    def language_name(self, code: str) -> str:
+        """The language's name in this one; empty if unknown."""
+        for key in (code.lower(), code.lower().partition("-")[0]):
+            if name := self.language_names.get(key) or self._locale.languages.get(key):
+                return str(name)
+        return ""
+
+    def country_name(self, code: str) -> str:
+        """The name for an ISO 3166 code of two or three letters; other text is taken to be a name already."""
+        from babel.core import get_global
+
+        if not (code.isupper() and len(code) <= 3):
+            return code
+        return str(self._locale.territories.get(get_global("territory_aliases").get(code, [code])[0], ""))
+
+
+@dataclass(slots=True)
+class Call:
+    #: By lower-cased name; the unnamed ones are "1", "2" and so on.
+    arguments: dict[str, str]
+    #: The part of the template's name that a wildcard matched.
+    matched: str
+    title: str
+    conventions: Conventions
+
+    def get(self, *names: str) -> str:
+        """The first of these arguments that is not empty."""
+        for name in names:
+            if value := self.arguments.get(name):
+                return value
+        return ""
+
+    @property
+    def unnamed(self) -> list[str]:
+        return [self.arguments[key] for key in takewhile(self.arguments.__contains__, map(str, count(1)))]
+
+
+#: Returns wikitext without templates, or `None` when it cannot render the call.
+Rule = Callable[[Call], str | None]

@@ -1,0 +1,56 @@
+"""Control characters that stand in for text while a page is rendered. XML cannot hold them, so no page does."""
+
+import re
+
+#: Something was removed here, and the punctuation around it may need mending.
+GAP = "\x01"
+#: A citation was removed here. A list item that starts with one is a reference.
+CITATION = "\x02"
+#: A line break within a paragraph.
+BREAK = "\x03"
+#: `LITERAL`, a number and `END`: text that is not markup, such as TeX.
+LITERAL = "\x04"
+#: `HOLE`, a number and `END`: a template without a rule.
+HOLE = "\x05"
+END = "\x06"
+#: `|` and `=` that a nested template produced, and that must not split the arguments of the outer one.
+PIPE, EQUALS = "\x07", "\x08"
+
+ANY = re.compile("[\x01-\x08]")
+_LITERAL = re.compile(f"{LITERAL}([0-9]{{1,9}}){END}")
+_HOLE = re.compile(f"{HOLE}([0-9]{{1,9}}){END}")
+
+
+class Stash:
+    """The literals and holes of one page."""
+
+    def __init__(self) -> None:
+        self._items: list[str] = []
+
+    def literal(self, text: str) -> str:
+        return self._mark(LITERAL, text)
+
+    def hole(self, template: str) -> str:
+        return self._mark(HOLE, template)
+
+    def restore_literals(self, text: str) -> str:
+        return _LITERAL.sub(lambda match: self._item(match[1]), text)
+
+    def take_holes(self, text: str) -> tuple[str, list[str]]:
+        """The text with gaps for its holes, and the names of their templates."""
+        pieces = _HOLE.split(text)
+        return GAP.join(pieces[::2]), [self._item(number) for number in pieces[1::2]]
+
+    def _mark(self, kind: str, item: str) -> str:
+        self._items.append(item)
+        return f"{kind}{len(self._items) - 1}{END}"
+
+    def _item(self, number: str) -> str:
+        # A template's rule may have rewritten the digits.
+        return self._items[int(number)] if int(number) < len(self._items) else ""
+
+
+def gap_at(text: str, position: int) -> str:
+    """What a removal leaves. Most footnotes follow a word or a full stop, where nothing needs mending."""
+    before = text[position - 1 : position]
+    return "" if before.isalnum() or before in ".>}])。" else GAP

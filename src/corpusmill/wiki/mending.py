@@ -1,0 +1,38 @@
+"""Repair of the punctuation that removed markup leaves behind."""
+
+import re
+
+from corpusmill.wiki.marks import GAP
+
+_BRACKETS = re.compile(r"( ?)([(（\[])([^()（）\[\]]*+)([)）\]])")
+_CLAUSES = re.compile(r"([;,；，、] ?)")
+#: A clause with nothing left to say, or only a label such as `Greek:`.
+_VOID = re.compile(
+    rf"(?:[^:：{GAP}]{{1,30}}[:：])?(?:[\s{GAP}/:–—\-\"“”«»„.]|(?<=[{GAP} ])(?:or|and|ou|oder) (?={GAP}))*+"
+)
+_QUOTES = re.compile(rf"[\"“«„‘「『《] ?{GAP}++ ?[\"”»“’」』》]")
+_RUNS = re.compile(rf"{GAP}[ {GAP}]*{GAP}")
+_DOUBLED = re.compile(rf"[,;，；、] ?{GAP} ?(?=[,;.，；、。])")
+_STRANDED = re.compile(rf" {GAP} ?(?=[,.)](?!\w))| {GAP}(?=[;:!?])|^ ?{GAP} ?[,;.:，；。]+(?!\w)|(?<=[(\[]){GAP} ")
+
+
+def mend(line: str) -> str:
+    """Close the gaps in a line whose spaces are single: `Mill (;) is old` becomes `Mill is old`."""
+    line = _RUNS.sub(lambda run: f"{GAP} " if " " in run[0] else GAP, line).replace(f" {GAP} ", f" {GAP}")
+    line = _QUOTES.sub(GAP, line)
+    for _ in range(2):  # Brackets within brackets.
+        line = _BRACKETS.sub(_mend_brackets, line)
+    line = _STRANDED.sub("", _DOUBLED.sub("", line))
+    return " ".join(line.replace(GAP, "").split())
+
+
+def _mend_brackets(match: re.Match[str]) -> str:
+    space, opener, inside, closer = match.groups()
+    if GAP not in inside:
+        return match[0]
+    pieces = _CLAUSES.split(inside)
+    kept: list[str] = []
+    for separator, clause in zip(["", *pieces[1::2]], pieces[::2], strict=True):
+        if clause.strip() and not (GAP in clause and _VOID.fullmatch(clause)):
+            kept += [separator if kept else "", clause]
+    return f"{space}{opener}{''.join(kept).replace(GAP, '').strip()}{closer}" if kept else GAP

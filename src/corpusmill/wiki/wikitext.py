@@ -1,0 +1,76 @@
+"""Wikitext to plain text, in a fixed number of passes that each take linear time."""
+
+import re
+from collections import Counter
+from collections.abc import Mapping
+
+from corpusmill.config.wiki import WikiSettings
+from corpusmill.wiki import blocks, tags
+from corpusmill.wiki.dialect import Dialect
+from corpusmill.wiki.links import resolve_links
+from corpusmill.wiki.marks import BREAK, CITATION, GAP, HOLE, LITERAL, Stash
+from corpusmill.wiki.mending import mend
+from corpusmill.wiki.tables import drop_tables
+from corpusmill.wiki.templates import Expander
+from corpusmill.wiki.variants import choose_variants
+
+_FILE, _CATEGORY = 6, 14
+_SWITCH = re.compile(r"__(?:[^\W\da-z_]{2,30}+_?){1,4}_(?<=__)|__(?:notoc|toc|forcetoc|noeditsection)__")
+_WORD = re.compile(rf"[^\W_]|{LITERAL}")
+#: Spaces of other widths become plain; soft hyphens and direction marks only steer the layout.
+_SPACING = {
+    **dict.fromkeys("\t\n\xa0\u2009\u202f\u2002\u2003\u200a", " "),
+    **dict.fromkeys("\xad\u200e\u200f\ufeff", ""),
+}
+
+
+class Renderer:
+    """Renders the pages of one wiki, and counts in `unrendered` the templates that left a hole in their text."""
+
+    def __init__(
+        self, dialect: Dialect, settings: WikiSettings, namespaces: Mapping[int, str], unrendered: Counter[str]
+    ) -> None:
+        self._dialect, self._settings, self._unrendered = dialect, settings, unrendered
+        local = {namespaces[key].casefold() for key in (_FILE, _CATEGORY) if key in namespaces}
+        self._hidden_namespaces = dialect.hidden_namespaces | local
+
+    def render(self, wikitext: str, title: str = "") -> str:
+        stash = Stash()
+        text = tags.take_extensions(f"\n{wikitext}", stash)
+        text = blocks.cut_trailing_sections(text, self._dialect.link_sections)
+        text = Expander(self._dialect, stash, title).expand(text)
+        text = drop_tables(text)
+        if "-{" in text:
+            text = choose_variants(text, self._settings.chinese_variant)
+        text = resolve_links(text, self._hidden_namespaces)
+        text = tags.strip_html(_SWITCH.sub("", text))
+        finished = [
+            blocks.Block(kind, line)
+            for kind, raw in blocks.drop_link_sections(list(blocks.split_blocks(text)), self._dialect.link_sections)
+            if (kind != blocks.ITEM or self._settings.keep_lists) and (line := self._finish(raw, stash))
+        ]
+        text = blocks.join_blocks(finished, headings=self._settings.keep_headings)
+        return stash.restore_literals(text) if LITERAL in text else text
+
+    def _finish(self, text: str, stash: Stash) -> str:
+        """A block's final text; empty if no word is left of it."""
+        if BREAK in text:
+            lines = (self._finish(line.strip().lstrip(":"), stash) for line in text.split(BREAK))
+            return "\n".join(filter(None, lines))
+        holes: list[str] = []
+        if HOLE in text:
+            text, holes = stash.take_holes(text)
+        if not _WORD.search(text):
+            return ""
+        for name in holes:
+            self._unrendered[name] += 1
+        if "&" in text:
+            text = tags.decode_entities(text.replace("&nbsp;", " "))
+        if not text.isascii() or "\t" in text or "\n" in text:
+            for character, replacement in _SPACING.items():
+                if character in text:
+                    text = text.replace(character, replacement)
+        if "  " in text:
+            text = " ".join(filter(None, text.split(" ")))
+        text = text.replace(CITATION, GAP).replace(" ()", f" ({GAP})").replace(" ( )", f" ({GAP})")
+        return mend(text) if GAP in text else text.strip()
