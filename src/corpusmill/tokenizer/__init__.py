@@ -1,0 +1,1 @@
+"""Training, loading and converting tokenizers, and encoding with them."""

@@ -1,0 +1,124 @@
+"""The encoder that output jobs use: the reference ids, by the fastest way that is exact for this tokenizer."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+import orjson
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from corpusmill.errors import UserError
+from corpusmill.paths import Paths
+from corpusmill.tokenizer.reference import Backend, Reference, whole_characters
+from corpusmill.tokenizer.texts import Encoded, Texts, boundaries
+from corpusmill.tokenizer.words import BertWordCache, WordCache
+
+#: The reference encodes this much in the time that a fast path takes to start.
+SMALL_JOB_BYTES = 100_000
+#: A job checks this much, and then one byte in `CHECK_EVERY`. Checking a byte takes as long as encoding a hundred.
+CHECK_FIRST_BYTES = 16_000
+CHECK_EVERY = 2_000
+#: Of a longer document, the beginning is checked.
+CHECK_DOCUMENT_BYTES = 2_000
+
+
+@dataclass(frozen=True)
+class Choice:
+    """What the tokenizer's job found out, so that no other job has to."""
+
+    family: str
+    encoder: str
+    reason: str
+    vocab_size: int
+    eod_id: int | None
+    bos_id: int | None
+    unk_id: int | None
+
+
+def choice_file(paths: Paths) -> Path:
+    return paths.work("tokenizer", "encoder.json")
+
+
+def prepared_file(paths: Paths) -> Path:
+    """The copy of the tokenizer that gigatoken loads."""
+    return paths.work("tokenizer", "gigatoken.json")
+
+
+def open_backend(name: str, reference: Reference, prepared: bytes) -> Backend:
+    if name == "gigatoken":
+        from corpusmill.tokenizer.giga import Gigatoken
+
+        return Gigatoken(reference, prepared)
+    caches = {cache.name: cache for cache in (WordCache, BertWordCache)}
+    return reference if name == Reference.name else caches[name](reference)
+
+
+class Encoder:
+    def __init__(self, paths: Paths, choice: Choice) -> None:
+        self.name, self.family = choice.encoder, choice.family
+        #: The highest id plus one.
+        self.vocab_size = choice.vocab_size
+        self.eod_id, self.bos_id, self.unk_id = choice.eod_id, choice.bos_id, choice.unk_id
+        self.reference = Reference((paths.tokenizer / "tokenizer.json").read_bytes())
+        #: Documents compared with the reference so far.
+        self.checked = 0
+        self._paths = paths
+        self._encoded_bytes = 0
+        self._check_bytes = float(CHECK_FIRST_BYTES)
+
+    @cached_property
+    def _fast(self) -> Backend:
+        prepared = prepared_file(self._paths).read_bytes() if self.name == "gigatoken" else b""
+        return open_backend(self.name, self.reference, prepared)
+
+    def token_id(self, token: str) -> int | None:
+        found: int | None = self.reference.tokenizer.token_to_id(token)
+        return found
+
+    def vocab(self) -> dict[str, int]:
+        return dict(self.reference.tokenizer.get_vocab())
+
+    def encode(self, texts: pa.Array | Sequence[str]) -> Encoded:
+        """The ids of all texts in one flat array, and each text's number of ids. Nothing is added to a text."""
+        return self._encode(Texts.of(texts))
+
+    def _encode(self, texts: Texts) -> Encoded:
+        self._encoded_bytes += len(texts.data)
+        return (self.reference if self._encoded_bytes < SMALL_JOB_BYTES else self._fast).encode(texts)
+
+    def check(self, texts: pa.Array | Sequence[str], ids: NDArray[np.uint32], lengths: NDArray[np.int64]) -> None:
+        """Compare a sample of what `encode` returned with the reference. Call it for every batch."""
+        batch, ends = Texts.of(texts), boundaries(lengths)
+        self._check_bytes += len(batch.data) / CHECK_EVERY
+        # A stride by a large prime spreads the sample over the batch.
+        for step in range(len(batch)):
+            if self._check_bytes <= 0:
+                break
+            index = step * 1_000_003 % len(batch)
+            self._check_bytes -= 20 + self._check_text(batch[index], ids[ends[index] : ends[index + 1]])
+            self.checked += 1
+
+    def _check_text(self, text: NDArray[np.uint8], ids: NDArray[np.uint32]) -> int:
+        """Returns the number of bytes compared."""
+        whole = len(text) <= 2 * CHECK_DOCUMENT_BYTES
+        cut = len(text) if whole else self.reference.cut_after(text, CHECK_DOCUMENT_BYTES)
+        head = whole_characters(text[: CHECK_DOCUMENT_BYTES if cut is None else cut])
+        [expected] = self.reference.ids([head])
+        if cut is None:  # The ids of the beginning cannot be told from the rest, so it is encoded again.
+            ids, _ = self._encode(Texts.of_bytes([head]))
+        elif not whole:
+            ids = ids[: len(expected)]
+        if ids.tolist() != expected:
+            raise UserError(
+                f"The {self.name} encoder and the reference disagree on the text that begins {head.decode()[:80]!r}. "
+                "Set `tokenizer.encoder: reference` and run again, and please report this with the tokenizer."
+            )
+        return len(head)
+
+
+def open_encoder(paths: Paths) -> Encoder:
+    """The encoder for the finished `tokenizer/` folder of a run."""
+    return Encoder(paths, Choice(**orjson.loads(choice_file(paths).read_bytes())))

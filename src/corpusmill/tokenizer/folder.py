@@ -1,0 +1,138 @@
+"""The `tokenizer/` folder: one shape for every tokenizer, whether trained, loaded or converted."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from itertools import count, islice
+from pathlib import Path
+from typing import Any
+
+import orjson
+from tokenizers import AddedToken, Tokenizer
+
+from corpusmill.config.tokenizer import TokenSettings
+from corpusmill.errors import UserError
+from corpusmill.paths import Paths
+from corpusmill.tokenizer.choice import Spec, choose, for_gigatoken, steps
+from corpusmill.tokenizer.encoder import Choice, choice_file, prepared_file
+from corpusmill.tokenizer.reference import Reference
+
+#: The usual spellings of each role, for tokenizers whose files name none. BERT ends a document with `[SEP]`.
+USUAL_TOKENS = {
+    "eos_token": ("<|endoftext|>", "<|end_of_text|>", "</s>", "<eos>", "[EOS]", "<eod>", "[SEP]"),
+    "bos_token": ("<|begin_of_text|>", "<|startoftext|>", "<s>", "<bos>", "[BOS]", "[CLS]", "<|endoftext|>"),
+    "unk_token": ("[UNK]", "<unk>"),
+    "pad_token": ("[PAD]", "<pad>"),
+    "cls_token": ("[CLS]",),
+    "sep_token": ("[SEP]",),
+    "mask_token": ("[MASK]", "<mask>"),
+}
+
+
+@dataclass
+class Bundle:
+    """A tokenizer with what `tokenizer.json` cannot hold."""
+
+    tokenizer: Tokenizer
+    #: Entries for `tokenizer_config.json`, such as `eos_token`.
+    config: dict[str, Any] = field(default_factory=dict)
+    #: The SentencePiece model with the same ids, for trainers that read one.
+    sentencepiece: bytes | None = None
+
+    @property
+    def family(self) -> str:
+        return type(self.tokenizer.model).__name__.lower()
+
+    def id_of(self, role: str) -> int | None:
+        return self.tokenizer.token_to_id(self.config[role]) if role in self.config else None
+
+
+def unused_names(number: int, taken: Iterable[str] = ()) -> list[str]:
+    known = set(taken)
+    return list(islice((name for index in count() if (name := f"[unused{index}]") not in known), number))
+
+
+def mark_special(tokenizer: Tokenizer, tokens: Iterable[str]) -> None:
+    """Tokens that the vocabulary lacks get the next free ids."""
+    special = {token.content for token in tokenizer.get_added_tokens_decoder().values() if token.special}
+    new = [token for token in dict.fromkeys(tokens) if token not in special]
+    tokenizer.add_special_tokens([AddedToken(token, special=True, normalized=False) for token in new])
+
+
+def complete(bundle: Bundle, settings: TokenSettings, origin: str, *, need_eod: bool) -> None:
+    """Add the user's special tokens, give each role its token, and pad the vocabulary."""
+    tokenizer, config = bundle.tokenizer, bundle.config
+    tokenizer.no_truncation()
+    tokenizer.no_padding()
+    mark_special(tokenizer, settings.special_tokens)
+    vocab = tokenizer.get_vocab()
+    if settings.eod_token and settings.eod_token not in vocab:
+        raise UserError(
+            f"`tokenizer.eod_token` is {settings.eod_token!r}, which {origin} does not have. {_name_one(tokenizer)}"
+        )
+    for role, usual in USUAL_TOKENS.items():
+        wanted = (settings.eod_token if role == "eos_token" else None, config.pop(role, None), *usual)
+        if found := next((token for token in wanted if token in vocab), None):
+            config[role] = found
+    if need_eod and "eos_token" not in config:
+        raise UserError(f"{origin} has no end-of-document token that is known by name. {_name_one(tokenizer)}")
+    mark_special(tokenizer, [config[role] for role in USUAL_TOKENS if role in config])
+    mark_special(tokenizer, unused_names(-(max(vocab.values()) + 1) % settings.pad_to_multiple, vocab))
+
+
+def _name_one(tokenizer: Tokenizer) -> str:
+    added = [repr(token.content) for _, token in sorted(tokenizer.get_added_tokens_decoder().items())]
+    examples = f" (such as {', '.join(added[:6])})" if added else ""
+    return (
+        f"Set `tokenizer.eod_token` to one of its tokens{examples}, "
+        "or to a new one that you also list in `tokenizer.special_tokens`."
+    )
+
+
+def save(bundle: Bundle, paths: Paths, output: Callable[[Path], Path], *, fast: bool = True) -> Choice:
+    """Write the folder, and choose its encoder. `output` gives the file to write in place of a path."""
+    definition = bundle.tokenizer.to_str(pretty=True).encode()
+    spec = orjson.loads(definition)
+    vocab = dict(sorted(bundle.tokenizer.get_vocab().items(), key=lambda entry: entry[1]))
+    files = {"tokenizer.json": definition, "tokenizer_config.json": _config(bundle, spec)} | _plain_files(spec, vocab)
+    if bundle.sentencepiece:
+        files["tokenizer.model"] = bundle.sentencepiece
+    for name, data in files.items():
+        output(paths.tokenizer / name).write_bytes(data)
+
+    name, reason = choose(spec, Reference(definition)) if fast else (Reference.name, "`tokenizer.encoder` asks for it")
+    if name == "gigatoken":
+        output(prepared_file(paths)).write_bytes(for_gigatoken(spec))
+    unknown = spec["model"].get("unk_id", vocab.get(spec["model"].get("unk_token")))
+    size = max(vocab.values()) + 1
+    choice = Choice(bundle.family, name, reason, size, bundle.id_of("eos_token"), bundle.id_of("bos_token"), unknown)
+    output(choice_file(paths)).write_bytes(orjson.dumps(choice))
+    return choice
+
+
+def _config(bundle: Bundle, spec: Spec) -> bytes:
+    # A model's own class, such as BertTokenizer, would rebuild the normalizer and lose rules like the Turkish one.
+    config = bundle.config | {"tokenizer_class": "PreTrainedTokenizerFast", "clean_up_tokenization_spaces": False}
+    if bundle.family == "wordpiece":
+        config["model_input_names"] = ["input_ids", "token_type_ids", "attention_mask"]
+    for step in steps(spec["normalizer"]):
+        if step["type"] == "BertNormalizer":  # For those who take only vocab.txt.
+            config["do_lower_case"] = step["lowercase"]
+            config["strip_accents"] = step["strip_accents"]
+            config["tokenize_chinese_chars"] = step["handle_chinese_chars"]
+    return orjson.dumps(config, option=orjson.OPT_INDENT_2 | orjson.OPT_SORT_KEYS | orjson.OPT_APPEND_NEWLINE)
+
+
+def _plain_files(spec: Spec, vocab: dict[str, int]) -> dict[str, bytes]:
+    """The files that BERT's and GPT-2's own code read, where they can say all that `tokenizer.json` does."""
+    if spec["model"]["type"] == "WordPiece":
+        tokens = {index: token for token, index in vocab.items()}
+        size = max(tokens) + 1
+        fillers = iter(unused_names(size - len(tokens), vocab))
+        lines = (tokens[index] if index in tokens else next(fillers) for index in range(size))
+        return {"vocab.txt": "".join(f"{line}\n" for line in lines).encode()}
+    splitter = spec["pre_tokenizer"] or {}
+    like_gpt2 = splitter.get("type") == "ByteLevel" and splitter["use_regex"] and not splitter["add_prefix_space"]
+    if spec["model"]["type"] == "BPE" and like_gpt2 and not spec["normalizer"]:
+        merges = "".join(f"{left} {right}\n" for left, right in spec["model"]["merges"])
+        return {"vocab.json": orjson.dumps(vocab), "merges.txt": f"#version: 0.2\n{merges}".encode()}
+    return {}

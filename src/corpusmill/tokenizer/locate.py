@@ -1,0 +1,99 @@
+"""Finding the files that `tokenizer.load` means, on disk or on the Hub."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from corpusmill.errors import UserError
+
+Kind = Literal["tokenizer.json", "gpt2", "vocab.txt", "sentencepiece", "sentencepiece vocab"]
+
+#: What may sit beside a tokenizer and name its special tokens, casing and chat template.
+COMPANIONS = ("special_tokens_map.json", "tokenizer_config.json", "added_tokens.json", "chat_template.jinja")
+_HUB_NAME = re.compile(r"\w[\w.-]*(/\w[\w.-]*)?", re.ASCII)
+_SUFFIXES = (".json", ".txt", ".model", ".vocab", ".bpe", ".spm")
+_MERGES = ("*merges*.txt", "*.bpe")
+#: The names of a folder's main file, best first.
+_BY_NAME = ("tokenizer.json", "*tokenizer.json", "*vocab*.json", "encoder.json", "vocab.txt", "*vocab*.txt")
+_IN_FOLDER = (*_BY_NAME, "*.model", "*.spm", "*.vocab")
+_SENTENCEPIECE = ("*.model", "*.spm", "*.vocab")
+_ACCEPTED = "tokenizer.json, vocab.json with merges.txt, vocab.txt, or a SentencePiece .model or .vocab"
+
+
+@dataclass(frozen=True)
+class Located:
+    kind: Kind
+    file: Path
+    merges: Path | None = None
+
+    @property
+    def companions(self) -> dict[str, Path]:
+        return {name: path for name in COMPANIONS if (path := self.file.with_name(name)).is_file()}
+
+    @property
+    def files(self) -> list[Path]:
+        return [self.file, *filter(None, [self.merges]), *self.companions.values()]
+
+
+def is_hub_name(name: str) -> bool:
+    return bool(_HUB_NAME.fullmatch(name)) and not name.lower().endswith(_SUFFIXES) and not Path(name).exists()
+
+
+def locate(name: str, revision: str | None = None, *, prefer_sentencepiece: bool = False) -> Located:
+    """Uses the network for a Hub name."""
+    path = _download(name, revision) if is_hub_name(name) else Path(name).expanduser()
+    if not path.exists():
+        raise UserError(f"`tokenizer.load`: {path} does not exist. Give a file ({_ACCEPTED}), a folder or a Hub name.")
+    if path.is_dir():
+        found = _only(path, (*_SENTENCEPIECE, *_IN_FOLDER) if prefer_sentencepiece else _IN_FOLDER)
+        if found is None:
+            raise UserError(f"`tokenizer.load`: {name} holds no tokenizer. Give a folder with {_ACCEPTED}.")
+        path = found
+    return _classify(path)
+
+
+def _only(folder: Path, patterns: tuple[str, ...]) -> Path | None:
+    """The file that matches the first pattern that any does."""
+    files = sorted(path for path in folder.iterdir() if path.is_file() and not path.name.startswith("."))
+    for pattern in patterns:
+        found = [path for path in files if Path(path.name.lower()).match(pattern)]
+        if len(found) > 1:
+            names = ", ".join(path.name for path in found)
+            raise UserError(f"`tokenizer.load`: {folder} holds several candidates ({names}). Name the file to load.")
+        if found:
+            return found[0]
+    return None
+
+
+def _classify(path: Path) -> Located:
+    suffix = path.suffix.lower()
+    if suffix in (".model", ".spm"):
+        return Located("sentencepiece", path)
+    if suffix == ".vocab":
+        return Located("sentencepiece vocab", path)
+    if path.name in COMPANIONS or any(Path(path.name.lower()).match(pattern) for pattern in _MERGES):
+        raise UserError(f"`tokenizer.load`: {path} is only a part of a tokenizer. Give its folder, {path.parent}.")
+    if suffix != ".json":
+        return Located("vocab.txt", path)
+    # In a bare vocabulary, "model" would be a token with a number.
+    if re.search(rb'"model"\s*:\s*\{', path.read_bytes()):
+        return Located("tokenizer.json", path)
+    twin = path.with_name(path.stem.replace("vocab", "merges") + ".txt")
+    return Located("gpt2", path, twin if "vocab" in path.stem and twin.is_file() else _only(path.parent, _MERGES))
+
+
+def _download(name: str, revision: str | None) -> Path:
+    from huggingface_hub import snapshot_download
+    from huggingface_hub.utils import disable_progress_bars
+
+    wanted = [*COMPANIONS, "tokenizer.json", "vocab.json", "merges.txt", "vocab.txt", "*.model"]
+    try:
+        with disable_progress_bars():
+            return Path(snapshot_download(name, revision=revision, allow_patterns=wanted, ignore_patterns="*/*"))
+    except Exception as error:  # The client passes on its HTTP library's errors beside its own.
+        reason = str(error).strip().partition("\n")[0]
+        raise UserError(
+            f"`tokenizer.load`: {name} is no file or folder here, and the Hugging Face Hub did not give it ({reason}). "
+            "Check the spelling, set HF_TOKEN for a gated model, or download the tokenizer and give its folder."
+        ) from error

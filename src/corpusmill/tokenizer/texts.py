@@ -1,0 +1,72 @@
+"""Many texts in one buffer, which can be cut and sliced without a copy."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+#: The ids of all texts in a row, and how many belong to each text.
+Encoded = tuple[NDArray[np.uint32], NDArray[np.int64]]
+
+
+def boundaries(lengths: NDArray[np.integer]) -> NDArray[np.int64]:
+    """Where each run starts, and at the end where the last one stops."""
+    result = np.zeros(len(lengths) + 1, np.int64)
+    np.cumsum(lengths, out=result[1:])
+    return result
+
+
+def lengths_of(values: Sequence[Sequence[int]] | Sequence[NDArray[np.uint32]]) -> NDArray[np.int64]:
+    return np.fromiter(map(len, values), np.int64, len(values))
+
+
+@dataclass(frozen=True)
+class Texts:
+    """Text `i` is `data[offsets[i]:offsets[i + 1]]`, in UTF-8. The offsets run from 0 to the end of the data."""
+
+    data: NDArray[np.uint8]
+    offsets: NDArray[np.int64]
+
+    @classmethod
+    def of(cls, texts: pa.Array | Sequence[str]) -> Texts:
+        if isinstance(texts, pa.ChunkedArray):
+            texts = texts.combine_chunks()
+        if not isinstance(texts, pa.Array) or not len(texts):
+            return cls.of_bytes([text.encode() for text in texts])
+        width = np.dtype("<i8" if pa.types.is_large_string(texts.type) else "<i4")
+        _, stored, data = texts.buffers()
+        offsets = np.frombuffer(stored, width, len(texts) + 1, width.itemsize * texts.offset).astype(np.int64)
+        return cls(np.frombuffer(data or b"", np.uint8)[offsets[0] : offsets[-1]], offsets - offsets[0])
+
+    @classmethod
+    def of_bytes(cls, texts: Sequence[bytes]) -> Texts:
+        return cls(np.frombuffer(b"".join(texts), np.uint8), boundaries(lengths_of(texts)))
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+    def __getitem__(self, index: int) -> NDArray[np.uint8]:
+        return self.data[self.offsets[index] : self.offsets[index + 1]]
+
+    def as_bytes(self) -> list[bytes]:
+        data = self.data.tobytes()
+        return [data[start:stop] for start, stop in pairwise(self.offsets.tolist())]
+
+    def as_arrow(self) -> pa.Array:
+        buffers = [None, pa.py_buffer(self.offsets), pa.py_buffer(self.data)]
+        return pa.Array.from_buffers(pa.large_binary(), len(self), buffers)
+
+    def batches(self, size: int, count: int) -> Iterator[Texts]:
+        """Runs of at most `count` texts and `size` bytes, or one larger text."""
+        first = 0
+        while first < len(self):
+            fitting = int(np.searchsorted(self.offsets, self.offsets[first] + size, "right")) - 1
+            last = min(max(fitting, first + 1), first + count)
+            offsets = self.offsets[first : last + 1]
+            yield Texts(self.data[offsets[0] : offsets[-1]], offsets - offsets[0])
+            first = last
