@@ -63,6 +63,10 @@ class Paths:
         return self.deliverable("tokenizer")
 
     @property
+    def layout(self) -> Path:
+        return self.work("layout", suffix=".npz")
+
+    @property
     def report(self) -> Path:
         return self.deliverable("report.json")
 
@@ -95,3 +99,8 @@ class Paths:
     @property
     def lock(self) -> Path:
         return self.work("lock")
+
+    @property
+    def submitted(self) -> Path:
+        """Exists if the latest run sent its jobs to SLURM."""
+        return self.work("submitted")

@@ -6,10 +6,12 @@ from pydantic import Field, model_validator
 
 from corpusmill.config.base import Section
 
+MAX_EPOCHS = 1000
+
 
 class MixSettings(Section):
     epochs: float | None = Field(
-        None, gt=0, le=1000, description="Times that training sees this source; 0.5 takes half. Unset means once."
+        None, gt=0, le=MAX_EPOCHS, description="Times that training sees this source; 0.5 takes half. Unset means once."
     )
     weight: float | None = Field(
         None, gt=0, description="This source's relative share of the training text, in bytes. Replaces `epochs`."

@@ -62,9 +62,9 @@ class Job:
             if not account.balances:
                 raise RuntimeError(f"{self.id}: the account of {name} does not balance: {account}")
         for path, temporary in self._outputs.items():
-            name = path.relative_to(self.paths.root)
-            entry = self.ledger.files[name.as_posix()] = {"size": temporary.stat().st_size}
-            if name.parts[0] != "work":
+            relative = path.relative_to(self.paths.root)
+            entry = self.ledger.files[relative.as_posix()] = {"size": temporary.stat().st_size}
+            if relative.parts[0] != "work":
                 entry["sha256"] = sha256_of(temporary)
         self.ledger.usage |= _usage(self._started)
         # The ledger waits among the retired ones, so that a kill between two renames leaves no file unowned.

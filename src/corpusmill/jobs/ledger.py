@@ -102,6 +102,14 @@ class Ledger:
         stored["accounts"] = {name: _account(account) for name, account in stored["accounts"].items()}
         return cls(**stored)
 
+    @classmethod
+    def read_intact(cls, path: Path) -> Ledger | None:
+        """`None` for a ledger that is missing or damaged."""
+        try:
+            return cls.read(path)
+        except (FileNotFoundError, ValueError, KeyError, TypeError):
+            return None
+
 
 def _account(stored: dict[str, Any]) -> Account:
     dropped = {reason: Tally(**tally) for reason, tally in stored["dropped"].items()}

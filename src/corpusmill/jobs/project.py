@@ -1,5 +1,6 @@
 """A config together with what its jobs have recorded so far."""
 
+import copy
 from collections.abc import Callable, Hashable
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -19,6 +20,12 @@ class Project:
         #: Called before a checkpoint's ledger is read. The workflow raises here while that job has yet to run.
         self.wait_for: Callable[[JobId], object] = lambda job: None
         self._remembered: dict[Hashable, Any] = {}
+
+    def with_checkpoints(self, wait_for: Callable[[JobId], object]) -> "Project":
+        """The same project, with another way to wait for a checkpoint."""
+        other = copy.copy(self)
+        other.wait_for = wait_for
+        return other
 
     def remember(self, key: Hashable, compute: Callable[[], T]) -> T:
         """Compute once per process what many jobs' declarations share, such as a listing of files."""

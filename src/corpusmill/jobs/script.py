@@ -1,10 +1,7 @@
 """The command line that every file in `scripts/` shares."""
 
 import argparse
-import os
-import socket
 import sys
-import time
 import traceback
 from collections.abc import Callable
 from contextlib import suppress
@@ -17,7 +14,18 @@ from corpusmill.errors import UserError
 from corpusmill.jobs.job import Job
 from corpusmill.jobs.project import Project
 from corpusmill.jobs.stage import Stage
+from corpusmill.jobs.state import State
 from corpusmill.paths import JobId
+
+
+def _keep_pandas_out() -> None:
+    """PyArrow imports pandas on its first conversion, which costs more than a small job. Let that one try fail."""
+    if "pandas" not in sys.modules:
+        import pyarrow
+
+        sys.modules["pandas"] = None  # type: ignore[assignment]
+        pyarrow.array([0])
+        del sys.modules["pandas"]
 
 
 def run(stage: Stage, main: Callable[[Job], None]) -> None:
@@ -27,28 +35,24 @@ def run(stage: Stage, main: Callable[[Job], None]) -> None:
         parser.add_argument(wildcard)
     parser.add_argument("--threads", type=int, default=1)
     parser.add_argument("--mem-mb", type=int, default=0, help="the request, for the ledger")
+    parser.add_argument("--in-run", action="store_true", help="on a retry, repeat a refusal without the work")
     arguments = parser.parse_args()
+    _keep_pandas_out()
     names = tuple(getattr(arguments, wildcard) for wildcard in stage.wildcards)
     project = Project(Config.model_validate(orjson.loads(arguments.config.read_bytes())))
 
     state_file = project.paths.state(JobId(stage.name, names))
-    state = {
-        "host": socket.gethostname(),
-        "pid": os.getpid(),
-        "slurm_job": os.environ.get("SLURM_JOB_ID"),
-        "started": time.time(),
-        "requested_mb": arguments.mem_mb,
-    }
+    if arguments.in_run and (earlier := State.read(state_file)).refused:
+        sys.exit(earlier.error)
+    state = State.of_this_process(arguments.mem_mb)
     try:
-        state_file.parent.mkdir(parents=True, exist_ok=True)
-        state_file.write_bytes(orjson.dumps(state))
+        state.write(state_file)
         with Job(project, stage, *names, threads=arguments.threads, requested_mb=arguments.mem_mb) as job:
             main(job)
     except Exception as error:
-        expected = isinstance(error, UserError)
-        message = str(error) if expected else f"{type(error).__name__}: {error}"
+        state.refused = isinstance(error, UserError)
+        state.error = str(error) if state.refused else f"{type(error).__name__}: {error}"
         with suppress(OSError):  # The disk may be full.
-            state_file.write_bytes(orjson.dumps(state | {"error": message, "expected": expected}))
-            print(message if expected else traceback.format_exc(), file=sys.stderr)
-        sys.exit(1)
+            state.write(state_file)
+        sys.exit(state.error if state.refused else traceback.format_exc())
     state_file.unlink()

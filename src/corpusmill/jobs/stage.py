@@ -21,12 +21,18 @@ class Stage:
 
     name: ClassVar[str]
     wildcards: ClassVar[tuple[str, ...]] = ()
+    #: The script's name, where the stage's own would hide a module of the standard library.
+    script: ClassVar[str] = ""
     #: Raise it with any change that alters the stage's output.
     revision: ClassVar[int] = 1
     #: Distributions whose version shapes the output.
     libraries: ClassVar[tuple[str, ...]] = ()
     #: The last stage that reads this one's work files, which `corpusmill tidy` may free. `None` keeps them.
     read_until: ClassVar[str | None] = None
+    #: False where a job reads only ledgers and deliverables, so that it can run again after `corpusmill tidy`.
+    reads_work_files: ClassVar[bool] = True
+    #: True where a job cannot spill, so that its request may exceed `memory_mb`.
+    outgrows_memory: ClassVar[bool] = False
 
     def check(self, project: Project) -> None:
         """Raise `UserError` for what can be known to fail before any job starts. Called on every run."""

@@ -1,0 +1,19 @@
+"""Collect one bucket's documents from every part and sort them by shard. Only very large runs need this step."""
+
+from corpusmill.jobs.job import Job
+from corpusmill.jobs.script import run
+from corpusmill.shuffle.routing import counted
+from corpusmill.shuffle.slices import read_slices, write_slices
+from corpusmill.stages.shuffle import Regroup, scattered_files, slices_of
+
+
+def main(job: Job) -> None:
+    (bucket,) = job.names
+    account = job.ledger.account(f"bucket {bucket}")
+    documents = counted(read_slices(scattered_files(job.project), int(bucket)), account)
+    write_slices(job.output(slices_of(job.project, job.id)), documents, len(job.project.shards()), 1, job.buffer_bytes)
+    print(f"{account.kept.documents:,} documents regrouped")
+
+
+if __name__ == "__main__":
+    run(Regroup(), main)

@@ -1,0 +1,21 @@
+"""Sum the run's ledgers up in report.json."""
+
+import orjson
+
+from corpusmill.final.report import build_report
+from corpusmill.final.summary import summary
+from corpusmill.jobs.history import ancestry, by_stage
+from corpusmill.jobs.job import Job
+from corpusmill.jobs.script import run
+from corpusmill.stages.final import Report
+
+
+def main(job: Job) -> None:
+    report = build_report(job.project, by_stage(ancestry(job.project, job.ledger.needs)))
+    options = orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE | orjson.OPT_NON_STR_KEYS
+    job.output(job.paths.report).write_bytes(orjson.dumps(report, option=options))
+    print(summary(report, job.paths.root))
+
+
+if __name__ == "__main__":
+    run(Report(), main)

@@ -1,0 +1,1 @@
+"""The end of a run: the checks over all ledgers and files, and the report."""

@@ -1,0 +1,51 @@
+"""What is known of a job that has started and not finished."""
+
+import os
+import socket
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+import orjson
+
+
+@dataclass
+class State:
+    host: str = ""
+    pid: int = 0
+    slurm_job: str = ""
+    started: float = 0
+    requested_mb: int = 0
+    #: Empty while the job runs, and after it was killed.
+    error: str = ""
+    #: The error is a `UserError`, which no retry can mend.
+    refused: bool = False
+
+    @classmethod
+    def of_this_process(cls, requested_mb: int) -> "State":
+        return cls(socket.gethostname(), os.getpid(), os.environ.get("SLURM_JOB_ID", ""), time.time(), requested_mb)
+
+    @classmethod
+    def read(cls, path: Path) -> "State":
+        """A job that never started, or had no room to write, has a blank state."""
+        try:
+            return cls(**orjson.loads(path.read_bytes()))
+        except (FileNotFoundError, orjson.JSONDecodeError):
+            return cls()
+
+    def write(self, path: Path) -> None:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(orjson.dumps(self))
+
+    @property
+    def runs_on_this_host(self) -> bool:
+        import psutil
+
+        if self.error or self.host != socket.gethostname():
+            return False
+        try:
+            process = psutil.Process(self.pid)
+            # A process that began later has only inherited the number.
+            return bool(process.create_time() <= self.started + 2 and process.status() != psutil.STATUS_ZOMBIE)
+        except psutil.Error:
+            return False

@@ -1,0 +1,1 @@
+"""The global shuffle on disk: which document goes to which shard, and how it gets there."""

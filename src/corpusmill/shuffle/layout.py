@@ -1,0 +1,125 @@
+"""The plan that sends every copy of every kept document to a shard."""
+
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass, fields
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from corpusmill.config import Config
+from corpusmill.corpus.draws import TRAIN
+from corpusmill.corpus.index import SourceIndex
+from corpusmill.errors import UserError
+from corpusmill.jobs.ledger import Tally
+from corpusmill.jobs.project import SPLITS
+from corpusmill.shuffle.balancing import Cutting, cut_in_order, cut_shuffled, shuffle_keys
+from corpusmill.shuffle.mixing import Mixture, Picks
+
+TOLERANCE = 0.01
+
+
+@dataclass(frozen=True)
+class Layout:
+    mixture: Mixture
+    #: By split, for those that have documents.
+    cuttings: dict[int, Cutting]
+
+    @property
+    def names(self) -> list[str]:
+        """Every shard, in the order that numbers them."""
+        return [
+            f"{SPLITS[split]}_{number:05d}"
+            for split, cutting in self.cuttings.items()
+            for number in range(len(cutting.cuts) + 1)
+        ]
+
+    def shards_of(self, picks: Picks) -> NDArray[np.uint32]:
+        config = self.mixture.config
+        keys = shuffle_keys(picks, config.seed) if config.shards.shuffle else picks.ordinals
+        shards = np.empty(len(keys), np.uint32)
+        first = 0
+        for split, cutting in self.cuttings.items():
+            mine = picks.splits == split
+            shards[mine] = first + cutting.shards_of(keys[mine], picks.ordinals[mine])
+            first += len(cutting.cuts) + 1
+        return shards
+
+    def order_of(self, picks: Picks) -> NDArray[np.uint64]:
+        config = self.mixture.config
+        return picks.draw(config.seed, "order") if config.shards.shuffle else picks.ordinals
+
+    def measure(self, indexes: dict[str, SourceIndex]) -> dict[str, dict[str, int]]:
+        """What each shard will hold."""
+        names = self.names
+        documents, sizes, largest = np.zeros((3, len(names)), np.int64)
+        for picks in self.mixture.walk(indexes):
+            shards = self.shards_of(picks)
+            documents += np.bincount(shards, minlength=len(names))
+            np.add.at(sizes, shards, picks.sizes)
+            np.maximum.at(largest, shards, picks.sizes)
+        return {
+            name: {"documents": int(documents[at]), "bytes": int(sizes[at]), "largest": int(largest[at])}
+            for at, name in enumerate(names)
+        }
+
+    def save(self, path: Path) -> None:
+        arrays = {f"{split} {name}": data for split, cut in self.cuttings.items() for name, data in asdict(cut).items()}
+        with path.open("wb") as file:
+            np.savez(file, allow_pickle=False, **arrays)
+
+    @classmethod
+    def load(cls, path: Path, mixture: Mixture) -> "Layout":
+        with np.load(path) as stored:
+            present = [split for split in range(len(SPLITS)) if f"{split} cuts" in stored]
+            names = [field.name for field in fields(Cutting)]
+            return cls(mixture, {split: Cutting(*(stored[f"{split} {name}"] for name in names)) for split in present})
+
+
+def lay_out(mixture: Mixture, indexes: dict[str, SourceIndex], totals: list[Tally]) -> Layout:
+    def documents(split: int) -> Iterator[Picks]:
+        return (picks.only(split) for picks in mixture.walk(indexes))
+
+    config = mixture.config
+    cuttings = {}
+    for split, count in enumerate(_shard_counts(config, totals)):
+        if count and config.shards.shuffle:
+            cuttings[split] = cut_shuffled(documents(split), count, config.seed)
+        elif count:
+            cuttings[split] = cut_in_order(partial(documents, split), count, totals[split])
+    return Layout(mixture, cuttings)
+
+
+def _shard_counts(config: Config, totals: list[Tally]) -> list[int]:
+    train, count = totals[TRAIN], config.shards.count
+    if not train.documents:
+        held_out = sum(split.documents for split in totals)
+        fix = "Lower `shards.valid` and `shards.test`." if held_out else "The logs of `concatenate` say why."
+        raise UserError(f"No document is left for training, and {held_out:,} are held out. {fix}")
+    if train.documents < count:
+        raise UserError(
+            f"shards.count is {count}, but the number of training documents is {train.documents}, and a shard cannot "
+            f"be empty. Set `shards: {{count: {train.documents}}}` or lower, or add documents."
+        )
+    return [min(split.documents, -(-split.bytes * count // train.bytes)) for split in totals]
+
+
+def deviation(shards: list[dict[str, int]]) -> float:
+    """How far the shard furthest from the mean size is from it, as a share."""
+    mean = sum(shard["bytes"] for shard in shards) / len(shards)
+    return max(abs(shard["bytes"] - mean) for shard in shards) / mean
+
+
+def imbalance(split: str, shards: list[dict[str, int]]) -> str | None:
+    """A sentence on how uneven a split's shards are and why, unless they are even."""
+    if deviation(shards) <= TOLERANCE:
+        return None
+    mean = sum(shard["bytes"] for shard in shards) / len(shards)
+    largest = max(shard["largest"] for shard in shards)
+    each = sum(shard["documents"] for shard in shards) / len(shards)
+    return (
+        f"The {split} shards are up to {deviation(shards):.1%} off their mean of {mean:,.0f} bytes, because documents "
+        f"stay whole: a shard holds {each:,.0f} on average, and the largest is {largest / mean:.0%} of a shard. "
+        "A lower `shards.count` evens them out."
+    )

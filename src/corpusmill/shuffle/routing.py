@@ -1,0 +1,39 @@
+"""Labelling a part's kept documents with their shard and their place in it."""
+
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+import pyarrow as pa
+
+from corpusmill.corpus.index import SourceIndex
+from corpusmill.corpus.tables import DOCUMENT, id_words, read_batches, tally
+from corpusmill.errors import UserError
+from corpusmill.jobs.ledger import Account
+from corpusmill.jobs.project import Project
+from corpusmill.shuffle.layout import Layout
+from corpusmill.shuffle.slices import ROUTED
+
+
+def route(project: Project, layout: Layout, source: str, part: str) -> Iterator[pa.RecordBatch]:
+    index = SourceIndex(project, source)
+    path = project.paths.part("clean", source, part)
+    start = index.parts[part].start
+    for batch in read_batches(path, DOCUMENT.names):
+        rows = index.rows(start, batch.num_rows)
+        if not np.array_equal(rows["id"], id_words(batch["id"])):
+            raise UserError(f"{path} no longer holds the documents that were indexed. Delete it and run again.")
+        for copy in layout.mixture.copies(source):
+            picks = layout.mixture.pick(source, copy, start, rows)
+            chosen = batch if len(picks.places) == batch.num_rows else batch.take(picks.places)
+            labels = [pa.repeat(source, chosen.num_rows), layout.shards_of(picks), layout.order_of(picks)]
+            yield pa.record_batch([*chosen.columns, *labels], schema=ROUTED)
+        start += batch.num_rows
+
+
+def counted(batches: Iterable[pa.RecordBatch], account: Account) -> Iterator[pa.RecordBatch]:
+    """Pass the batches on, entering them as read and kept."""
+    for batch in batches:
+        passing = tally(batch)
+        account.read += passing
+        account.kept += passing
+        yield batch

@@ -1,0 +1,72 @@
+"""A failed job, in a sentence: what it worked on, the cause, the setting to change, and the log."""
+
+import shutil
+from pathlib import Path
+
+from corpusmill.jobs.project import Project
+from corpusmill.jobs.stage import MB
+from corpusmill.jobs.state import State
+from corpusmill.paths import JobId
+from corpusmill.stages import all_stages
+from corpusmill.workflow import slurm
+
+_DISK_FULL = ("No space left on device", "Disk quota exceeded")
+
+
+def explain(project: Project, job: JobId) -> str:
+    return f"{subject(project, job)} {cause(project, job)} Log: {project.paths.log(job)}"
+
+
+def subject(project: Project, job: JobId) -> str:
+    stage = all_stages().get(job.stage)
+    named = ", ".join(map(" ".join, zip(stage.wildcards if stage else (), job.names, strict=False)))
+    return f"{job.stage} of {named}" if named else job.stage
+
+
+def cause(project: Project, job: JobId) -> str:
+    state = State.read(project.paths.state(job))
+    log_file = project.paths.log(job)
+    log = log_file.read_text(errors="replace")[-4000:] if log_file.exists() else ""
+    verdict = ""
+    if state.slurm_job:
+        verdict = slurm.final_state(state.slurm_job)
+        log += slurm.own_log(Path.cwd(), state.slurm_job)
+
+    if any(sign in state.error + log for sign in _DISK_FULL) or (not state.refused and disk_is_full(project)):
+        return f"ran out of disk space. {disk_advice(project)}"
+    if state.refused:
+        return f"stopped: {state.error}"
+    if verdict == "TIMEOUT" or "DUE TO TIME LIMIT" in log:
+        return f"ran out of time. {_smaller_jobs(job)}, or pass `--set-resources {job.stage}:runtime=MINUTES`."
+    if verdict == "OUT_OF_MEMORY" or "MemoryError" in state.error or "memory limit" in log or "oom-kill" in log.lower():
+        return f"ran out of memory, with {state.requested_mb:,} MB requested. {_memory_advice(job)}"
+    if state.error:
+        return f"failed with {state.error.rstrip('.')}."
+    if verdict in ("CANCELLED", "NODE_FAIL", "PREEMPTED"):
+        return f"was ended by SLURM ({verdict}). Run again to repeat it; finished jobs are kept."
+    if not state.pid:
+        last_line = log.strip().rpartition("\n")[2]
+        return f"could not start: {last_line}" if last_line else "was cancelled or killed before it started. Run again."
+    return f"was killed, most likely for lack of memory ({state.requested_mb:,} MB requested). {_memory_advice(job)}"
+
+
+def disk_is_full(project: Project) -> bool:
+    return project.paths.root.exists() and shutil.disk_usage(project.paths.root).free < MB
+
+
+def disk_advice(project: Project) -> str:
+    return f"Free some under {project.paths.root}, or move it and set `output_dir`; finished jobs are kept."
+
+
+def _memory_advice(job: JobId) -> str:
+    return (
+        "Lower `memory_mb`, which shrinks the jobs' buffers, or ask for more with "
+        f"`--set-resources {job.stage}:mem_mb=MB`."
+    )
+
+
+def _smaller_jobs(job: JobId) -> str:
+    wildcards = all_stages()[job.stage].wildcards
+    if "part" in wildcards:
+        return "Lower `part_mb`"
+    return "Raise `shards.count`" if "shard" in wildcards else "Raise `--retries`, since each retry gets more time"

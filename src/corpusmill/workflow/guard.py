@@ -1,0 +1,50 @@
+"""One run at a time in an output folder, with no job of an earlier run beside it."""
+
+import errno
+import fcntl
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from corpusmill.errors import UserError
+from corpusmill.jobs.history import jobs_under
+from corpusmill.jobs.state import State
+from corpusmill.paths import Paths
+from corpusmill.workflow import slurm
+
+
+@contextmanager
+def sole_run(paths: Paths, *, on_slurm: bool = False) -> Iterator[None]:
+    """The lock ends with the process, however that ends. Snakemake's own comes too late to protect the ledgers."""
+    paths.lock.parent.mkdir(parents=True, exist_ok=True)
+    with paths.lock.open("a") as lock:
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise UserError(f"Another run is writing to {paths.root}. Wait for it, or stop it.") from None
+        except OSError as error:  # Some cluster file systems have no locks.
+            if error.errno not in (errno.ENOSYS, errno.ENOLCK, errno.EOPNOTSUPP):
+                raise
+        _refuse_live_jobs(paths, on_slurm)
+        # The marker outlives a killed run, so that a local rerun also looks for its jobs.
+        if on_slurm:
+            paths.submitted.touch()
+        else:
+            paths.submitted.unlink(missing_ok=True)
+        yield
+
+
+def _refuse_live_jobs(paths: Paths, on_slurm: bool) -> None:
+    ask_slurm = on_slurm or (paths.submitted.exists() and shutil.which("squeue"))
+    if ask_slurm and (ids := slurm.live_jobs(Path.cwd().resolve())):
+        raise UserError(
+            f"Jobs of an earlier run in this folder are still in SLURM's queue. Wait for them, or end them with "
+            f"`scancel {' '.join(ids)}`, and run again."
+        )
+    states = [State.read(paths.state(job)) for job in jobs_under(paths.states)]
+    if pids := [str(state.pid) for state in states if state.runs_on_this_host]:
+        raise UserError(
+            f"Jobs of an earlier run are still writing to {paths.root}. Wait for them, or end them with "
+            f"`kill {' '.join(pids)}`, and run again."
+        )

@@ -1,0 +1,98 @@
+"""Whole runs of the workflow in a temporary folder."""
+
+import hashlib
+import json
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import yaml
+
+from corpusmill.config.loading import check_config
+from corpusmill.jobs.history import stored_ledgers
+from corpusmill.jobs.project import Project
+from corpusmill.paths import Paths
+from support.data import ROOT
+
+MAY_DIFFER = ("work", "logs", "report.json", "report.html", "report.md")
+
+
+def example_config(**changes):
+    return yaml.safe_load((ROOT / "config" / "config.yaml").read_text()) | changes
+
+
+def write_jsonl(path, texts):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text("".join(json.dumps({"text": text}) + "\n" for text in texts))
+    return path
+
+
+class Folder:
+    """A working directory with a config. `Folder(tmp_path, config).run()` is a user's `snakemake --cores 2`."""
+
+    def __init__(self, path, config):
+        self.path, self.config = Path(path), config
+        self.snakefile = ROOT / "Snakefile"
+        self.path.mkdir(parents=True, exist_ok=True)
+
+    @classmethod
+    def example(cls, path, **changes):
+        folder = cls(path, example_config(**changes))
+        shutil.copytree(ROOT / "example", folder.path / "example")
+        return folder
+
+    def copy_to(self, path):
+        shutil.copytree(self.path, path)
+        return Folder(path, json.loads(json.dumps(self.config)))
+
+    @property
+    def results(self):
+        return self.path / self.config.get("output_dir", "results")
+
+    @property
+    def project(self):
+        return Project(check_config(self.config | {"output_dir": str(self.results)}))
+
+    def command(self, *arguments, cores=2):
+        (self.path / "config.yaml").write_text(yaml.safe_dump(self.config, sort_keys=False, allow_unicode=True))
+        options = ["--snakefile", str(self.snakefile), "--configfile", "config.yaml", "--cores", str(cores)]
+        return [sys.executable, "-m", "snakemake", *options, *arguments]
+
+    def run(self, *arguments, cores=2, fails=False, env=None):
+        """Returns the console's text. `self.ran` is then the set of jobs that finished, as `stage/wildcards`."""
+        before = self._ledger_times()
+        command = self.command(*arguments, cores=cores)
+        done = subprocess.run(
+            command, cwd=self.path, env=env, text=True, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, timeout=1800
+        )
+        assert (done.returncode != 0) == fails, done.stdout[-6000:]
+        self.ran = {job for job, time in self._ledger_times().items() if before.get(job) != time}
+        return done.stdout
+
+    def _ledger_times(self):
+        paths = Paths(self.results)
+        return {str(job): paths.ledger(job).stat().st_mtime_ns for job in stored_ledgers(paths)}
+
+    def report(self):
+        return json.loads((self.results / "report.json").read_text())
+
+    def counts(self):
+        """The part of the report that two runs of one config share."""
+        report = self.report()
+        sources = {name: [it["read"], it["kept"], it["dropped"]] for name, it in report["sources"].items()}
+        return sources, report["splits"]
+
+    def deliverables(self):
+        """The SHA-256 of every file that must be the same for the same config."""
+        names = (path.relative_to(self.results) for path in self.results.rglob("*") if path.is_file())
+        return {
+            name.as_posix(): hashlib.sha256((self.results / name).read_bytes()).hexdigest()
+            for name in sorted(names)
+            if name.parts[0] not in MAY_DIFFER and name.name != "data_args.json"
+        }
+
+    def documents(self, pattern="*"):
+        """The records of the `jsonl` output, shard after shard."""
+        shards = sorted((self.results / "jsonl").glob(f"{pattern}.jsonl"))
+        return [json.loads(line) for shard in shards for line in shard.read_bytes().splitlines()]
