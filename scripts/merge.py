@@ -1,0 +1,22 @@
+"""Join the Megatron datasets of one split."""
+
+from corpusmill.jobs.job import Job
+from corpusmill.jobs.script import run
+from corpusmill.outputs.joining import join_files, join_token_notes
+from corpusmill.outputs.megatron import Index, IndexWriter
+from corpusmill.stages.outputs.megatron import MergeStage, dataset_file
+
+
+def main(job: Job) -> None:
+    (split,) = job.names
+    project, shards = job.project, job.project.shards(split)
+    job.ledger.notes = join_token_notes([project.ledger("tokenize", shard) for shard in shards])
+    join_files(job, [dataset_file(project, shard, ".bin") for shard in shards], dataset_file(project, split, ".bin"))
+    index = IndexWriter(job.ledger.notes["dtype"], job.scratch)
+    for shard in shards:
+        index.add_index(Index(dataset_file(project, shard, ".idx")))
+    index.finish(job.output(dataset_file(project, split, ".idx")))
+
+
+if __name__ == "__main__":
+    run(MergeStage(), main)

@@ -1,0 +1,1 @@
+"""Shards in the formats that trainers read."""

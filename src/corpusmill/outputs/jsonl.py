@@ -1,0 +1,54 @@
+"""Documents as JSON lines."""
+
+from pathlib import Path
+from typing import BinaryIO
+
+import numpy as np
+import orjson
+import pyarrow as pa
+
+from corpusmill.corpus.tables import BATCH_BYTES
+from corpusmill.jobs.ledger import Tally
+from corpusmill.outputs.checks import damaged, expect
+from corpusmill.outputs.texts import in_pieces
+
+_START = b'{"id":"'
+#: JSON allows these as they are, but `str.splitlines` and some editors would cut the record at them.
+_LINE_BREAKS = ("\x85", "\u2028", "\u2029")
+
+
+def write_documents(batch: pa.RecordBatch, file: BinaryIO) -> None:
+    columns = (batch[name].to_pylist() for name in ("id", "source", "title", "meta"))
+    for pieces, identity, source, title, meta in zip(in_pieces(batch["text"]), *columns, strict=True):
+        file.write(b'%b%b","source":%b,"text":"' % (_START, identity.hex().encode(), orjson.dumps(source)))
+        for piece in pieces:
+            file.write(_on_one_line(orjson.dumps(piece)[1:-1], piece))
+        if title:
+            meta = orjson.dumps({"title": title} | orjson.loads(meta or "{}")).decode()
+        file.write(b'","meta":%b}\n' % _on_one_line(meta.encode() or b"{}", meta))
+
+
+def _on_one_line(encoded: bytes, text: str) -> bytes:
+    for character in _LINE_BREAKS:
+        if character in text:
+            encoded = encoded.replace(character.encode(), b"\\u%04x" % ord(character))
+    return encoded
+
+
+def check_documents(path: Path, expected: Tally) -> None:
+    """Raise unless the lines are JSON and have the expected ids. Very long lines are checked at their ends only."""
+    found, identities = Tally(), bytearray()
+    with path.open("rb") as file:
+        while line := file.readline(BATCH_BYTES):
+            try:
+                identities += bytes.fromhex(line[len(_START) : len(_START) + 32].decode()).ljust(16)
+                if line.endswith(b"\n"):
+                    orjson.loads(line)
+            except ValueError as error:
+                raise damaged(path, "one of its lines is not a document") from error
+            while not line.endswith(b"\n"):
+                expect(line := file.readline(BATCH_BYTES), path, "its last line is cut short")
+            if len(identities) > BATCH_BYTES or not file.peek(1):
+                found += Tally.of(np.frombuffer(bytes(identities), "<u8").reshape(-1, 2), np.zeros(0, int))
+                identities.clear()
+    expect(found.same_documents(expected), path, f"it does not hold its shard's {expected.documents:,} documents")

@@ -1,5 +1,0 @@
-"""The outputs stages."""
-
-from corpusmill.jobs.stage import Stage
-
-STAGES: list[Stage] = []

@@ -1,0 +1,106 @@
+"""Megatron's datasets, and the file that lists them for the trainer."""
+
+import shlex
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import orjson
+
+from corpusmill.config.outputs import Megatron
+from corpusmill.jobs.ledger import Ledger
+from corpusmill.jobs.project import SPLITS, Project
+from corpusmill.outputs.checks import expect
+from corpusmill.paths import JobId
+from corpusmill.stages.outputs.base import OutputStage, SplitOutput, TokenOutput, documents_in, written
+
+
+def dataset_file(project: Project, name: str, extension: str) -> Path:
+    """A file of the dataset of a shard, or of a merged split."""
+    return project.paths.deliverable("megatron", name + TokenizeStage().options(project).suffix + extension)
+
+
+def _verify_dataset(project: Project, ledger: Ledger, documents: int) -> None:
+    from corpusmill.outputs.megatron import check_dataset
+
+    check_dataset(written(project, ledger, ".bin"), written(project, ledger, ".idx"), ledger.notes, documents)
+
+
+class TokenizeStage(TokenOutput[Megatron]):
+    name = "tokenize"
+    # A `tokenize.py` beside the other scripts would hide the standard library's module from all of them.
+    script = "tokenize_shard"
+    output = "megatron"
+    indifferent_to = ("merge",)
+    mb_per_minute = 20  # The reference library's pace, which some tokenizers are left with.
+
+    def fixed_names(self, project: Project) -> Sequence[str]:
+        suffix = (project.config.outputs.megatron or Megatron.model_validate({})).suffix
+        return [f"megatron/{{shard}}{suffix}{extension}" for extension in (".bin", ".idx")]
+
+    def verify(self, project: Project, ledger: Ledger) -> None:
+        _verify_dataset(project, ledger, documents_in(ledger))
+
+    def figures(self, project: Project, ledgers: Sequence[Ledger]) -> dict[str, Any]:
+        return super().figures(project, ledgers) | {name: ledgers[0].notes[name] for name in ("dtype", "eod_id")}
+
+
+class MergeStage(SplitOutput[Megatron]):
+    name = "merge"
+    output = "megatron"
+    joins = "tokenize"
+    reads_work_files = False
+
+    def is_on(self, project: Project) -> bool:
+        return super().is_on(project) and self.options(project).merge
+
+    def verify(self, project: Project, ledger: Ledger) -> None:
+        shards = project.shards(JobId.parse(ledger.job).names[0])
+        _verify_dataset(project, ledger, sum(shard["documents"] for shard in shards.values()))
+
+
+class DataArgsStage(OutputStage[Megatron]):
+    name = "data_args"
+    output = "megatron"
+    is_trivial = True
+    reads_work_files = False
+
+    def fixed_names(self, project: Project) -> Sequence[str]:
+        return ["megatron/data_args.json"]
+
+    def needs(self, project: Project, job: JobId) -> Sequence[JobId]:
+        # The names follow from the layout alone, so rebuilding a shard does not rewrite the list.
+        return [JobId("layout")]
+
+    def settings(self, project: Project, job: JobId) -> Any:
+        options = self.options(project)
+        return {"folder": str(self.folder(project)), "merge": options.merge, "suffix": options.suffix}
+
+    def prefixes(self, project: Project) -> dict[str, list[str] | None]:
+        """Lists, because Megatron would split a string at the spaces in a folder's name."""
+        options, folder = self.options(project), self.folder(project)
+        prefixes: dict[str, list[str] | None] = dict.fromkeys(SPLITS)
+        for split in SPLITS:
+            if shards := list(project.shards(split)):
+                prefixes[split] = [
+                    f"{folder / name}{options.suffix}" for name in ([split] if options.merge else shards)
+                ]
+        return prefixes
+
+    def verify(self, project: Project, ledger: Ledger) -> None:
+        path = written(project, ledger)
+        for prefixes in orjson.loads(path.read_bytes()).values():
+            for prefix in prefixes or ():
+                expect(all(Path(prefix + end).is_file() for end in (".bin", ".idx")), path, f"{prefix} is missing")
+
+    def report(self, project: Project, ledgers: Sequence[Ledger]) -> Mapping[str, Any]:
+        if not ledgers:
+            return {}
+        tokenizer = project.paths.tokenizer.resolve()
+        if self.options(project).split_sentences:
+            # The scripts for BERT and T5 take the splits from these flags, and do not read the file.
+            lines = [[f"--{split}-data-path", *names] for split, names in self.prefixes(project).items() if names]
+        else:
+            lines = [["--per-split-data-args-path", str(self.folder(project) / "data_args.json")]]
+        lines.append(["--tokenizer-type", "HuggingFaceTokenizer", "--tokenizer-model", str(tokenizer)])
+        return {"outputs": {"megatron": {"usage": [shlex.join(line) for line in lines]}}}
