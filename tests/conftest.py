@@ -1,4 +1,29 @@
 import os
+import shutil
+
+import pytest
+
+from support.project import Folder
 
 # Every job starts an interpreter, which takes several times longer without bytecode.
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+# Snakemake calls scontrol wherever it is installed. Without a config that looks for a controller in DNS, and with the
+# machine's own it would reach a real cluster.
+os.environ["SLURM_CONF"] = os.devnull
+
+
+@pytest.fixture(scope="session")
+def finished_example(tmp_path_factory):
+    """One unbroken run of the example, to read only."""
+    folder = Folder.example(tmp_path_factory.mktemp("example") / "a project")
+    folder.console = folder.run()
+    return folder
+
+
+@pytest.fixture
+def rerun(finished_example, tmp_path):
+    """The finished example, at the path where it ran, to change freely."""
+    saved = finished_example.path.rename(tmp_path / "saved")
+    yield Folder(saved, finished_example.config).copy_to(finished_example.path)
+    shutil.rmtree(finished_example.path, ignore_errors=True)
+    saved.rename(finished_example.path)

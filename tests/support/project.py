@@ -2,11 +2,15 @@
 
 import hashlib
 import json
+import os
 import shutil
 import subprocess
 import sys
+import time
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
+import psutil
 import yaml
 
 from corpusmill.config.loading import check_config
@@ -26,6 +30,35 @@ def write_jsonl(path, texts):
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text("".join(json.dumps({"text": text}) + "\n" for text in texts))
     return path
+
+
+def with_fault(job, action, env=os.environ):
+    """An environment in which the job will `die`, `swell` past its memory, or `wait` until `waiting` is deleted."""
+    return {**env, "PYTHONPATH": str(ROOT / "tests" / "support" / "faults"), "FAULT": f"{job} {action}"}
+
+
+def wait_until(condition, seconds=600):
+    deadline = time.time() + seconds
+    while not (result := condition()):
+        assert time.time() < deadline, "waited in vain"
+        time.sleep(0.05)
+    return result
+
+
+def kill_tree(process):
+    """SIGKILL a process and all of its descendants, as a power cut would."""
+    victims = []
+    waiting = [psutil.Process(process.pid)] if process.poll() is None else []
+    while waiting:
+        victims.append(waiting.pop())
+        with suppress(psutil.NoSuchProcess):
+            victims[-1].suspend()
+            waiting += victims[-1].children()
+    for victim in victims:
+        with suppress(psutil.NoSuchProcess):
+            victim.kill()
+    process.wait()
+    psutil.wait_procs(victims, timeout=1)
 
 
 class Folder:
@@ -61,16 +94,26 @@ class Folder:
 
     def run(self, *arguments, cores=2, fails=False, env=None):
         """Returns the console's text. `self.ran` is then the set of jobs that finished, as `stage/wildcards`."""
-        before = self._ledger_times()
+        before = self.finished()
         command = self.command(*arguments, cores=cores)
         done = subprocess.run(
             command, cwd=self.path, env=env, text=True, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, timeout=1800
         )
         assert (done.returncode != 0) == fails, done.stdout[-6000:]
-        self.ran = {job for job, time in self._ledger_times().items() if before.get(job) != time}
+        self.ran = {job for job, written in self.finished().items() if before.get(job) != written}
         return done.stdout
 
-    def _ledger_times(self):
+    @contextmanager
+    def started(self, *arguments, env=None):
+        """A run in the background, with its console in `console.txt`."""
+        with (self.path / "console.txt").open("w") as console:
+            process = subprocess.Popen(self.command(*arguments), cwd=self.path, env=env, stdout=console, stderr=console)
+        try:
+            yield process
+        finally:
+            kill_tree(process)
+
+    def finished(self):
         paths = Paths(self.results)
         return {str(job): paths.ledger(job).stat().st_mtime_ns for job in stored_ledgers(paths)}
 

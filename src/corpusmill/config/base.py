@@ -17,7 +17,7 @@ class Section(BaseModel):
     """Strict settings. Validators raise `ValueError` with a sentence that gives the fix."""
 
     # Building on first use keeps the import cheap for short jobs.
-    model_config = ConfigDict(extra="forbid", frozen=True, strict=True, defer_build=True)
+    model_config = ConfigDict(extra="forbid", frozen=True, strict=True, allow_inf_nan=False, defer_build=True)
 
     @model_validator(mode="before")
     @classmethod
