@@ -1,5 +1,171 @@
-"""The tokenizer stages."""
+"""The tokenizer: a sample and training, or loading; then its figures on held-out text."""
 
-from corpusmill.jobs.stage import Stage
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
 
-STAGES: list[Stage] = []
+from corpusmill.config.tokenizer import LoadSettings, SampleSettings, TextSettings, TokenSettings, TrainSettings
+from corpusmill.errors import UserError
+from corpusmill.jobs.job import sha256_of
+from corpusmill.jobs.ledger import Ledger
+from corpusmill.jobs.project import Project
+from corpusmill.jobs.stage import BASE_MB, MB, Stage
+from corpusmill.paths import JobId, Paths
+from corpusmill.tokenizer.budget import script_of
+from corpusmill.tokenizer.locate import is_hub_name
+from corpusmill.tokenizer.rules import DOTLESS_I
+from corpusmill.tokenizer.setup import Setup
+
+#: Reading a row group that holds a 50 MB document.
+_READING_MB = 170
+#: The fast encoder's cache and the batch that it works on.
+_CACHE_MB = 130
+
+
+def tokenizer_job(project: Project) -> JobId:
+    """What token outputs wait for: the tokenizer, once it has proved to suit the text."""
+    return JobId(MeasureTokenizer.name)
+
+
+def tokenizer_family(project: Project) -> str:
+    """`bpe`, `wordpiece` or `unigram`; empty for a loaded tokenizer that needs no conversion to tell."""
+    setup = Setup(project.config)
+    if project.config.tokenizer.load:  # `LoadTokenizer.check` refuses what is not, or cannot become, WordPiece.
+        return "wordpiece" if setup.to_wordpiece else ""
+    return setup.trainer.removeprefix("sentencepiece_")
+
+
+def encoder_mb(project: Project) -> float:
+    """What an open encoder adds to a job, without the ids that it returns."""
+    notes = project.ledger(_builder(project).stage).notes
+    # Unigram keeps its pieces in a tree with a hash table at every node.
+    return float(_CACHE_MB + notes["vocab_size"] * (1700 if notes["family"] == "unigram" else 1200) / MB)
+
+
+def sample_file(paths: Paths) -> Path:
+    return paths.work(Sample.name, suffix=".parquet")
+
+
+def _builder(project: Project) -> JobId:
+    return JobId(LoadTokenizer.name if project.config.tokenizer.load else TrainTokenizer.name)
+
+
+def _split_settings(project: Project) -> dict[str, Any]:
+    config = project.config
+    return {"seed": config.seed, "valid": config.shards.valid, "test": config.shards.test}
+
+
+class Sample(Stage):
+    name = "sample"
+    read_until = "train_tokenizer"
+
+    def check(self, project: Project) -> None:
+        config, setup = project.config, Setup(project.config)
+        if not setup.wanted or config.tokenizer.load:
+            return
+        shares = config.tokenizer.sample_shares
+        if unknown := sorted(shares.keys() - config.sources.keys()):
+            raise UserError(
+                f"`tokenizer.sample_shares` names {unknown[0]!r}, which is no source. "
+                f"The sources are: {', '.join(config.sources)}."
+            )
+        if len(shares) < len(config.sources) and sum(shares.values()) > 1 + 1e-9:
+            raise UserError(
+                "`tokenizer.sample_shares` add up to more than 1, and leave less than nothing for the other sources. "
+                "Write shares such as 0.3, or name every source."
+            )
+        if len(shares) == len(config.sources) and not any(shares.values()):
+            raise UserError("`tokenizer.sample_shares` leaves every source out. Give one a share above 0.")
+        mixtures = sorted(({script_of(language): 1} for language in setup.languages), key=setup.budget.rate)
+        if size := config.tokenizer.sample_mb:
+            setup.budget.require(size, mixtures[0], config.memory_mb, worst=mixtures[-1])
+
+    def needs(self, project: Project, job: JobId) -> Sequence[JobId]:
+        return [JobId("dedup")]
+
+    def settings(self, project: Project, job: JobId) -> Any:
+        settings, budget = project.config.tokenizer, Setup(project.config).budget
+        defaults = {} if settings.sample_mb else {"defaults_of": [budget.trainer, budget.splits_han]}
+        return settings.values(SampleSettings) | _split_settings(project) | defaults
+
+    def memory_mb(self, project: Project, job: JobId) -> float:
+        return BASE_MB + _READING_MB
+
+    def minutes(self, project: Project, job: JobId) -> float:
+        # At worst every row group holds a chosen document.
+        return 1 + sum(account.read.bytes for account in project.ledger("dedup").accounts.values()) / (5000 * MB)
+
+    def report(self, project: Project, ledgers: Sequence[Ledger]) -> Mapping[str, Any]:
+        return {"tokenizer": {"sample": ledgers[0].notes}} if ledgers else {}
+
+
+class _Reported(Stage):
+    def report(self, project: Project, ledgers: Sequence[Ledger]) -> Mapping[str, Any]:
+        return {"tokenizer": ledgers[0].notes} if ledgers else {}
+
+
+class TrainTokenizer(_Reported):
+    name = "train_tokenizer"
+    libraries = ("tokenizers", "sentencepiece", "gigatoken")
+
+    def needs(self, project: Project, job: JobId) -> Sequence[JobId]:
+        return [JobId(Sample.name)]
+
+    def settings(self, project: Project, job: JobId) -> Any:
+        setup = Setup(project.config)
+        values = project.config.tokenizer.values(TrainSettings, TokenSettings)
+        return values | {"train": setup.trainer, "rules": vars(setup.rules)}
+
+    def memory_mb(self, project: Project, job: JobId) -> float:
+        sample = project.ledger(Sample.name).notes
+        return Setup(project.config).budget.memory_mb(sample["bytes"] / MB, sample["scripts"])
+
+    def minutes(self, project: Project, job: JobId) -> float:
+        # Time, like memory, goes to the distinct words.
+        return self.memory_mb(project, job) / 40
+
+
+class LoadTokenizer(_Reported):
+    name = "load_tokenizer"
+    libraries = ("tokenizers", "gigatoken")
+    reads_work_files = False
+
+    def check(self, project: Project) -> None:
+        if not project.config.tokenizer.load:
+            return
+        job = JobId(self.name)
+        finished = Ledger.read_intact(project.paths.ledger(job))
+        # What was loaded before is not looked up again, so a finished run needs no network.
+        if not finished or finished.settings["values"] != self.settings(project, job):
+            Setup(project.config).load()
+
+    def settings(self, project: Project, job: JobId) -> Any:
+        settings, setup = project.config.tokenizer, Setup(project.config)
+        values = settings.values(LoadSettings, TextSettings, TokenSettings)
+        values |= {"convert": setup.to_wordpiece, "language": setup.language in DOTLESS_I}
+        if not is_hub_name(str(settings.load)):  # Files count by their content, wherever they lie.
+            values["load"] = project.remember(self.name, lambda: [sha256_of(path) for path in setup.locate().files])
+        return values
+
+    def memory_mb(self, project: Project, job: JobId) -> float:
+        """Unknown until it is loaded; this is enough for a quarter of a million entries."""
+        return 1000
+
+
+class MeasureTokenizer(_Reported):
+    name = "measure_tokenizer"
+
+    def targets(self, project: Project) -> Sequence[JobId]:
+        return [JobId(self.name)] if Setup(project.config).wanted else []
+
+    def needs(self, project: Project, job: JobId) -> Sequence[JobId]:
+        return [JobId("dedup"), _builder(project)]
+
+    def settings(self, project: Project, job: JobId) -> Any:
+        return _split_settings(project) | {"max_unknown_rate": project.config.tokenizer.max_unknown_rate}
+
+    def memory_mb(self, project: Project, job: JobId) -> float:
+        return BASE_MB + _READING_MB + encoder_mb(project) - _CACHE_MB
+
+
+STAGES: list[Stage] = [Sample(), TrainTokenizer(), LoadTokenizer(), MeasureTokenizer()]

@@ -9,6 +9,7 @@ import numpy as np
 import orjson
 import pyarrow as pa
 from numpy.typing import NDArray
+from tokenizers import Tokenizer
 
 from corpusmill.errors import UserError
 from corpusmill.paths import Paths
@@ -62,7 +63,7 @@ class Encoder:
         #: The highest id plus one.
         self.vocab_size = choice.vocab_size
         self.eod_id, self.bos_id, self.unk_id = choice.eod_id, choice.bos_id, choice.unk_id
-        self.reference = Reference((paths.tokenizer / "tokenizer.json").read_bytes())
+        self.reference = Reference(Tokenizer.from_file(str(paths.tokenizer / "tokenizer.json")))
         #: Documents compared with the reference so far.
         self.checked = 0
         self._paths = paths

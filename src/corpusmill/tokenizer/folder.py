@@ -1,7 +1,7 @@
 """The `tokenizer/` folder: one shape for every tokenizer, whether trained, loaded or converted."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from itertools import count, islice
 from pathlib import Path
 from typing import Any
@@ -11,6 +11,7 @@ from tokenizers import AddedToken, Tokenizer
 
 from corpusmill.config.tokenizer import TokenSettings
 from corpusmill.errors import UserError
+from corpusmill.jobs.job import Job
 from corpusmill.paths import Paths
 from corpusmill.tokenizer.choice import Spec, choose, for_gigatoken, steps
 from corpusmill.tokenizer.encoder import Choice, choice_file, prepared_file
@@ -99,7 +100,9 @@ def save(bundle: Bundle, paths: Paths, output: Callable[[Path], Path], *, fast: 
     for name, data in files.items():
         output(paths.tokenizer / name).write_bytes(data)
 
-    name, reason = choose(spec, Reference(definition)) if fast else (Reference.name, "`tokenizer.encoder` asks for it")
+    name, reason = (
+        choose(spec, Reference(bundle.tokenizer)) if fast else (Reference.name, "`tokenizer.encoder` asks for it")
+    )
     if name == "gigatoken":
         output(prepared_file(paths)).write_bytes(for_gigatoken(spec))
     unknown = spec["model"].get("unk_id", vocab.get(spec["model"].get("unk_token")))
@@ -136,3 +139,19 @@ def _plain_files(spec: Spec, vocab: dict[str, int]) -> dict[str, bytes]:
         merges = "".join(f"{left} {right}\n" for left, right in spec["model"]["merges"])
         return {"vocab.json": orjson.dumps(vocab), "merges.txt": f"#version: 0.2\n{merges}".encode()}
     return {}
+
+
+def publish(job: Job, bundle: Bundle) -> None:
+    """Save a job's tokenizer, and record it in the ledger and the log."""
+    choice = save(bundle, job.paths, job.output, fast=job.config.tokenizer.encoder == "auto")
+    job.ledger.notes |= asdict(choice) | {"eod_token": bundle.config.get("eos_token")}
+    print(f"{choice.family} tokenizer with {choice.vocab_size:,} ids; {bundle.config.get('eos_token')} ends documents")
+    print(f"encoder: {choice.encoder}, since {choice.reason}")
+    if choice.eod_id is not None:
+        end = bundle.config["eos_token"]
+        if choice.eod_id in Reference(bundle.tokenizer).ids([f"the {end} mill".encode()])[0]:
+            job.warn(
+                f"This tokenizer encodes the text {end} as its end-of-document token, so a document that quotes it "
+                "gets a boundary there. To avoid that, add a token in `tokenizer.special_tokens` and name it in "
+                "`tokenizer.eod_token`."
+            )

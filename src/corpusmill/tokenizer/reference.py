@@ -53,9 +53,9 @@ class Reference(Backend):
     batch_bytes = 128_000
     batch_texts = 5_000
 
-    def __init__(self, definition: bytes) -> None:
+    def __init__(self, tokenizer: Tokenizer) -> None:
         self.reference = self
-        self.tokenizer = Tokenizer.from_buffer(definition)
+        self.tokenizer = tokenizer
         self.tokenizer.no_truncation()
         self.tokenizer.no_padding()
         self.tokenizer.encode_special_tokens = True

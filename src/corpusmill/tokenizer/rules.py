@@ -1,5 +1,7 @@
 """What happens to text before it is split into tokens: casing, accents and CJK, with defaults by language."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
 
 from tokenizers import Regex, normalizers
@@ -18,7 +20,7 @@ class TextRules:
     dotless_i: bool = False
 
     @classmethod
-    def for_training(cls, settings: TextSettings, language: str | None, *, wordpiece: bool) -> "TextRules":
+    def for_training(cls, settings: TextSettings, language: str | None, *, wordpiece: bool) -> TextRules:
         lowercase = bool(settings.lowercase)
         return cls(
             lowercase,

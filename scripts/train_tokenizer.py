@@ -1,0 +1,31 @@
+"""Train the tokenizer on the sample."""
+
+from corpusmill.jobs.job import Job
+from corpusmill.jobs.script import run
+from corpusmill.jobs.stage import MB
+from corpusmill.stages.tokenizer import Sample, TrainTokenizer, sample_file
+from corpusmill.tokenizer import folder
+from corpusmill.tokenizer.rules import DOTLESS_I
+from corpusmill.tokenizer.sample import read_sample
+from corpusmill.tokenizer.setup import Setup
+from corpusmill.tokenizer.train import Training
+
+
+def main(job: Job) -> None:
+    settings, setup = job.config.tokenizer, Setup(job.config)
+    sample = job.project.ledger(Sample.name).notes
+    setup.budget.require(sample["bytes"] / MB, sample["scripts"], job.config.memory_mb)
+    if setup.rules.lowercase and not setup.language and (turkic := setup.languages & DOTLESS_I):
+        job.warn(
+            f"The sources are not all in {min(turkic)}, so the tokenizer lower-cases I to i, not to ı. "
+            f"Set `tokenizer.language: {min(turkic)}` for that language's rule."
+        )
+
+    bundle = Training(setup.trainer, settings, setup.rules, lambda: read_sample(sample_file(job.paths))).run()
+    folder.complete(bundle, settings, "the trained tokenizer", need_eod=True)
+    job.ledger.notes["trained"] = setup.trainer
+    folder.publish(job, bundle)
+
+
+if __name__ == "__main__":
+    run(TrainTokenizer(), main)

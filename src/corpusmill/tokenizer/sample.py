@@ -1,0 +1,150 @@
+"""Seeded samples of a source's kept documents, cut into passages.
+
+A sample follows from the documents' ids and texts alone: not from parts, shards, cores or memory.
+"""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+from numpy.typing import NDArray
+
+from corpusmill.corpus import draws, tables
+from corpusmill.corpus.index import KEPT, Rows, SourceIndex
+from corpusmill.jobs.project import Project
+from corpusmill.tokenizer.texts import Texts, boundaries
+
+#: Passages let a sample stop inside a huge document, and keep the trainers' batches small.
+PASSAGE_BYTES = 4_000
+_BIN_BITS = 20
+SCHEMA = pa.schema([("text", pa.string())])
+
+
+def script_bytes(data: NDArray[np.uint8]) -> Counter[str]:
+    """The bytes of UTF-8 text in each of `budget.SCRIPTS`, told from the first two bytes of each character."""
+    places = np.flatnonzero(data >= 0xE0)
+    blocks = np.bincount((data[places] & 0x1F).astype(np.uint16) << 6 | data[places + 1] & 0x3F, minlength=0x400)
+
+    def within(*ranges: tuple[int, int]) -> int:
+        return 3 * sum(int(blocks[start >> 6 : stop >> 6].sum()) for start, stop in ranges)
+
+    latin, han = int(np.count_nonzero(data < 0x80)), within((0x3400, 0xA000))
+    # Thai, Lao, Tibetan and Burmese; Khmer; kana.
+    unspaced = within((0x0E00, 0x1080), (0x1780, 0x1800), (0x3040, 0x3100))
+    return Counter(latin=latin, other=len(data) - latin - han - unspaced, han=han, unspaced=unspaced)
+
+
+def _passage_cuts(text: NDArray[np.uint8]) -> Iterator[int]:
+    """After a line break if there is one, else before a space, else between two characters."""
+    start = 0
+    while len(text) - start > PASSAGE_BYTES:
+        window = text[start : start + PASSAGE_BYTES].tobytes()
+        cut = window.rfind(b"\n", PASSAGE_BYTES // 2) + 1 or window.rfind(b" ", PASSAGE_BYTES // 2)
+        start += cut if cut > 0 else PASSAGE_BYTES
+        while text[start] & 0xC0 == 0x80:
+            start -= 1
+        yield start
+
+
+class Pool:
+    """The kept documents of one source in some splits."""
+
+    def __init__(self, project: Project, source: str, splits: Sequence[int]) -> None:
+        self._project, self._source, self._splits = project, source, splits
+        self._index = SourceIndex(project, source)
+        self.bytes = sum(int(rows["bytes"][self._eligible(rows)].sum()) for _, rows in self._index.chunks())
+
+    def _eligible(self, rows: Rows) -> NDArray[np.bool_]:
+        wanted = np.isin(draws.splits(rows["id"], self._project.config), self._splits)
+        return np.logical_and(wanted, rows["verdict"] == KEPT)
+
+    def _bins(self, rows: Rows) -> NDArray[np.int64]:
+        return (draws.draw(rows["id"], self._project.config.seed, "sample") >> np.uint64(64 - _BIN_BITS)).astype(
+            np.int64
+        )
+
+    def _last_bin(self, size: float) -> int:
+        """Documents are taken by a random number. A histogram finds where to stop without holding them all."""
+        sizes = np.zeros(1 << _BIN_BITS, np.int64)
+        for _, rows in self._index.chunks():
+            rows = rows[self._eligible(rows)]
+            np.add.at(sizes, self._bins(rows), rows["bytes"].astype(np.int64))
+        return int(np.searchsorted(np.cumsum(sizes), size))
+
+    def _documents(self, size: float) -> Iterator[tuple[NDArray[np.uint64], Texts]]:
+        last = self._last_bin(size)
+        for part, span in self._index.parts.items():
+            with pq.ParquetFile(self._project.paths.part("clean", self._source, part), pre_buffer=False) as file:
+                start = span.start
+                for group in range(file.num_row_groups):
+                    rows = self._index.rows(start, file.metadata.row_group(group).num_rows)
+                    start += len(rows)
+                    chosen = self._eligible(rows) & (self._bins(rows) <= last)
+                    if chosen.any():
+                        column = file.read_row_group(group, ["text"], use_threads=False)["text"]
+                        yield rows["id"][chosen], Texts.of(column if chosen.all() else column.filter(chosen))
+
+    def draw(self, size: float, file: Path) -> "Drawn":
+        """Whole documents of at least `size` bytes, or all that there are. Their text waits in `file`."""
+        drawn, lengths, ranks = Drawn(file), [np.empty(0, np.uint16)], [np.empty(0, np.uint32)]
+        with file.open("wb") as out:
+            for ids, texts in self._documents(size) if size else ():
+                passages, passage_ids = _cut(ids, texts)
+                out.write(texts.data.data)
+                lengths.append(np.diff(passages.offsets).astype(np.uint16))
+                ranks.append((draws.draw(passage_ids, self._project.config.seed, "passage") >> 32).astype(np.uint32))
+                for batch in passages.batches(tables.BATCH_BYTES, len(passages)):
+                    drawn.scripts.update(script_bytes(batch.data))
+        drawn.lengths, drawn.ranks = np.concatenate(lengths), np.concatenate(ranks)
+        return drawn
+
+
+def _cut(ids: NDArray[np.uint64], texts: Texts) -> tuple[Texts, NDArray[np.uint64]]:
+    """The passages, each with an id made of its document's and its place in it."""
+    long = np.flatnonzero(np.diff(texts.offsets) > PASSAGE_BYTES)
+    cuts = [texts.offsets[index] + cut for index in long for cut in _passage_cuts(texts[index])]
+    offsets = np.union1d(texts.offsets, np.array(cuts, np.int64))
+    owners = np.searchsorted(texts.offsets, offsets[:-1], "right") - 1
+    passage_ids = ids[owners]
+    passage_ids[:, 1] += (offsets[:-1] - texts.offsets[owners]).astype(np.uint64)
+    return Texts(texts.data, offsets), passage_ids
+
+
+@dataclass
+class Drawn:
+    file: Path
+    scripts: Counter[str] = field(default_factory=Counter)
+    lengths: NDArray[np.uint16] = field(default_factory=lambda: np.empty(0, np.uint16))
+    ranks: NDArray[np.uint32] = field(default_factory=lambda: np.empty(0, np.uint32))
+
+    def passages(self, size: float) -> Iterator[pa.Array]:
+        """Random passages of at most `size` bytes in all, but at least one, in the order of the source."""
+        order = np.argsort(self.ranks, kind="stable")
+        keep = np.zeros(len(order), np.bool_)
+        keep[order[: max(1, int(np.searchsorted(np.cumsum(self.lengths[order], dtype=np.int64), size, "right")))]] = (
+            True
+        )
+        step = tables.BATCH_BYTES // PASSAGE_BYTES
+        with self.file.open("rb") as file:
+            for start in range(0, len(keep), step):
+                offsets = boundaries(self.lengths[start : start + step])
+                texts = Texts(np.frombuffer(file.read(offsets[-1]), np.uint8), offsets)
+                yield texts.as_arrow().filter(keep[start : start + step]).cast(pa.string())
+
+
+def shares(sizes: Mapping[str, int], wanted: Mapping[str, float]) -> dict[str, float]:
+    """Each source's share of the sample. Sources without a `wanted` share divide the rest by size."""
+    named = {source: share for source, share in wanted.items() if sizes[source]}
+    others = {source: size for source, size in sizes.items() if size and source not in wanted}
+    rest = max(0.0, 1 - sum(named.values()))
+    weights = named | {source: rest * size / sum(others.values()) for source, size in others.items()}
+    return {source: weights[source] / sum(weights.values()) for source in sizes if weights.get(source, 0) > 1e-12}
+
+
+def read_sample(path: Path) -> Iterator[str]:
+    for batch in tables.read_batches(path):
+        yield from batch["text"].to_pylist()

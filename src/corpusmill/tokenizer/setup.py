@@ -1,0 +1,72 @@
+"""What a config asks of the tokenizer, with the defaults that follow from its sources and outputs."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from corpusmill.config import Config
+from corpusmill.config.languages import base_code
+from corpusmill.config.tokenizer import Trainer
+from corpusmill.errors import UserError
+from corpusmill.tokenizer.budget import Budget
+from corpusmill.tokenizer.locate import Located, locate
+from corpusmill.tokenizer.rules import TextRules
+
+if TYPE_CHECKING:
+    from corpusmill.tokenizer.folder import Bundle
+
+
+@dataclass(frozen=True)
+class Setup:
+    config: Config
+
+    @property
+    def wanted(self) -> bool:
+        return bool(self.config.outputs.need_tokenizer or self.config.tokenizer.train or self.config.tokenizer.load)
+
+    @property
+    def trainer(self) -> Trainer:
+        return self.config.tokenizer.train or ("wordpiece" if self.config.outputs.need_wordpiece else "bpe")
+
+    @property
+    def to_wordpiece(self) -> bool:
+        return bool(self.config.tokenizer.convert or self.config.outputs.need_wordpiece)
+
+    @property
+    def languages(self) -> set[str]:
+        """Those that the sources name. A source that names none counts as an empty string."""
+        return {language for source in self.config.sources.values() for language in source.languages or [""]}
+
+    @property
+    def language(self) -> str | None:
+        if self.config.tokenizer.language:
+            return base_code(self.config.tokenizer.language)
+        return min(self.languages) or None if len(self.languages) == 1 else None
+
+    @property
+    def rules(self) -> TextRules:
+        return TextRules.for_training(self.config.tokenizer, self.language, wordpiece=self.trainer == "wordpiece")
+
+    @property
+    def budget(self) -> Budget:
+        return Budget(self.trainer, self.trainer == "wordpiece" and self.rules.split_cjk)
+
+    def locate(self) -> Located:
+        """Uses the network for a Hub name."""
+        settings = self.config.tokenizer
+        return locate(str(settings.load), settings.revision, prefer_sentencepiece=bool(settings.convert))
+
+    def load(self) -> Bundle:
+        from corpusmill.tokenizer import folder, load
+
+        settings, outputs = self.config.tokenizer, self.config.outputs
+        bundle = load.read(self.locate(), settings, self.language, to_wordpiece=self.to_wordpiece)
+        if self.to_wordpiece and bundle.family != "wordpiece":
+            purpose = "`tokenizer.convert`" if settings.convert else "A BERT or ELECTRA output"
+            raise UserError(
+                f"{purpose} needs WordPiece, and {settings.load} is a {bundle.family} tokenizer. Load a WordPiece "
+                "vocabulary or a SentencePiece .model file, or set `tokenizer: {train: wordpiece}`."
+            )
+        folder.complete(bundle, settings, str(settings.load), need_eod=outputs.need_tokenizer)
+        return bundle
