@@ -1,5 +1,68 @@
-"""The download stages."""
+"""The download stage: one job for each source that has remote files."""
 
-from corpusmill.jobs.stage import Stage
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
 
-STAGES: list[Stage] = []
+from corpusmill.download.addresses import identity, shown
+from corpusmill.errors import UserError
+from corpusmill.jobs.job import sha256_of
+from corpusmill.jobs.ledger import Ledger
+from corpusmill.jobs.project import Project
+from corpusmill.jobs.stage import BASE_MB, Stage
+from corpusmill.paths import JobId
+
+_MB_PER_FILE = 0.003
+_GUTENBERG_CATALOG_BOOKS = 80_000
+
+
+class Download(Stage):
+    name = "download"
+    wildcards = ("source",)
+    # No `read_until`: links die and old dumps go, so the cache is never freed as if it could be made again.
+
+    def check(self, project: Project) -> None:
+        for name, source in project.config.sources.items():
+            if source.is_remote:
+                _count_links(project, name)
+
+    def settings(self, project: Project, job: JobId) -> Any:
+        """Mirrors, logins and network settings stay out: they do not change the files, and may be secret."""
+        source = project.config.sources[job.names[0]]
+        values = source.model_dump(mode="json", include={"min_success", "gutenberg", "hub"}, exclude_none=True)
+        if source.wiki:
+            values |= {"wiki": source.wiki, "date": source.date, "dump_layout": source.dump_layout}
+        if source.gutenberg:
+            values["languages"] = source.languages
+        if source.hub:
+            values["format"] = source.format
+        if source.urls:
+            values["urls"] = [[shown(url), identity(url)] for url in source.urls]
+        if source.url_list:
+            values["url_list"] = project.remember(
+                ("url_list", job), lambda: [sha256_of(Path(name).expanduser()) for name in source.url_list]
+            )
+        return values
+
+    def memory_mb(self, project: Project, job: JobId) -> float:
+        source = project.config.sources[job.names[0]]
+        files = _GUTENBERG_CATALOG_BOOKS if source.gutenberg else _count_links(project, job.names[0])
+        return BASE_MB + files * _MB_PER_FILE
+
+    def minutes(self, project: Project, job: JobId) -> float:
+        return 12 * 60  # The sizes are unknown until the job has asked. It runs locally, where nothing enforces this.
+
+    def report(self, project: Project, ledgers: Sequence[Ledger]) -> Mapping[str, Any]:
+        return {"sources": {JobId.parse(ledger.job).names[0]: {"download": ledger.notes} for ledger in ledgers}}
+
+
+def _count_links(project: Project, name: str) -> int:
+    from corpusmill.download.preflight import check_source
+
+    try:
+        return project.remember(("links", name), lambda: check_source(project.config.sources[name]))
+    except UserError as error:
+        raise UserError(f"sources.{name}: {error}") from None
+
+
+STAGES: list[Stage] = [Download()]

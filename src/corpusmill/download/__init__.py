@@ -1,0 +1,1 @@
+"""Fetching remote files into a cache that outlives failed jobs."""

@@ -1,0 +1,155 @@
+"""Fetching a source's files: in parallel, politely, with retries, and only those that the cache lacks."""
+
+import random
+import threading
+from collections.abc import Callable, Mapping
+from concurrent.futures import CancelledError, ThreadPoolExecutor, as_completed
+from contextlib import AbstractContextManager
+from functools import partial
+from itertools import count
+from pathlib import Path
+from typing import TypeVar
+from urllib.parse import quote
+
+from corpusmill.config.download import DownloadSettings
+from corpusmill.download.addresses import host_of, is_http, shown
+from corpusmill.download.cache import Entry, Payload
+from corpusmill.download.hosts import Host, NotTried
+from corpusmill.download.progress import Progress
+from corpusmill.download.receipt import Outcome
+from corpusmill.download.remote import Body, Dead, Failure, Listing, Remote, Unreachable
+from corpusmill.download.stores import open_object
+from corpusmill.download.transfer import Transfer
+from corpusmill.download.web import Web
+from corpusmill.errors import UserError
+from corpusmill.paths import Paths
+
+T = TypeVar("T")
+#: Enough to keep several hosts busy. Each host has its own, lower limit.
+_THREADS = 12
+_LONGEST_BACKOFF_SECONDS = 60
+_LARGEST_INDEX_BYTES = 50_000_000
+
+
+class Fetcher:
+    def __init__(self, paths: Paths, name: str, settings: DownloadSettings) -> None:
+        self.folder = paths.work("download", name)
+        self.warnings: list[str] = []
+        self._name, self._settings, self._network = name, settings, settings.network
+        self._hosts_folder = paths.work("download", ".hosts")
+        self._hosts: dict[str, Host] = {}
+        self._web = Web(self._network)
+        self._stop = threading.Event()
+
+    def fetch_all(self, listing: Listing) -> list[Outcome]:
+        """An outcome for every file, in the listing's order. Raises only for local trouble, such as a full disk."""
+        remotes = listing.remotes
+        outcomes: dict[int, Outcome] = {}
+        # The threads share one iterator, which spares a future for each of perhaps a million files.
+        queue = enumerate(remotes)
+
+        def work() -> None:
+            for index, remote in queue:
+                if self._stop.is_set():
+                    return
+                outcomes[index] = outcome = self._outcome(remote, listing.headers, progress)
+                progress.finish(remote, failed=outcome.payload is None)
+
+        threads = max(_THREADS, self._network.connections)
+        with Progress(self._name, remotes) as progress, ThreadPoolExecutor(threads) as pool:
+            try:
+                for worker in as_completed([pool.submit(work) for _ in range(threads)]):
+                    worker.result()
+            except BaseException:
+                self._stop.set()
+                raise
+        return [outcomes[index] for index in range(len(remotes))]
+
+    def read_index(self, url: str) -> bytes | None:
+        """A small file that lists others, or `None` if the server has no such file."""
+
+        def attempt() -> bytes:
+            content = bytearray()
+            with self._web.open(url, 0, None, {}) as body:
+                for chunk in body.chunks:
+                    content += chunk
+                    if len(content) > _LARGEST_INDEX_BYTES:
+                        raise Dead("too large for a list of files")
+            return bytes(content)
+
+        try:
+            return self.persist(url, attempt)
+        except Failure as failure:
+            if failure.status in (404, 410):
+                return None
+            raise UserError(f"Cannot read {shown(url)}: {failure}. Run again later, or set another `mirror`.") from None
+
+    def persist(self, url: str, attempt: Callable[[], T], headway: Callable[[], int] = lambda: 0) -> T:
+        """Call `attempt` in the host's turn until it succeeds or the retries are spent. New `headway` renews them."""
+        name = host_of(url)
+        host = self._hosts.get(name) or self._hosts.setdefault(
+            name, Host(name, self._hosts_folder, self._network, self._stop)
+        )
+        tries, furthest = count(), headway()
+        while True:
+            try:
+                with host.turn():
+                    result = attempt()
+            except NotTried:
+                raise
+            except Failure as failure:
+                if headway() > furthest:
+                    tries, furthest = count(-1), headway()
+                retry, silent = next(tries), isinstance(failure, Unreachable)
+                if isinstance(failure, Dead) or retry >= self._network.retries:
+                    host.unanswered = host.unanswered + 1 if silent else 0
+                    raise
+                print(f"{shown(url)}: {failure}; trying again", flush=True)
+                backoff = min(_LONGEST_BACKOFF_SECONDS, self._network.backoff_seconds * 2 ** min(retry, 30))
+                host.sleep(backoff * random.uniform(1, 1.25))
+            else:
+                host.unanswered = 0
+                return result
+
+    def _outcome(self, remote: Remote, headers: Mapping[str, str], progress: Progress) -> Outcome:
+        entries = [(choice, Entry(self.folder, choice)) for choice in remote.choices()]
+        for choice, entry in entries:
+            if payload := entry.payload():
+                return Outcome(choice, payload, cached=True)
+        reasons = []
+        for choice, entry in entries:
+            try:
+                return Outcome(choice, self._fetch(choice, entry, headers, partial(progress.advance, remote)))
+            except Failure as failure:
+                reasons.append(str(failure) if choice is remote else f"{shown(choice.url)}: {failure}")
+                # A passing fault must not decide which edition enters the corpus.
+                if not isinstance(failure, Dead):
+                    break
+        print(f"{shown(remote.url)}: {'; '.join(reasons)}", flush=True)
+        return Outcome(remote, reason="; ".join(reasons))
+
+    def _fetch(
+        self, remote: Remote, entry: Entry, headers: Mapping[str, str], on_bytes: Callable[[int, int], None]
+    ) -> Payload:
+        def opener(start: int, version: str | None) -> AbstractContextManager[Body]:
+            if is_http(remote.url):
+                return self._web.open(remote.url, start, version, headers)
+            return open_object(remote.url, start, version, self._settings.storage_options)
+
+        def advance(chunk_bytes: int, file_bytes: int) -> None:
+            on_bytes(chunk_bytes, file_bytes)
+            if self._stop.is_set():
+                raise CancelledError
+
+        earlier = entry.note.get("sha256")
+        transfer = Transfer(remote, entry, opener, advance)
+        payload = self.persist(remote.url, transfer.attempt, transfer.resumable_bytes)
+        if earlier not in (None, payload.sha256):
+            self.warnings.append(
+                f"{remote.name} was fetched again, and has changed on the server since the first time."
+            )
+        return payload
+
+    def pin(self, name: str) -> Path:
+        """The file that records a look-up."""
+        return self.folder / "pins" / f"{quote(name, safe='')}.json"

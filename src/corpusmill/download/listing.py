@@ -1,0 +1,18 @@
+"""From a source's settings to the files that it needs."""
+
+from corpusmill.config import Source
+from corpusmill.download.fetcher import Fetcher
+from corpusmill.download.remote import Listing
+from corpusmill.download.services import gutenberg, links, wikimedia
+
+
+def list_files(source: Source, fetcher: Fetcher) -> Listing:
+    if source.wiki:
+        return wikimedia.list_files(source, fetcher)
+    if source.gutenberg:
+        return gutenberg.list_files(source, source.gutenberg, fetcher)
+    if source.hub:
+        from corpusmill.download.services import hub  # Its client is slow to import.
+
+        return hub.list_files(source, source.hub, fetcher)
+    return links.list_files(source, fetcher)

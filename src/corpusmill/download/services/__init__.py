@@ -1,0 +1,1 @@
+"""The places that files come from. Each module turns a source's settings into a `Listing`."""

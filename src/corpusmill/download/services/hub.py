@@ -1,0 +1,116 @@
+"""`hub`: the files of a Hugging Face dataset at one commit.
+
+`huggingface_hub` resolves, lists and signs in. The bytes come through our own fetcher, with its limits and receipts.
+"""
+
+import re
+from collections.abc import Callable
+from fnmatch import fnmatchcase
+from typing import Any, TypeVar
+
+import huggingface_hub
+from huggingface_hub.errors import HfHubHTTPError
+from huggingface_hub.utils._http import default_client_factory
+
+from corpusmill.config import Source
+from corpusmill.config.download import HubDataset
+from corpusmill.download.cache import pinned
+from corpusmill.download.fetcher import Fetcher
+from corpusmill.download.remote import Checksum, Failure, Listing, Remote, Unreachable
+from corpusmill.download.web import refusal, root_cause, user_agent
+from corpusmill.errors import UserError
+
+T = TypeVar("T")
+_ENDINGS = {
+    "parquet": "parquet",
+    "jsonl": "jsonl|ndjson|json",
+    "csv": "csv|tsv",
+    "wet": "wet",
+    "wikipedia": r"xml(-p\d+p\d+)?",
+}
+_HOUSEKEEPING = re.compile(r"(^|/)(\.|(dataset_infos?|state)\.json$|(readme|licen[cs]e|requirements)\b)", re.IGNORECASE)
+_ACCESS = "Check `hub.dataset` and `hub.revision`. For a private or gated dataset, accept its terms and set HF_TOKEN."
+
+
+def list_files(source: Source, hub: HubDataset, fetcher: Fetcher) -> Listing:
+    # With telemetry on, the client also calls huggingface.co when the source names a mirror.
+    huggingface_hub.constants.HF_HUB_DISABLE_TELEMETRY = True
+    api = huggingface_hub.HfApi(endpoint=source.mirror, headers={"user-agent": user_agent(source.network)})
+    huggingface_hub.set_client_factory(lambda: _client(source.network.timeout_seconds))
+
+    def ask(call: Callable[[], T]) -> T:
+        try:
+            return fetcher.persist(api.endpoint, lambda: _explained(call))
+        except Failure as failure:
+            fix = (
+                _ACCESS if failure.status in (401, 403, 404) else "Run again later, or check `mirror` and the network."
+            )
+            raise UserError(f"Cannot list the dataset {hub.dataset} at {hub.revision}: {failure}. {fix}") from None
+
+    def look_up() -> dict[str, Any]:
+        commit = ask(lambda: api.dataset_info(hub.dataset, revision=hub.revision, expand=["sha"]).sha)
+        tree = ask(lambda: list(api.list_repo_tree(hub.dataset, repo_type="dataset", revision=commit, recursive=True)))
+        files = (file for file in tree if isinstance(file, huggingface_hub.RepoFile))
+        return {"commit": commit, "files": {file.path: [file.size, *_checksum(file)] for file in files}}
+
+    snapshot = pinned(fetcher.pin(f"{hub.dataset}@{hub.revision}"), look_up)
+    commit = snapshot["commit"]
+    remotes = []
+    for path in _choose(sorted(snapshot["files"]), hub, source.format):
+        size, algorithm, digest = snapshot["files"][path]
+        url = huggingface_hub.hf_hub_url(hub.dataset, path, repo_type="dataset", revision=commit, endpoint=api.endpoint)
+        # A gated dataset shows asterisks for checksums until its terms are accepted.
+        checksum = Checksum(algorithm, digest) if digest.isalnum() else None
+        # Keyed by content, so that a later commit fetches only the files that changed.
+        remotes.append(Remote(path, url, f"{path} {digest if checksum else commit}", size, checksum))
+    token = huggingface_hub.get_token()
+    return Listing(
+        remotes,
+        {"dataset": hub.dataset, "revision": hub.revision, "commit": commit},
+        headers={"Authorization": f"Bearer {token}"} if token else {},
+        advice="HTTP 401 and 403 mean a private or gated dataset: accept its terms and set HF_TOKEN.",
+    )
+
+
+def _client(timeout_seconds: float) -> Any:
+    """The library asks for listings with no time-out, so one is set on each request as it leaves."""
+    timeout = dict.fromkeys(("connect", "read", "write", "pool"), timeout_seconds)
+    client = default_client_factory()
+    client.event_hooks["request"].append(lambda request: request.extensions.update(timeout=timeout))
+    return client
+
+
+def _checksum(file: huggingface_hub.RepoFile) -> Checksum:
+    return Checksum("sha256", file.lfs.sha256) if file.lfs else Checksum("git", file.blob_id)
+
+
+def _explained(call: Callable[[], T]) -> T:
+    try:
+        return call()
+    except HfHubHTTPError as error:
+        raise refusal(error.response.status_code, error.response.headers) from None
+    except (ValueError, LookupError, TypeError):
+        raise Failure("the answer is not the Hub's") from None
+    except Exception as error:  # Which HTTP library raises here depends on the version of `huggingface_hub`.
+        raise Unreachable(f"no answer ({root_cause(error)})") from None
+
+
+def _choose(paths: list[str], hub: HubDataset, source_format: str) -> list[str]:
+    def refuse(problem: str) -> UserError:
+        present = ", ".join([path for path in paths if not _HOUSEKEEPING.search(path)][:8]) or "nothing"
+        return UserError(f"{hub.dataset} has no file that {problem}. Set `hub.files` and `format` to suit: {present}.")
+
+    if not hub.files:
+        suits = re.compile(rf"\.({_ENDINGS.get(source_format, 'txt|epub')}|tar|tgz|zip)(\.(gz|bz2|xz|zstd?))?$", re.I)
+        chosen = [path for path in paths if suits.search(path) and not _HOUSEKEEPING.search(path)]
+        if not chosen:
+            raise refuse(f"looks like `format: {source_format}`")
+        return chosen
+    matched: set[str] = set()
+    for pattern in hub.files:
+        forms = (pattern, pattern.replace("**/", ""), pattern.rstrip("/") + "/*")
+        matches = [path for path in paths if path == pattern or any(fnmatchcase(path, form) for form in forms)]
+        if not matches:
+            raise refuse(f"matches {pattern!r}")
+        matched.update(matches)
+    return sorted(matched)

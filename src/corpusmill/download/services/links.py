@@ -1,0 +1,123 @@
+"""`urls` and `url_list`: files named one by one."""
+
+from __future__ import annotations
+
+import codecs
+from collections import Counter
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+from urllib.parse import unquote, urlsplit
+
+import orjson
+
+from corpusmill.config import Source
+from corpusmill.download.addresses import check_url, identity, is_http, shown
+from corpusmill.download.remote import Failure, Listing, Remote
+from corpusmill.download.stores import list_objects
+from corpusmill.errors import UserError
+
+if TYPE_CHECKING:
+    from corpusmill.download.fetcher import Fetcher
+
+
+def list_files(source: Source, fetcher: Fetcher) -> Listing:
+    remotes: dict[str, Remote] = {}
+    repeats = 0
+    for link in links(source):
+        for remote in [link] if is_http(link.url) else _objects(link, source, fetcher):
+            repeats += remotes.setdefault(remote.key, remote) is not remote
+    warnings = [f"{repeats:,} addresses repeat an earlier one. Each file is read once."] if repeats else []
+    return Listing(_named_apart(list(remotes.values())), warnings=warnings)
+
+
+def links(source: Source) -> Iterator[Remote]:
+    """Every address in the config and its lists. Needs no network."""
+    yield from map(_link, source.urls)
+    for name in source.url_list:
+        yield from _read_list(Path(name).expanduser())
+
+
+def _link(url: str) -> Remote:
+    return Remote(_path_of(url).rpartition("/")[2], url, identity(url))
+
+
+def _path_of(url: str) -> str:
+    path = unquote(urlsplit(url).path) if is_http(url) else url.partition("://")[2].partition("/")[2]
+    return path.strip("/") or "index"
+
+
+def _read_list(path: Path) -> Iterator[Remote]:
+    found = False
+    try:
+        with path.open("rb") as raw:
+            utf16 = raw.read(2) in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+        with path.open(encoding="utf-16" if utf16 else "utf-8-sig") as file:
+            for number, line in enumerate(map(str.strip, file), start=1):
+                if not line or line.startswith("#"):
+                    continue
+                found = True
+                try:
+                    yield _book(line) if line.startswith("{") else _link(check_url(line))
+                except ValueError as error:
+                    raise UserError(f"{path}, line {number}: {error}") from None
+    except OSError as error:
+        raise UserError(
+            f"Cannot read the URL list {shown(str(path))}: {error.strerror}. `url_list` takes local files, from the "
+            "working directory."
+        ) from None
+    except UnicodeError:
+        raise UserError(f"The URL list {path} is not UTF-8 text. Unpack it, or save it as UTF-8.") from None
+    if not found:
+        raise UserError(f"The URL list {path} holds no URL. Put one on each line.")
+
+
+def _book(line: str) -> Remote:
+    """A line of BookCorpus's list: the plain text if there is one, else the EPUB."""
+    try:
+        book: dict[str, Any] = orjson.loads(line)
+    except orjson.JSONDecodeError as error:
+        raise ValueError(f"the JSON is broken at column {error.colno}. Repair or remove the line.") from None
+    urls = {kind: check_url(str(book[kind])) for kind in ("txt", "epub") if book.get(kind)}
+    if not urls:
+        raise ValueError("a JSON line needs a `txt` or an `epub` address, as in BookCorpus's list. Add one.")
+    page = _link(str(book["page"])).name + "__" if book.get("page") else ""
+    stem = page + Path(_link(urls.get("epub") or urls["txt"]).name).stem
+    meta = {name: book[name] for name in ("title", "author", "genres") if book.get(name)}
+    first, *others = (Remote(f"{stem}.{kind}", url, identity(url), meta=meta) for kind, url in urls.items())
+    return replace(first, fallback=others[0]) if others else first
+
+
+def _objects(link: Remote, source: Source, fetcher: Fetcher) -> list[Remote]:
+    try:
+        objects = fetcher.persist(link.url, partial(list_objects, link.url, source.storage_options))
+    except Failure as failure:
+        raise UserError(
+            f"Cannot list {shown(link.url)}: {failure}. Check the address, your credentials and `storage_options` "
+            "(a public bucket needs `{anon: true}`)."
+        ) from None
+    # An address that matches nothing stays, to be counted as a dead link.
+    return [
+        replace(_link(url), key=f"{identity(url)} {size} {version}", size=size)
+        for url, (size, version) in objects.items()
+    ] or [link]
+
+
+def _named_apart(remotes: list[Remote]) -> list[Remote]:
+    """Files that share a name are told apart by their path, or failing that by a hash of their address."""
+    renamings: list[Callable[[Remote], str]] = [
+        lambda remote: _path_of(remote.url),
+        lambda remote: f"{identity(remote.url)}/{remote.name}",
+    ]
+    for rename in renamings:
+        uses = Counter(choice.name for remote in remotes for choice in remote.choices())
+        remotes = [_renamed(remote, rename, uses) for remote in remotes]
+    return remotes
+
+
+def _renamed(remote: Remote, rename: Callable[[Remote], str], uses: Counter[str]) -> Remote:
+    if all(uses[choice.name] == 1 for choice in remote.choices()):
+        return remote
+    return replace(remote, name=rename(remote), fallback=remote.fallback and _renamed(remote.fallback, rename, uses))

@@ -1,0 +1,48 @@
+"""The download job, run in the test's own process."""
+
+import runpy
+
+from corpusmill.config.loading import check_config
+from corpusmill.download.receipt import downloaded_files
+from corpusmill.jobs.job import Job
+from corpusmill.jobs.project import Project
+from corpusmill.stages.download import Download
+from support.data import ROOT
+
+QUICK = {"backoff_seconds": 0.001, "retries": 3, "timeout_seconds": 30}
+_main = runpy.run_path(str(ROOT / "scripts" / "download.py"))["main"]
+
+
+class Downloads:
+    """`Downloads(folder)(urls=[...])` runs the job for a source with those settings, and returns bytes by name."""
+
+    def __init__(self, folder, name="web"):
+        self.folder, self.name = folder, name
+        self.cache = folder / "work" / "download" / name
+
+    def __call__(self, network=None, **settings):
+        self.configure(**settings, network=QUICK | (network or {}))
+        Download().check(self.project)
+        with Job(self.project, Download(), self.name) as job:
+            _main(job)
+        return {file.name: file.path.read_bytes() for file in self.files}
+
+    def configure(self, **settings):
+        sources = {self.name: {"format": "text"} | settings}
+        self.project = Project(check_config({"output_dir": str(self.folder), "sources": sources}))
+        return self.project
+
+    @property
+    def files(self):
+        return downloaded_files(self.project, self.name)
+
+    @property
+    def ledger(self):
+        return self.project.ledger("download", self.name)
+
+    @property
+    def report(self):
+        return Download().report(self.project, [self.ledger])["sources"][self.name]["download"]
+
+    def everything_written(self):
+        return b"".join(path.read_bytes() for path in self.folder.rglob("*") if path.is_file()).decode("latin-1")
