@@ -1,6 +1,7 @@
 """Bytes to text, in whatever encoding a file was saved."""
 
 import codecs
+import re
 
 UTF8 = "utf-8"
 #: UTF-32 comes first, since its little-endian mark begins with UTF-16's.
@@ -11,12 +12,10 @@ _MARKS = {
     codecs.BOM_UTF16_LE: "utf-16-le",
     codecs.BOM_UTF16_BE: "utf-16-be",
 }
-#: The code pages that detection chooses from. Rarer ones would win by chance more often than by right.
-_LEGACY = (
-    *("cp1252", "cp1250", "cp1251", "cp1253", "cp1254", "cp1255", "cp1256", "cp1257", "cp874"),
-    *("iso8859_2", "koi8_r", "cp866", "gb18030", "big5", "cp932", "euc_jp", "cp949"),
-)
+#: Files that pass for the first are usually the second, which reads them the same and has more characters.
+_SUPERSETS = {"iso8859-1": "cp1252", "iso8859-9": "cp1254", "shift_jis": "cp932", "euc_kr": "cp949"}
 _DETECTION_BYTES = 50_000
+_FEW_ACCENTS = re.compile(rb"[\0-\x7f]*+(?:[\x80-\xff]{1,2}+(?:[\0-\x7f]++|\Z)){1,5}")
 
 
 def _as_windows_1252(error: UnicodeError) -> tuple[str, int]:
@@ -79,11 +78,13 @@ def _mostly_utf8(data: bytes) -> bool:
 
 
 def _legacy(data: bytes) -> str:
-    from charset_normalizer import from_bytes
+    if _FEW_ACCENTS.fullmatch(data):  # Too little for statistics, which would read "café" as Greek.
+        return "cp1252"
+    import chardet
 
-    # The detector looks at a few windows only, so it gets the lines that hold the evidence.
-    evidence = b"\n".join(line for line in data.splitlines() if not line.isascii())
-    if len(evidence) > _DETECTION_BYTES:
-        evidence = evidence[: max(evidence.rfind(b"\n", 0, _DETECTION_BYTES), 0) or _DETECTION_BYTES]
-    best = from_bytes(evidence, cp_isolation=list(_LEGACY), preemptive_behaviour=False).best()
-    return best.encoding if best else "cp1252"
+    # The detector reads only so much, so it gets the lines that hold the evidence.
+    evidence = b"\n".join(line for line in data.splitlines() if not line.isascii())[:_DETECTION_BYTES]
+    eras = chardet.EncodingEra.MODERN_WEB | chardet.EncodingEra.LEGACY_ISO
+    guess = chardet.detect(evidence, encoding_era=eras, compat_names=False)["encoding"]
+    name = codecs.lookup(guess or "cp1252").name
+    return _SUPERSETS.get(name, name)

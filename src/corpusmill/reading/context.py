@@ -1,0 +1,81 @@
+"""What the steps of reading hand to each other."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from corpusmill.config.model import Source
+from corpusmill.errors import UserError
+from corpusmill.jobs.stage import MB
+from corpusmill.reading.streams import Damaged, Stream
+
+BLOCK_BYTES = 1 << 20
+#: What a format must know of a file's start to read any block of it, such as the columns of a CSV. JSON values.
+Layout = dict[str, Any]
+
+
+@dataclass(slots=True)
+class Member:
+    """A file with its compression and archives taken off."""
+
+    name: str
+    stream: Stream
+    #: Its rank in each archive around it. An archive may hold one name twice.
+    rank: str = ""
+    #: Set when it lies on disk as it is.
+    path: Path | None = None
+
+
+@dataclass(slots=True)
+class Block:
+    """Whole records of one member. Blocks are the same whether they come from a file, a range of it or `split`."""
+
+    file: str
+    rank: str
+    layout: Layout
+    data: bytes
+    #: The first record's offset in bytes (in Parquet, rows) and its line.
+    offset: int = 0
+    line: int = 1
+    #: In place of `data`, where `Reading.whole_dumps` holds.
+    stream: Stream | None = None
+
+
+@dataclass
+class Reading:
+    """One job's reading of a source: the settings, and what was noticed on the way."""
+
+    source: Source
+    scratch: Path | None = None
+    block_bytes: int = BLOCK_BYTES
+    counts: dict[str, Counter[str]] = field(default_factory=lambda: defaultdict(Counter))
+    #: What is wrong with each file that `keep_damaged` let through.
+    damaged: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def record_limit(self) -> int:
+        return max(1, int(self.source.max_record_mb * MB))
+
+    @property
+    def whole_dumps(self) -> bool:
+        """The WikiExtractor program takes templates from all over a file, so cutting one would change its text."""
+        return self.source.format == "wikipedia" and self.source.extractor == "wikiextractor"
+
+    def too_large(self, place: str) -> UserError:
+        return UserError(
+            f"{place}: a record is larger than {self.source.max_record_mb:g} MB. Check that the file is "
+            f"`format: {self.source.format}`; if it is, raise `max_record_mb` on the source."
+        )
+
+    @contextmanager
+    def salvaging(self) -> Iterator[None]:
+        """With `keep_damaged`, damage ends the block instead of the job."""
+        try:
+            yield
+        except Damaged as damage:
+            if not self.source.keep_damaged:
+                raise
+            self.damaged.setdefault(damage.file, damage.problem)

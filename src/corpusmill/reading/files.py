@@ -1,0 +1,171 @@
+"""One input file as blocks: whole, or in ranges where it can be sought."""
+
+import bz2
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import pairwise
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+import zstandard
+
+from corpusmill.reading import multistream
+from corpusmill.reading.archives import HEAD, Unpacker, is_archive
+from corpusmill.reading.context import BLOCK_BYTES, Block, Member, Reading
+from corpusmill.reading.formats import reader_class
+from corpusmill.reading.formats.base import Reader
+from corpusmill.reading.streams import BZIP2, ZSTD, Damaged, codec_of, decompress, open_range
+
+#: How a file can be cut: at line or record ends, at bzip2 streams, at Parquet rows, or only by `split`.
+Access = Literal["bytes", "streams", "rows", "none"]
+#: Text shrinks to about a third. Files too small to be worth sampling are taken to be typical.
+_TYPICAL_RATIO, _SAMPLE_FROM = 3, 30_000
+#: A dump whose second stream starts later than this is not a multistream dump.
+_STREAM_WITHIN = 8_000_000
+
+
+class Range(NamedTuple):
+    """From `start` to `end`, in the unit of the file's `Access`. No `end` is the end of the file."""
+
+    start: int
+    end: int | None
+    line: int
+    #: Estimated bytes when uncompressed.
+    size: int
+
+
+@dataclass
+class Shape:
+    access: Access
+    #: Estimated bytes when uncompressed.
+    size: int
+    #: The memory that decompression needs beyond the usual, as with `zstd --long`.
+    window: int = 0
+
+
+def part_count(size: float, part_bytes: float) -> int:
+    """An even number, so that neither of two cores is left with the last part alone."""
+    return 1 if size <= part_bytes else 2 * math.ceil(size / part_bytes / 2)
+
+
+def shape_of(name: str, path: Path, reading: Reading) -> Shape:
+    """Judged from the start of the file. Damage is for `extract` to report."""
+    size, stream, source = path.stat().st_size, open_range(path), reading.source
+    head = stream.peek(HEAD)
+    if codec := codec_of(head, name):
+        if size < _SAMPLE_FROM and size * 1000 < reading.block_bytes * 4:
+            return Shape("none", size * _TYPICAL_RATIO)
+        unpacked = 0
+        try:
+            for _, chunk in decompress(stream, codec, name):
+                if (unpacked := unpacked + len(chunk)) > 2 * BLOCK_BYTES:
+                    break
+            window = zstandard.get_frame_parameters(head).window_size if codec is ZSTD else 0
+        except (Damaged, zstandard.ZstdError):
+            window = 0
+        size = unpacked * size // max(1, stream.position)
+        # What `keep_damaged` saves of a file must not depend on where the file was cut.
+        in_streams = _is_bzip2_dump(path, reading) and not source.keep_damaged
+        cuttable = in_streams and multistream.next_cut(path, 1, _STREAM_WITHIN) is not None
+        return Shape("streams" if cuttable else "none", size, min(window, size))
+    if is_archive(head, name):
+        return Shape("none", size * (_TYPICAL_RATIO if head.startswith(b"PK") else 1))
+    if source.format == "parquet":
+        from corpusmill.reading.formats.parquet import MAGIC, row_groups
+
+        with reading.salvaging():
+            if head.startswith(MAGIC):
+                groups = row_groups(path, name)
+                return Shape("none" if source.keep_damaged else "rows", sum(size for _, size in groups))
+        return Shape("none", size)
+    reader = reader_class(source.format)(Reading(source))
+    if not reader.divisible or size <= reading.block_bytes:
+        return Shape("bytes", size)
+    member = Member(name, stream, path=path)
+    reader.recode(member)
+    return Shape("bytes" if member.path else "none", size)
+
+
+def cut(name: str, path: Path, shape: Shape, reading: Reading, part_bytes: float) -> list[Range]:
+    """Ranges of about equal size. Empty for a file that is read whole."""
+    count, reader = part_count(shape.size, part_bytes), reader_class(reading.source.format)
+    if count == 1 or shape.access == "none" or not reader.divisible or reading.whole_dumps:
+        return []
+    if shape.access == "rows":
+        return _cut_rows(name, path, shape.size / count)
+    size = path.stat().st_size
+    targets = [size * index // count for index in range(1, count + 1)]
+    if shape.access == "streams":
+        found = (multistream.next_cut(path, max(start, 1), end) for start, end in pairwise(targets))
+        starts = [(0, 1), *((start, 1) for start in found if start)]
+    else:
+        scan = replace(Reading(reading.source), block_bytes=max(1, min(BLOCK_BYTES, size // count // 8)))
+        starts = _cut_bytes(Member(name, open_range(path), path=path), reader(scan), size / count)
+    ends = [*(start for start, _ in starts[1:]), None]
+    ranges = [
+        Range(start, end, line, ((end or size) - start) * shape.size // size)
+        for (start, line), end in zip(starts, ends, strict=True)
+    ]
+    return ranges if len(ranges) > 1 else []
+
+
+def _cut_bytes(member: Member, reader: Reader, step: float) -> list[tuple[int, int]]:
+    """Only reading from the start tells a row's end from a line break inside quotes, and gives line numbers."""
+    starts: list[tuple[int, int]] = []
+    with reader.reading.salvaging():
+        layout, line = reader.open(member)
+        for block in reader.frames(member, layout, line):
+            if not starts or (block.offset // step > starts[-1][0] // step and reader.boundary(block.data, layout)):
+                starts.append((block.offset, block.line))
+    return starts or [(0, 1)]
+
+
+def _cut_rows(name: str, path: Path, step: float) -> list[Range]:
+    """Between row groups, and inside those that are larger than a part."""
+    from corpusmill.reading.formats.parquet import row_groups
+
+    ranges: list[Range] = []
+    row = done = 0
+    for rows, size in row_groups(path, name):
+        slices = min(rows, max(1, round(size / step)))
+        for index in range(slices):
+            end, weight = row + rows * (index + 1) // slices, size // slices
+            if ranges and done + weight / 2 < step * len(ranges):
+                ranges[-1] = ranges[-1]._replace(end=end, size=ranges[-1].size + weight)
+            else:
+                ranges.append(Range(row + rows * index // slices, end, 1, weight))
+            done += weight
+        row += rows
+    return ranges if len(ranges) > 1 else []
+
+
+def read_blocks(name: str, path: Path, reader: Reader, piece: Range | None = None) -> Iterator[Block]:
+    """The blocks of a file, or of a range that `cut` gave."""
+    reading = reader.reading
+    if _is_bzip2_dump(path, reading) and not reading.whole_dumps:
+        from corpusmill.reading.formats.wiki import Wikipedia
+
+        with reading.salvaging():
+            yield from Wikipedia(reading).bzip2_blocks(name, path, *(piece or ())[:2])
+    elif piece is None:
+        yield from Unpacker(name, path, reading, reader.blocks)
+    elif reading.source.format == "parquet":
+        from corpusmill.reading.formats.parquet import Parquet
+
+        yield from Parquet(reading).blocks(Member(name, open_range(path), path=path), piece.start, piece.end)
+    else:
+        with reading.salvaging():
+            layout, _ = reader.open(Member(name, open_range(path)))
+            member = Member(name, open_range(path, piece.start, piece.end))
+            yield from reader.frames(member, layout, piece.line, to_end=piece.end is None)
+
+
+def _is_bzip2_dump(path: Path, reading: Reading) -> bool:
+    """XML directly inside bzip2, as opposed to a tar of dumps."""
+    if reading.source.format != "wikipedia" or not (stream := open_range(path)).peek(HEAD).startswith(BZIP2.magic):
+        return False
+    try:
+        return bz2.BZ2Decompressor().decompress(stream.read(BLOCK_BYTES), HEAD).lstrip().startswith(b"<")
+    except OSError:
+        return False

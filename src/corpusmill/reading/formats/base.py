@@ -1,0 +1,107 @@
+"""What a format must say about itself: where its records end, and what they hold."""
+
+from __future__ import annotations
+
+import codecs
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, ClassVar
+
+from corpusmill.errors import UserError
+from corpusmill.reading.context import Block, Layout, Member, Reading
+from corpusmill.reading.encoding import UTF8, decode_utf8, detect
+from corpusmill.reading.streams import Stream
+
+if TYPE_CHECKING:
+    from corpusmill.reading.rows import Rows
+
+#: A file's encoding and layout follow from this much of its start, whatever the part size.
+SAMPLE_BYTES = 1 << 20
+
+
+class Reader(ABC):
+    """The defaults suit text with a record on each line. The other methods only ever see UTF-8."""
+
+    #: False where a file is one document.
+    divisible: ClassVar[bool] = True
+
+    def __init__(self, reading: Reading) -> None:
+        self.reading, self.source = reading, reading.source
+
+    @abstractmethod
+    def parse(self, block: Block, rows: Rows) -> None:
+        """Add every record of the block to `rows`, the bad ones too."""
+
+    def layout(self, sample: bytes, name: str) -> tuple[Layout, int]:
+        """What the start of a file says about the rest, and the length of its header."""
+        return {}, 0
+
+    def boundary(self, data: bytes, layout: Layout) -> int:
+        """The end of the last whole record in `data`, which starts with a record. 0 if there is none."""
+        return data.rfind(b"\n") + 1
+
+    def check_end(self, tail: bytes, layout: Layout, name: str) -> None:  # noqa: B027
+        """Raise `Damaged` unless `tail`, which follows the last boundary, is how a complete file ends."""
+
+    def blocks(self, member: Member) -> Iterator[Block]:
+        layout, line = self.open(member)
+        return self.frames(member, layout, line)
+
+    def open(self, member: Member) -> tuple[Layout, int]:
+        """Move to the first record. Returns the layout and that record's line."""
+        try:
+            self.recode(member)
+            layout, header = self.layout(member.stream.peek(SAMPLE_BYTES), member.name)
+        except UserError as error:
+            raise member.stream.damage or error from None
+        return layout, 1 + member.stream.read(header).count(b"\n")
+
+    def encoding(self, sample: bytes) -> str:
+        return detect(sample, self.source.encoding)
+
+    def recode(self, member: Member) -> None:
+        """Make the stream UTF-8 with line feeds. Offsets in a stream that had to change are not the file's."""
+        encoding = self.encoding(member.stream.peek(SAMPLE_BYTES))
+        if encoding != UTF8:
+            self.reading.counts["encodings"][encoding] += 1
+            texts = codecs.iterdecode(member.stream, encoding, "replace")
+            member.stream, member.path = Stream(text.encode(errors="replace") for text in texts), None
+        sample = member.stream.peek(SAMPLE_BYTES)
+        if sample.count(b"\0", 0, 4096) > 16:
+            raise UserError(
+                f"{member.name} is not text, so it cannot be read as `format: {self.source.format}`. "
+                f"{'Use `format: parquet`' if sample.startswith(b'PAR1') else 'Correct `format` or `encoding`'}, "
+                "or add the name to `exclude`."
+            )
+        # Old Macs end lines with a carriage return. Cells and strings may still hold line feeds.
+        if b"\r" in sample and b"\r\n" not in sample and sample.count(b"\r") > sample.count(b"\n") // 2:
+            member.stream, member.path = Stream(chunk.replace(b"\r", b"\n") for chunk in member.stream), None
+        if sample.startswith(codecs.BOM_UTF8):
+            member.stream.read(len(codecs.BOM_UTF8))
+
+    def frames(self, member: Member, layout: Layout, line: int, *, to_end: bool = True) -> Iterator[Block]:
+        """The rest of the stream in blocks. Without `to_end`, the stream is a range that stops short of the end."""
+        stream, limit = member.stream, self.reading.record_limit
+        offset, data = stream.position, b""
+        # Doubling keeps the search for a long record's end linear.
+        while more := stream.read(min(max(self.reading.block_bytes, len(data)), limit + 1 - len(data))):
+            data += more
+            del more
+            if end := self.boundary(data, layout):
+                block, data = Block(member.name, member.rank, layout, data[:end], offset, line), data[end:]
+                offset, line = offset + end, line + block.data.count(b"\n")
+                yield block
+            elif len(data) > limit:
+                raise self.reading.too_large(f"{member.name}, line {line:,}")
+        if to_end:
+            self.check_end(data, layout, member.name)
+        if data:
+            yield Block(member.name, member.rank, layout, data, offset, line)
+
+    def text(self, data: bytes) -> str:
+        """Decode one record, counting it if it has stray bytes."""
+        try:
+            return data.decode()
+        except UnicodeDecodeError:
+            self.reading.counts["repaired_records"]["not_utf8"] += 1
+            return decode_utf8(data)

@@ -1,0 +1,145 @@
+"""`format: csv`, with any delimiter. Position: the line on which a row starts."""
+
+from __future__ import annotations
+
+import csv
+import re
+from functools import cache
+from itertools import islice
+from typing import TYPE_CHECKING
+
+from corpusmill.errors import UserError
+from corpusmill.reading.context import Block, Layout
+from corpusmill.reading.encoding import decode_utf8
+from corpusmill.reading.formats.base import Reader
+from corpusmill.reading.formats.fields import no_such_field, spelled
+
+if TYPE_CHECKING:
+    from corpusmill.reading.rows import Rows
+
+DELIMITERS = ",\t;|"
+#: Reports put a title and notes above the header.
+_HEADER_WITHIN = 30
+#: Stands in where a file has one column, so that commas stay text.
+_NO_DELIMITER = "\x1f"
+_LINE = re.compile(rb"[^\n]*+\n|[^\n]++")
+csv.field_size_limit(2**31 - 1)
+
+
+@cache
+def _grammar(delimiter: str) -> tuple[re.Pattern[bytes], re.Pattern[bytes]]:
+    """One well-formed row; and any run of complete rows.
+
+    A malformed row is one line long. The `csv` module would let its open quote swallow the rows after it.
+    """
+    mark = re.escape(delimiter).encode()
+    opened = rb' *+"[^"]*+(?:""[^"]*+)*+'
+    cell = rb'(?:%s" *+|(?! *")[^%s\n]*+)' % (opened, mark)
+    cells = rb"(?:%s%s)*+" % (cell, mark)
+    row = rb"%s%s\r*+" % (cells, cell)
+    unfinished = rb"(?:%s|%s%s)\Z" % (row, cells, opened)
+    return re.compile(row + rb"(?:\n|\Z)"), re.compile(rb"(?:%s\n|(?!%s)[^\n]*+\n)*+" % (row, unfinished))
+
+
+def _cells(row: str, delimiter: str, quoted: bool) -> list[str]:
+    row = row.rstrip("\r\n")
+    if "\r" in row:
+        row = row.replace("\r\n", "\n")
+    if not quoted or '"' not in row:
+        return row.split(delimiter)
+    try:
+        return next(csv.reader([row], delimiter=delimiter, skipinitialspace=f'{delimiter} "' in row))
+    except csv.Error:  # A carriage return outside quotes.
+        return next(csv.reader([row.replace("\r", " ")], delimiter=delimiter))
+
+
+def _distinct(names: list[str]) -> list[str]:
+    result: list[str] = []
+    for number, name in enumerate((name.strip() for name in names), 1):
+        result.append(name if name and name not in result else f"{name or 'column'}_{number}")
+    return result
+
+
+class Csv(Reader):
+    def layout(self, sample: bytes, name: str) -> tuple[Layout, int]:
+        if not sample.strip():
+            return {"delimiter": ",", "header": [], "quoted": False}, 0
+        if self.source.columns:
+            header, start = self.source.columns, 0
+            if spelled(self.source.text_field, header) is None:
+                raise no_such_field(f"{name}, read with `columns`", self.source.text_field, header)
+            delimiter = self.source.delimiter or self._best_delimiter(sample, len(header))
+        else:
+            header, delimiter, start = self._find_header(sample, name)
+        quoted = self.source.quoted
+        if quoted is None:
+            quoted = delimiter != "\t" or not self._has_bare_quotes(sample[start:], len(header))
+        return {"delimiter": delimiter, "header": header, "quoted": quoted}, start
+
+    def _best_delimiter(self, sample: bytes, width: int) -> str:
+        def fits(delimiter: str) -> int:
+            rows = csv.reader(islice(decode_utf8(sample).replace("\r", "").split("\n"), 200), delimiter=delimiter)
+            return sum(len(row) == width for row in rows)
+
+        return max(DELIMITERS, key=fits) if width > 1 else _NO_DELIMITER
+
+    def _find_header(self, sample: bytes, name: str) -> tuple[list[str], str, int]:
+        """The first line that has `text_field` as a cell. A lone cell could be a title, so it comes second."""
+        field, delimiters = self.source.text_field, self.source.delimiter or DELIMITERS
+        lines = [(decode_utf8(line[0]), line.end()) for line in islice(_LINE.finditer(sample), _HEADER_WITHIN)]
+        choices = [(_cells(line, mark, True), mark, end) for line, end in lines for mark in delimiters]
+        for cells, delimiter, end in sorted(choices, key=lambda choice: len(choice[0]) == 1):
+            if (found := spelled(field, cells)) is None:
+                continue
+            if cells.count(found) > 1:
+                raise UserError(f"{name}: two columns are called {found!r}. Rename one of them.")
+            return cells, delimiter if len(cells) > 1 else _NO_DELIMITER, end
+        firsts = (max((_cells(line, mark, True) for mark in delimiters), key=len) for line, _ in lines if line.strip())
+        header = next((cells for cells in firsts if sum(map(bool, cells)) > 1), choices[0][0])
+        raise no_such_field(name, field, header, " If the file has no header, name its `columns`.")
+
+    def _has_bare_quotes(self, body: bytes, width: int) -> bool:
+        """Whether every line is a whole row as it stands, while some line makes no sense as quoted."""
+        lines = [line for line in body.split(b"\n")[:-1] if line.strip()]
+        well_formed = _grammar("\t")[0].fullmatch
+        return all(line.count(b"\t") == width - 1 for line in lines) and not all(map(well_formed, lines))
+
+    def boundary(self, data: bytes, layout: Layout) -> int:
+        if not layout["quoted"] or b'"' not in data:
+            return super().boundary(data, layout)
+        complete = _grammar(layout["delimiter"])[1].match(data)
+        return complete.end() if complete else 0
+
+    def parse(self, block: Block, rows: Rows) -> None:
+        delimiter, header, quoted = (block.layout[key] for key in ("delimiter", "header", "quoted"))
+        if not header:
+            return
+        names, width = _distinct(header), len(header)
+        column = header.index(spelled(self.source.text_field, header))
+        unnamed = [name for name, written in zip(names, header, strict=True) if not written.strip()]
+        well_formed = _grammar(delimiter)[0].match if quoted else _LINE.match
+        data, at, following = block.data, 0, block.line
+        while match := (regular := well_formed(data, at)) or _LINE.match(data, at):
+            if not (raw := match[0]):
+                break
+            at, line, following = match.end(), following, following + raw.count(b"\n")
+            cells = _cells(self.text(raw).lstrip("\ufeff"), delimiter, quoted and regular is not None)
+            # Spreadsheets write empty rows, and joined files repeat their header.
+            if cells == header or not any(cell.strip(" \t\x1a") for cell in cells):
+                continue
+            if not regular and delimiter != "\t":
+                rows.bad(block, line, line, "a quoted cell is not closed, or text follows its closing quote", raw)
+            elif len(cells) < width - _trailing(names, unnamed) or any(cells[width:]):
+                rows.bad(block, line, line, f"{len(cells)} cells where the header has {width}", raw)
+            else:
+                meta = dict(zip(names, cells, strict=False))
+                text = meta.pop(names[column])
+                for name in unnamed:
+                    if meta.get(name) == "":
+                        del meta[name]
+                rows.add(block, line, text, meta)
+
+
+def _trailing(names: list[str], unnamed: list[str]) -> int:
+    """How many columns at the end have no name, as after a header that ends with the delimiter."""
+    return next(count for count, name in enumerate(reversed(names)) if name not in unnamed) if unnamed else 0

@@ -1,0 +1,62 @@
+"""Records with named fields, as JSON, Parquet and CSV have them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING, Any
+
+from corpusmill.errors import UserError
+
+if TYPE_CHECKING:
+    from corpusmill.reading.context import Block
+    from corpusmill.reading.rows import Rows
+
+MISSING = object()
+
+
+def spelled(wanted: str, names: Iterable[str]) -> str | None:
+    """The name among `names` that is `wanted`, if need be in another letter case or with spaces around it."""
+    names = list(names)
+    if wanted in names:
+        return wanted
+    return next((name for name in names if name.strip().casefold() == wanted.strip().casefold()), None)
+
+
+def take(value: Any, field: str) -> Any:
+    """Remove `field` from a record and return it, or `MISSING`. A dot reaches into an object or a list."""
+    if isinstance(value, dict) and (key := spelled(field, value)) is not None:
+        return value.pop(key)
+    first, _, rest = field.partition(".")
+    if isinstance(value, list) and first.isdecimal() and int(first) < len(value):
+        return take(value[int(first)], rest) if rest else value.pop(int(first))
+    if isinstance(value, dict) and rest and (key := spelled(first, value)) is not None:
+        return take(value[key], rest)
+    return MISSING
+
+
+def field_names(value: Any, depth: int = 3) -> Iterator[str]:
+    """Every way to write `text_field` for a record, without a list's later items."""
+    items = value.items() if isinstance(value, dict) else enumerate(value[:1]) if isinstance(value, list) else ()
+    for key, inner in items:
+        below = [f"{key}.{name}" for name in field_names(inner, depth - 1)] if depth > 1 else []
+        yield from below[:10] or [str(key)]
+
+
+def no_such_field(place: str, field: str, present: Iterable[str], advice: str = "") -> UserError:
+    names = ", ".join(repr(name[:40]) for name in list(present)[:40]) or "none"
+    return UserError(
+        f"{place}: no record has text in the field {field!r}. The fields present are: {names}. "
+        f"Set `text_field` on the source to the one that holds the text.{advice}"
+    )
+
+
+def add_fields(rows: Rows, block: Block, position: int, record: Any, field: str, line: int, nth: int = 0) -> None:
+    """Add a record as a document, with its other fields as `meta`. A null is an empty text."""
+    if not isinstance(record, dict):
+        rows.bad(block, position, line, "not a JSON object", record, nth)
+    elif (text := take(record, field)) is MISSING:
+        rows.bad(block, position, line, f"no field {field!r}", record, nth)
+    elif text is None or isinstance(text, str):
+        rows.add(block, position, text or "", record, nth=nth)
+    else:
+        rows.bad(block, position, line, f"the field {field!r} is not a string", {field: text} | record, nth)

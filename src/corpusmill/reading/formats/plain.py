@@ -1,0 +1,98 @@
+"""Formats without fields: a document on each line, or in each file."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from pathlib import PurePosixPath
+from typing import TYPE_CHECKING
+
+from corpusmill.reading.archives import ZIP_MAGIC
+from corpusmill.reading.context import Block, Member
+from corpusmill.reading.encoding import UTF8, decode, detect
+from corpusmill.reading.formats.base import Reader
+
+if TYPE_CHECKING:
+    from corpusmill.reading.rows import Rows
+
+_BINARY = re.compile(rb"%PDF-|PAR1\x15|\xd0\xcf\x11\xe0|\x89PNG|\xff\xd8\xff")
+
+
+class Lines(Reader):
+    """Position: the line. Blank lines are not documents."""
+
+    def parse(self, block: Block, rows: Rows) -> None:
+        try:
+            lines = block.data.decode().split("\n")
+        except UnicodeDecodeError:
+            lines = [self.text(line) for line in block.data.split(b"\n")]
+        block.data = b""
+        lines = [line.rstrip("\r\x1a").removeprefix("\ufeff") for line in lines]
+        numbers = [number for number, line in enumerate(lines, block.line) if line and not line.isspace()]
+        lines = [lines[number - block.line] for number in numbers]
+        rows.extend(block, numbers, lines)
+
+
+class Text(Reader):
+    """Position: 0. An EPUB is read as the text of its chapters."""
+
+    divisible = False
+
+    def blocks(self, member: Member) -> Iterator[Block]:
+        data = member.stream.read(self.reading.record_limit + 1)
+        if len(data) > self.reading.record_limit:
+            raise self.reading.too_large(f"{member.name}, which is one document")
+        if member.stream.damage:
+            raise member.stream.damage
+        block = Block(member.name, member.rank, {}, data)
+        del data
+        yield block
+
+    def parse(self, block: Block, rows: Rows) -> None:
+        data = block.data
+        if data.startswith(ZIP_MAGIC):
+            from corpusmill.reading.epub import UnreadableBook, read_epub
+
+            try:
+                with self.reading.salvaging():
+                    text, meta = read_epub(data, block.file, self.reading)
+                    self._add_book(block, text, meta, rows)
+            except UnreadableBook as error:
+                rows.bad(block, 0, 1, str(error), b"")
+        elif _BINARY.match(data) or (data.count(0, 0, 4096) > 16 and not self._encoding(data).startswith(_WIDE)):
+            rows.bad(block, 0, 1, "not a text file", data[:100])
+        else:
+            self._add_text(block, rows)
+
+    def _encoding(self, data: bytes) -> str:
+        return detect(data, self.source.encoding)
+
+    def _add_book(self, block: Block, text: str, meta: dict[str, str], rows: Rows) -> None:
+        rows.add(block, 0, text, meta)
+
+    def _add_text(self, block: Block, rows: Rows) -> None:
+        if (encoding := self._encoding(block.data)) != UTF8:
+            self.reading.counts["encodings"][encoding] += 1
+        text, block.data = decode(block.data, encoding), b""
+        if "\r" in text:
+            text = text.replace("\r\n", "\n").replace("\r", "\n")
+        rows.add(block, 0, text, None, title=PurePosixPath(block.file).name)
+
+
+_WIDE = ("utf-16", "utf-32")
+
+
+class Gutenberg(Text):
+    def _add_book(self, block: Block, text: str, meta: dict[str, str], rows: Rows) -> None:
+        from corpusmill.books.gutenberg import read_book
+
+        # Blank lines keep the paragraphs from being joined like wrapped lines.
+        book = read_book(text.encode(), file=block.file, encoding=UTF8, counts=self.reading.counts)
+        book.title, book.meta = meta.get("title", book.title), (book.meta or {}) | meta
+        rows.add_record(block, book)
+
+    def _add_text(self, block: Block, rows: Rows) -> None:
+        from corpusmill.books.gutenberg import read_book
+
+        counts = self.reading.counts
+        rows.add_record(block, read_book(block.data, file=block.file, encoding=self.source.encoding, counts=counts))

@@ -1,0 +1,80 @@
+"""What `plan` tells `extract`: the files, ranges or chunk that a part is made of."""
+
+import json
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from corpusmill.errors import UserError
+from corpusmill.jobs.project import Project
+from corpusmill.paths import Paths
+from corpusmill.reading.context import Block
+from corpusmill.reading.files import Range, read_blocks
+from corpusmill.reading.formats.base import Reader
+from corpusmill.reading.listing import root_of
+from corpusmill.reading.splitting import read_chunk
+
+
+@dataclass(slots=True)
+class Piece:
+    name: str
+    #: The hash of the file, or of the chunk.
+    content: str
+    meta: dict[str, Any]
+    range: Range | None = None
+    chunk: str = ""
+    #: As in `InputFile`. Paths are found again from the config, so that a project can move.
+    origin: tuple[int, str] | None = None
+    #: A local file's size and time of modification when it was hashed.
+    status: tuple[int, int] = (0, 0)
+
+    def identity(self) -> list[Any]:
+        return [self.name, self.content, self.meta, self.range and self.range[:2]]
+
+
+def pieces_path(paths: Paths, source: str, part: str) -> Path:
+    return paths.work("plan", source, part, suffix=".jsonl")
+
+
+def chunk_path(paths: Paths, source: str, chunk: str) -> Path:
+    return paths.work("split", source, chunk, suffix=".zst")
+
+
+def write_pieces(path: Path, pieces: Sequence[Piece]) -> None:
+    # Unlike orjson, `json` takes file names that are not UTF-8.
+    with path.open("w") as file:
+        for piece in pieces:
+            print(json.dumps({name: getattr(piece, name) for name in Piece.__slots__}), file=file)
+
+
+def read_part(project: Project, source: str, part: str, reader: Reader) -> Iterator[tuple[Piece, Iterator[Block]]]:
+    with pieces_path(project.paths, source, part).open() as lines:
+        for line in lines:
+            piece = Piece(**json.loads(line))
+            if piece.chunk:
+                yield piece, read_chunk(chunk_path(project.paths, source, piece.chunk))
+                continue
+            path = _locate(project, source, piece)
+            _check_unchanged(piece, path)
+            yield piece, read_blocks(piece.name, path, reader, piece.range and Range(*piece.range))
+            _check_unchanged(piece, path)
+
+
+def _locate(project: Project, source: str, piece: Piece) -> Path:
+    if piece.origin:
+        entry = project.config.sources[source].paths[piece.origin[0]]
+        return project.remember(("root", entry), lambda: root_of(entry)[0]) / piece.origin[1]
+    from corpusmill.download.receipt import downloaded_files
+
+    def by_hash() -> dict[str, Path]:
+        return {file.sha256: Path(file.path) for file in downloaded_files(project, source)}
+
+    return project.remember(("downloads by hash", source), by_hash)[piece.content]
+
+
+def _check_unchanged(piece: Piece, path: Path) -> None:
+    """The part is named after the content that `plan` saw, and must hold no other."""
+    status = path.stat() if path.exists() else None
+    if not status or (piece.origin and (status.st_size, status.st_mtime_ns) != tuple(piece.status)):
+        raise UserError(f"{path} changed or went missing during the run. Run again once nothing writes to it.")

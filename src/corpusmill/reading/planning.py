@@ -1,0 +1,131 @@
+"""Cuts a source into parts, each named by its content, so that a change to one file leaves the other parts alone."""
+
+from bisect import bisect_right
+from collections.abc import Iterator
+from dataclasses import astuple, dataclass, field
+from itertools import groupby
+from pathlib import Path
+from typing import Any
+
+import orjson
+
+from corpusmill.errors import UserError
+from corpusmill.jobs.job import sha256_of
+from corpusmill.jobs.keys import fingerprint
+from corpusmill.jobs.project import Project
+from corpusmill.reading.files import Range, Shape, cut, part_count, shape_of
+from corpusmill.reading.listing import InputFile, stamp
+from corpusmill.reading.pieces import Piece
+from corpusmill.reading.splitting import part_bytes, reading_for
+
+#: A bundle of an earlier plan may grow to this many parts before it is cut again.
+_GROWTH = 1.5
+#: Opening a file costs as much as reading this many bytes of it.
+_FILE_BYTES = 2000
+
+
+@dataclass
+class Part:
+    pieces: list[Piece]
+    size: int
+    window: int = 0
+
+    @property
+    def name(self) -> str:
+        return fingerprint([piece.identity() for piece in self.pieces])
+
+
+@dataclass
+class Memo:
+    """What the last plan found out. It saves work and keeps bundles stable; the documents do not depend on it."""
+
+    #: The settings under which `cuts` and `bundles` hold.
+    key: str = ""
+    #: SHA-256 by the hash of a file's `stamp`.
+    hashes: dict[str, str] = field(default_factory=dict)
+    #: A file's shape and ranges, by its SHA-256.
+    cuts: dict[str, Any] = field(default_factory=dict)
+    #: The first and the last name in each bundle of whole files.
+    bundles: list[list[str]] = field(default_factory=list)
+
+    @classmethod
+    def load(cls, path: Path, key: str) -> "Memo":
+        try:
+            memo = cls(**orjson.loads(path.read_bytes()))
+        except (OSError, ValueError, TypeError):
+            return cls(key)
+        return memo if memo.key == key else cls(key, memo.hashes)
+
+
+class Planner:
+    def __init__(self, project: Project, source: str, key: str) -> None:
+        self._project, self._source, self._part = project, source, part_bytes(project)
+        self._reading = reading_for(project, source)
+        self._path = project.paths.work("plan", source, suffix=".memo")
+        self._old, self._new = Memo.load(self._path, key), Memo(key)
+        #: How many files had to be read for their checksum.
+        self.hashed = 0
+
+    def plan(self, files: list[InputFile], chunks: dict[str, list[dict[str, Any]]]) -> list[Part]:
+        """The parts in reading order. `chunks` holds what `split` made of a file. Fills in each file's `sha256`."""
+        parts: list[Part] = []
+        singles = (part for file in files for part in self._parts_of(file, chunks.get(file.name)))
+        for bundle, group in groupby(singles, self._bundle_of):
+            members = list(group)
+            parts += members if bundle is None else self._bundle(members, known=bundle % 2 == 1)
+        self._path.parent.mkdir(parents=True, exist_ok=True)
+        self._path.write_bytes(orjson.dumps(self._new))
+        return parts
+
+    def _parts_of(self, file: InputFile, chunks: list[dict[str, Any]] | None) -> Iterator[Part]:
+        try:
+            self._hash(file)
+            if chunks is not None:
+                for chunk in chunks:
+                    yield Part([Piece(file.name, chunk["digest"], file.meta, chunk=chunk["name"])], chunk["size"])
+                return
+            shape, ranges = self._cut(file)
+        except OSError as error:
+            raise UserError(f"{file.path} cannot be read ({error.strerror}). Repair it, or `exclude` it.") from None
+        for piece in ranges or [None]:
+            status = (file.size, file.mtime_ns)
+            whole = Piece(file.name, file.sha256, file.meta, piece, origin=file.origin, status=status)
+            yield Part([whole], piece.size if piece else shape.size, shape.window)
+
+    def _hash(self, file: InputFile) -> None:
+        if file.origin:
+            seen = fingerprint(stamp(self._project, self._source, file))
+            self.hashed += seen not in self._old.hashes
+            file.sha256 = self._new.hashes[seen] = self._old.hashes.get(seen) or sha256_of(file.path)
+
+    def _cut(self, file: InputFile) -> tuple[Shape, list[Range]]:
+        if known := self._old.cuts.get(file.sha256):
+            shape, ranges = Shape(*known[0]), [Range(*piece) for piece in known[1]]
+        else:
+            shape = shape_of(file.name, file.path, self._reading)
+            ranges = cut(file.name, file.path, shape, self._reading, self._part)
+        self._new.cuts[file.sha256] = [astuple(shape), [tuple(piece) for piece in ranges]]
+        return shape, ranges
+
+    def _bundle_of(self, part: Part) -> int | None:
+        """Odd for a name within a bundle of the last plan, even for one between them; `None` for a part by itself."""
+        piece = part.pieces[0]
+        if piece.range or piece.chunk or part.size > self._part:
+            return None
+        before = bisect_right(self._old.bundles, piece.name, key=lambda bundle: bundle[0])
+        return 2 * before - (before > 0 and piece.name <= self._old.bundles[before - 1][1])
+
+    def _bundle(self, files: list[Part], known: bool) -> Iterator[Part]:
+        """Even bundles: a file joins the one in which its middle lies."""
+        weights = [max(file.size, min(_FILE_BYTES, self._part / 100)) for file in files]
+        total = sum(weights)
+        step = total if known and total <= self._part * _GROWTH else total / part_count(total, self._part)
+        bundles: dict[float, list[Part]] = {}
+        done = 0.0
+        for file, weight in zip(files, weights, strict=True):
+            bundles.setdefault((done + weight / 2) // step, []).append(file)
+            done += weight
+        for bundle in bundles.values():
+            pieces = [file.pieces[0] for file in bundle]
+            self._new.bundles.append([pieces[0].name, pieces[-1].name])
+            yield Part(pieces, sum(file.size for file in bundle), max(file.window for file in bundle))

@@ -1,0 +1,47 @@
+"""A look at a source's first records, so that a wrong `text_field` or `format` fails before the long work."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from corpusmill.config.model import Source
+from corpusmill.errors import UserError
+from corpusmill.reading.context import Reading
+from corpusmill.reading.files import read_blocks
+from corpusmill.reading.formats import reader_class
+from corpusmill.reading.formats.fields import field_names, no_such_field
+from corpusmill.reading.listing import InputFile
+
+_FILES, _RECORDS, _BLOCK_BYTES = 20, 2000, 1 << 16
+
+
+def check_first_records(name: str, source: Source, files: Sequence[InputFile], scratch: Path) -> None:
+    """Raise unless some record is readable, among the first of a few files from all over the source."""
+    if source.format not in ("jsonl", "csv", "parquet", "wikiextractor") or source.max_bad_share == 1:
+        return
+    from corpusmill.reading.rows import BadRecord, Rows
+
+    bad: list[BadRecord] = []
+    fields: dict[str, None] = {}
+
+    def note(record: BadRecord) -> None:
+        fields.update(dict.fromkeys(field_names(record.content)))
+        if not bad:
+            bad.append(record)
+
+    reader = reader_class(source.format)(Reading(source, scratch, _BLOCK_BYTES))
+    for file in files[:: len(files) // _FILES + 1]:
+        rows = Rows(name, [], lambda batch: None, note)
+        for block in read_blocks(file.name, file.path, reader):
+            reader.parse(block, rows)
+            rows.flush()
+            if rows.account.kept.documents:
+                return
+            if rows.account.read.documents >= _RECORDS:
+                break
+    if bad and fields:
+        raise no_such_field(f"sources.{name} ({bad[0].file})", source.text_field, fields)
+    if bad:
+        raise UserError(
+            f"sources.{name}: none of the first records can be read as `format: {source.format}`. "
+            f"{bad[0].file}, line {bad[0].line}: {bad[0].why}: {bad[0].excerpt()[:80]!r}. Correct `format`."
+        )

@@ -1,0 +1,183 @@
+"""Collects what a reader finds, gives each record its id, and hands it on in Arrow batches."""
+
+import base64
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from itertools import repeat
+from typing import Any
+
+import numpy as np
+import orjson
+import pyarrow as pa
+from xxhash import xxh3_128_digest
+
+from corpusmill.corpus import tables
+from corpusmill.corpus.records import Record
+from corpusmill.jobs.ledger import Account, Tally
+from corpusmill.reading.context import Block
+from corpusmill.reading.encoding import decode_utf8
+from corpusmill.reading.summary import BAD
+
+#: Short documents weigh more as Python objects than as text.
+_BATCH_ROWS = 32_768
+_SAVED_BYTES = 10_000
+
+
+@dataclass
+class BadRecord:
+    file: str
+    line: int
+    why: str
+    #: As far as it could be parsed: bytes, or a JSON value.
+    content: Any
+
+    def excerpt(self) -> str:
+        raw = self.content if isinstance(self.content, bytes) else _json(self.content) or b""
+        return decode_utf8(raw[:_SAVED_BYTES])
+
+
+def _other_value(value: object) -> str:
+    return base64.b64encode(value).decode() if isinstance(value, bytes) else str(value)
+
+
+def _json(value: Any) -> bytes | None:
+    try:
+        return orjson.dumps(value, _other_value)
+    except orjson.JSONEncodeError:
+        return None
+
+
+def _strings(values: Sequence[bytes]) -> pa.Array:
+    """A string column from UTF-8, which needs no second check."""
+    offsets = np.zeros(len(values) + 1, np.int32)
+    np.cumsum(np.fromiter(map(len, values), np.int32, len(values)), out=offsets[1:])
+    return pa.Array.from_buffers(pa.string(), len(values), [None, *map(pa.py_buffer, (offsets, b"".join(values)))])
+
+
+class Rows:
+    def __init__(
+        self,
+        source: str,
+        keep_fields: Sequence[str] | None,
+        write: Callable[[pa.RecordBatch], object],
+        save_bad: Callable[[BadRecord], object],
+    ) -> None:
+        self.account = Account()
+        #: Added to the `meta` of each document, such as what a catalog says about a downloaded book.
+        self.file_meta: dict[str, Any] = {}
+        self._source, self._keep, self._write, self._save_bad = source, keep_fields, write, save_bad
+        self._member, self._key, self._file = ("", ""), b"", b""
+        self._start_batch()
+
+    def add(
+        self,
+        block: Block,
+        position: int,
+        text: str,
+        meta: dict[str, Any] | None,
+        *,
+        title: str = "",
+        dropped: str = "",
+        nth: int = 0,
+    ) -> None:
+        """One record. `nth` tells apart records that share a position."""
+        stored = self._meta(meta)
+        if stored is None:
+            self.bad(block, position, position, "its fields are nested too deeply", text.encode(), nth)
+            return
+        key = self._key_of(block)
+        self._ids.append(xxh3_128_digest(key + b"%d" % nth if nth else key, position))
+        if dropped:
+            self._dropped.setdefault(dropped, []).append(len(self._texts))
+        self._files.append(self._file)
+        self._positions.append(position)
+        self._titles.append(title.encode() or _title(meta))
+        self._metas.append(stored)
+        self._texts.append(text.encode())
+        self._grow(len(self._texts[-1]) + len(stored))
+
+    def add_record(self, block: Block, record: Record) -> None:
+        self.add(block, record.position, record.text, record.meta, title=record.title, dropped=record.dropped)
+
+    def bad(self, block: Block, position: int, line: int, why: str, content: Any, nth: int = 0) -> None:
+        self._save_bad(BadRecord(block.file, line, why, content))
+        self.add(block, position, "", None, dropped=BAD, nth=nth)
+
+    def extend(
+        self, block: Block, positions: Sequence[int], texts: list[str], metas: Sequence[dict[str, Any]] = ()
+    ) -> None:
+        """Like `add` for each text, several times faster. Empties `texts`."""
+        count, has_fields = len(texts), any(metas)
+        stored: list[Any] = list(map(self._meta, metas)) if has_fields else [self._meta(None)] * count
+        if None in stored:
+            for position, text, meta in zip(positions, texts, metas, strict=True):
+                self.add(block, position, text, meta)
+            return
+        encoded = list(map(str.encode, texts))
+        texts.clear()
+        self._ids += map(xxh3_128_digest, repeat(self._key_of(block)), positions)
+        self._files += repeat(self._file, count)
+        self._positions += positions
+        self._titles += map(_title, metas) if has_fields else repeat(b"", count)
+        self._metas += stored
+        self._texts += encoded
+        size = sum(map(len, encoded)) + sum(map(len, stored))
+        del encoded
+        self._grow(size)
+
+    def flush(self) -> None:
+        if not (count := len(self._texts)):
+            return
+        reasons = [b""] * count
+        for reason, rows in self._dropped.items():
+            for row in rows:
+                reasons[row] = reason.encode()
+        columns = [
+            pa.Array.from_buffers(pa.binary(16), count, [None, pa.py_buffer(b"".join(self._ids))]),
+            _strings(self._files),
+            pa.Array.from_buffers(pa.int64(), count, [None, pa.py_buffer(np.array(self._positions, np.int64))]),
+            *map(_strings, (self._titles, self._metas, self._texts, reasons)),
+        ]
+        batch = pa.RecordBatch.from_arrays(columns, schema=tables.PART)
+        ids, sizes, kept = tables.id_words(batch["id"]), tables.text_sizes(batch["text"]), np.ones(count, bool)
+        for reason, rows in self._dropped.items():
+            self.account.drop(reason, Tally.of(ids[rows], sizes[rows]))
+            kept[rows] = False
+        self.account.read += Tally.of(ids, sizes)
+        self.account.kept += Tally.of(ids[kept], sizes[kept])
+        self._start_batch()
+        self._write(batch)
+
+    def _start_batch(self) -> None:
+        self._ids: list[bytes] = []
+        self._files: list[bytes] = []
+        self._positions: list[int] = []
+        self._titles: list[bytes] = []
+        self._metas: list[bytes] = []
+        self._texts: list[bytes] = []
+        self._dropped: dict[str, list[int]] = {}
+        self._bytes = 0
+
+    def _grow(self, size: int) -> None:
+        self._bytes += size
+        if self._bytes >= tables.BATCH_BYTES or len(self._texts) >= _BATCH_ROWS:
+            self.flush()
+
+    def _key_of(self, block: Block) -> bytes:
+        """An id is the hash of this key, seeded with the position."""
+        if (block.file, block.rank) != self._member:
+            self._member, self._file = (block.file, block.rank), block.file.encode()
+            self._key = xxh3_128_digest(orjson.dumps([self._source, block.file, block.rank]))
+        return self._key
+
+    def _meta(self, meta: dict[str, Any] | None) -> bytes | None:
+        if self.file_meta:
+            meta = self.file_meta | (meta or {})
+        if meta and self._keep is not None:
+            meta = {name: meta[name] for name in self._keep if name in meta}
+        return _json(meta) if meta else b""
+
+
+def _title(meta: dict[str, Any] | None) -> bytes:
+    title = meta.get("title", meta.get("Title")) if meta else None
+    return title.encode() if type(title) is str else b""

@@ -1,0 +1,32 @@
+"""The files in a folder or an archive that are not part of the corpus."""
+
+import re
+from fnmatch import fnmatchcase
+
+from corpusmill.config.model import Source
+
+_SYSTEM = re.compile(r"(^|/)(\.(?!\.?/)|__macosx/|~\$|(thumbs\.db|desktop\.ini|_success|_(common_)?metadata)$)")
+_MEDIA = re.compile(r"\.(jpe?g|png|gif|svg|webp|bmp|ico|mp[34]|ogg|wav|midi?|ttf|otf|woff2?|css)$")
+_COMPANION = re.compile(
+    r"(^|/)((readme|licen[cs]e|copying|notice)([._-][a-z]+)?(\.txt)?|(dataset_infos?|dumpstatus)\.json|wet\.paths.*"
+    r"|.*(md5|sha\d+)sums?(\.txt)?|.*siteinfo-namespaces.*|.*\.(md|py|pdf|md5|sha\d+|crc|lock))$"
+)
+_DUMP_INDEX = re.compile(r"-index\d*\.txt[^/]*$")
+#: In these formats a README could be meant as a document.
+_PROSE = ("text", "lines", "gutenberg")
+
+
+def reason_to_skip(name: str, source: Source, *, by_name: bool = False) -> str:
+    """Empty for a file to read. A file that the user gave `by_name` is not judged by its looks."""
+    if any(fnmatchcase(name, pattern) or fnmatchcase(name, f"*/{pattern}") for pattern in source.exclude):
+        return "excluded"
+    name = name.lower()
+    if source.format == "wikipedia" and _DUMP_INDEX.search(name):
+        return "dump_index"
+    if by_name:
+        return ""
+    if _SYSTEM.search(name):
+        return "hidden"
+    if _MEDIA.search(name) or (source.format not in _PROSE and _COMPANION.search(name)):
+        return "not_data"
+    return ""

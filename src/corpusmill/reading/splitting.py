@@ -1,0 +1,83 @@
+"""Rewrites a large file that cannot be sought as chunks of blocks, one chunk for each part."""
+
+import struct
+from collections.abc import Callable, Iterator, Sequence
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+import orjson
+import xxhash
+import zstandard
+
+from corpusmill.jobs.keys import fingerprint
+from corpusmill.jobs.project import Project
+from corpusmill.jobs.stage import MB
+from corpusmill.reading.context import BLOCK_BYTES, Block, Layout, Reading
+from corpusmill.reading.files import Shape, part_count, read_blocks, shape_of
+from corpusmill.reading.formats import reader_class
+from corpusmill.reading.listing import InputFile
+
+#: A file may be this many parts large before rewriting it pays.
+_TOLERANCE = 1.5
+#: With at least this many files of its size, a source keeps the cores busy as it is, and `split` would only queue them.
+_ENOUGH_FILES = 8
+_SIZES = struct.Struct("<II")
+
+
+def part_bytes(project: Project) -> float:
+    return project.config.part_mb * MB
+
+
+def reading_for(project: Project, source: str, scratch: Path | None = None) -> Reading:
+    """With blocks small enough to fill parts evenly."""
+    size = max(1, min(BLOCK_BYTES, int(part_bytes(project) / 4)))
+    return Reading(project.config.sources[source], scratch, size)
+
+
+def to_split(project: Project, source: str, files: Sequence[InputFile]) -> list[tuple[InputFile, Shape]]:
+    """Opens only the few files that are a large share of the source."""
+    reading, total = reading_for(project, source), sum(file.size for file in files)
+    if reading.whole_dumps:
+        return []
+    # Files of about one size count as equals, or the larger half of them would be split.
+    large = [file for file in files if file.size * _ENOUGH_FILES > total * _TOLERANCE]
+    shapes = [(file, shape_of(file.name, file.path, reading)) for file in large]
+    limit = part_bytes(project) * _TOLERANCE
+    return [(file, shape) for file, shape in shapes if shape.access == "none" and shape.size > limit]
+
+
+def split_file(
+    file: InputFile, shape: Shape, reading: Reading, part: float, output: Callable[[str], Path]
+) -> list[dict[str, Any]]:
+    """Returns each chunk's `name`, `digest` and uncompressed `size`."""
+    step = max(part / 2, shape.size / part_count(shape.size, part))
+    blocks = read_blocks(file.name, file.path, reader_class(reading.source.format)(reading))
+    chunks: list[dict[str, Any]] = []
+    done = 0
+    for first in blocks:
+        digest, start, layout = xxhash.xxh3_128(), done, None
+        name = f"{fingerprint(file.name)}-{len(chunks)}"
+        with zstandard.ZstdCompressor(1, write_checksum=True).stream_writer(output(name).open("wb")) as out:
+            for block in chain([first], blocks):
+                changed, layout = block.layout if block.layout != layout else None, block.layout
+                head = orjson.dumps([block.file, block.rank, changed, block.offset, block.line])
+                for data in (_SIZES.pack(len(head), len(block.data)) + head, block.data):
+                    out.write(data)
+                    digest.update(data)
+                # The names count too, as the headers of a tar do in the estimate.
+                done += len(block.data) + len(head)
+                if done // step > start // step:
+                    break
+        chunks.append({"name": name, "digest": digest.hexdigest(), "size": done - start})
+    return chunks
+
+
+def read_chunk(path: Path) -> Iterator[Block]:
+    layout: Layout = {}
+    with zstandard.open(path, "rb") as chunk:
+        while sizes := chunk.read(_SIZES.size):
+            head, size = _SIZES.unpack(sizes)
+            file, rank, changed, offset, line = orjson.loads(chunk.read(head))
+            layout = layout if changed is None else changed
+            yield Block(file, rank, layout, chunk.read(size), offset, line)
