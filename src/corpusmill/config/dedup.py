@@ -1,11 +1,24 @@
-"""Removal of duplicates."""
+"""Removal of duplicates and of evaluation data."""
 
 from typing import Literal
 
 from pydantic import Field
 
-from corpusmill.config.base import Section
+from corpusmill.config.base import Section, Strings
 
 
 class Dedup(Section):
-    method: Literal["exact", "near", "none"] = Field("exact", description="Which copies are removed.")
+    method: Literal["exact", "near", "none"] = Field(
+        "exact", description="`exact` removes identical texts, and `near` similar ones too. The earliest copy stays."
+    )
+    threshold: float = Field(
+        0.7, ge=0.4, le=1, description="For `near`: the Jaccard similarity from which two documents are copies."
+    )
+    ngram: int = Field(5, ge=1, le=50, description="For `near`: the words in a shingle.")
+    band_jobs: int = Field(
+        4, ge=1, le=64, description="For `near`: the jobs that share the MinHash bands. Does not change the results."
+    )
+    decontaminate: Strings = Field(
+        [], description="Evaluation files, folders and globs. Documents that share an n-gram with one are dropped."
+    )
+    decontaminate_ngram: int = Field(13, ge=2, le=100, description="The words in such an n-gram.")

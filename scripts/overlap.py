@@ -1,0 +1,26 @@
+"""List the documents of one part that share an n-gram with an evaluation file. `dedup` drops them."""
+
+import numpy as np
+
+from corpusmill.corpus.tables import read_batches
+from corpusmill.dedup.overlap import NgramIndex
+from corpusmill.jobs.job import Job
+from corpusmill.jobs.script import run
+from corpusmill.stages.dedup import Overlap, ngrams_file, overlap_file
+
+
+def main(job: Job) -> None:
+    hashes, files = (np.load(ngrams_file(job.paths, column)) for column in ("hashes", "files"))
+    index = NgramIndex(hashes, files, job.config.dedup.decontaminate_ngram)
+    rows = found = 0
+    with job.output(overlap_file(job.paths, *job.names)).open("wb") as file:
+        for batch in read_batches(job.paths.part("clean", *job.names), ["text"]):
+            hits = index.hits(batch["text"], rows)
+            file.write(hits.tobytes())
+            rows += len(batch)
+            found += len(set(hits["row"].tolist()))
+    print(f"{found:,} of {rows:,} documents overlap with evaluation files")
+
+
+if __name__ == "__main__":
+    run(Overlap(), main)

@@ -1,0 +1,1 @@
+"""Text repair, measurements and the filters that judge them."""

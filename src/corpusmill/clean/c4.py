@@ -1,0 +1,59 @@
+"""C4's rules: remove the lines that are not prose, and count what is left."""
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from corpusmill.clean import arrays
+from corpusmill.clean.arrays import Flags, Ints, matches, values
+from corpusmill.clean.lengths import count_words
+from corpusmill.clean.tokens import ABBREVIATIONS
+from corpusmill.clean.verdicts import Measurements
+from corpusmill.config.quality import C4
+from corpusmill.corpus.tables import BATCH_BYTES, text_sizes
+
+_CITATION = r"\[\d*\]|\[edit\]|\[citation needed\]"
+_POLICY = "(?i)terms of use|privacy policy|cookie policy|uses? cookies|use of cookies"
+_OTHER_STOPS = "。！？।॥؟۔։።။។།"
+#: Thai and Lao end their sentences with a space alone.
+_LAST_SIGN = rf"""(?:[.?!"'{_OTHER_STOPS}\p{{Thai}}\p{{Lao}}]|[.?!{_OTHER_STOPS}][”’»“」』])$"""
+_NEXT_SENTENCE = rf"""[.?!]["'”’)\]]*\s+\S|[{_OTHER_STOPS}][\s”」』]*\pL|[\p{{Thai}}\p{{Lao}}] \pL"""
+_NO_SENTENCE = rf"""(?:\b(?:{"|".join(ABBREVIATIONS)}|[A-Za-z])|\.)\.\s+\S"""
+_LONGEST_WORD = 1000
+
+
+def remove_lines(texts: pa.Array, settings: C4) -> tuple[pa.Array, Measurements]:
+    """A document that will be dropped at any threshold keeps its lines, so that its sample shows why."""
+    data, offsets = arrays.flat(texts)
+    bounds = arrays.line_offsets(data, offsets)
+    lines, spans = arrays.strings(data, bounds), np.searchsorted(bounds, offsets)
+    steps = [_judge(lines[chunk], settings) for chunk in list(arrays.chunks(bounds, BATCH_BYTES)) or [slice(0, 0)]]
+    lorem, curly, sentences = (
+        arrays.sum_between(np.concatenate([step[column] for step in steps]), spans) for column in (1, 2, 3)
+    )
+    data, bounds = arrays.flat(pa.concat_arrays([step[0] for step in steps]))
+    del steps
+    remaining = pc.utf8_trim_whitespace(arrays.strings(data, bounds[spans]))
+    del data
+    remaining = pc.if_else((lorem > 0) | (curly > 0) | (sentences == 0), texts, remaining)
+    trimmed = np.diff(offsets) - text_sizes(remaining)
+    return remaining, {"lorem_ipsum": lorem > 0, "curly_bracket": curly > 0, "sentences": sentences, "trimmed": trimmed}
+
+
+def _judge(lines: pa.Array, settings: C4) -> tuple[pa.Array, Flags, Flags, Ints]:
+    """Each line as it stays, or empty; whether it has lorem ipsum, or a curly bracket; and its sentences."""
+    lines = pc.utf8_trim_whitespace(lines)
+    kept = count_words(lines) >= settings.min_line_words
+    long = np.flatnonzero(text_sizes(lines) > _LONGEST_WORD)
+    # Chinese runs on without spaces, so only ASCII makes an overlong word.
+    kept[long] &= ~matches(lines.take(long), f"(?:^|[^!-~])[!-~]{{{_LONGEST_WORD}}}[!-~]")
+    lines = pc.replace_substring_regex(lines, _CITATION, "")
+    if settings.end_punctuation:
+        kept &= matches(lines, _LAST_SIGN) & ~values(pc.ends_with(lines, "..."))
+    lorem = kept & matches(lines, "(?i)lorem ipsum")
+    kept &= ~matches(lines, "(?i)javascript")
+    curly = kept & matches(lines, r"\{")
+    kept &= ~matches(lines, _POLICY)
+    lines = pc.if_else(kept, pc.binary_join_element_wise(lines, "", "\n"), "")
+    stops, false_stops = (values(pc.count_substring_regex(lines, it)) for it in (_NEXT_SENTENCE, _NO_SENTENCE))
+    return lines, lorem, curly, kept + np.maximum(stops - false_stops, 0)

@@ -1,0 +1,40 @@
+"""Lengths in words that mean the same in scripts with and without spaces."""
+
+import numpy as np
+import pyarrow as pa
+
+from corpusmill.clean.arrays import Bytes, Flags, Ints, count_between, flat
+
+#: Scripts without spaces, as patterns for `regex`. Those of the second have about `LETTERS_PER_WORD` letters to a word.
+IDEOGRAPH = r"[\p{Han}\p{Hiragana}\p{Katakana}]"
+UNSPACED_LETTER = r"[\p{Thai}\p{Lao}\p{Tibetan}\p{Myanmar}\p{Khmer}]"
+LETTERS_PER_WORD = 4
+_STEP_BYTES = 1 << 20
+
+
+def _within(data: Bytes, low: int, high: int) -> Flags:
+    return data - np.uint8(low) <= high - low
+
+
+def count_words(texts: pa.Array) -> Ints:
+    """Runs between ASCII spaces. A Han or kana character is a word, and so are four letters of other unspaced scripts.
+
+    It reads the UTF-8 itself, whose first two bytes tell these scripts, since it runs on every document.
+    """
+    data, offsets = flat(texts)
+    words, letters = np.zeros((2, len(texts)), np.int64)
+    for start in range(0, len(data), _STEP_BYTES):
+        step = data[start : start + _STEP_BYTES]
+        bounds = np.clip(offsets - start, 0, len(step))
+        after_space = np.append(data[start - 1], step[:-1]) <= ord(" ")
+        after_space[offsets[(offsets >= start) & (offsets < start + len(step))] - start] = True
+        begins = after_space & (step > ord(" "))
+        if step.max() >= 0xE0:
+            following = np.append(step[1:], data.take(start + len(step), mode="clip"))
+            ideograph = _within(step, 0xE4, 0xE9) | ((step == 0xE3) & (following > 0x80))
+            letter = (step == 0xE0) & (following >= 0xB8)
+            letter |= (step == 0xE1) & (_within(following, 0x80, 0x81) | _within(following, 0x9E, 0x9F))
+            begins = (begins & ~letter) | ideograph
+            letters += count_between(letter, bounds)
+        words += count_between(begins, bounds)
+    return words - (-letters // LETTERS_PER_WORD)  # type: ignore[no-any-return]

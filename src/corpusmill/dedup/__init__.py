@@ -1,0 +1,1 @@
+"""Duplicates, near-duplicates and evaluation data across the whole corpus."""

@@ -1,0 +1,50 @@
+"""Finding similar documents without comparing all pairs: those whose signatures agree throughout a band are compared."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from corpusmill.clean.arrays import Hashes
+from corpusmill.corpus.draws import scramble
+from corpusmill.corpus.index import KEPT
+from corpusmill.dedup.corpus import Corpus
+from corpusmill.dedup.minhash import HASHES, NO_SIGNATURE, STEP_ROWS, SignatureFiles, Signatures, similar
+from corpusmill.dedup.spill import Groups, Records, SortedPairs
+from corpusmill.jobs.job import Job
+
+
+def bands_for(threshold: float) -> list[slice]:
+    """The widest bands that still bring together nine in ten pairs at the threshold: 21 of 6 hashes at 0.7."""
+    width = max(size for size in range(1, 17) if (1 - threshold**size) ** (HASHES // size) <= 0.1)
+    return [slice(start, start + width) for start in range(0, HASHES - width + 1, width)]
+
+
+def _keys(signatures: Signatures, band: slice) -> Hashes:
+    keys = np.full((len(signatures), 2), band.start, np.uint64)
+    key = keys[:, 0].copy()
+    for hashes in signatures[:, band].T:
+        key = key * np.uint64(0x9E3779B97F4A7C15) + hashes
+    keys[:, 0] = scramble(key)
+    return keys
+
+
+def similar_pairs(job: Job, corpus: Corpus, bands: Sequence[slice]) -> Iterator[Records]:
+    """Verified pairs of a document and an earlier one, in ascending order."""
+    files = SignatureFiles(job.paths, corpus)
+    groups = Groups(job.scratch / "keys", corpus.count * len(bands), job.buffer_bytes)
+    for source in corpus.indexes:
+        for start, rows, _ in corpus.chunks(source, STEP_ROWS):
+            signatures = files.run(start, len(rows))
+            alive = np.flatnonzero((rows["verdict"] == KEPT) & (signatures.min(axis=1) != NO_SIGNATURE))
+            signatures = signatures[alive]
+            for band in bands:
+                groups.add(_keys(signatures, band), start + alive)
+
+    # Two comparisons for each member keep a crowded bucket linear. Other bands catch what these miss.
+    candidates = SortedPairs(job.scratch / "candidates", job.buffer_bytes // 2)
+    for later, first, previous in groups.repeats():
+        candidates.add(later, first)
+        candidates.add(later[previous != first], previous[previous != first])
+    for found in candidates.drain():
+        for some in np.array_split(found, 1 + len(found) // STEP_ROWS):
+            yield some[similar(files.take(some["row"]), files.take(some["other"]), job.config.dedup.threshold)]

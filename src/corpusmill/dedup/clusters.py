@@ -1,0 +1,55 @@
+"""Joining verified pairs into clusters that do not chain."""
+
+from array import array
+from bisect import bisect_left
+from collections.abc import Callable, Iterable
+from itertools import groupby
+from operator import itemgetter
+
+import numpy as np
+
+from corpusmill.clean.arrays import Ints
+from corpusmill.dedup.corpus import NEAR_DUPLICATE, Corpus
+from corpusmill.dedup.minhash import STEP_ROWS, SignatureFiles, similar
+from corpusmill.dedup.removals import Removals
+from corpusmill.dedup.spill import PAIR, SortedPairs
+from corpusmill.jobs.job import Job
+from corpusmill.stages.dedup import band_groups, matches_file
+
+
+def join(pairs: Iterable[tuple[int, int]], is_similar: Callable[[int, int], bool]) -> tuple[Ints, Ints]:
+    """From ascending pairs of a row and a similar earlier one: the rows to remove, and the one that each gives way to.
+
+    A document goes only if it is similar to one that stays. So where B is a copy of A and C a copy of B, but C is
+    unlike A, C stays. Memory is 16 bytes for each removed row.
+    """
+    removed, winners = array("q"), array("q")
+
+    def standing_for(row: int) -> int:
+        place = bisect_left(removed, row)
+        return winners[place] if place < len(removed) and removed[place] == row else row
+
+    for row, group in groupby(pairs, itemgetter(0)):
+        verified = {other for _, other in group}
+        for winner in sorted(set(map(standing_for, verified))):
+            if winner in verified or is_similar(row, winner):
+                removed.append(row)
+                winners.append(winner)
+                break
+    return np.frombuffer(removed, np.int64), np.frombuffer(winners, np.int64)
+
+
+def find_near_copies(job: Job, corpus: Corpus, removals: Removals) -> None:
+    merged = SortedPairs(job.scratch / "pairs", job.buffer_bytes // 2)
+    for group in band_groups(job.project):
+        with matches_file(job.paths, group).open("rb") as file:
+            while len(found := np.fromfile(file, PAIR, 16 * STEP_ROWS)):
+                merged.add(found["row"], found["other"])
+    files, threshold = SignatureFiles(job.paths, corpus), job.config.dedup.threshold
+    steps = (found[start : start + STEP_ROWS] for found in merged.drain() for start in range(0, len(found), STEP_ROWS))
+    rows, winners = join(
+        (pair for step in steps for pair in step.tolist()),
+        lambda row, other: bool(similar(files.run(row, 1), files.run(other, 1), threshold)[0]),
+    )
+    for start in range(0, len(rows), STEP_ROWS):
+        removals.add(rows[start : start + STEP_ROWS], winners[start : start + STEP_ROWS], NEAR_DUPLICATE)

@@ -1,0 +1,68 @@
+"""The hashes of a text's word n-grams, without regard to letter case, punctuation or spacing.
+
+In Chinese and Japanese each character is a word. Nowhere else: any two long books share most of their character n-grams.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pyarrow as pa
+import regex
+
+from corpusmill.clean import arrays
+from corpusmill.clean.arrays import CHUNK_BYTES, CharacterTable, Hashes, Ints
+from corpusmill.clean.hashing import SpanHasher, word_breaks
+from corpusmill.clean.lengths import IDEOGRAPH, LETTERS_PER_WORD, UNSPACED_LETTER
+
+#: The pieces of a long text overlap, so that no n-gram falls between two.
+_OVERLAP_BYTES = 8192
+_SPACED, _IDEOGRAPH, _UNSPACED = 1, 2, 3
+_KIND_SHIFT = 24
+_LETTER, _IS_IDEOGRAPH, _IS_UNSPACED = map(regex.compile, (r"[\p{L}\p{M}\p{N}]", IDEOGRAPH, UNSPACED_LETTER))
+
+
+def _fold(character: str) -> int:
+    """0 between words; otherwise the lower-case character, with its kind in the top byte."""
+    if not _LETTER.match(character):
+        return 0
+    kind = _IDEOGRAPH if _IS_IDEOGRAPH.match(character) else _UNSPACED if _IS_UNSPACED.match(character) else _SPACED
+    return kind << _KIND_SHIFT | ord(character.lower()[0])
+
+
+_folded = CharacterTable(_fold, np.uint32)
+
+
+def _words(texts: pa.Array) -> tuple[Hashes, Ints]:
+    points, offsets = arrays.code_points(texts)
+    letters = _folded[points]
+    kinds = (letters >> _KIND_SHIFT).astype(np.uint8)
+    cuts = np.ones(len(kinds) + 1, bool)
+    cuts[1:-1] = (kinds[1:] != kinds[:-1]) | (kinds[1:] == _IDEOGRAPH)
+    unspaced = np.flatnonzero(kinds == _UNSPACED)
+    cuts[unspaced] |= word_breaks(letters, unspaced, LETTERS_PER_WORD)
+    cuts[offsets] = True
+    starts, ends = np.flatnonzero(cuts[:-1] & (kinds > 0)), np.flatnonzero(cuts[1:] & (kinds > 0)) + 1
+    return SpanHasher(letters).of(starts, ends), np.searchsorted(starts, offsets)
+
+
+def _ngrams(texts: pa.Array, size: int) -> tuple[Hashes, Ints]:
+    words, offsets = _words(texts)
+    spans = arrays.offsets_of(np.maximum(np.diff(offsets) - size + 1, 0))
+    starts = np.arange(spans[-1]) + np.repeat((offsets - spans)[:-1], np.diff(spans))
+    return SpanHasher(words).of(starts, starts + size), spans
+
+
+def shingles(texts: pa.Array, size: int) -> Iterator[tuple[int, Hashes, Ints]]:
+    """A few texts at a time: the number of the first, their n-grams, and the offsets that divide those among them.
+
+    A long text comes alone, in several steps.
+    """
+    data, offsets = arrays.flat(texts)
+    for chunk in arrays.chunks(offsets):
+        start, end = int(offsets[chunk.start]), int(offsets[chunk.stop])
+        if end - start <= CHUNK_BYTES:
+            yield chunk.start, *_ngrams(texts[chunk], size)
+            continue
+        for begin in range(start, end, CHUNK_BYTES - _OVERLAP_BYTES):
+            bounds = arrays.snapped(data, np.array([begin, min(begin + CHUNK_BYTES, end)]))
+            yield chunk.start, *_ngrams(arrays.strings(data, bounds), size)
