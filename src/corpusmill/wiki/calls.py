@@ -3,14 +3,30 @@
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from datetime import date
 from functools import cached_property
 from itertools import count, takewhile
-from typing import TYPE_CHECKING
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import yaml
 
 if TYPE_CHECKING:
     from babel import Locale
 
+DATA = Path(__file__).with_name("data")
+_ROMAN = {1000: "M", 900: "CM", 500: "D", 400: "CD", 100: "C", 90: "XC", 50: "L", 40: "XL", 10: "X", 9: "IX"}
+_ROMAN |= {5: "V", 4: "IV", 1: "I"}
 _NUMBER = re.compile(r"(?<![0-9\x04\x05])([0-9]+)(?:\.([0-9]+))?")
+
+
+def read_yaml(path: Path) -> Any:
+    # The base loader keeps `no`, `1` and `1911` as the strings that they are here.
+    return yaml.load(path.read_bytes(), getattr(yaml, "CBaseLoader", yaml.BaseLoader))
+
+
+def read_data(name: str) -> Any:
+    return read_yaml(DATA / f"{name}.yaml")
 
 
 @dataclass
@@ -21,6 +37,7 @@ class Conventions:
     #: `thousands`, `decimal`, and the words that functions need.
     words: Mapping[str, str]
     language_names: Mapping[str, str]
+    unit_names: Mapping[str, str]
 
     @cached_property
     def _locale(self) -> "Locale":
@@ -54,6 +71,24 @@ class Conventions:
         is_number = len(text) <= 2 and text.isdecimal() and 1 <= int(text) <= 12
         return str(self._locale.months["format"]["wide"][int(text)]) if is_number else text
 
+    def date(self, text: str) -> str:
+        """An ISO date written out; other text stays."""
+        from babel.dates import format_date
+
+        try:
+            return format_date(date.fromisoformat(text), "long", self._locale)
+        except ValueError:
+            return text
+
+    def roman(self, text: str) -> str:
+        if not (text.isdecimal() and len(text) <= 4):
+            return text
+        rest, numeral = int(text), ""
+        for value, letters in _ROMAN.items():
+            times, rest = divmod(rest, value)
+            numeral += letters * times
+        return numeral
+
     def language_name(self, code: str) -> str:
         """The language's name in this one; empty if unknown."""
         for key in (code.lower(), code.lower().partition("-")[0]):
@@ -70,13 +105,20 @@ class Conventions:
         return str(self._locale.territories.get(get_global("territory_aliases").get(code, [code])[0], ""))
 
 
+class PageFacts(NamedTuple):
+    title: str = ""
+    #: Of the revision, in ISO form.
+    timestamp: str = ""
+
+
 @dataclass(slots=True)
 class Call:
     #: By lower-cased name; the unnamed ones are "1", "2" and so on.
     arguments: dict[str, str]
+    template: str
     #: The part of the template's name that a wildcard matched.
     matched: str
-    title: str
+    page: PageFacts
     conventions: Conventions
 
     def get(self, *names: str) -> str:

@@ -9,24 +9,18 @@ from typing import Any
 import yaml
 
 from corpusmill.errors import UserError
-from corpusmill.wiki.calls import Conventions, Rule
+from corpusmill.wiki.calls import DATA, Conventions, Rule, read_data, read_yaml
 from corpusmill.wiki.functions import FUNCTIONS
 from corpusmill.wiki.marks import CITATION
 from corpusmill.wiki.patterns import compile_patterns
 
-DATA = Path(__file__).with_name("data")
 _LISTS = ("silent", "citations", "link_sections", "hidden_namespaces")
-_MAPPINGS = ("templates", "words", "language_names")
+_MAPPINGS = ("templates", "words", "language_names", "unit_names")
 #: Wikis that share another's templates.
 _RELATIVES = {"simple": "en", "": "en"}
 
 #: A rule file's content. Every scalar is a string.
 RuleFile = dict[str, Any]
-
-
-def read_yaml(path: Path) -> Any:
-    # The base loader keeps `no`, `1` and `1911` as the strings that they are here.
-    return yaml.load(path.read_bytes(), getattr(yaml, "CBaseLoader", yaml.BaseLoader))
 
 
 class Dialect:
@@ -40,7 +34,7 @@ class Dialect:
             return {name: value for file in files for name, value in file.get(key, {}).items()}
 
         self.link_sections, self.hidden_namespaces = names("link_sections"), names("hidden_namespaces")
-        self.conventions = Conventions(language, merged("words"), merged("language_names"))
+        self.conventions = Conventions(language, merged("words"), merged("language_names"), merged("unit_names"))
         self._layers = [_Layer(file) for file in reversed(files)]
         self.find = lru_cache(1 << 14)(self._find)
 
@@ -146,8 +140,7 @@ def read_user_file(name: str) -> RuleFile:
 
 @cache
 def _built_in(name: str) -> RuleFile:
-    path = DATA / f"{name}.yaml"
-    return read_yaml(path) if name.isalpha() and len(name) <= 6 and path.exists() else {}
+    return dict(read_data(name)) if name in {path.stem for path in DATA.iterdir()} - {"units"} else {}
 
 
 def load_dialect(language: str, user_files: Sequence[str] = ()) -> Dialect:

@@ -44,17 +44,17 @@ def read_pages(
         from corpusmill.wiki.extractor_program import extracted_by_program
 
         with extracted_by_program(stream, file, scratch) as (copy, text_of):
-            for record in _wikitext_records(PageParser(file, site), copy, file, counts, start, last):
+            for _, record in _wikitext_records(PageParser(file, site), copy, file, counts, start, last):
                 yield record if record.dropped else _with_text(record, text_of(record), source)
         return
 
     parser = PageParser(file, site)
     renderer = None
-    for record in _wikitext_records(parser, stream, file, counts, start, last):
+    for page, record in _wikitext_records(parser, stream, file, counts, start, last):
         if not record.dropped:
             # The header has been read by the time the first page arrives.
             renderer = renderer or _renderer(parser.site, source, counts["unrendered_templates"])
-            _with_text(record, renderer.render(record.text, record.title), source)
+            _with_text(record, renderer.render(record.text, page.title, page.revision.get("timestamp", "")), source)
         yield record
 
 
@@ -65,7 +65,7 @@ def _renderer(site: Site, source: Source, unrendered: Counter[str]) -> Renderer:
 
 def _wikitext_records(
     parser: PageParser, stream: BinaryIO, file: str, counts: dict[str, Counter[str]], start: int, last: bool
-) -> Iterator[Record]:
+) -> Iterator[tuple[Page, Record]]:
     for page in parser.pages(stream, last=last):
         record = Record(file, start + page.offset, "", page.title)
         wikitext = page.revision.get("text", "")
@@ -78,7 +78,7 @@ def _wikitext_records(
             record.dropped = "not_wikitext"
         else:
             record.text, record.meta = wikitext, _meta(page, parser.site)
-        yield record
+        yield page, record
 
 
 def _with_text(record: Record, text: str, source: Source) -> Record:

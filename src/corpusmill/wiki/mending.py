@@ -10,6 +10,8 @@ _CLAUSES = re.compile(r"([;,；，、] ?)")
 _VOID = re.compile(
     rf"(?:[^:：{GAP}]{{1,30}}[:：])?(?:[\s{GAP}/:–—\-\"“”«»„.]|(?<=[{GAP} ])(?:or|and|ou|oder) (?={GAP}))*+"
 )
+#: As in "equivalent to $ in 2020", which tells nothing.
+_NO_AMOUNT = re.compile(f"[$£€¥₹]{GAP}")
 _QUOTES = re.compile(rf"[\"“«„‘「『《] ?{GAP}++ ?[\"”»“’」』》]")
 _RUNS = re.compile(rf"{GAP}[ {GAP}]*{GAP}")
 _DOUBLED = re.compile(rf"[,;，；、] ?{GAP} ?(?=[,;.，；、。])")
@@ -33,6 +35,6 @@ def _mend_brackets(match: re.Match[str]) -> str:
     pieces = _CLAUSES.split(inside)
     kept: list[str] = []
     for separator, clause in zip(["", *pieces[1::2]], pieces[::2], strict=True):
-        if clause.strip() and not (GAP in clause and _VOID.fullmatch(clause)):
+        if clause.strip() and not (GAP in clause and (_VOID.fullmatch(clause) or _NO_AMOUNT.search(clause))):
             kept += [separator if kept else "", clause]
     return f"{space}{opener}{''.join(kept).replace(GAP, '').strip()}{closer}" if kept else GAP

@@ -9,18 +9,16 @@ from corpusmill.wiki.marks import BREAK
 
 _OPTIONAL = re.compile(r"<<(.*?)>>(?!>)", re.DOTALL)
 _FIELD = re.compile(r"\{([^{}]*)\}")
-_ROMAN = {1000: "M", 900: "CM", 500: "D", 400: "CD", 100: "C", 90: "XC", 50: "L", 40: "XL", 10: "X", 9: "IX"}
-_ROMAN |= {5: "V", 4: "IV", 1: "I"}
+_REGNAL_NUMBER = re.compile(r" (?:[IVX]+|Ier|Ire)\b")
 
 
-def _roman(_: Conventions, text: str) -> str:
-    if not (text.isdecimal() and len(text) <= 4):
-        return text
-    rest, numeral = int(text), ""
-    for value, letters in _ROMAN.items():
-        times, rest = divmod(rest, value)
-        numeral += letters * times
-    return numeral
+def _ordinal(_: Conventions, text: str) -> str:
+    return text + ("th" if text[-2:-1] == "1" else {"1": "st", "2": "nd", "3": "rd"}.get(text[-1:], "th"))
+
+
+def _regnal(_: Conventions, text: str) -> str:
+    number = _REGNAL_NUMBER.search(text)
+    return text[: number.end()] if number else text.partition(" (")[0]
 
 
 FILTERS: dict[str, Callable[[Conventions, str], str]] = {
@@ -28,7 +26,12 @@ FILTERS: dict[str, Callable[[Conventions, str], str]] = {
     "month": Conventions.month,
     "language": Conventions.language_name,
     "country": Conventions.country_name,
-    "roman": _roman,
+    "date": Conventions.date,
+    "roman": Conventions.roman,
+    "ordinal": _ordinal,
+    "regnal": _regnal,
+    "unqualified": lambda _, text: text.partition(" (")[0],
+    "items": lambda _, text: text if text.startswith(("*", "#", ";", ":")) else "",
     "upper": lambda _, text: text.upper(),
     "lower": lambda _, text: text.lower(),
     "capital": lambda _, text: text[:1].upper() + text[1:],
@@ -48,7 +51,7 @@ class _Field:
         for name in self.filters:
             if name == "hidden":
                 return "" if value else None
-            value = FILTERS[name](call.conventions, value)
+            value = value and FILTERS[name](call.conventions, value)
         return value or None
 
 
@@ -61,8 +64,8 @@ def _argument(call: Call, name: str) -> str:
         return next(filter(None, reversed(call.unnamed)), "")
     if "=" in name:
         key, _, wanted = name.partition("=")
-        return wanted if call.get(key).lower() == wanted else ""
-    return call.matched if name == "0" else call.title if name == "page" else ""
+        return wanted if _argument(call, key).lower() == wanted else ""
+    return {"0": call.matched, "template": call.template, "pagename": call.page.title}.get(name, "")
 
 
 def _parse(text: str) -> list[str | _Field]:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from corpusmill.wiki.calls import Call
+from corpusmill.wiki.calls import Call, PageFacts
 from corpusmill.wiki.dialect import Dialect
 from corpusmill.wiki.marks import ANY, EQUALS, GAP, PIPE, Stash, gap_at
 from corpusmill.wiki.nesting import Span, spans
@@ -16,11 +16,12 @@ _ENCLOSED = re.compile(r"\[\[[^\[\]]*+\]\]|-\{[^{}]*+\}-|<[a-zA-Z]++ [^<>|]*+>")
 #: Deeper templates are left unrendered, which bounds how often text is copied.
 _MAX_DEPTH = 12
 _MAX_GROWTH = 10_000
+_PHRASE_WORDS = 4
 
 
 class Expander:
-    def __init__(self, dialect: Dialect, stash: Stash, title: str) -> None:
-        self._dialect, self._stash, self._title = dialect, stash, title
+    def __init__(self, dialect: Dialect, stash: Stash, page: PageFacts) -> None:
+        self._dialect, self._stash, self._page = dialect, stash, page
 
     def expand(self, text: str) -> str:
         if "{{{" in text:
@@ -48,13 +49,30 @@ class Expander:
         if rule and depth < _MAX_DEPTH:
             body = self._replace(text, head.end(), end, template.children, depth + 1)
             arguments = _arguments(body if head[2] else body.partition("|")[2]) if head[2] or "|" in body else {}
-            result = rule(Call(arguments, matched, self._title, self._dialect.conventions))
+            result = rule(Call(arguments, name, matched, self._page, self._dialect.conventions))
             if result is not None and len(result) < 2 * len(body) + _MAX_GROWTH:
-                return result or GAP
+                # `5{{frac|1|2}}` must not become 51/2.
+                fuses = result[:1].isdigit() and text[template.start - 1].isdigit()
+                return f" {result}" if fuses else result or gap_at(text, template.start)
         # What runs over several lines is a box beside the text, and leaves no hole in it.
         if rule is None and text.find("\n|", start, end) >= 0:
             return GAP
-        return self._stash.hole(ANY.sub("", name) or "(computed name)")
+        hole = self._stash.hole(ANY.sub("", name) or "(computed name)")
+        if rule is None and depth < _MAX_DEPTH and _follows_a_word(text, template.start) and not head[2]:
+            body = self._replace(text, head.end(), end, template.children, depth + 1)
+            return _phrase(_arguments(body.partition("|")[2])) + hole
+        return hole
+
+
+def _follows_a_word(text: str, position: int) -> bool:
+    """After a space, in mid-line. Footnotes and maintenance notes cling to the word before them instead."""
+    return text[position - 1] == " " and (text[position - 2].isalnum() or text[position - 2] in ",:]")
+
+
+def _phrase(arguments: dict[str, str]) -> str:
+    """An unknown template around nothing but a phrase most likely styles or quotes it, on any wiki."""
+    text = arguments.get("1", "")
+    return text if len(arguments) == 1 and len(text.split(maxsplit=_PHRASE_WORDS)) >= _PHRASE_WORDS else ""
 
 
 def _protect(text: str) -> str:

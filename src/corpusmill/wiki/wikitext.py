@@ -6,6 +6,7 @@ from collections.abc import Mapping
 
 from corpusmill.config.wiki import WikiSettings
 from corpusmill.wiki import blocks, tags
+from corpusmill.wiki.calls import PageFacts
 from corpusmill.wiki.dialect import Dialect
 from corpusmill.wiki.links import resolve_links
 from corpusmill.wiki.marks import BREAK, CITATION, GAP, HOLE, LITERAL, Stash
@@ -34,11 +35,11 @@ class Renderer:
         local = {namespaces[key].casefold() for key in (_FILE, _CATEGORY) if key in namespaces}
         self._hidden_namespaces = dialect.hidden_namespaces | local
 
-    def render(self, wikitext: str, title: str = "") -> str:
+    def render(self, wikitext: str, title: str = "", timestamp: str = "") -> str:
         stash = Stash()
         text = tags.take_extensions(f"\n{wikitext}", stash)
         text = blocks.cut_trailing_sections(text, self._dialect.link_sections)
-        text = Expander(self._dialect, stash, title).expand(text)
+        text = Expander(self._dialect, stash, PageFacts(title, timestamp)).expand(text)
         text = drop_tables(text)
         if "-{" in text:
             text = choose_variants(text, self._settings.chinese_variant)

@@ -1,0 +1,110 @@
+"""What Project Gutenberg's volunteers added inside the markers: credits, notes and placeholders for pictures."""
+
+import re
+
+#: Splitting keeps the gaps, since a wide one ends a note.
+_GAP = re.compile(r"(\n(?:[ \t]*+\n)++)")
+_WHO = r"(?:transcriber|scanner|preparer|producer|redactor|proofreader|executive director|e-?text editor)"
+_BRACKETED = re.compile(
+    rf"\[[ _*]*+(?:(?:original )?{_WHO}|project gutenberg|picture:)(?:[^\[\]]|\[[^\[\]]{{0,80}}+\]){{0,3000}}+\]", re.I
+)
+_ILLUSTRATION = re.compile(r"\[Illustration[:.]?\s*+([^\[\]]{0,2000}+)\]")
+_WORLD_LIBRARY = re.compile(r"<<THIS ELECTRONIC VERSION[^<>]{0,1000}+>>")
+#: No book of the public domain says these.
+_ABOUT_GUTENBERG = re.compile(r"Proje[ck]?t\s++Gutenberg|PROJECT\s++GUTENBERG|gutenberg\.(?:org|net)|PG EBOOK#|\[Etext #")
+#: Nor these, but a recent one might, so they count near its edges only.
+_ABOUT_THE_FILE = re.compile(
+    r"\be-?(?:text|book)s?\b|proofread|pgdp|gutenberg[\s-]+proje[ck]t|https?://|\bwww\b|\w@[\w-]+\.\w|\bhtml\b"
+    r"|World Library|Internet Archive|anonymous volunteer|produced from (?:images|scans)",
+    re.IGNORECASE,
+)
+_CREDIT = re.compile(
+    r"\s*+(?:(?:produced|prepared|transcribed|scanned|typed|digiti[sz]ed|proofed|text scanned)(?: and \w+)? (?:by|from)\b"
+    r"|(?:credits|title|author|release date|posting date|language|character set encoding):|[-=* ]+\Z)",
+    re.IGNORECASE,
+)
+_NOTE_HEADING = re.compile(
+    rf"[\s_*=+|-]*+(?:(?:original )?{_WHO}['’]?s?['’]? (?:notes?|comments?|amendments)|notes? on the e-?text"
+    r"|[\w ]{0,50}by the (?:etext )?transcriber|anmerkungen zur transkription|notes? (?:de|sur la) transcription"
+    r"|notes? du transcripteur|notas? del transcriptor)\b",
+    re.IGNORECASE,
+)
+_NOTE_WORDS = re.compile(
+    r"\b(?:e-?text|text|spelling|italic|punctuat|typo|error|edition|print|bracket|footnote|transcri|hyphen|ascii"
+    r"|capitaliz|original|gutenberg|translation|margin)",
+    re.IGNORECASE,
+)
+_TITLE = re.compile(r"[ \t]*+(?i:chapter|book|part|preface|introduction|contents)\b.*|[^a-z]*[A-Z]{3}[^a-z]*|\w.{0,60}\w")
+#: The reach of a book's front and back matter.
+_EDGE_CHARS = 12_000
+_CREDIT_CHARS = 1500
+
+
+def drop_notes(text: str) -> str:
+    text = _ILLUSTRATION.sub(r"\1", _BRACKETED.sub("", _WORLD_LIBRARY.sub("", text)))
+    pieces = _GAP.split(text.strip("\n"))
+    paragraphs, gaps = pieces[::2], [*pieces[1::2], ""]
+    dropped = _front_notes(paragraphs, gaps) | _back_notes(paragraphs, len(text))
+    if "utenberg" in text or "GUTENBERG" in text:
+        dropped |= {index for index, paragraph in enumerate(paragraphs) if _is_about_gutenberg(paragraph)}
+    return "".join(paragraphs[index] + gap for index, gap in enumerate(gaps) if index not in dropped)
+
+
+def _is_about_gutenberg(paragraph: str) -> bool:
+    # A long paragraph is a book without blank lines, of which one line has the name.
+    if len(paragraph) > 2 * _CREDIT_CHARS or not ("utenberg" in paragraph or "G" in paragraph or "#" in paragraph):
+        return False
+    return bool(_ABOUT_GUTENBERG.search(paragraph))
+
+
+def _front_notes(paragraphs: list[str], gaps: list[str]) -> set[int]:
+    dropped: set[int] = set()
+    kept_chars = 0
+    for index, paragraph in enumerate(paragraphs):
+        if kept_chars > _EDGE_CHARS:
+            break
+        if index in dropped:
+            continue
+        if len(paragraph) < _CREDIT_CHARS and _NOTE_HEADING.match(paragraph):
+            dropped.update(range(index, _end_of_note(paragraphs, gaps, index)))
+        elif len(paragraph) < _CREDIT_CHARS and (
+            # Further in, "Produced by" may be a play's own words.
+            (not kept_chars and _CREDIT.match(paragraph))
+            or (kept_chars < _CREDIT_CHARS and _is_about_file(paragraph, after_title=kept_chars > 0))
+        ):
+            dropped.add(index)
+            if paragraph.rstrip().endswith(":") and gaps[index].count("\n") == 2:  # The name follows.
+                dropped.add(index + 1)
+        else:
+            kept_chars += len(paragraph.strip())
+    return dropped
+
+
+def _is_about_file(paragraph: str, *, after_title: bool) -> bool:
+    return bool(_ABOUT_THE_FILE.search(paragraph) or (not after_title and _ABOUT_GUTENBERG.search(paragraph)))
+
+
+def _end_of_note(paragraphs: list[str], gaps: list[str], start: int) -> int:
+    """A note ends with its last paragraph about the edition, before a wide gap or a title."""
+    end = start + 1
+    for index in range(start + 1, len(paragraphs)):
+        after_bare_heading = index == start + 1 and len(paragraphs[start].strip()) < 40
+        if not after_bare_heading and (
+            gaps[index - 1].count("\n") > 2 or _TITLE.fullmatch(paragraphs[index]) or index > end + 3
+        ):
+            break
+        if _NOTE_WORDS.search(paragraphs[index]) and len(paragraphs[index]) < _CREDIT_CHARS:
+            end = index + 1
+    return end
+
+
+def _back_notes(paragraphs: list[str], total_chars: int) -> set[int]:
+    """A note near the end runs to the end, with its list of corrections."""
+    start, seen = len(paragraphs), 0
+    for index in reversed(range(len(paragraphs))):
+        seen += len(paragraphs[index])
+        if seen > min(_EDGE_CHARS, total_chars / 2):
+            break
+        if _NOTE_HEADING.match(paragraphs[index]):
+            start = index
+    return set(range(start, len(paragraphs)))

@@ -1,0 +1,131 @@
+"""Hard-wrapped prose back into paragraphs. Verse, lists and tables keep their lines."""
+
+import re
+from itertools import pairwise
+from textwrap import dedent
+
+_TRAILING_SPACE = re.compile(r"[ \t\u3000](?<![ \t\u3000]{2})[ \t\u3000]*+\n")
+_BLANK_LINES = re.compile(r"\n\n+")
+_UNSPACED = re.compile("[\u3001-\u30ff\u3400-\u9fff\uff00-\uffef]")
+_LOWER_CASE_START = re.compile(r"\n[a-z]")
+_FIRST_LETTER = re.compile(r"[^\W_]")
+_COLUMNS = re.compile(r"\S {4,}\S|\.{5}|\|")
+_STOPS = (*".,;:!?\"'”’»)。，；：！？」』．", "--", "—")
+#: Beyond this, lines are paragraphs already.
+_MAX_WIDTH = 130
+#: Lines of verse are shorter than this, and wrapped prose longer.
+_PROSE_WIDTH = 58
+
+
+def unwrap(text: str) -> str:
+    """Paragraphs on one line each, with a blank line between them."""
+    text = _TRAILING_SPACE.sub("\n", f"{text}\n") if " \n" in text or "\u3000" in text or "\t" in text else text
+    text = text.strip("\n").rstrip()
+    if not text:
+        return ""
+    middle = text.rfind("\n", 0, max(len(text) // 2 - 50_000, 0)) + 1
+    sample = text[middle : middle + 100_000]
+    lengths = sorted(map(len, filter(None, sample.split("\n")))) or [0]
+    width = lengths[len(lengths) * 9 // 10]
+    if width > _MAX_WIDTH:
+        return _BLANK_LINES.sub("\n\n", text)
+    if _is_double_spaced(sample, width):
+        text = text.replace("\n\n", "\n")
+    unspaced = len(_UNSPACED.findall(sample[:5000])) > len(sample[:5000]) / 4
+    blocks = _BLANK_LINES.split(text)
+    return "\n\n".join(_unspaced_block(block, width) if unspaced else _block(block, width) for block in blocks)
+
+
+def _is_double_spaced(sample: str, width: int) -> bool:
+    """Some files have a blank line after every line, and more than one between paragraphs."""
+    blocks = _BLANK_LINES.split(sample)
+    cut_off = sum(len(block) > 0.8 * width and not block.endswith(_STOPS) for block in blocks if "\n" not in block)
+    single = sum("\n" not in block for block in blocks)
+    return cut_off > max(10, len(blocks) / 4) and single > 0.9 * len(blocks) and "\n\n\n" in sample
+
+
+def _block(block: str, width: int) -> str:
+    *lines, last = block.split("\n")
+    if not lines:
+        return last.strip()
+    if min(map(len, lines)) >= 0.7 * width and "\n " not in block and _LOWER_CASE_START.search(block):
+        return _join(block)  # Nine paragraphs in ten.
+    lines = dedent(block).split("\n")
+    if not _is_prose(lines, width, indented=block[0] == " " and "\n " in block):
+        return _join_runovers(lines, width)
+    # Some books mark a new paragraph by a short line or an indent alone.
+    paragraphs = [[lines[0]]]
+    for before, line in pairwise(lines):
+        ended = before.endswith(_STOPS) and not _starts_lower(line)
+        if ended and (len(before) < 0.6 * width or (_indent(line) > _indent(before) and before is not lines[0])):
+            paragraphs.append([])
+        paragraphs[-1].append(line)
+    return "\n".join(_join("\n".join(map(str.strip, paragraph))) for paragraph in paragraphs)
+
+
+def _is_prose(lines: list[str], width: int, *, indented: bool) -> bool:
+    wrapped, continued = lines[:-1], lines[1:]
+    if 2 * sum(bool(_COLUMNS.search(line)) for line in lines) > len(lines):
+        return False
+    lower_case = sum(map(_starts_lower, continued))
+    stopped = sum(line.endswith(_STOPS) for line in wrapped)
+    cased = any(line.upper() != line.lower() for line in continued)
+    if cased and not lower_case:
+        # Every line has a capital: verse, unless names and sentences happen to start the lines of full ones.
+        all_full = min(map(len, wrapped)) >= max(_PROSE_WIDTH, 0.8 * width)
+        return all_full and not indented and (len(lines) < 4 or 2 * stopped < len(wrapped))
+    if 4 * sum(_indent(line) != _indent(lines[-1]) for line in continued) > len(continued):
+        return False
+    if len(lines) > 4 and cased and 4 * lower_case < len(continued):
+        return False
+    if 5 * sum(len(line) >= (0.7 if indented else 0.65) * width for line in wrapped) >= 3 * len(wrapped):
+        return not indented or max(map(len, lines)) >= 45
+    return not indented and lower_case == len(continued) and 4 * stopped < len(wrapped)
+
+
+def _join_runovers(lines: list[str], width: int) -> str:
+    """Keep the lines of verse, but mend one that was too long and ran over into an indented remainder."""
+    kept, indent = [lines[0]], _indent(lines[0])
+    for before, line in pairwise(lines):
+        if len(before) >= max(0.7 * width, 45) and _indent(line) > indent and _starts_lower(line):
+            kept.append(f" {line.strip()}")
+        else:
+            kept.append(f"\n{line}")
+            indent = _indent(line)
+    return "".join(kept)
+
+
+def _join(block: str) -> str:
+    if "-\n" in block:
+        block = re.sub(r"-(?<=\S-)\n", "-", block)  # A compound or a dash: Gutenberg does not hyphenate.
+    if "—\n" in block:
+        block = re.sub(r"—(?<=\S—)\n", "—", block)
+    block = block.replace("\n", " ").strip()
+    return " ".join(filter(None, block.split(" "))) if "  " in block else block
+
+
+def _unspaced_block(block: str, width: int) -> str:
+    """Chinese and Japanese wrap anywhere, so a full line runs on unless an indent starts a paragraph."""
+    lines = block.split("\n")
+    # In a very short text, the longest line says nothing about the width.
+    narrow = width < 20
+    is_verse = narrow and len(lines) > 2 and all(line.endswith(_STOPS) for line in lines)
+    pieces = [lines[0].strip()]
+    for before, line in pairwise(lines):
+        full = len(before) >= (0.85 if before.endswith(_STOPS) else 0.7) * width or narrow
+        new_paragraph = _indent(line) > _indent(before) and (before.endswith(_STOPS) or line[0] == "\u3000")
+        if is_verse or not full or new_paragraph:
+            pieces.append("\n")
+        elif before[-1].isascii() and before[-1].isalpha() and line[0].isascii():
+            pieces.append(" ")
+        pieces.append(line.strip())
+    return "".join(pieces)
+
+
+def _indent(line: str) -> int:
+    return len(line) - len(line.lstrip())
+
+
+def _starts_lower(line: str) -> bool:
+    letter = _FIRST_LETTER.search(line)
+    return bool(letter and letter[0].islower())
