@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=schema.json
 # The bundled example. Edit it, or run another file with: snakemake --cores N --configfile FILE
 # docs/configuration.md lists every setting.
 

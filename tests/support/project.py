@@ -34,7 +34,8 @@ def write_jsonl(path, texts):
 
 def with_fault(job, action, env=os.environ):
     """An environment in which the job will `die`, `swell` past its memory, or `wait` until `waiting` is deleted."""
-    return {**env, "PYTHONPATH": str(ROOT / "tests" / "support" / "faults"), "FAULT": f"{job} {action}"}
+    path = os.pathsep.join(filter(None, [str(ROOT / "tests" / "support" / "faults"), env.get("PYTHONPATH")]))
+    return {**env, "PYTHONPATH": path, "FAULT": f"{job} {action}"}
 
 
 def wait_until(condition, seconds=600):

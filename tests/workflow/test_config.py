@@ -28,7 +28,7 @@ def load(text):
         ("sources: {web: {format: xml, paths: [a]}}", "`sources.web.format` is 'xml', but it must be 'wikipedia',"),
         ("sources: {web: {format: jsonl}}", "`sources.web`: The source has no input."),
         ("sources: {a/b: {format: jsonl, paths: [a]}}", "'a/b' names files too."),
-        ("sources: [a]", "`sources` is ['a'], but it must be a mapping"),
+        ("sources: [a]", "`sources` is a list, but it must be a mapping"),
         ("seed: 1", "`sources` is missing."),
         (SOURCE + "shards: {count: many}", "`shards.count` is 'many', but it must be a whole number."),
         (SOURCE + "shards: {count: true}", "`shards.count` is true, but it must be a whole number."),

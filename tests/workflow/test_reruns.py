@@ -23,7 +23,7 @@ def from_layout(folder):
 
 
 def from_training(folder):
-    return jobs(folder, "train_tokenizer", "evaluate_tokenizer", "tokenize", "data_args") | CLOSING
+    return jobs(folder, "train_tokenizer", "measure_tokenizer", "tokenize", "data_args") | CLOSING
 
 
 def from_dedup(folder):

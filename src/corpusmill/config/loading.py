@@ -21,6 +21,7 @@ _TYPES = {
     "dict_type": "a mapping, such as {key: value}",
     "model_type": "a mapping, such as {key: value}",
 }
+_MAY_HOLD_TOKENS: set[int | str] = {"urls", "mirror", "storage_options"}
 _TRUTHS = {"true": True, "yes": True, "false": False, "no": False}
 
 
@@ -85,12 +86,16 @@ def _explain(written: Any, error: ErrorDetails) -> str:
     if kind == "value_error":
         return (f"`{place}`: " if place else "") + str(error["ctx"]["error"])
     wanted = f"be {_TYPES[kind]}" if kind in _TYPES else error["msg"].partition(" should ")[2] or error["msg"]
+    if _MAY_HOLD_TOKENS.intersection(path):
+        return f"`{place}` must {wanted}."
     return f"`{place}` is {_as_written(error['input'])}, but it must {wanted}."
 
 
 def _as_written(value: object) -> str:
     if value is None:
         return "empty"
+    if isinstance(value, dict | list):
+        return "a list" if isinstance(value, list) else "a mapping"
     return str(value).lower() if isinstance(value, bool) else repr(value)
 
 

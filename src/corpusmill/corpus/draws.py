@@ -9,7 +9,7 @@ from corpusmill.config import Config
 TRAIN, VALID, TEST = range(3)
 
 
-def _scramble(values: NDArray[np.uint64]) -> NDArray[np.uint64]:
+def scramble(values: NDArray[np.uint64]) -> NDArray[np.uint64]:
     """The finalizer of SplitMix64."""
     values = (values ^ (values >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     values = (values ^ (values >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
@@ -19,7 +19,7 @@ def _scramble(values: NDArray[np.uint64]) -> NDArray[np.uint64]:
 def draw(ids: NDArray[np.uint64], seed: int, purpose: str) -> NDArray[np.uint64]:
     """A uniform 64-bit number for each id. Draws for different purposes are independent."""
     salt = np.uint64(xxhash.xxh3_64_intdigest(purpose.encode(), seed))
-    return _scramble(_scramble(ids[:, 0] ^ salt) + ids[:, 1])
+    return scramble(scramble(ids[:, 0] ^ salt) + ids[:, 1])
 
 
 def below(draws: NDArray[np.uint64], share: float) -> NDArray[np.bool_]:

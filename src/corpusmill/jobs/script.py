@@ -18,14 +18,20 @@ from corpusmill.jobs.state import State
 from corpusmill.paths import JobId
 
 
+class _NoPandas:
+    @staticmethod
+    def find_spec(name: str, *_: object, **__: object) -> None:
+        if name == "pandas":
+            raise ModuleNotFoundError(name)
+
+
 def _keep_pandas_out() -> None:
     """PyArrow imports pandas on its first conversion, which costs more than a small job. Let that one try fail."""
-    if "pandas" not in sys.modules:
-        import pyarrow
+    import pyarrow
 
-        sys.modules["pandas"] = None  # type: ignore[assignment]
-        pyarrow.array([0])
-        del sys.modules["pandas"]
+    sys.meta_path.insert(0, _NoPandas)
+    pyarrow.array([0])
+    sys.meta_path.remove(_NoPandas)
 
 
 def run(stage: Stage, main: Callable[[Job], None]) -> None:

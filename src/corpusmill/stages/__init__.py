@@ -5,7 +5,18 @@ from importlib import import_module
 
 from corpusmill.jobs.stage import Stage
 
-MODULES = ("download", "extract", "clean", "dedup", "shuffle", "tokenizer", "outputs", "final")
+MODULES = (
+    "download",
+    "extract",
+    "clean",
+    "dedup",
+    "outputs.joined",
+    "shuffle",
+    "tokenizer",
+    "outputs",
+    "final",
+    "pages",
+)
 
 
 @cache

@@ -71,6 +71,7 @@ class Mill:
             on_slurm = executor_plugin.name == "slurm"
             with session.running(project, self._workflow, on_slurm=on_slurm, local=executor.local_exec):
                 self._frozen_path.parent.mkdir(exist_ok=True)
+                self._frozen_path.touch(mode=0o600)  # A URL may hold a token.
                 self._frozen_path.write_bytes(self._frozen)
                 os.environ[self._variable] = str(self._frozen_path.absolute())
                 return self._execute(executor_plugin=executor_plugin, **settings)

@@ -1,0 +1,28 @@
+"""Many shards: how even 1,536 of them are with articles and books mixed, and what a graph of 10,000 jobs costs."""
+
+from corpus import Corpus
+from measure import config_for, emptied, options, run_workflow
+
+from corpusmill.jobs.ledger import Ledger
+from corpusmill.paths import JobId, Paths
+
+
+def main():
+    arguments = options(__doc__).parse_args()
+    corpus = Corpus(arguments.data, arguments.folder / "inputs")
+    folder = emptied(arguments.folder / "graph")
+    layout = Paths(folder / "results").ledger(JobId("layout"))
+    config = config_for(corpus.large(5000), corpus.long_books(1000), clean={"preset": "none"})
+    for count in (1536, 4950):
+        config["shards"] = {"count": count}
+        run_workflow(config, folder, "--", str(layout.relative_to(folder)))
+        ledger = Ledger.read(layout)
+        print(f"{count} shards: {ledger.notes['splits']['train']}, largest document {ledger.notes['largest']:,} bytes")
+        print(f"  layout: {ledger.usage}", *ledger.warnings, sep="\n  ")
+    cost = run_workflow(config, folder, "--dry-run", "--quiet", "rules")
+    jobs = [line.split()[1] for line in (folder / "console.txt").read_text().splitlines() if line.startswith("total")]
+    print(f"A dry run of {jobs[-1]} jobs: {cost}")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,75 @@
+"""Every stage's peak memory against its request, with `memory_mb: 500`, at a small and a large size.
+
+Exits with 1 if a job passes its request, or if a stage without a fixed buffer grows by more than a quarter.
+"""
+
+import sys
+
+from corpus import Corpus
+from measure import config_for, emptied, options, print_table, report_of, run_workflow
+
+from corpusmill.jobs.history import stored_ledgers
+from corpusmill.jobs.ledger import Ledger
+from corpusmill.paths import Paths
+
+MEMORY_MB = 500
+MOST_GROWTH = 1.25
+#: They fill a buffer of a fixed size before they spill.
+BUFFERED = {"dedup", "scatter", "regroup", "shard"}
+TRAINED = {"train": "bpe", "vocab_size": 32000, "sample_mb": 20}
+
+
+def cases(corpus, small, large):
+    sizes = (small, large)
+    return {
+        "plain": lambda: [config_for(corpus.large(size), tokenizer=TRAINED) for size in sizes],
+        "one-shard": lambda: [config_for(corpus.large(size), shards={"count": 1}) for size in sizes],
+        "one-50-mb-document": lambda: [config_for(corpus.large(size), corpus.one_document(50)) for size in sizes],
+        "one-gz": lambda: [config_for(corpus.large(size, ".jsonl.gz")) for size in sizes],
+        "short-documents": lambda: [
+            config_for(corpus.short(millions), language=None, clean={"min_chars": 1}) for millions in (1, 10)
+        ],
+    }
+
+
+def run(config, folder):
+    """The cost, each stage's peak, and the jobs that passed their request."""
+    cost = run_workflow(config | {"memory_mb": MEMORY_MB}, emptied(folder))
+    paths = Paths(folder / "results")
+    usages = {str(job): Ledger.read(paths.ledger(job)).usage for job in stored_ledgers(paths)}
+    over = [
+        f"{job} took {it['peak_mb']} MB of {it['requested_mb']}"
+        for job, it in usages.items()
+        if it["peak_mb"] > min(it["requested_mb"], MEMORY_MB)
+    ]
+    return cost, report_of(folder)["stages"], over
+
+
+def main():
+    parser = options(__doc__)
+    parser.add_argument("--only", nargs="+", choices=cases(None, 0, 0), default=list(cases(None, 0, 0)))
+    parser.add_argument("--mb", nargs=2, type=int, default=[500, 5000])
+    arguments = parser.parse_args()
+    chosen = cases(Corpus(arguments.data, arguments.folder / "inputs"), *arguments.mb)
+    faults = []
+    for name in arguments.only:
+        (cost, before, over), (larger_cost, after, more) = (
+            run(it, arguments.folder / "memory") for it in chosen[name]()
+        )
+        faults += [f"{name}: {fault}" for fault in over + more]
+        rows = []
+        for stage in filter(before.__contains__, after):
+            growth = after[stage]["peak_mb"] / before[stage]["peak_mb"]
+            peaks = [before[stage]["peak_mb"], after[stage]["peak_mb"], after[stage]["requested_mb"]]
+            rows.append(
+                [stage, *peaks, f"{growth:.2f}", after[stage]["cpu_seconds"], after[stage]["written_bytes"] // 10**6]
+            )
+            if growth > MOST_GROWTH and stage not in BUFFERED:
+                faults.append(f"{name}: {stage} grew {growth:.2f} times")
+        print(f"### {name}\n\nSmall: {cost}\n\nLarge: {larger_cost}\n")
+        print_table(["Stage", "Peak MB, small", "Peak MB, large", "Requested", "Growth", "CPU s", "MB written"], rows)
+    sys.exit("\n".join(faults) or None)
+
+
+if __name__ == "__main__":
+    main()

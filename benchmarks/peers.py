@@ -1,0 +1,109 @@
+"""The tools that speed.py compares with. It runs in the peers' own environment: peers.py NAME INPUT [ARGUMENT]."""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+END = 50256
+
+
+def texts_in(*paths):
+    for path in paths:
+        with Path(path).open(encoding="utf-8") as lines:
+            yield from (json.loads(line)["text"] for line in lines)
+
+
+def batches(texts, size=1000):
+    batch = []
+    for text in texts:
+        batch.append(text)
+        if len(batch) == size:
+            yield batch
+            batch = []
+    yield batch
+
+
+def encode(texts, tokenizer_file):
+    import numpy as np
+    from tokenizers import Tokenizer
+
+    tokenizer = Tokenizer.from_file(tokenizer_file)
+    with Path("tokens.bin").open("wb") as tokens:
+        for batch in batches(texts):
+            for encoding in tokenizer.encode_batch_fast(batch, add_special_tokens=False):
+                tokens.write(np.array([*encoding.ids, END], np.uint16).tobytes())
+
+
+def cleaned(texts, language):
+    import ftfy
+    import langdetect
+
+    langdetect.DetectorFactory.seed = 0
+    for text in map(ftfy.fix_text, texts):
+        try:
+            if langdetect.detect(text).startswith(language):
+                yield text
+        except langdetect.LangDetectException:
+            continue
+
+
+def plain(path, tokenizer_file, language):
+    encode(cleaned(texts_in(path), language), tokenizer_file)
+
+
+def wikiextractor(path, tokenizer_file, language):
+    program = [sys.executable, "-m", "wikiextractor.WikiExtractor", "--json", "--quiet", "--processes", "1"]
+    subprocess.run([*program, "-o", "text", path], check=True)
+    encode(cleaned(texts_in(*sorted(Path("text").glob("*/wiki_*"))), language), tokenizer_file)
+
+
+def datatrove(path, tokenizer_file, language):
+    from datatrove.executor import LocalPipelineExecutor
+    from datatrove.pipeline.filters.base_filter import BaseFilter
+    from datatrove.pipeline.formatters import FTFYFormatter
+    from datatrove.pipeline.readers import JsonlReader
+    from datatrove.pipeline.tokens import MegatronDocumentTokenizer
+
+    from corpusmill.clean.language import identify_all
+    from corpusmill.config.languages import LANGUAGES
+
+    class Language(BaseFilter):
+        """In batches, which is how the identifier is fastest."""
+
+        def filter(self, document):
+            return self.filter_batch([document])[0]
+
+        def filter_batch(self, batch):
+            return [LANGUAGES[code] == language for code in identify_all([document.text for document in batch])]
+
+    steps = [
+        JsonlReader(str(Path(path).parent), glob_pattern=Path(path).name, recursive=False),
+        FTFYFormatter(),
+        Language(batch_size=1000),
+        MegatronDocumentTokenizer("tokens", tokenizer_name_or_path=tokenizer_file),
+    ]
+    LocalPipelineExecutor(steps, logging_dir="logs").run()
+
+
+def tokenizers(path, tokenizer_file, _language):
+    encode(texts_in(path), tokenizer_file)
+
+
+def gigatoken(path, tokenizer_file, _language):
+    """Prints the CPU seconds of the encoding alone, with the texts already in memory."""
+    import time
+
+    import gigatoken
+
+    tokenizer = gigatoken.Tokenizer(tokenizer_file)
+    loaded = list(batches(texts_in(path)))
+    started = time.process_time()
+    for batch in loaded:
+        tokenizer.encode_batch(batch, parallel=False)
+    Path("seconds.txt").write_text(str(time.process_time() - started))
+
+
+if __name__ == "__main__":
+    peers = {peer.__name__: peer for peer in (plain, wikiextractor, datatrove, tokenizers, gigatoken)}
+    peers[sys.argv[1]](*sys.argv[2:])

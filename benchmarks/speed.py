@@ -1,0 +1,210 @@
+"""corpusmill and its peers side by side, in CPU seconds of the whole process tree. Prints Markdown tables."""
+
+import bz2
+import shutil
+import subprocess
+import sys
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from corpus import Corpus, read_jsonl
+from huggingface_hub import hf_hub_download
+from measure import (
+    GPT2,
+    MB,
+    ROOT,
+    Cost,
+    config_for,
+    emptied,
+    measure,
+    median,
+    options,
+    print_table,
+    report_of,
+    run_workflow,
+)
+
+from corpusmill.jobs.history import stored_ledgers
+from corpusmill.jobs.keys import version_of
+from corpusmill.paths import Paths
+from corpusmill.stages import all_stages
+
+BERT = "google-bert/bert-base-uncased"
+ONE_THREAD = {"RAYON_NUM_THREADS": "1", "OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+
+
+@dataclass(frozen=True)
+class Result:
+    tool: str
+    sizes: list[float]
+    costs: list[Cost]
+
+    @property
+    def marginal(self):
+        return (self.sizes[1] - self.sizes[0]) / (self.costs[1].cpu - self.costs[0].cpu)
+
+
+def megabytes(path):
+    """Of text in JSONL, and of XML in a dump."""
+    if path.suffix == ".bz2":
+        return len(bz2.decompress(path.read_bytes())) / MB
+    return sum(len(text.encode()) for text in read_jsonl(path)) / MB
+
+
+def job_command(folder, job):
+    (config,) = Paths(folder / "results").configs.iterdir()
+    return [sys.executable, ROOT / "scripts" / f"{all_stages()[job[0]].script or job[0]}.py", config, *job[1]]
+
+
+class Bench:
+    def __init__(self, folder, repeats):
+        self.folder, self.repeats = folder, repeats
+        self.run = folder / "run"
+        self.python = folder / "peers" / "bin" / "python"
+        if not self.python.exists():
+            pinned = [f"{name}=={version_of(name)}" for name in ("tokenizers", "gigatoken", "ftfy", "langdetect")]
+            wanted = [*pinned, "datatrove==0.10.1", "wikiextractor==3.1.0", "orjson", "regex", "pyarrow", "pydantic"]
+            subprocess.run(["uv", "venv", "--quiet", "--python", sys.executable, folder / "peers"], check=True)
+            subprocess.run(
+                ["uv", "pip", "install", "--quiet", "--compile", "--python", self.python, *wanted], check=True
+            )
+
+    def repeated(self, once):
+        return median([once() for _ in range(self.repeats)])
+
+    def ours(self, inputs, **settings):
+        costs = [
+            self.repeated(lambda path=path: run_workflow(config_for(path, **settings), emptied(self.run)))
+            for path in inputs
+        ]
+        return Result("corpusmill", list(map(megabytes, inputs)), costs)
+
+    def tokenize_job(self, inputs, tokenizer):
+        costs = []
+        for path in inputs:
+            whole = {"clean": {"preset": "none"}, "shards": {"count": 1, "valid": 0, "test": 0}}
+            run_workflow(config_for(path, tokenizer={"load": tokenizer}, **whole), emptied(self.run))
+            command = job_command(self.run, ("tokenize", ["train_00000"]))
+            cost = self.repeated(lambda command=command: measure(command, self.run, **ONE_THREAD))
+            costs.append(replace(cost, disk_mb=report_of(self.run)["stages"]["tokenize"]["written_bytes"] / MB))
+        return Result("tokenize job", list(map(megabytes, inputs)), costs)
+
+    def peer(self, name, inputs, tokenizer=GPT2, language="en"):
+        tokenizer_file = hf_hub_download(tokenizer, "tokenizer.json")
+
+        def once(path):
+            command = [self.python, Path(__file__).with_name("peers.py"), name, path, tokenizer_file, language]
+            cost = measure(command, emptied(self.run), PYTHONPATH=str(ROOT / "src"), **ONE_THREAD)
+            own_clock = self.run / "seconds.txt"
+            return replace(cost, cpu=float(own_clock.read_text())) if own_clock.exists() else cost
+
+        return Result(
+            name, list(map(megabytes, inputs)), [self.repeated(lambda path=path: once(path)) for path in inputs]
+        )
+
+    def stage_shares(self):
+        stages = report_of(self.run)["stages"]
+        print_table(["Stage", "Jobs", "CPU s"], [[name, it["jobs"], it["cpu_seconds"]] for name, it in stages.items()])
+
+
+def compare(title, ours, *peers):
+    print(f"### {title}\n")
+    rows = []
+    for result in (ours, *peers):
+        size, cost = result.sizes[1], result.costs[1]
+        rates = [f"{size / cost.cpu:.2f}", f"{result.marginal:.2f}", f"{ours.marginal / result.marginal:.2f}"]
+        usage = [f"{cost.cpu:.1f}", f"{cost.wall:.1f}", f"{cost.peak_mb:.0f}", f"{cost.disk_mb:.0f}"]
+        rows.append([result.tool, f"{result.sizes[0]:.1f}, {size:.1f}", *usage, *rates])
+    print_table(
+        ["Tool", "MB", "CPU s", "Wall s", "Peak MB", "Disk MB", "Total MB/s", "Marginal MB/s", "Ours ÷ it"], rows
+    )
+
+
+def web(bench, corpus):
+    ours = bench.ours([corpus.web(2), corpus.web()])
+    bench.stage_shares()
+    plain = bench.peer("plain", [corpus.web(0.5), corpus.web(2)])
+    compare("Web JSONL", ours, plain, bench.peer("datatrove", [corpus.web(2), corpus.web(8)]))
+
+
+def wikipedia(bench, corpus):
+    ours = bench.ours([corpus.wikipedia(5), corpus.wikipedia()], format="wikipedia")
+    bench.stage_shares()
+    compare("Wikipedia bzip2", ours, bench.peer("wikiextractor", [corpus.wikipedia(1), corpus.wikipedia(5)]))
+
+
+def chinese(bench, corpus):
+    inputs = [corpus.chinese(0.5), corpus.chinese()]
+    ours = bench.ours(inputs, language="zh", shards={"count": 1, "valid": 0, "test": 0})
+    bench.stage_shares()
+    compare("Chinese books", ours, bench.peer("datatrove", inputs, language="zh"))
+
+
+def bpe(bench, corpus):
+    inputs = [corpus.web(2), corpus.web()]
+    peers = bench.peer("tokenizers", [corpus.web(2), corpus.web(8)]), bench.peer("gigatoken", inputs)
+    compare("The tokenize job, BPE", bench.tokenize_job(inputs, GPT2), *peers)
+
+
+def wordpiece(bench, corpus):
+    peer = bench.peer("tokenizers", [corpus.web(2), corpus.web(8)], BERT)
+    compare("The tokenize job, WordPiece", bench.tokenize_job([corpus.web(2), corpus.web(50)], BERT), peer)
+
+
+def fixed(bench, _corpus):
+    """A nearly empty job of each per-part and per-shard rule, against importing NumPy and PyArrow."""
+    shutil.copytree(ROOT / "example", emptied(bench.run) / "example")
+    imports = [sys.executable, "-c", "import numpy, pyarrow"]
+    floor = median([measure(imports, bench.run, **ONE_THREAD) for _ in range(5 * bench.repeats)]).cpu
+    rows = [["import numpy, pyarrow", f"{floor:.2f}", "1"]]
+    setups = {GPT2: ("megatron", "jsonl", "text", "nanotron"), BERT: ("bert", "electra")}
+    seen = set()
+    for tokenizer, outputs in setups.items():
+        shutil.rmtree(bench.run / "results", ignore_errors=True)
+        config = config_for("example/web", tokenizer={"load": tokenizer}, shards={"count": 1, "valid": 0, "test": 0})
+        config["sources"]["wiki"] = {"format": "wikipedia", "paths": ["example/wiki"], "language": "en"}
+        run_workflow(config | {"outputs": {name: {} for name in outputs}}, bench.run)
+        for job in stored_ledgers(Paths(bench.run / "results")):
+            name = f"{job.stage} (Wikipedia)" if job[0] == "extract" and "wiki" in job.names else job.stage
+            if name not in seen and {"part", "shard"} & set(all_stages()[job.stage].wildcards):
+                seen.add(name)
+                cpu = bench.repeated(lambda job=job: measure(job_command(bench.run, job), bench.run, **ONE_THREAD)).cpu
+                rows.append([name, f"{cpu:.2f}", f"{cpu / floor:.1f}"])
+    print("### Fixed costs\n")
+    print_table(["Job", "CPU s", "Times the imports"], rows)
+
+
+def cores(bench, corpus):
+    configs = {
+        "JSONL": config_for(corpus.large(1000)),
+        "One multistream dump": config_for(corpus.multistream(1000), format="wikipedia", dedup={"method": "none"}),
+    }
+    rows = []
+    for name, config in configs.items():
+        one, two = (
+            bench.repeated(lambda config=config, count=count: run_workflow(config, emptied(bench.run), cores=count))
+            for count in (1, 2)
+        )
+        bench.stage_shares()
+        rows.append([name, f"{one.wall:.1f}", f"{two.wall:.1f}", f"{one.wall / two.wall:.2f}", f"{two.cpu:.1f}"])
+    print("### 1 GB on one and two cores\n")
+    print_table(["Input", "Wall s, 1 core", "Wall s, 2 cores", "Speed-up", "CPU s, 2 cores"], rows)
+
+
+def main():
+    parts = {part.__name__: part for part in (web, wikipedia, chinese, bpe, wordpiece, fixed, cores)}
+    parser = options(__doc__)
+    parser.add_argument("--only", nargs="+", choices=parts, default=list(parts))
+    parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument("--web", type=Path, help="your own English JSONL, with a `text` field, in place of ours")
+    arguments = parser.parse_args()
+    corpus = Corpus(arguments.data, arguments.folder / (arguments.web.stem if arguments.web else "inputs"))
+    if arguments.web:
+        corpus.file("web.jsonl", lambda path: path.symlink_to(arguments.web.resolve()))
+    bench = Bench(arguments.folder.resolve(), arguments.repeats)
+    for name in arguments.only:
+        parts[name](bench, corpus)
+
+
+if __name__ == "__main__":
+    main()
