@@ -11,6 +11,7 @@ from corpusmill.jobs.ledger import Ledger
 from corpusmill.jobs.project import Project
 from corpusmill.jobs.stage import BASE_MB, MB, Stage
 from corpusmill.paths import JobId, Paths
+from corpusmill.reading.listing import local_files
 from corpusmill.tokenizer.budget import script_of
 from corpusmill.tokenizer.locate import is_hub_name
 from corpusmill.tokenizer.rules import DOTLESS_I
@@ -50,6 +51,13 @@ def _builder(project: Project) -> JobId:
     return JobId(LoadTokenizer.name if project.config.tokenizer.load else TrainTokenizer.name)
 
 
+def _has_run(stage: Stage, project: Project) -> bool:
+    """Whether the stage's one job has finished with today's settings."""
+    job = JobId(stage.name)
+    ledger = Ledger.read_intact(project.paths.ledger(job))
+    return ledger is not None and ledger.settings["values"] == stage.settings(project, job)
+
+
 def _split_settings(project: Project) -> dict[str, Any]:
     config = project.config
     return {"seed": config.seed, "valid": config.shards.valid, "test": config.shards.test}
@@ -76,9 +84,20 @@ class Sample(Stage):
             )
         if len(shares) == len(config.sources) and not any(shares.values()):
             raise UserError("`tokenizer.sample_shares` leaves every source out. Give one a share above 0.")
-        mixtures = sorted(({script_of(language): 1} for language in setup.languages), key=setup.budget.rate)
-        if size := config.tokenizer.sample_mb:
-            setup.budget.require(size, mixtures[0], config.memory_mb, worst=mixtures[-1])
+        self._check_size(project, setup)
+
+    def _check_size(self, project: Project, setup: Setup) -> None:
+        """Refuses what even the cheapest reading of the config cannot fit. Training judges the actual sample."""
+        config, budget = project.config, setup.budget
+        mixtures = [{script_of(language): 1} for language in setup.languages]
+        cheapest, costliest = min(mixtures, key=budget.rate), max(mixtures, key=budget.rate)
+        size = config.tokenizer.sample_mb
+        if size is None:  # A small corpus fits where the default would not. Its files stand in for its text.
+            files = [file for source in config.sources for file in local_files(project, source).files]
+            size = min(budget.default_mb(cheapest), sum(file.size for file in files) / MB)
+        # Lowering `memory_mb` must not make a finished run an error.
+        if not (_has_run(self, project) and _has_run(TrainTokenizer(), project)):
+            budget.require(size, cheapest, config.memory_mb, worst=costliest)
 
     def needs(self, project: Project, job: JobId) -> Sequence[JobId]:
         return [JobId("dedup")]
@@ -131,12 +150,8 @@ class LoadTokenizer(_Reported):
     reads_work_files = False
 
     def check(self, project: Project) -> None:
-        if not project.config.tokenizer.load:
-            return
-        job = JobId(self.name)
-        finished = Ledger.read_intact(project.paths.ledger(job))
         # What was loaded before is not looked up again, so a finished run needs no network.
-        if not finished or finished.settings["values"] != self.settings(project, job):
+        if project.config.tokenizer.load and not _has_run(self, project):
             Setup(project.config).load()
 
     def settings(self, project: Project, job: JobId) -> Any:

@@ -17,9 +17,10 @@ from corpusmill.tokenizer.choice import Spec, choose, for_gigatoken, steps
 from corpusmill.tokenizer.encoder import Choice, choice_file, prepared_file
 from corpusmill.tokenizer.reference import Reference
 
-#: The usual spellings of each role, for tokenizers whose files name none. BERT ends a document with `[SEP]`.
+#: The usual spellings of each role, for tokenizers whose files name none. BERT ends a document with `[SEP]`,
+#: and RoBERTa with `</s>`, though it has inherited `<|endoftext|>`.
 USUAL_TOKENS = {
-    "eos_token": ("<|endoftext|>", "<|end_of_text|>", "</s>", "<eos>", "[EOS]", "<eod>", "[SEP]"),
+    "eos_token": ("</s>", "<|endoftext|>", "<|end_of_text|>", "<eos>", "[EOS]", "<eod>", "[SEP]"),
     "bos_token": ("<|begin_of_text|>", "<|startoftext|>", "<s>", "<bos>", "[BOS]", "[CLS]", "<|endoftext|>"),
     "unk_token": ("[UNK]", "<unk>"),
     "pad_token": ("[PAD]", "<pad>"),
@@ -38,6 +39,8 @@ class Bundle:
     config: dict[str, Any] = field(default_factory=dict)
     #: The SentencePiece model with the same ids, for trainers that read one.
     sentencepiece: bytes | None = None
+    #: A loaded Unigram's pieces and scores as written. The library reads a score to within one bit, which decides ties.
+    scored_pieces: list[Any] | None = None
 
     @property
     def family(self) -> str:
@@ -64,6 +67,7 @@ def complete(bundle: Bundle, settings: TokenSettings, origin: str, *, need_eod: 
     tokenizer, config = bundle.tokenizer, bundle.config
     tokenizer.no_truncation()
     tokenizer.no_padding()
+    own = tokenizer.get_vocab().keys() - set(settings.special_tokens)
     mark_special(tokenizer, settings.special_tokens)
     vocab = tokenizer.get_vocab()
     if settings.eod_token and settings.eod_token not in vocab:
@@ -71,7 +75,9 @@ def complete(bundle: Bundle, settings: TokenSettings, origin: str, *, need_eod: 
             f"`tokenizer.eod_token` is {settings.eod_token!r}, which {origin} does not have. {_name_one(tokenizer)}"
         )
     for role, usual in USUAL_TOKENS.items():
-        wanted = (settings.eod_token if role == "eos_token" else None, config.pop(role, None), *usual)
+        # The user's additions take only the roles that the tokenizer's own tokens leave free.
+        guesses = sorted(usual, key=lambda token: token not in own)
+        wanted = (settings.eod_token if role == "eos_token" else None, config.pop(role, None), *guesses)
         if found := next((token for token in wanted if token in vocab), None):
             config[role] = found
     if need_eod and "eos_token" not in config:
@@ -91,8 +97,10 @@ def _name_one(tokenizer: Tokenizer) -> str:
 
 def save(bundle: Bundle, paths: Paths, output: Callable[[Path], Path], *, fast: bool = True) -> Choice:
     """Write the folder, and choose its encoder. `output` gives the file to write in place of a path."""
-    definition = bundle.tokenizer.to_str(pretty=True).encode()
-    spec = orjson.loads(definition)
+    spec = orjson.loads(bundle.tokenizer.to_str())
+    if bundle.scored_pieces:
+        spec["model"]["vocab"] = bundle.scored_pieces
+    definition = orjson.dumps(spec, option=orjson.OPT_INDENT_2)
     vocab = dict(sorted(bundle.tokenizer.get_vocab().items(), key=lambda entry: entry[1]))
     files = {"tokenizer.json": definition, "tokenizer_config.json": _config(bundle, spec)} | _plain_files(spec, vocab)
     if bundle.sentencepiece:

@@ -120,7 +120,7 @@ def _tokenizer_json(path: Path) -> Bundle:
     unknown = model.get("unk_token")
     if isinstance(tokenizer.model, models.WordPiece) and unknown not in model["vocab"]:
         raise UserError(f"{path} lacks its unknown token {unknown}, which WordPiece needs. Add it to the vocabulary.")
-    return Bundle(tokenizer)
+    return Bundle(tokenizer, scored_pieces=model["vocab"] if isinstance(tokenizer.model, models.Unigram) else None)
 
 
 def _gpt2(found: Located, saved: dict[str, Any]) -> Bundle:

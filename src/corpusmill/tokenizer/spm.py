@@ -1,6 +1,7 @@
 """SentencePiece models: training them, and saying the same in a `tokenizer.json`."""
 
 import io
+import re
 import string
 from collections.abc import Iterable, Sequence
 from itertools import chain
@@ -75,8 +76,8 @@ def to_bundle(data: bytes, origin: str) -> Bundle:
     _handle_spaces(tokenizer, model)
     mark_special(tokenizer, [piece.piece for piece in model.pieces if piece.type in (_Piece.CONTROL, _Piece.UNKNOWN)])
     own = [piece.piece for piece in model.pieces if piece.type == _Piece.USER_DEFINED]
-    if trained.model_type == trained.BPE:  # No merge leads to them. Unigram finds them by their score.
-        tokenizer.add_tokens([AddedToken(piece, normalized=False) for piece in own])
+    if own and trained.model_type == trained.BPE:  # Unigram finds them by their score.
+        _match_whole(tokenizer, own, dummy_prefix=model.normalizer_spec.add_dummy_prefix)
     roles = {"unk_token": trained.unk_id, "bos_token": trained.bos_id, "eos_token": trained.eos_id}
     roles["pad_token"] = trained.pad_id
     named = {role: model.pieces[index].piece for role, index in roles.items() if 0 <= index < len(model.pieces)}
@@ -87,6 +88,18 @@ def make_lossless(tokenizer: Tokenizer, before: Sequence[normalizers.Normalizer]
     """For a model from `learn`, whose text went through the steps `before`."""
     tokenizer.normalizer = normalizers.Sequence([*before, normalizers.Replace(SPACE, ESCAPED_SPACE)])
     tokenizer.decoder = decoders.Sequence([*_decoding(), decoders.Replace(ESCAPED_SPACE, SPACE)])
+
+
+def _match_whole(tokenizer: Tokenizer, symbols: Sequence[str], *, dummy_prefix: bool) -> None:
+    """No merge leads to a user-defined symbol."""
+    if not dummy_prefix:
+        tokenizer.add_tokens([AddedToken(symbol, normalized=True) for symbol in symbols])
+        return
+    # The text after an added token would get a prefix of its own, so the symbols become words that are looked up whole.
+    pattern = "|".join(re.escape(symbol) for symbol in sorted(symbols, key=len, reverse=True))
+    before = [tokenizer.pre_tokenizer] if tokenizer.pre_tokenizer else []
+    tokenizer.pre_tokenizer = pre_tokenizers.Sequence([*before, pre_tokenizers.Split(Regex(pattern), "isolated")])
+    tokenizer.model.ignore_merges = True
 
 
 def _unigram(model: Model) -> models.Unigram:
