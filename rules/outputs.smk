@@ -1,4 +1,4 @@
-"""Shards in, the files that trainers read out."""
+# Shards in, the files that trainers read out.
 
 from corpusmill.stages import outputs as output_stages
 

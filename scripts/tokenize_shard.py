@@ -10,7 +10,9 @@ from corpusmill.tokenizer.encoder import open_encoder
 
 def main(job: Job) -> None:
     (shard,) = job.names
-    options, encoder = TokenizeStage().options(job.project), open_encoder(job.paths)
+    stage, encoder = TokenizeStage(), open_encoder(job.paths)
+    stage.check_width(job.project, encoder.vocab_size)
+    options = stage.options(job.project)
     dtype, frame = token_dtype(options, encoder.vocab_size), document_frame(options, encoder)
     index = IndexWriter(dtype, job.scratch)
     with job.output(dataset_file(job.project, shard, ".bin")).open("wb") as tokens:

@@ -10,6 +10,13 @@ from corpusmill.config.wiki import WikiextractorLayout
 
 #: The outputs that hold tokens. The first one that is on gives the report its token counts.
 TOKEN_OUTPUTS = ("megatron", "nanotron", "llmc", "nanogpt", "bert", "electra")
+UINT16_IDS = 1 << 16
+#: Flags of BERT's and ELECTRA's scripts, with the settings that do their work here.
+_TOKENIZER_FLAGS = {
+    "vocab_file": "tokenizer.load",
+    "do_lower_case": "tokenizer.lowercase",
+    "do_strip_accents": "tokenizer.strip_accents",
+}
 
 
 def _usable_in_file_names(name: str) -> str:
@@ -61,7 +68,17 @@ class Text(Section):
     joined: bool = Field(False, description="Also write a document per line, for each source and for the corpus.")
 
 
-class Bert(Section):
+class _Examples(Section):
+    @model_validator(mode="before")
+    @classmethod
+    def _point_to_the_tokenizer(cls, value: object) -> object:
+        for flag, setting in _TOKENIZER_FLAGS.items():
+            if isinstance(value, dict) and flag in value:
+                raise ValueError(f"`{flag}` belongs to the tokenizer, which all outputs share. Set `{setting}`.")
+        return value
+
+
+class Bert(_Examples):
     max_seq_length: Annotated[list[SequenceLength], BeforeValidator(_number_as_list)] = Field(
         [128], min_length=1, description="Tokens per example: one length, or several such as `[128, 512]`."
     )
@@ -108,7 +125,7 @@ class Bert(Section):
         return dict(zip(self.max_seq_length, self.max_predictions_per_seq or fitting, strict=True))
 
 
-class Electra(Section):
+class Electra(_Examples):
     max_seq_length: SequenceLength = Field(128, description="Tokens per example.")
     blanks_separate_docs: bool = Field(True, description="`false` lets an example run on into the next document.")
 

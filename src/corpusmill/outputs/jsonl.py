@@ -23,8 +23,8 @@ def write_documents(batch: pa.RecordBatch, file: BinaryIO) -> None:
         file.write(b'%b%b","source":%b,"text":"' % (_START, identity.hex().encode(), orjson.dumps(source)))
         for piece in pieces:
             file.write(_on_one_line(orjson.dumps(piece)[1:-1], piece))
-        if title:
-            meta = orjson.dumps({"title": title} | orjson.loads(meta or "{}")).decode()
+        if title and '"title":' not in meta and '"Title":' not in meta:
+            meta = '{"title":' + orjson.dumps(title).decode() + ("," + meta[1:] if len(meta) > 2 else "}")
         file.write(b'","meta":%b}\n' % _on_one_line(meta.encode() or b"{}", meta))
 
 

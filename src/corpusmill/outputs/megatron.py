@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from corpusmill.config.outputs import Megatron
 from corpusmill.errors import UserError
 from corpusmill.outputs.checks import expect
-from corpusmill.outputs.tokens import UINT16_IDS, Frame, check_tokens, end_of_document, read_blocks
+from corpusmill.outputs.tokens import Frame, check_tokens, end_of_document, read_blocks
 from corpusmill.tokenizer.encoder import Encoder
 
 #: Magic, version, dtype code, sequences, and entries in the document index.
@@ -24,8 +24,6 @@ _NARROW_BELOW = 65_500
 
 
 def token_dtype(settings: Megatron, vocab_size: int) -> str:
-    if settings.dtype == "uint16" and vocab_size > UINT16_IDS:
-        raise UserError(f"{vocab_size:,} ids do not fit uint16. Set `outputs.megatron.dtype` to `int32` or `auto`.")
     if settings.dtype == "auto":
         return "uint16" if vocab_size < _NARROW_BELOW else "int32"
     return settings.dtype

@@ -7,8 +7,9 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from corpusmill.corpus.tables import read_batches, tally
+from corpusmill.corpus.tables import id_words, read_batches, text_sizes
 from corpusmill.jobs.job import Job
+from corpusmill.jobs.ledger import Tally
 
 #: One emoji makes Python spend four bytes on every character of a string.
 PIECE_BYTES = 1_000_000
@@ -16,13 +17,19 @@ _PLACES_TO_CUT = (b"\n", b" ", "。".encode())
 
 
 def shard_batches(job: Job, columns: Iterable[str] = ()) -> Iterator[pa.RecordBatch]:
-    """`id`, `text` and `columns` of the job's shard, entered in its account."""
-    (shard,) = job.names
-    account = job.ledger.account(shard)
-    for batch in read_batches(job.paths.shard(shard), ["id", "text", *columns]):
-        account.read += tally(batch)
-        account.kept = account.read
-        yield batch
+    """`id`, `text` and `columns` of the job's shard. Pass each batch to `enter`."""
+    return read_batches(job.paths.shard(job.names[0]), ["id", "text", *columns])
+
+
+def enter(job: Job, batch: pa.RecordBatch, **dropped: NDArray[np.bool_]) -> None:
+    """Enter a batch in the shard's account. Each keyword is a reason, with the documents that it leaves out."""
+    account, kept = job.ledger.account(job.names[0]), np.ones(len(batch), np.bool_)
+    ids, sizes = id_words(batch["id"]), text_sizes(batch["text"])
+    for reason, rows in dropped.items():
+        account.drop(reason, Tally.of(ids[rows], sizes[rows]))
+        kept &= ~rows
+    account.read += Tally.of(ids, sizes)
+    account.kept += Tally.of(ids[kept], sizes[kept])
 
 
 def text_offsets(texts: pa.Array) -> NDArray[np.int32]:

@@ -14,11 +14,10 @@ from corpusmill.corpus.tables import id_words
 from corpusmill.errors import UserError
 from corpusmill.jobs.job import Job
 from corpusmill.outputs.checks import expect
-from corpusmill.outputs.texts import shard_batches
+from corpusmill.outputs.texts import enter, shard_batches
 from corpusmill.tokenizer.encoder import Encoder
 
 BLOCK = 1 << 20
-UINT16_IDS = 1 << 16
 
 
 @dataclass
@@ -65,8 +64,8 @@ class Frame:
         return lengths
 
 
-def encode_batch(batch: pa.RecordBatch, encoder: Encoder, *, by_sentence: bool) -> Encoded:
-    texts, sequences = batch["text"], np.ones(len(batch), np.int64)
+def encode_texts(texts: pa.Array, identities: NDArray[np.uint64], encoder: Encoder, *, by_sentence: bool) -> Encoded:
+    sequences = np.ones(len(texts), np.int64)
     if by_sentence:
         # Compiling its patterns is a cost that document-level jobs can do without.
         from corpusmill.outputs.sentences import split_column
@@ -74,16 +73,22 @@ def encode_batch(batch: pa.RecordBatch, encoder: Encoder, *, by_sentence: bool) 
         texts, sequences = split_column(texts)
     ids, lengths = encoder.encode(texts)
     encoder.check(texts, ids, lengths)
-    return Encoded(ids, lengths, sequences, id_words(batch["id"])[:, 0].copy())
+    return Encoded(ids, lengths, sequences, identities)
+
+
+def identities_of(batch: pa.RecordBatch) -> NDArray[np.uint64]:
+    return id_words(batch["id"])[:, 0].copy()
 
 
 def encode_shard(job: Job, encoder: Encoder, *, by_sentence: bool = False, added: int = 0) -> Iterator[Encoded]:
     """The job's shard. Its tokens, with `added` more for each document, are noted in the ledger."""
     by_source: Counter[str] = Counter()
     for batch in shard_batches(job, ["source"]):
-        encoded = encode_batch(batch, encoder, by_sentence=by_sentence)
-        for source, tokens in zip(batch["source"].to_pylist(), encoded.document_lengths.tolist(), strict=True):
-            by_source[source] += tokens + added
+        encoded = encode_texts(batch["text"], identities_of(batch), encoder, by_sentence=by_sentence)
+        sizes = encoded.document_lengths + added
+        enter(job, batch, no_tokens=sizes == 0)
+        for source, tokens in zip(batch["source"].to_pylist(), sizes.tolist(), strict=True):
+            by_source[source] += tokens
         yield encoded
     job.ledger.notes |= {
         "tokens": by_source.total(),
@@ -99,10 +104,6 @@ def end_of_document(encoder: Encoder) -> int:
     if encoder.eod_id is None:
         raise UserError("The tokenizer has no end-of-document token. Name one with `tokenizer.eod_token`.")
     return encoder.eod_id
-
-
-def flat_dtype(encoder: Encoder) -> str:
-    return "uint16" if encoder.vocab_size <= UINT16_IDS else "uint32"
 
 
 def read_blocks(path: Path, dtype: DTypeLike, count: int, offset: int = 0) -> Iterator[NDArray[Any]]:

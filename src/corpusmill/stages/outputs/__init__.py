@@ -1,7 +1,5 @@
 """The stages that turn shards into deliverables."""
 
-from corpusmill.jobs.stage import Stage
-from corpusmill.stages.outputs.documents import JsonlStage
-from corpusmill.stages.outputs.megatron import DataArgsStage, MergeStage, TokenizeStage
+from corpusmill.stages.outputs import documents, examples, flat, joined, megatron
 
-STAGES: list[Stage] = [TokenizeStage(), MergeStage(), DataArgsStage(), JsonlStage()]
+STAGES = [*joined.STAGES, *megatron.STAGES, *documents.STAGES, *flat.STAGES, *examples.STAGES]

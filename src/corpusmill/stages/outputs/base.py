@@ -84,6 +84,15 @@ class TokenOutput(ShardOutput[Options]):
     """One job per shard that reads it through `encode_shard`."""
 
     copies = 4
+    mb_per_minute = 20  # The reference library's pace, which some tokenizers are left with.
+
+    def check_width(self, project: Project, vocab_size: int) -> None:
+        """Raise `UserError` if the format cannot hold so many ids."""
+
+    def check(self, project: Project) -> None:
+        # The size of a loaded vocabulary is known only to the jobs, which check it themselves.
+        if self.is_on(project) and not project.config.tokenizer.load:
+            self.check_width(project, project.config.tokenizer.vocab_size)
 
     def needs(self, project: Project, job: JobId) -> Sequence[JobId]:
         return [*super().needs(project, job), tokenizer.tokenizer_job(project)]

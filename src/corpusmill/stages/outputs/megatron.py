@@ -7,7 +7,8 @@ from typing import Any
 
 import orjson
 
-from corpusmill.config.outputs import Megatron
+from corpusmill.config.outputs import UINT16_IDS, Megatron
+from corpusmill.errors import UserError
 from corpusmill.jobs.ledger import Ledger
 from corpusmill.jobs.project import SPLITS, Project
 from corpusmill.outputs.checks import expect
@@ -32,7 +33,10 @@ class TokenizeStage(TokenOutput[Megatron]):
     script = "tokenize_shard"
     output = "megatron"
     indifferent_to = ("merge",)
-    mb_per_minute = 20  # The reference library's pace, which some tokenizers are left with.
+
+    def check_width(self, project: Project, vocab_size: int) -> None:
+        if self.options(project).dtype == "uint16" and vocab_size > UINT16_IDS:
+            raise UserError(f"{vocab_size:,} ids do not fit uint16. Set `outputs.megatron.dtype` to `int32` or `auto`.")
 
     def fixed_names(self, project: Project) -> Sequence[str]:
         suffix = (project.config.outputs.megatron or Megatron.model_validate({})).suffix
@@ -104,3 +108,6 @@ class DataArgsStage(OutputStage[Megatron]):
             lines = [["--per-split-data-args-path", str(self.folder(project) / "data_args.json")]]
         lines.append(["--tokenizer-type", "HuggingFaceTokenizer", "--tokenizer-model", str(tokenizer)])
         return {"outputs": {"megatron": {"usage": [shlex.join(line) for line in lines]}}}
+
+
+STAGES: list[OutputStage[Any]] = [TokenizeStage(), MergeStage(), DataArgsStage()]

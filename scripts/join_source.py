@@ -1,0 +1,22 @@
+"""Write one source's kept documents, one per line, in reading order."""
+
+from corpusmill.corpus.tables import tally
+from corpusmill.jobs.job import Job
+from corpusmill.jobs.script import run
+from corpusmill.outputs.lines import kept_batches, write_documents
+from corpusmill.stages.outputs.joined import JoinSourceStage, source_file
+
+
+def main(job: Job) -> None:
+    (source,) = job.names
+    account = job.ledger.account(source)
+    with job.output(source_file(job.project, source)).open("wb") as file:
+        for batch in kept_batches(job.project, source):
+            write_documents(batch["text"], file)
+            account.read += tally(batch)
+    account.kept = account.read
+    print(f"{account.kept.documents:,} documents")
+
+
+if __name__ == "__main__":
+    run(JoinSourceStage(), main)

@@ -1,0 +1,20 @@
+"""Tokenize one shard into a token file for llm.c."""
+
+from corpusmill.jobs.job import Job
+from corpusmill.jobs.script import run
+from corpusmill.outputs.flat import LLMC_HEADER_BYTES, llmc_header, write_tokens
+from corpusmill.stages.outputs.flat import LlmcStage
+from corpusmill.tokenizer.encoder import open_encoder
+
+
+def main(job: Job) -> None:
+    (shard,) = job.names
+    with job.output(LlmcStage().file(job.project, shard)).open("wb") as file:
+        file.seek(LLMC_HEADER_BYTES)
+        write_tokens(job, open_encoder(job.paths), file, delimiter_first=True)
+        file.seek(0)
+        file.write(llmc_header(job.ledger.notes))
+
+
+if __name__ == "__main__":
+    run(LlmcStage(), main)

@@ -1,0 +1,22 @@
+"""Tokenize one shard into Nanotron's `.ds`, with its index and metadata."""
+
+from corpusmill.jobs.job import Job
+from corpusmill.jobs.script import run
+from corpusmill.outputs.flat import nanotron_metadata, write_tokens
+from corpusmill.stages.outputs.flat import NanotronStage
+from corpusmill.tokenizer.encoder import open_encoder
+
+
+def main(job: Job) -> None:
+    (shard,) = job.names
+    tokens, index, metadata = (
+        job.output(NanotronStage().file(job.project, shard, extension))
+        for extension in (".ds", ".ds.index", ".ds.metadata")
+    )
+    with tokens.open("wb") as file, index.open("wb") as ends:
+        write_tokens(job, open_encoder(job.paths), file, ends=ends)
+    metadata.write_text(nanotron_metadata(job.ledger.notes))
+
+
+if __name__ == "__main__":
+    run(NanotronStage(), main)

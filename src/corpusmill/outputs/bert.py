@@ -1,0 +1,56 @@
+"""One shard's BERT examples at one sequence length."""
+
+from collections.abc import Iterator, Sequence
+from itertools import chain
+from pathlib import Path
+
+import numpy as np
+
+from corpusmill.config.outputs import Bert
+from corpusmill.jobs.job import Job
+from corpusmill.outputs.examples import Draws, Features, Layout, Rows
+from corpusmill.outputs.masking import masked
+from corpusmill.outputs.spans import Cutter, Span
+from corpusmill.outputs.vocabulary import Vocabulary
+from corpusmill.outputs.windows import Window
+
+
+class BertExamples:
+    def __init__(self, job: Job, options: Bert, vocabulary: Vocabulary, windows: Sequence[Path], length: int) -> None:
+        self.options, self.vocabulary, self.windows, self.length = options, vocabulary, windows, length
+        self.layout = Layout(vocabulary, length)
+        seed = job.config.seed if options.random_seed is None else options.random_seed
+        self.draws = Draws(seed, job.names[0], length)
+
+    def _spans(self) -> Iterator[tuple[Window, Iterator[Span]]]:
+        random, options, separator = self.draws.scalars("pairs"), self.options, self.vocabulary.sep
+        for window in map(Window.load, self.windows):
+            if options.examples == "packed":
+                joined = window.as_one_document(separator)
+                yield joined, Cutter(joined, self.vocabulary, self.length, random).packed_text(separator)
+            else:
+                cutter = Cutter(window, self.vocabulary, self.length, random)
+                yield window, chain(*(cutter.bert_pairs(options.short_seq_prob) for _ in range(options.dupe_factor)))
+
+    def count(self) -> int:
+        return sum(1 for _, spans in self._spans() for _ in spans)
+
+    def rows(self) -> Iterator[Rows]:
+        """In the order of the text."""
+        for window, spans in self._spans():
+            yield from self.layout.rows(window, spans)
+
+    def features(self, chunks: Iterator[Rows]) -> Iterator[Features]:
+        """Masked examples have Google's column names; the others have those of Hugging Face's models and collator."""
+        bits = self.draws.bits("masks")
+        for rows in chunks:
+            features, labels = self.layout.features(rows), rows["is_random"].astype(np.int8)
+            if self.options.examples == "masked":
+                yield masked(features, self.options, self.vocabulary, bits) | {"next_sentence_labels": labels}
+                continue
+            ids, filled = features["input_ids"], features["input_mask"]
+            special = (filled == 0) | (ids == self.vocabulary.cls) | (ids == self.vocabulary.sep)
+            columns = {"input_ids": ids, "attention_mask": filled, "special_tokens_mask": special.view(np.int8)}
+            if self.options.examples == "unmasked":
+                columns |= {"token_type_ids": features["segment_ids"], "next_sentence_label": labels}
+            yield columns

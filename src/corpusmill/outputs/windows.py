@@ -1,0 +1,123 @@
+"""A shard's tokenized sentences, in runs of whole documents that are small enough to hold."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+from numpy.typing import NDArray
+
+from corpusmill.errors import UserError
+from corpusmill.jobs.job import Job
+from corpusmill.outputs.texts import in_pieces
+from corpusmill.outputs.tokens import Encoded, encode_shard, encode_texts, identities_of
+from corpusmill.outputs.vocabulary import Vocabulary
+from corpusmill.tokenizer.encoder import Encoder
+from corpusmill.tokenizer.texts import boundaries
+
+#: About 25 books or 5,000 articles. Random pairs are drawn within a window, so this must not follow `memory_mb`.
+WINDOW_TOKENS = 4_000_000
+
+
+@dataclass(frozen=True)
+class Window:
+    """No sentence and no document is empty."""
+
+    ids: NDArray[np.unsignedinteger]
+    #: Where each sentence starts in `ids`, and where the last one ends.
+    bounds: NDArray[np.int64]
+    #: Where each document starts in `bounds`, and where the last one ends.
+    documents: NDArray[np.int64]
+    identities: NDArray[np.uint64]
+    #: The documents after this many are guests from elsewhere, which only serve as the second half of random pairs.
+    own: int
+
+    @classmethod
+    def of(cls, own: Sequence[Encoded], guests: Sequence[Encoded] = ()) -> "Window":
+        parts = [*own, *guests]
+        lengths = np.concatenate([part.lengths for part in parts])
+        sentence_ends = boundaries(np.concatenate([part.sequences for part in parts]))
+        sentences = np.diff(boundaries(lengths > 0)[sentence_ends])
+        return cls(
+            ids=np.concatenate([part.ids for part in parts]),
+            bounds=boundaries(lengths[lengths > 0]),
+            documents=boundaries(sentences[sentences > 0]),
+            identities=np.concatenate([part.identities for part in parts])[sentences > 0],
+            own=sum(int(np.count_nonzero(part.document_lengths)) for part in own),
+        )
+
+    @classmethod
+    def load(cls, path: Path) -> "Window":
+        with np.load(path) as stored:
+            return cls(**dict(stored) | {"own": int(stored["own"])})
+
+    @property
+    def own_tokens(self) -> int:
+        return int(self.bounds[self.documents[self.own]])
+
+    def as_one_document(self, separator: int | None = None) -> "Window":
+        """With a `separator` between the documents, which then count as its sentences."""
+        ids, bounds = self.ids, self.bounds
+        if separator is not None:
+            starts = bounds[self.documents]
+            ids = np.insert(ids, starts[1:-1], separator)
+            bounds = np.append(starts[:-1] + np.arange(self.own), len(ids))
+        return Window(ids, bounds, np.array([0, len(bounds) - 1]), self.identities[:1], own=1)
+
+
+def store_windows(job: Job, encoder: Encoder, vocabulary: Vocabulary, lenders: Sequence[str] = ()) -> list[Path]:
+    """Tokenize the job's shard into scratch files, one for each window.
+
+    With `lenders`, every window has two different documents, if need be through guests from those shards.
+    """
+    paths: list[Path] = []
+    for parts in _runs(encode_shard(job, encoder, by_sentence=True)):
+        present = np.unique(np.concatenate([part.identities[part.document_lengths > 0] for part in parts]))
+        guests = _guests(job, encoder, lenders, present[0]) if lenders and len(present) == 1 else []
+        window = Window.of(parts, guests)
+        paths.append(job.scratch / f"window-{len(paths)}.npz")
+        np.savez(paths[-1], **vars(replace(window, ids=window.ids.astype(vocabulary.dtype))))
+        del window
+    if not paths:
+        raise UserError(f"The tokenizer finds no token in shard {job.names[0]}. Check its documents and `clean`.")
+    return paths
+
+
+def _runs(batches: Iterable[Encoded]) -> Iterator[list[Encoded]]:
+    held: list[Encoded] = []
+    for encoded in batches:
+        if len(encoded.ids):
+            held.append(encoded)
+        # The arrays beside the ids weigh as much as eight tokens for each sentence.
+        if sum(len(part.ids) + 8 * len(part.lengths) for part in held) >= WINDOW_TOKENS:
+            yield held
+            held.clear()
+    if held:
+        yield held
+
+
+def _guests(job: Job, encoder: Encoder, lenders: Sequence[str], host: np.uint64) -> list[Encoded]:
+    for lender in lenders:
+        for texts, identities in _other_documents(job.paths.shard(lender), host):
+            encoded = encode_texts(texts, identities, encoder, by_sentence=True)
+            if len(encoded.ids):
+                job.ledger.notes["borrowed_from"] = lender
+                return [encoded]
+    raise UserError(
+        f"Shard {job.names[0]} holds a single document, and BERT's random pairs need a second one. "
+        "Add documents, cut the text into several, or set `outputs.bert: {container: parquet, examples: packed}`."
+    )
+
+
+def _other_documents(shard: Path, host: np.uint64) -> Iterator[tuple[pa.Array, NDArray[np.uint64]]]:
+    """Batch by batch, the first piece of each document but the host."""
+    with pq.ParquetFile(shard, pre_buffer=False) as file:
+        for group in range(file.num_row_groups):
+            (ids,) = file.read_row_group(group, ["id"], use_threads=False).combine_chunks().to_batches()
+            others = identities_of(ids) != host
+            if others.any():
+                texts = file.read_row_group(group, ["text"], use_threads=False)["text"].combine_chunks()
+                heads = [next(iter(pieces)) for pieces in in_pieces(texts)]
+                yield pa.array(heads, pa.string()).filter(others), identities_of(ids)[others]

@@ -1,0 +1,78 @@
+import io
+
+import pyarrow as pa
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from corpusmill.outputs import texts
+from corpusmill.outputs.lines import write_sentences
+from corpusmill.outputs.sentences import split_column, split_sentences
+from support.outputs import real_texts
+
+#: Each `|` is a boundary.
+CASES = [
+    "天亮了。|船开了！|你来吗？",
+    "他问：“下雨了吗？”|我说，还没（大概）。|走吧!|好的",
+    "圆周率约为3.14。|版本２．５发布了．|真的？！|是的……|",
+    "「もう行くよ。」と彼は言った。|雨が降っている。|「本当？」|「うん。」",
+    "Dr. Smith met Mr. and Mrs. J. R. Jones at St. Paul's.| They left.",
+    "He joined the U.S. Navy at 9 a.m. on Jan. 5.| He lives in the U.S.| The rest is known.",
+    "See Fig. 3 and No. 7, e.g. Table 2.| I said no.| Nobody came.",
+    "Acme Inc. Chairman Lee sells nuts, bolts, etc.| It pays $3.50 at example.com.| So did I.| Then we left.",
+    '"Why?" she asked.| "Go!"| He went...| Then he waited... and waited.',
+    "It was built in 1850.[3]| He was 25.| John was older.",
+    "Wait . . . what is that?| (Nobody knew.)| It was late.",
+    "1. Boil the water.|\n2. Add tea.|\r\n\r\nA heading|\u2028Text",
+    "Prof. Dr. Ayşe Yılmaz 2. Dünya Savaşı'nı anlattı.| İnsanlar dinledi.| Çay, şeker vb. şeyler getirdi.",
+    "Şehri II. Mehmet aldı.| 19. yüzyılda büyüdü.| Bkz. Tarih bölümü.| Gelen sen.| Öyle mi?",
+    "Er kam am 3. Oktober, z.B. mit dem Zug.| Sie blieb.",
+    "« Il pleut. »| Elle sortit.",
+    "राम घर गया।| डॉ. ए. पी. जे. कलाम आए।|क्या तुम आओगे?| धर्मक्षेत्रे ॥ १ ॥| आगे",
+    "ડૉ. એમ. કે. પટેલ આવ્યા છે.| તે ઘરે ગયા.| શું તમે આવશો?",
+    "আমি ভাত খাই।| সে স্কুলে যায়।",
+    "அவர் வந்தார்.| திரு. குமார் சென்றார்.",
+    "یہ کتاب ہے۔| هل أنت هنا؟| نعم.",
+    "ის მოვიდა.| მე წავედი.",
+]
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_boundaries(case):
+    case = case.rstrip("|")
+    assert split_sentences(case.replace("|", "")) == case.split("|")
+
+
+@settings(derandomize=True, max_examples=300, deadline=None)
+@given(st.lists(st.text(st.sampled_from('aA1I .!?…。．।"”)[]\n\r\x85\u3000字😀-'), max_size=30), max_size=4))
+def test_no_character_is_lost(documents):
+    sentences, counts = split_column(pa.array(["left out", *documents], pa.string()).slice(1))
+    remaining = iter(sentences.to_pylist())
+    for document, count in zip(documents, counts, strict=True):
+        own = [next(remaining) for _ in range(count)]
+        assert own == split_sentences(document)
+        assert "".join(own) == document
+        assert all(sentence.strip() for sentence in own) or not document.strip()
+
+
+@pytest.mark.parametrize("unit", ["A line.\n", "some words ", "山水。", "😀é", " ", ". ", "?”"])
+def test_a_large_document_is_split_piece_by_piece(unit, monkeypatch):
+    monkeypatch.setattr(texts, "PIECE_BYTES", 101)
+    column, file = pa.array([unit * 200]), io.BytesIO()
+    sentences, _ = split_column(column)
+    assert "".join(sentences.to_pylist()) == unit * 200
+    assert max(texts.text_sizes(sentences)) <= 101
+    write_sentences(column, file)
+    assert "".join(file.getvalue().decode().split()) == "".join(unit.split()) * 200
+
+
+@pytest.mark.parametrize(("language", "joint"), [("tr", " "), ("gu", " "), ("zh", "")])
+def test_real_news_is_split_where_its_publishers_split_it(language, joint):
+    """NTREX has a sentence to a line. Headlines have no closing mark, so they are left out."""
+    expected = found = agreed = 0
+    for text in real_texts(None, f"languages/{language}/ntrex-news.jsonl"):
+        lines = [line.strip() for line in text.splitlines() if line.strip().rstrip("\"”’'")[-1:] in tuple(".!?。！？")]
+        ours = [sentence.strip() for sentence in split_sentences(joint.join(lines))]
+        expected, found, agreed = expected + len(lines), found + len(ours), agreed + len(set(lines) & set(ours))
+    print(language, agreed / expected, agreed / found)
+    assert agreed / expected > 0.9 and agreed / found > 0.85
