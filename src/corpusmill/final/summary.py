@@ -23,7 +23,10 @@ def summary(report: dict[str, Any], root: Path) -> str:
         entry.name + "/" * entry.is_dir() for entry in root.iterdir() if entry.name not in ("work", "logs")
     )
     warnings = [f"Warning: {warning}" for warning in report["warnings"]]
-    return "\n".join([*table(rows), "", *warnings, f"Results are in {root}: {', '.join(results)}"])
+    size = report.get("tokenizer", {}).get("size", {}).get("explanation")
+    return "\n".join(
+        [*table(rows), "", *filter(None, [size]), *warnings, f"Results are in {root}: {', '.join(results)}"]
+    )
 
 
 def table(rows: Sequence[Sequence[str]]) -> list[str]:

@@ -1,5 +1,6 @@
 """The hashes that decide whether a finished job still counts."""
 
+import os
 from functools import cache
 from importlib import metadata
 from typing import Any
@@ -7,9 +8,13 @@ from typing import Any
 import orjson
 import xxhash
 
+from corpusmill.errors import UserError
 from corpusmill.jobs.project import Project
 from corpusmill.jobs.stage import Stage
 from corpusmill.paths import JobId
+
+#: The library versions that the run started with, as JSON. Its jobs inherit the variable.
+RUN_VERSIONS = "CORPUSMILL_VERSIONS"
 
 
 def fingerprint(value: Any) -> str:
@@ -30,3 +35,14 @@ def recipe(stage: Stage, project: Project, job: JobId) -> dict[str, Any]:
         "libraries": {name: version_of(name) for name in stage.libraries},
         "values": stage.settings(project, job),
     }
+
+
+def require_run_versions(stage: Stage) -> None:
+    """A job with other libraries than its run would be out of date as soon as it ends."""
+    expected = orjson.loads(os.environ.get(RUN_VERSIONS, "{}"))
+    for name in stage.libraries:
+        if expected.get(name) not in (None, version_of(name)):
+            raise UserError(
+                f"The job has {name} {version_of(name)}, but the run started with {expected[name]}. After an upgrade, "
+                "start the run again. With `--sdm conda`, install the versions that envs/corpusmill.yaml names."
+            )

@@ -12,6 +12,7 @@ import orjson
 from corpusmill.config import Config
 from corpusmill.errors import UserError
 from corpusmill.jobs.job import Job
+from corpusmill.jobs.keys import require_run_versions
 from corpusmill.jobs.project import Project
 from corpusmill.jobs.stage import Stage
 from corpusmill.jobs.state import State
@@ -53,6 +54,7 @@ def run(stage: Stage, main: Callable[[Job], None]) -> None:
     state = State.of_this_process(arguments.mem_mb)
     try:
         state.write(state_file)
+        require_run_versions(stage)
         with Job(project, stage, *names, threads=arguments.threads, requested_mb=arguments.mem_mb) as job:
             main(job)
     except Exception as error:

@@ -12,7 +12,7 @@ import orjson
 
 from corpusmill.config import Config
 from corpusmill.config.loading import check_config
-from corpusmill.jobs.keys import fingerprint, recipe
+from corpusmill.jobs.keys import RUN_VERSIONS, fingerprint, recipe, version_of
 from corpusmill.jobs.project import Project
 from corpusmill.jobs.stage import Stage
 from corpusmill.paths import JobId
@@ -70,11 +70,16 @@ class Mill:
                 return self._execute(executor_plugin=executor_plugin, **settings)
             on_slurm = executor_plugin.name == "slurm"
             with session.running(project, self._workflow, on_slurm=on_slurm, local=executor.local_exec):
-                self._frozen_path.parent.mkdir(exist_ok=True)
-                self._frozen_path.touch(mode=0o600)  # A URL may hold a token.
-                self._frozen_path.write_bytes(self._frozen)
-                os.environ[self._variable] = str(self._frozen_path.absolute())
+                self._freeze()
                 return self._execute(executor_plugin=executor_plugin, **settings)
+
+    def _freeze(self) -> None:
+        self._frozen_path.parent.mkdir(exist_ok=True)
+        self._frozen_path.touch(mode=0o600)  # A URL may hold a token.
+        self._frozen_path.write_bytes(self._frozen)
+        os.environ[self._variable] = str(self._frozen_path.absolute())
+        versions = {name: version_of(name) for stage in all_stages().values() for name in stage.libraries}
+        os.environ[RUN_VERSIONS] = orjson.dumps(versions).decode()
 
     def _wait_for(self, job: JobId) -> None:
         wildcards = dict(zip(all_stages()[job.stage].wildcards, job.names, strict=True))

@@ -1,0 +1,40 @@
+import importlib.util
+
+from corpusmill.jobs.job import Job
+from corpusmill.paths import JobId
+from corpusmill.stages import all_stages, shuffle
+from support.data import ROOT
+
+
+def run_in_process(project, job):
+    spec = importlib.util.spec_from_file_location(job.stage, ROOT / "scripts" / f"{job.stage}.py")
+    script = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(script)
+    with Job(project, all_stages()[job.stage], *job.names) as running:
+        running.buffer_bytes = 3000
+        script.main(running)
+
+
+def shuffled_shards(project):
+    run_in_process(project, JobId("layout"))
+    shards = shuffle.Shard().targets(project)
+    buckets = {need for shard in shards for need in shuffle.Shard().needs(project, shard)} - {JobId("gather")}
+    for job in [*shuffle.scatter_jobs(project), JobId("gather"), *buckets, *shards]:
+        run_in_process(project, job)
+    return len(buckets), {shard: project.paths.shard(shard).read_bytes() for shard in project.shards()}
+
+
+def test_buckets_change_no_shard(finished_example, tmp_path, monkeypatch):
+    folder = finished_example.copy_to(tmp_path / "copy")
+    folder.config["shards"] = {"count": 10, "valid": 0, "test": 0}
+    folder.config["sources"]["web"]["epochs"] = 3.5
+    no_buckets, direct = shuffled_shards(folder.project)
+    monkeypatch.setattr(shuffle, "MAX_SLICES", -1)
+    buckets, regrouped = shuffled_shards(folder.project)
+    assert (no_buckets, buckets) == (0, 4)
+    assert regrouped == direct
+
+
+def test_only_very_large_runs_use_buckets():
+    assert shuffle.bucket_width(50 * 10**9, 1536) == 1
+    assert shuffle.bucket_width(10**12, 1536) == 39
