@@ -27,6 +27,8 @@ def main(job: Job) -> None:
     for name, part in parts.items():
         write_pieces(job.output(pieces_path(job.paths, source, name)), part.pieces)
 
+    if empty := [file.name for file in listing.files if not file.size]:
+        job.warn(f"sources.{source}: {len(empty):,} files are empty, such as {empty[0]}.")
     counts = dict(split.get("counts", {}))
     counts["skipped_files"] = Counter(listing.skipped.values()) + Counter(counts.get("skipped_files", {}))
     job.ledger.notes |= {

@@ -12,7 +12,9 @@ Format = Literal["wikipedia", "wikiextractor", "gutenberg", "text", "lines", "js
 class ReadSettings(Section):
     format: Format = Field(description="What the files hold.")
     text_field: str = Field(
-        "text", min_length=1, description="The field or column that holds the text. `a.b` and `a.0` reach inside."
+        "text",
+        min_length=1,
+        description="The field or column that holds the text. `a.b` and `a.0` reach inside; `a.*.b` reads every item.",
     )
     keep_fields: Strings | None = Field(None, description="The other fields to keep under `meta`. By default, all.")
     exclude: Strings = Field([], description="Names of files and archive members to leave out, such as `*.html`.")
@@ -49,6 +51,6 @@ class ReadSettings(Section):
     def _one_character(cls, delimiter: str | None) -> str | None:
         if delimiter in ("\\t", "tab"):
             return "\t"
-        if delimiter is not None and (len(delimiter) != 1 or not delimiter.isascii() or delimiter in '"\r\n'):
+        if delimiter is not None and (len(delimiter) != 1 or not delimiter.isascii() or delimiter in ' "\r\n'):
             raise ValueError('The delimiter is one ASCII character, such as ";" or "\\t".')
         return delimiter

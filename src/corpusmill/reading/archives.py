@@ -21,7 +21,7 @@ FREE_EXPANSION = 500 * MB
 HEAD = tarfile.BLOCKSIZE
 ZIP_MAGIC = (b"PK\x03\x04", b"PK\x05\x06", b"PK\x07\x08")
 EPUB_INDEX = "META-INF/container.xml"
-ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError)
+ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, OSError, ValueError)
 _UNREADABLE = {
     b"7z\xbc\xaf\x27\x1c": "a 7z archive. Unpack it, or repack it as tar or zip",
     b"Rar!\x1a\x07": "a RAR archive. Unpack it, or repack it as tar or zip",
@@ -79,7 +79,7 @@ def seekable(member: Member, reading: Reading) -> Iterator[IO[bytes]]:
         with member.path.open("rb") as file:
             yield file
         return
-    with tempfile.SpooledTemporaryFile(16 * MB, dir=reading.scratch) as copy:
+    with tempfile.SpooledTemporaryFile(16 * MB, dir=str(reading.scratch or tempfile.gettempdir())) as copy:
         for chunk in member.stream:
             copy.write(chunk)
         copy.seek(0)
@@ -93,6 +93,11 @@ class Unpacker:
         self._top = Member(name, open_range(path), path=path)
         self._reading, self._visit = reading, visit
         self._budget = Budget(name, path.stat().st_size, reading)
+
+    @property
+    def position(self) -> int:
+        """How much of the file has been read, unless it is a zip."""
+        return self._top.stream.position
 
     def __iter__(self) -> Iterator[Block]:
         return self._open(self._top, 0)
@@ -166,8 +171,11 @@ class Unpacker:
 
     def _zip(self, archive: Member, depth: int) -> Iterator[Block]:
         with seekable(archive, self._reading) as file:
-            with damage_to(archive.name, "zip", *ZIP_ERRORS, ValueError):
+            with damage_to(archive.name, "zip", *ZIP_ERRORS, NotImplementedError):
                 content = zipfile.ZipFile(file)
+                # Otherwise the index is that of an inner zip, which a cut has left at the end.
+                if min((info.header_offset for info in content.infolist()), default=0) > len(ZIP_MAGIC[0]):
+                    raise zipfile.BadZipFile("its index does not cover its start")
             if EPUB_INDEX in content.NameToInfo:
                 file.seek(0)
                 yield from self._visit(Member(archive.name, Stream(chunks_of(file)), archive.rank))

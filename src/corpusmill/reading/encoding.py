@@ -28,8 +28,11 @@ codecs.register_error("as_windows_1252", _as_windows_1252)
 
 def decode(data: bytes, encoding: str | None) -> str:
     """A whole file as text, without its byte-order mark. See `detect` for the meaning of `encoding`."""
-    found = detect(data, encoding)
-    return (decode_utf8(data) if found == UTF8 else data.decode(found, "replace")).removeprefix("\ufeff")
+    return decode_as(data, detect(data, encoding))
+
+
+def decode_as(data: bytes, codec: str) -> str:
+    return (decode_utf8(data) if codec == UTF8 else data.decode(codec, "replace")).removeprefix("\ufeff")
 
 
 def decode_utf8(data: bytes) -> str:
@@ -61,7 +64,8 @@ def _unmarked_utf16(start: bytes) -> str | None:
     """Spaces, digits and Latin letters put a zero into every other byte."""
     even, odd = start[::2].count(0), start[1::2].count(0)
     if max(even, odd) > len(start) / 16 and min(even, odd) < max(even, odd) / 10:
-        return "utf-16-be" if even > odd else "utf-16-le"
+        codec = "utf-16-be" if even > odd else "utf-16-le"
+        return None if re.search("[\0-\x08]", start.decode(codec, "ignore")) else codec
     return None
 
 
@@ -74,6 +78,8 @@ def _mostly_utf8(data: bytes) -> bool:
         text = decoder.decode(chunk)
         valid += len(text) - len(text.encode("ascii", "ignore"))
         stray += len(chunk) - len(text.encode())
+        if valid > 100 * max(1, stray):
+            break
     return valid >= stray
 
 

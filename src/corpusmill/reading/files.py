@@ -2,8 +2,10 @@
 
 import bz2
 import math
+import zipfile
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from contextlib import suppress
+from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -11,16 +13,17 @@ from typing import Literal, NamedTuple
 import zstandard
 
 from corpusmill.reading import multistream
-from corpusmill.reading.archives import HEAD, Unpacker, is_archive
+from corpusmill.reading.archives import HEAD, ZIP_ERRORS, ZIP_MAGIC, Unpacker, is_archive
 from corpusmill.reading.context import BLOCK_BYTES, Block, Member, Reading
 from corpusmill.reading.formats import reader_class
 from corpusmill.reading.formats.base import Reader
-from corpusmill.reading.streams import BZIP2, ZSTD, Damaged, codec_of, decompress, open_range
+from corpusmill.reading.streams import BZIP2, ZSTD, Damaged, codec_of, open_range
 
 #: How a file can be cut: at line or record ends, at bzip2 streams, at Parquet rows, or only by `split`.
 Access = Literal["bytes", "streams", "rows", "none"]
-#: Text shrinks to about a third. Files too small to be worth sampling are taken to be typical.
-_TYPICAL_RATIO, _SAMPLE_FROM = 3, 30_000
+#: Text shrinks to about a third.
+_TYPICAL_RATIO = 3
+_SAMPLE_BYTES = 4_000_000
 #: A dump whose second stream starts later than this is not a multistream dump.
 _STREAM_WITHIN = 8_000_000
 
@@ -49,28 +52,29 @@ def part_count(size: float, part_bytes: float) -> int:
     return 1 if size <= part_bytes else 2 * math.ceil(size / part_bytes / 2)
 
 
-def shape_of(name: str, path: Path, reading: Reading) -> Shape:
-    """Judged from the start of the file. Damage is for `extract` to report."""
+def shape_of(name: str, path: Path, reading: Reading, *, roughly: bool = False) -> Shape:
+    """Judged from the start of the file, or `roughly` from its first bytes. Damage is for `extract` to report."""
     size, stream, source = path.stat().st_size, open_range(path), reading.source
+    if roughly:
+        with path.open("rb") as file:
+            head = file.read(HEAD)
+        packed = codec_of(head, name) or head.startswith((*ZIP_MAGIC, b"PAR1"))
+        return Shape("none", size * _TYPICAL_RATIO if packed else size)
     head = stream.peek(HEAD)
-    if codec := codec_of(head, name):
-        if size < _SAMPLE_FROM and size * 1000 < reading.block_bytes * 4:
-            return Shape("none", size * _TYPICAL_RATIO)
-        unpacked = 0
-        try:
-            for _, chunk in decompress(stream, codec, name):
-                if (unpacked := unpacked + len(chunk)) > 2 * BLOCK_BYTES:
-                    break
-            window = zstandard.get_frame_parameters(head).window_size if codec is ZSTD else 0
-        except (Damaged, zstandard.ZstdError):
-            window = 0
-        size = unpacked * size // max(1, stream.position)
+    if head.startswith(ZIP_MAGIC):
+        with suppress(*ZIP_ERRORS, NotImplementedError), zipfile.ZipFile(path) as archive:
+            size = sum(info.file_size for info in archive.infolist())
+        return Shape("none", size)
+    if (codec := codec_of(head, name)) or is_archive(head, name):
+        size, window = _unpacked_size(name, path, reading), 0
+        if codec is ZSTD:
+            with suppress(zstandard.ZstdError):
+                window = min(size, zstandard.get_frame_parameters(head).window_size)
         # What `keep_damaged` saves of a file must not depend on where the file was cut.
-        in_streams = _is_bzip2_dump(path, reading) and not source.keep_damaged
-        cuttable = in_streams and multistream.next_cut(path, 1, _STREAM_WITHIN) is not None
-        return Shape("streams" if cuttable else "none", size, min(window, size))
-    if is_archive(head, name):
-        return Shape("none", size * (_TYPICAL_RATIO if head.startswith(b"PK") else 1))
+        in_streams = not source.keep_damaged and _is_bzip2_dump(path, reading)
+        return Shape(
+            "streams" if in_streams and multistream.next_cut(path, 1, _STREAM_WITHIN) else "none", size, window
+        )
     if source.format == "parquet":
         from corpusmill.reading.formats.parquet import MAGIC, row_groups
 
@@ -87,6 +91,20 @@ def shape_of(name: str, path: Path, reading: Reading) -> Shape:
     return Shape("bytes" if member.path else "none", size)
 
 
+def _unpacked_size(name: str, path: Path, reading: Reading) -> int:
+    def chunks(member: Member) -> Iterator[Block]:
+        return (Block(member.name, "", {}, chunk) for chunk in member.stream)
+
+    unpacker, unpacked = Unpacker(name, path, Reading(reading.source), chunks), 0
+    size = path.stat().st_size
+    with suppress(Damaged):
+        for block in unpacker:
+            unpacked += len(block.data) + len(block.file)
+            if max(unpacked, unpacker.position) > _SAMPLE_BYTES:
+                break
+    return unpacked * size // max(1, unpacker.position)
+
+
 def cut(name: str, path: Path, shape: Shape, reading: Reading, part_bytes: float) -> list[Range]:
     """Ranges of about equal size. Empty for a file that is read whole."""
     count, reader = part_count(shape.size, part_bytes), reader_class(reading.source.format)
@@ -100,7 +118,7 @@ def cut(name: str, path: Path, shape: Shape, reading: Reading, part_bytes: float
         found = (multistream.next_cut(path, max(start, 1), end) for start, end in pairwise(targets))
         starts = [(0, 1), *((start, 1) for start in found if start)]
     else:
-        scan = replace(Reading(reading.source), block_bytes=max(1, min(BLOCK_BYTES, size // count // 8)))
+        scan = Reading(reading.source, block_bytes=max(1, min(BLOCK_BYTES, size // count // 8)))
         starts = _cut_bytes(Member(name, open_range(path), path=path), reader(scan), size / count)
     ends = [*(start for start, _ in starts[1:]), None]
     ranges = [

@@ -72,7 +72,7 @@ def stamp(project: Project, source: str, file: InputFile) -> list[Any]:
     if file.origin is None:
         return [file.name, file.sha256]
     entry = project.config.sources[source].paths[file.origin[0]]
-    return [file.name, file.size, file.mtime_ns, file.origin[0], "" if Path(entry).is_absolute() else entry]
+    return [file.name, file.size, file.mtime_ns, "" if entry.startswith("/") else entry]
 
 
 def _list(project: Project, source: str) -> Listing:
@@ -84,24 +84,26 @@ def _list(project: Project, source: str) -> Listing:
         root, below = root_of(pattern)
         by_name = bool(below) and (root / below).exists()
         matches = [below] if by_name or not below else sorted(glob.glob(below, root_dir=root, recursive=True))  # noqa: PTH207
-        real_root, usable, left_out = root.resolve(), 0, len(skipped)
+        real_root, matched = root.resolve(), False
+        # A pattern such as `**/*.jsonl` must not feed a run its own results.
+        results = () if real_root.is_relative_to(output) or by_name else f"{output}/"
         try:
-            for relative in (name for match in matches for name in _files_under(root, match, output)):
-                name = _portable(relative)
+            for relative in (name for match in matches for name in _files_under(root, match)):
+                real, name = os.path.normpath(f"{real_root}/{relative}"), _portable(relative)
+                if real.startswith(results):
+                    continue
+                matched = True
                 if reason := reason_to_skip(name, settings, by_name=by_name):
                     skipped[name] = reason
-                    continue
-                usable += 1
-                path = root / relative
-                status = path.stat()
-                file = InputFile(name, path, status.st_size, (index, relative), status.st_mtime_ns)
-                found.setdefault(os.path.normpath(f"{real_root}/{relative}"), file)  # Entries may overlap.
+                elif real not in found:  # Entries may overlap.
+                    status = (path := root / relative).stat()
+                    found[real] = InputFile(name, path, status.st_size, (index, relative), status.st_mtime_ns)
         except OSError as error:
             raise UserError(
                 f"sources.{source}.paths: {error.filename} cannot be read ({error.strerror}). "
                 "Repair the link or the permissions, or add the name to `exclude`."
             ) from None
-        if not usable and len(skipped) == left_out:
+        if not matched:
             raise UserError(
                 f"sources.{source}.paths: {pattern!r} matches no file. Relative paths start at {Path.cwd()}. "
                 "Correct or remove the entry."
@@ -113,24 +115,26 @@ def _list(project: Project, source: str) -> Listing:
     return Listing(sorted(found.values(), key=lambda file: file.name), skipped)
 
 
-def _files_under(root: Path, relative: str, output: Path, above: tuple[Path, ...] = ()) -> Iterator[str]:
-    """Follows links, but not in circles, and not into the run's own results."""
+def _files_under(root: Path, relative: str, above: tuple[Path, ...] = ()) -> Iterator[str]:
+    """Follows links, but not in circles."""
     path = root / relative
     if not path.is_dir():
         yield relative
-    elif (real := path.resolve()) not in above and not (real == output and relative):
+    elif (real := path.resolve()) not in above:
         with os.scandir(path) as entries:
             children = sorted((entry.name, entry.is_dir()) for entry in entries)
         for name, is_folder in children:
             child = f"{relative.rstrip('/')}/{name}" if relative else name
             if is_folder and not name.startswith("."):
-                yield from _files_under(root, child, output, (*above, real))
+                yield from _files_under(root, child, (*above, real))
             else:
                 yield child
 
 
 def _portable(name: str) -> str:
     """macOS decomposes accents, and Linux allows bytes that are not UTF-8."""
+    if name.isascii():
+        return name
     return unicodedata.normalize("NFC", os.fsencode(name).decode("utf-8", "backslashreplace"))
 
 

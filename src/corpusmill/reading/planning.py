@@ -2,7 +2,7 @@
 
 from bisect import bisect_right
 from collections.abc import Iterator
-from dataclasses import astuple, dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import groupby
 from pathlib import Path
 from typing import Any
@@ -20,8 +20,10 @@ from corpusmill.reading.splitting import part_bytes, reading_for
 
 #: A bundle of an earlier plan may grow to this many parts before it is cut again.
 _GROWTH = 1.5
-#: Opening a file costs as much as reading this many bytes of it.
-_FILE_BYTES = 2000
+#: However small they are, files take time to open.
+_MOST_FILES = 100_000
+#: Among more than this many files, those of which a part holds this many are not sampled: it would unpack them all.
+_MANY, _SMALL = 50, 20
 
 
 @dataclass
@@ -65,10 +67,12 @@ class Planner:
         self._old, self._new = Memo.load(self._path, key), Memo(key)
         #: How many files had to be read for their checksum.
         self.hashed = 0
+        self._many = False
 
     def plan(self, files: list[InputFile], chunks: dict[str, list[dict[str, Any]]]) -> list[Part]:
         """The parts in reading order. `chunks` holds what `split` made of a file. Fills in each file's `sha256`."""
         parts: list[Part] = []
+        self._many = len(files) > _MANY
         singles = (part for file in files for part in self._parts_of(file, chunks.get(file.name)))
         for bundle, group in groupby(singles, self._bundle_of):
             members = list(group)
@@ -87,10 +91,11 @@ class Planner:
             shape, ranges = self._cut(file)
         except OSError as error:
             raise UserError(f"{file.path} cannot be read ({error.strerror}). Repair it, or `exclude` it.") from None
-        for piece in ranges or [None]:
-            status = (file.size, file.mtime_ns)
-            whole = Piece(file.name, file.sha256, file.meta, piece, origin=file.origin, status=status)
-            yield Part([whole], piece.size if piece else shape.size, shape.window)
+        whole = Piece(file.name, file.sha256, file.meta, origin=file.origin, status=(file.size, file.mtime_ns))
+        if not ranges:
+            yield Part([whole], shape.size, shape.window)
+        for piece in ranges:
+            yield Part([replace(whole, range=piece)], piece.size)
 
     def _hash(self, file: InputFile) -> None:
         if file.origin:
@@ -102,9 +107,10 @@ class Planner:
         if known := self._old.cuts.get(file.sha256):
             shape, ranges = Shape(*known[0]), [Range(*piece) for piece in known[1]]
         else:
-            shape = shape_of(file.name, file.path, self._reading)
+            roughly = self._many and file.size * _SMALL < self._part
+            shape = shape_of(file.name, file.path, self._reading, roughly=roughly)
             ranges = cut(file.name, file.path, shape, self._reading, self._part)
-        self._new.cuts[file.sha256] = [astuple(shape), [tuple(piece) for piece in ranges]]
+        self._new.cuts[file.sha256] = [(shape.access, shape.size, shape.window), [tuple(piece) for piece in ranges]]
         return shape, ranges
 
     def _bundle_of(self, part: Part) -> int | None:
@@ -117,7 +123,7 @@ class Planner:
 
     def _bundle(self, files: list[Part], known: bool) -> Iterator[Part]:
         """Even bundles: a file joins the one in which its middle lies."""
-        weights = [max(file.size, min(_FILE_BYTES, self._part / 100)) for file in files]
+        weights = [max(file.size, self._part / _MOST_FILES) for file in files]
         total = sum(weights)
         step = total if known and total <= self._part * _GROWTH else total / part_count(total, self._part)
         bundles: dict[float, list[Part]] = {}

@@ -20,8 +20,11 @@ from corpusmill.reading.listing import InputFile
 
 #: A file may be this many parts large before rewriting it pays.
 _TOLERANCE = 1.5
-#: With at least this many files of its size, a source keeps the cores busy as it is, and `split` would only queue them.
-_ENOUGH_FILES = 8
+#: Only a file that is this share of its source is split. Six files or more of one size keep the cores busy as they
+#: are, and `split` would make them queue.
+_LARGE_SHARE = 0.18
+#: Nothing but repeats compresses better.
+_BEST_RATIO = 100
 _SIZES = struct.Struct("<II")
 
 
@@ -40,10 +43,9 @@ def to_split(project: Project, source: str, files: Sequence[InputFile]) -> list[
     reading, total = reading_for(project, source), sum(file.size for file in files)
     if reading.whole_dumps:
         return []
-    # Files of about one size count as equals, or the larger half of them would be split.
-    large = [file for file in files if file.size * _ENOUGH_FILES > total * _TOLERANCE]
-    shapes = [(file, shape_of(file.name, file.path, reading)) for file in large]
     limit = part_bytes(project) * _TOLERANCE
+    large = [file for file in files if file.size > max(total * _LARGE_SHARE, limit / _BEST_RATIO)]
+    shapes = [(file, shape_of(file.name, file.path, reading)) for file in large]
     return [(file, shape) for file, shape in shapes if shape.access == "none" and shape.size > limit]
 
 

@@ -117,7 +117,7 @@ XZ = Codec("xz", (".xz", ".txz"), (b"\xfd7zXZ\0",), lzma.LZMADecompressor)
 #: pzstd starts with a skippable frame.
 ZSTD = Codec("zstd", (".zst", ".zstd"), (b"\x28\xb5\x2f\xfd", b"\x50\x2a\x4d\x18"), _Zstd)
 CODECS = (GZIP, BZIP2, XZ, ZSTD)
-_CORRUPT = (OSError, EOFError, lzma.LZMAError, zstandard.ZstdError, igzip_lib.IsalError)
+_CORRUPT: tuple[type[Exception], ...] = (OSError, EOFError, lzma.LZMAError, zstandard.ZstdError, igzip_lib.IsalError)
 
 
 def codec_of(head: bytes, name: str) -> Codec | None:

@@ -36,6 +36,11 @@ def note_findings(job: Job, reading: Reading) -> None:
         job.warn(f"{file} is damaged: {problem}. Kept what could be read.")
     if len(reading.damaged) > IN_REPORT:
         job.warn(f"{len(reading.damaged) - IN_REPORT:,} more files are damaged.")
+    if repaired := reading.counts.get("repaired_records", Counter())["not_utf8"]:
+        job.warn(
+            f"sources.{job.names[0]}: {repaired:,} records are not UTF-8 and were read as Windows-1252. "
+            "If that is wrong, set `encoding` on the source."
+        )
     job.ledger.notes |= {"counts": top_counts(reading.counts, IN_LEDGER), "damaged": damaged}
 
 

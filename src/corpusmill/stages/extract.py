@@ -32,7 +32,13 @@ def _stamps(project: Project, source: str, files: Sequence[InputFile]) -> str:
 
 
 def _local_stamps(project: Project, source: str) -> str:
-    return project.remember(("stamps", source), lambda: _stamps(project, source, local_files(project, source).files))
+    """With the entries of `paths` that found the files, since `extract` finds them again by those."""
+
+    def compute() -> str:
+        files = local_files(project, source).files
+        return fingerprint([_stamps(project, source, files), [file.origin and file.origin[0] for file in files]])
+
+    return project.remember(("stamps", source), compute)
 
 
 def _local_splits(project: Project, source: str) -> list[tuple[InputFile, Shape]]:
@@ -80,7 +86,7 @@ class Plan(Stage):
 
     def check(self, project: Project) -> None:
         for source in project.config.sources:
-            local_files(project, source)
+            _local_splits(project, source)
 
     def needs(self, project: Project, job: JobId) -> Sequence[JobId]:
         (source,) = job.names
@@ -131,7 +137,7 @@ class Extract(Stage):
     def memory_mb(self, project: Project, job: JobId) -> float:
         source, part = job.names
         plan = project.ledger("plan", source).notes
-        return BASE_MB + (5 * min(plan["parts"].get(part, 0), _LARGE_RECORD) + plan["windows"].get(part, 0)) / MB
+        return BASE_MB + int(5 * min(plan["parts"].get(part, 0), _LARGE_RECORD) + plan["windows"].get(part, 0)) / MB
 
     def minutes(self, project: Project, job: JobId) -> float:
         source, part = job.names

@@ -57,7 +57,9 @@ class Reader(ABC):
         return layout, 1 + member.stream.read(header).count(b"\n")
 
     def encoding(self, sample: bytes) -> str:
-        return detect(sample, self.source.encoding)
+        """A few odd lines look like Windows-1252. Repairing those one by one spares any UTF-8 further on."""
+        found = detect(sample, self.source.encoding)
+        return UTF8 if found == "cp1252" and not self.source.encoding else found
 
     def recode(self, member: Member) -> None:
         """Make the stream UTF-8 with line feeds. Offsets in a stream that had to change are not the file's."""
@@ -74,7 +76,7 @@ class Reader(ABC):
                 "or add the name to `exclude`."
             )
         # Old Macs end lines with a carriage return. Cells and strings may still hold line feeds.
-        if b"\r" in sample and b"\r\n" not in sample and sample.count(b"\r") > sample.count(b"\n") // 2:
+        if b"\r" in sample and b"\r\n" not in sample and (sample[-1:] == b"\r" or sample.count(13) > sample.count(10)):
             member.stream, member.path = Stream(chunk.replace(b"\r", b"\n") for chunk in member.stream), None
         if sample.startswith(codecs.BOM_UTF8):
             member.stream.read(len(codecs.BOM_UTF8))

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import csv
 import re
 from functools import cache
 from itertools import islice
@@ -23,7 +22,6 @@ _HEADER_WITHIN = 30
 #: Stands in where a file has one column, so that commas stay text.
 _NO_DELIMITER = "\x1f"
 _LINE = re.compile(rb"[^\n]*+\n|[^\n]++")
-csv.field_size_limit(2**31 - 1)
 
 
 @cache
@@ -41,16 +39,23 @@ def _grammar(delimiter: str) -> tuple[re.Pattern[bytes], re.Pattern[bytes]]:
     return re.compile(row + rb"(?:\n|\Z)"), re.compile(rb"(?:%s\n|(?!%s)[^\n]*+\n)*+" % (row, unfinished))
 
 
+@cache
+def _cell_pattern(delimiter: str) -> re.Pattern[str]:
+    mark = re.escape(delimiter)
+    return re.compile(rf'{mark}(?: *+"([^"]*+(?:""[^"]*+)*+)" *+(?={mark}|\Z)|([^{mark}]*+))')
+
+
 def _cells(row: str, delimiter: str, quoted: bool) -> list[str]:
     row = row.rstrip("\r\n")
     if "\r" in row:
-        row = row.replace("\r\n", "\n")
+        row = re.sub("\r+\n", "\n", row)
     if not quoted or '"' not in row:
         return row.split(delimiter)
-    try:
-        return next(csv.reader([row], delimiter=delimiter, skipinitialspace=f'{delimiter} "' in row))
-    except csv.Error:  # A carriage return outside quotes.
-        return next(csv.reader([row.replace("\r", " ")], delimiter=delimiter))
+    return [bare or inside.replace('""', '"') for inside, bare in _cell_pattern(delimiter).findall(delimiter + row)]
+
+
+def _filled(cells: list[str]) -> int:
+    return sum(bool(cell.strip()) for cell in cells)
 
 
 def _distinct(names: list[str]) -> list[str]:
@@ -78,31 +83,44 @@ class Csv(Reader):
 
     def _best_delimiter(self, sample: bytes, width: int) -> str:
         def fits(delimiter: str) -> int:
-            rows = csv.reader(islice(decode_utf8(sample).replace("\r", "").split("\n"), 200), delimiter=delimiter)
-            return sum(len(row) == width for row in rows)
+            rows = islice(_grammar(delimiter)[0].finditer(sample), _HEADER_WITHIN)
+            return sum(len(_cells(decode_utf8(row[0]), delimiter, True)) == width for row in rows)
 
         return max(DELIMITERS, key=fits) if width > 1 else _NO_DELIMITER
 
     def _find_header(self, sample: bytes, name: str) -> tuple[list[str], str, int]:
-        """The first line that has `text_field` as a cell. A lone cell could be a title, so it comes second."""
-        field, delimiters = self.source.text_field, self.source.delimiter or DELIMITERS
-        lines = [(decode_utf8(line[0]), line.end()) for line in islice(_LINE.finditer(sample), _HEADER_WITHIN)]
-        choices = [(_cells(line, mark, True), mark, end) for line, end in lines for mark in delimiters]
-        for cells, delimiter, end in sorted(choices, key=lambda choice: len(choice[0]) == 1):
-            if (found := spelled(field, cells)) is None:
-                continue
-            if cells.count(found) > 1:
-                raise UserError(f"{name}: two columns are called {found!r}. Rename one of them.")
-            return cells, delimiter if len(cells) > 1 else _NO_DELIMITER, end
-        firsts = (max((_cells(line, mark, True) for mark in delimiters), key=len) for line, _ in lines if line.strip())
-        header = next((cells for cells in firsts if sum(map(bool, cells)) > 1), choices[0][0])
+        """The first line that has `text_field` as a cell, and more cells than any title above it.
+
+        Without the second condition, a row of data that holds the word would pass for the header.
+        """
+        field, above = self.source.text_field, list[dict[str, list[str]]]()
+        for line in islice(_LINE.finditer(sample), _HEADER_WITHIN):
+            ways = {mark: _cells(decode_utf8(line[0]), mark, True) for mark in self.source.delimiter or DELIMITERS}
+            for delimiter, cells in sorted(ways.items(), key=lambda way: -len(way[1])):
+                found = spelled(field, cells)
+                if found is None or any(_filled(earlier[delimiter]) >= _filled(cells) for earlier in above):
+                    continue
+                if cells.count(found) > 1:
+                    raise UserError(f"{name}: two columns are called {found!r}. Rename one of them.")
+                return cells, delimiter if len(cells) > 1 else _NO_DELIMITER, line.end()
+            if not line[0].lower().startswith((b"sep=", b"#")):
+                above.append(ways)
+        widest = [max(ways.values(), key=len) for ways in above]
+        header = next((cells for cells in widest if _filled(cells) > 1), widest[0] if widest else [])
         raise no_such_field(name, field, header, " If the file has no header, name its `columns`.")
 
     def _has_bare_quotes(self, body: bytes, width: int) -> bool:
-        """Whether every line is a whole row as it stands, while some line makes no sense as quoted."""
-        lines = [line for line in body.split(b"\n")[:-1] if line.strip()]
-        well_formed = _grammar("\t")[0].fullmatch
-        return all(line.count(b"\t") == width - 1 for line in lines) and not all(map(well_formed, lines))
+        """Whether every line is a whole row as it stands, while reading quotes as such breaks some row."""
+        body = body[: body.rfind(b"\n") + 1]
+        if b'"' not in body or any(line.count(b"\t") != width - 1 for line in body.split(b"\n") if line.strip()):
+            return False
+        at, end = 0, self.boundary(body, {"quoted": True, "delimiter": "\t"})
+        while at < end:
+            row = _grammar("\t")[0].match(body, at)
+            if not row or (row[0].strip() and len(_cells(decode_utf8(row[0]), "\t", True)) != width):
+                return True
+            at = row.end()
+        return False
 
     def boundary(self, data: bytes, layout: Layout) -> int:
         if not layout["quoted"] or b'"' not in data:
@@ -117,6 +135,8 @@ class Csv(Reader):
         names, width = _distinct(header), len(header)
         column = header.index(spelled(self.source.text_field, header))
         unnamed = [name for name, written in zip(names, header, strict=True) if not written.strip()]
+        # A header that ends with the delimiter asks for no further cell.
+        least = 1 + max(index for index, written in enumerate(header) if written.strip())
         well_formed = _grammar(delimiter)[0].match if quoted else _LINE.match
         data, at, following = block.data, 0, block.line
         while match := (regular := well_formed(data, at)) or _LINE.match(data, at):
@@ -129,7 +149,7 @@ class Csv(Reader):
                 continue
             if not regular and delimiter != "\t":
                 rows.bad(block, line, line, "a quoted cell is not closed, or text follows its closing quote", raw)
-            elif len(cells) < width - _trailing(names, unnamed) or any(cells[width:]):
+            elif len(cells) < least or any(cells[width:]):
                 rows.bad(block, line, line, f"{len(cells)} cells where the header has {width}", raw)
             else:
                 meta = dict(zip(names, cells, strict=False))
@@ -138,8 +158,3 @@ class Csv(Reader):
                     if meta.get(name) == "":
                         del meta[name]
                 rows.add(block, line, text, meta)
-
-
-def _trailing(names: list[str], unnamed: list[str]) -> int:
-    """How many columns at the end have no name, as after a header that ends with the delimiter."""
-    return next(count for count, name in enumerate(reversed(names)) if name not in unnamed) if unnamed else 0

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+import re
+from collections.abc import Collection, Iterable, Iterator
 from typing import TYPE_CHECKING, Any
 
 from corpusmill.errors import UserError
@@ -12,11 +13,12 @@ if TYPE_CHECKING:
     from corpusmill.reading.rows import Rows
 
 MISSING = object()
+#: `data.*.text`: each item of `data` is a record.
+_EACH = re.compile(r"(.+?)\.\*(?:\.(.+))?")
 
 
-def spelled(wanted: str, names: Iterable[str]) -> str | None:
+def spelled(wanted: str, names: Collection[str]) -> str | None:
     """The name among `names` that is `wanted`, if need be in another letter case or with spaces around it."""
-    names = list(names)
     if wanted in names:
         return wanted
     return next((name for name in names if name.strip().casefold() == wanted.strip().casefold()), None)
@@ -35,9 +37,12 @@ def take(value: Any, field: str) -> Any:
 
 
 def field_names(value: Any, depth: int = 3) -> Iterator[str]:
-    """Every way to write `text_field` for a record, without a list's later items."""
-    items = value.items() if isinstance(value, dict) else enumerate(value[:1]) if isinstance(value, list) else ()
-    for key, inner in items:
+    """The ways to write `text_field` for a record."""
+    if isinstance(value, list) and value:
+        value = {"*": value[0]}
+    elif isinstance(value, dict) and "0" in value:  # pandas numbers its rows.
+        value = {"*": value["0"]}
+    for key, inner in value.items() if isinstance(value, dict) else ():
         below = [f"{key}.{name}" for name in field_names(inner, depth - 1)] if depth > 1 else []
         yield from below[:10] or [str(key)]
 
@@ -54,6 +59,13 @@ def add_fields(rows: Rows, block: Block, position: int, record: Any, field: str,
     """Add a record as a document, with its other fields as `meta`. A null is an empty text."""
     if not isinstance(record, dict):
         rows.bad(block, position, line, "not a JSON object", record, nth)
+    elif "*" in field and (each := _EACH.fullmatch(field)):
+        items, inner = take(record, each[1]), each[2] or "text"
+        if not isinstance(items, list | dict):
+            rows.bad(block, position, line, f"no list {each[1]!r}", record, nth)
+            return
+        for index, item in enumerate(items if isinstance(items, list) else items.values()):
+            add_fields(rows, block, position, item if each[2] else {inner: item}, inner, line, nth << 32 | index)
     elif (text := take(record, field)) is MISSING:
         rows.bad(block, position, line, f"no field {field!r}", record, nth)
     elif text is None or isinstance(text, str):

@@ -11,7 +11,7 @@ import orjson
 
 from corpusmill.reading.context import Block, Layout
 from corpusmill.reading.formats.base import Reader
-from corpusmill.reading.formats.fields import add_fields
+from corpusmill.reading.formats.fields import add_fields, take
 from corpusmill.reading.streams import Damaged
 
 if TYPE_CHECKING:
@@ -74,7 +74,9 @@ class Jsonl(Reader):
             try:
                 record = loads(line)
                 text = record.pop(field)
-            except (ValueError, KeyError, AttributeError, TypeError):
+            except KeyError:
+                text = take(record, field)
+            except (ValueError, AttributeError, TypeError):
                 text = None
             if type(text) is str:
                 texts.append(text)

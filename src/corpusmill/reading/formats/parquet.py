@@ -44,6 +44,10 @@ def _plain(kind: pa.DataType) -> pa.DataType:
     return pa.large_string() if pa.types.is_temporal(kind) or pa.types.is_decimal(kind) else kind
 
 
+def _records(columns: dict[str, list[Any]]) -> list[dict[str, Any]]:
+    return [dict(zip(columns, values, strict=True)) for values in zip(*columns.values(), strict=True)]
+
+
 class Parquet(Reader):
     def blocks(self, member: Member, start: int = 0, end: int | None = None) -> Iterator[Block]:
         """The rows from `start` to `end`, counted from 0."""
@@ -71,7 +75,7 @@ class Parquet(Reader):
         field, present = self.source.text_field, file.schema_arrow.names
         column = spelled(field, present) or spelled(field.partition(".")[0], present)
         if column is None:
-            raise no_such_field(name, field, [leaf.path.replace(".list.element", ".0") for leaf in file.schema])
+            raise no_such_field(name, field, [leaf.path.replace(".list.element", ".*") for leaf in file.schema])
         kept = self.source.keep_fields
         return [other for other in present if other == column or kept is None or other in (*kept, "title")]
 
@@ -84,20 +88,21 @@ class Parquet(Reader):
     def parse(self, block: Block, rows: Rows) -> None:
         batch, field = pa.ipc.open_stream(block.data).read_next_batch(), self.source.text_field
         text_column = spelled(field, batch.schema.names)
-        columns = {name: self._values(batch[name], name == text_column) for name in batch.schema.names}
-        for row, values in enumerate(zip(*columns.values(), strict=True), block.line):
-            add_fields(rows, block, row, dict(zip(columns, values, strict=True)), field, row)
+        pairs = zip(batch.schema.names, batch.columns, strict=True)
+        columns = {name: self._values(column, name == text_column) for name, column in pairs}
+        numbers = range(block.line, block.line + len(batch))
+        if text_column and all(type(text) is str for text in columns[text_column]):
+            texts = columns.pop(text_column)
+            rows.extend(block, numbers, texts, _records(columns))
+        else:
+            for row, record in zip(numbers, _records(columns), strict=True):
+                add_fields(rows, block, row, record, field, row)
 
     def _values(self, column: pa.Array, is_text: bool) -> list[Any]:
         if pa.types.is_dictionary(column.type):
             column = column.dictionary_decode()
         # Older writers store text as plain bytes, and none promises that a string is valid.
-        if is_text and str(column.type).endswith(("string", "binary", "_view")):
-            if not pa.types.is_binary(column.type) and not pa.types.is_large_binary(column.type):
-                try:
-                    return list(column.to_pylist())
-                except UnicodeDecodeError:
-                    column = column.cast(pa.large_binary())
-            return [self.text(value or b"") for value in column.to_pylist()]
+        if is_text and str(column.type).removesuffix("_view").endswith(("string", "binary")):
+            return [self.text(value or b"") for value in column.cast(pa.large_binary()).to_pylist()]
         kind = _plain(column.type)
         return list((column if kind == column.type else column.cast(kind)).to_pylist())

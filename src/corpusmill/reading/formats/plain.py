@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from corpusmill.reading.archives import ZIP_MAGIC
 from corpusmill.reading.context import Block, Member
-from corpusmill.reading.encoding import UTF8, decode, detect
+from corpusmill.reading.encoding import UTF8, decode_as, detect
 from corpusmill.reading.formats.base import Reader
 
 if TYPE_CHECKING:
@@ -59,27 +59,26 @@ class Text(Reader):
                     self._add_book(block, text, meta, rows)
             except UnreadableBook as error:
                 rows.bad(block, 0, 1, str(error), b"")
-        elif _BINARY.match(data) or (data.count(0, 0, 4096) > 16 and not self._encoding(data).startswith(_WIDE)):
+        elif _BINARY.match(data):
             rows.bad(block, 0, 1, "not a text file", data[:100])
         else:
-            self._add_text(block, rows)
-
-    def _encoding(self, data: bytes) -> str:
-        return detect(data, self.source.encoding)
+            encoding = detect(data, self.source.encoding)
+            if data.count(0, 0, 4096) > 16 and not encoding.startswith(("utf-16", "utf-32")):
+                rows.bad(block, 0, 1, "not a text file", data[:100])
+                return
+            if encoding != UTF8:
+                self.reading.counts["encodings"][encoding] += 1
+            del data
+            self._add_text(block, encoding, rows)
 
     def _add_book(self, block: Block, text: str, meta: dict[str, str], rows: Rows) -> None:
         rows.add(block, 0, text, meta)
 
-    def _add_text(self, block: Block, rows: Rows) -> None:
-        if (encoding := self._encoding(block.data)) != UTF8:
-            self.reading.counts["encodings"][encoding] += 1
-        text, block.data = decode(block.data, encoding), b""
+    def _add_text(self, block: Block, encoding: str, rows: Rows) -> None:
+        text, block.data = decode_as(block.data, encoding), b""
         if "\r" in text:
             text = text.replace("\r\n", "\n").replace("\r", "\n")
         rows.add(block, 0, text, None, title=PurePosixPath(block.file).name)
-
-
-_WIDE = ("utf-16", "utf-32")
 
 
 class Gutenberg(Text):
@@ -91,7 +90,8 @@ class Gutenberg(Text):
         book.title, book.meta = meta.get("title", book.title), (book.meta or {}) | meta
         rows.add_record(block, book)
 
-    def _add_text(self, block: Block, rows: Rows) -> None:
+    def _add_text(self, block: Block, encoding: str, rows: Rows) -> None:
+        """A book's header may name its encoding, so `read_book` decides for itself."""
         from corpusmill.books.gutenberg import read_book
 
         counts = self.reading.counts

@@ -26,14 +26,14 @@ _META = {
 }
 
 
-def _records(data: bytes) -> Iterator[tuple[re.Match[bytes], int]]:
-    """The headers of each record and the end of its text, up to the first one that is not whole."""
+def _records(data: bytes) -> Iterator[tuple[re.Match[bytes], re.Match[bytes]]]:
+    """What stands before and after each record's text, up to the first record that is not whole."""
     at = 0
     while (headers := _HEADERS.match(data, at)) and (length := _LENGTH.search(headers[1])):
-        at = headers.end() + int(length[1])
-        if not _RECORD_END.match(data, min(at, len(data))):
+        if not (ending := _RECORD_END.match(data, min(headers.end() + int(length[1]), len(data)))):
             return
-        yield headers, at
+        yield headers, ending
+        at = ending.end()
 
 
 class Wet(Reader):
@@ -46,7 +46,7 @@ class Wet(Reader):
         return {"file": name}, 0
 
     def boundary(self, data: bytes, layout: Layout) -> int:
-        end = max((end for _, end in _records(data)), default=0)
+        end = max((ending.end() for _, ending in _records(data)), default=0)
         # Without this, a wrong length would be noticed only at the limit on a record's size.
         if not end and len(data) > 100_000:
             headers = _HEADERS.match(data)
@@ -60,13 +60,14 @@ class Wet(Reader):
             raise Damaged(name, "a WARC record is cut off, or its Content-Length is wrong")
 
     def parse(self, block: Block, rows: Rows) -> None:
-        for headers, end in _records(block.data):
+        for headers, ending in _records(block.data):
             pairs = (line.partition(":") for line in decode_utf8(headers[1]).split("\n")[1:])
             fields = {name.strip().lower(): value.strip() for name, _, value in pairs}
             kind = fields.get("warc-type", "").lower()
             if kind == "conversion":
                 meta = {key: fields[name] for name, key in _META.items() if name in fields}
-                rows.add(block, block.offset + headers.start(1), self.text(block.data[headers.end() : end]), meta)
+                text = self.text(block.data[headers.end() : ending.start()])
+                rows.add(block, block.offset + headers.start(1), text, meta)
             elif kind == "response":
                 raise UserError(f"{block.file} holds raw web pages (WARC). Use the crawl's `.warc.wet.gz` files.")
             else:
