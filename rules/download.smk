@@ -1,4 +1,4 @@
-"""Remote files into the cache under work/download/. The rule's only output is its ledger, so a failure deletes nothing."""
+# Remote files into the cache under work/download/. The only output is the ledger, so a failure deletes nothing.
 
 
 rule download:

@@ -54,7 +54,7 @@ class Digests:
 
     @property
     def sha256(self) -> str:
-        return self._hashes["sha256"].hexdigest()
+        return str(self._hashes["sha256"].hexdigest())
 
     @property
     def as_published(self) -> bool:

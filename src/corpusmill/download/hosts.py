@@ -42,11 +42,12 @@ class Host:
     def turn(self) -> Iterator[None]:
         """Wait for a free connection, and for the end of a pause that the host asked for."""
         with self._queue, self._slot():
+            self.sleep(0)  # The job may have been stopped while this thread queued.
             if self.unanswered >= _DOWN_AFTER:
                 raise NotTried(f"not tried, as {self._name} gave no answer for {_DOWN_AFTER} files in a row")
             while (wait := self._paused_until() - time.time()) > 0:
                 if wait > self._max_wait:
-                    raise NotTried(f"{self._name} asked for a pause longer than `network.max_wait_seconds`")
+                    raise NotTried(f"{self._name} asked for a pause of {wait:.0f} s, over `network.max_wait_seconds`")
                 self.sleep(wait)
             try:
                 yield

@@ -12,8 +12,9 @@ from corpusmill.jobs.project import Project
 from corpusmill.jobs.stage import BASE_MB, Stage
 from corpusmill.paths import JobId
 
+#: A file's entry in the listing and the receipt; 2 kB in benchmarks/download.py.
 _MB_PER_FILE = 0.003
-_GUTENBERG_CATALOG_BOOKS = 80_000
+_CATALOG_BOOKS = 80_000
 
 
 class Download(Stage):
@@ -46,7 +47,10 @@ class Download(Stage):
 
     def memory_mb(self, project: Project, job: JobId) -> float:
         source = project.config.sources[job.names[0]]
-        files = _GUTENBERG_CATALOG_BOOKS if source.gutenberg else _count_links(project, job.names[0])
+        files = _count_links(project, job.names[0])
+        if (query := source.gutenberg) and not query.bulk:
+            # The titles of all matching books are held while the first `count` are chosen.
+            files = len(query.ids) or min(_CATALOG_BOOKS, (query.count or _CATALOG_BOOKS) + _CATALOG_BOOKS // 5)
         return BASE_MB + files * _MB_PER_FILE
 
     def minutes(self, project: Project, job: JobId) -> float:

@@ -10,7 +10,6 @@ from typing import Any, TypeVar
 
 import huggingface_hub
 from huggingface_hub.errors import HfHubHTTPError
-from huggingface_hub.utils._http import default_client_factory
 
 from corpusmill.config import Source
 from corpusmill.config.download import HubDataset
@@ -33,10 +32,8 @@ _ACCESS = "Check `hub.dataset` and `hub.revision`. For a private or gated datase
 
 
 def list_files(source: Source, hub: HubDataset, fetcher: Fetcher) -> Listing:
-    # With telemetry on, the client also calls huggingface.co when the source names a mirror.
-    huggingface_hub.constants.HF_HUB_DISABLE_TELEMETRY = True
+    _prepare_client(source.network.timeout_seconds)
     api = huggingface_hub.HfApi(endpoint=source.mirror, headers={"user-agent": user_agent(source.network)})
-    huggingface_hub.set_client_factory(lambda: _client(source.network.timeout_seconds))
 
     def ask(call: Callable[[], T]) -> T:
         try:
@@ -72,12 +69,16 @@ def list_files(source: Source, hub: HubDataset, fetcher: Fetcher) -> Listing:
     )
 
 
-def _client(timeout_seconds: float) -> Any:
-    """The library asks for listings with no time-out, so one is set on each request as it leaves."""
+def _prepare_client(timeout_seconds: float) -> None:
+    # With telemetry on, the client also calls huggingface.co when the source names a mirror.
+    huggingface_hub.constants.HF_HUB_DISABLE_TELEMETRY = True
+    # Its warnings quote whole URLs, with a mirror's login.
+    huggingface_hub.logging.set_verbosity_error()
+    # It asks for listings with no time-out, so one is set on each request as it leaves.
     timeout = dict.fromkeys(("connect", "read", "write", "pool"), timeout_seconds)
-    client = default_client_factory()
-    client.event_hooks["request"].append(lambda request: request.extensions.update(timeout=timeout))
-    return client
+    usual = huggingface_hub.get_session()
+    hooks = [*usual.event_hooks["request"], lambda request: request.extensions.update(timeout=timeout)]
+    huggingface_hub.set_client_factory(lambda: type(usual)(event_hooks={"request": hooks}, follow_redirects=True))
 
 
 def _checksum(file: huggingface_hub.RepoFile) -> Checksum:

@@ -29,7 +29,7 @@ def list_files(source: Source, fetcher: Fetcher) -> Listing:
     for link in links(source):
         for remote in [link] if is_http(link.url) else _objects(link, source, fetcher):
             repeats += remotes.setdefault(remote.key, remote) is not remote
-    warnings = [f"{repeats:,} addresses repeat an earlier one. Each file is read once."] if repeats else []
+    warnings = [f"Each file is read once, but {repeats:,} of the addresses repeat an earlier one."] if repeats else []
     return Listing(_named_apart(list(remotes.values())), warnings=warnings)
 
 
