@@ -1,4 +1,5 @@
 import io
+from itertools import accumulate
 
 import pyarrow as pa
 import pytest
@@ -14,7 +15,8 @@ from support.outputs import real_texts
 CASES = [
     "天亮了。|船开了！|你来吗？",
     "他问：“下雨了吗？”|我说，还没（大概）。|走吧!|好的",
-    "圆周率约为3.14。|版本２．５发布了．|真的？！|是的……|",
+    "圆周率约为3.14。|版本２．５发布了．|真的？！|是的……",
+    '他说完了。|"走吧。|天黑了。"|我们走了.|好',
     "「もう行くよ。」と彼は言った。|雨が降っている。|「本当？」|「うん。」",
     "Dr. Smith met Mr. and Mrs. J. R. Jones at St. Paul's.| They left.",
     "He joined the U.S. Navy at 9 a.m. on Jan. 5.| He lives in the U.S.| The rest is known.",
@@ -39,7 +41,6 @@ CASES = [
 
 @pytest.mark.parametrize("case", CASES)
 def test_boundaries(case):
-    case = case.rstrip("|")
     assert split_sentences(case.replace("|", "")) == case.split("|")
 
 
@@ -68,11 +69,12 @@ def test_a_large_document_is_split_piece_by_piece(unit, monkeypatch):
 
 @pytest.mark.parametrize(("language", "joint"), [("tr", " "), ("gu", " "), ("zh", "")])
 def test_real_news_is_split_where_its_publishers_split_it(language, joint):
-    """NTREX has a sentence to a line. Headlines have no closing mark, so they are left out."""
+    """NTREX has a line for each English sentence, which translators sometimes made two. Headlines are left out."""
     expected = found = agreed = 0
     for text in real_texts(None, f"languages/{language}/ntrex-news.jsonl"):
         lines = [line.strip() for line in text.splitlines() if line.strip().rstrip("\"”’'")[-1:] in tuple(".!?。！？")]
-        ours = [sentence.strip() for sentence in split_sentences(joint.join(lines))]
-        expected, found, agreed = expected + len(lines), found + len(ours), agreed + len(set(lines) & set(ours))
-    print(language, agreed / expected, agreed / found)
-    assert agreed / expected > 0.9 and agreed / found > 0.85
+        theirs = set(accumulate(len(joint + line) for line in lines))
+        ours = set(accumulate(map(len, split_sentences(joint + joint.join(lines)))))
+        expected, found, agreed = expected + len(theirs), found + len(ours), agreed + len(theirs & ours)
+    assert agreed / expected > 0.98
+    assert agreed / found > 0.9

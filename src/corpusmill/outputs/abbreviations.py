@@ -39,7 +39,7 @@ BEFORE_NUMBER = _words(
 #: These end a sentence only if an `OPENERS` word follows. So do initials and dotted forms such as `U.S`.
 EITHER = _words(
     """
-    etc al Inc Ltd Co Corp Bros Jr Sr Esq St Ave Blvd Rd Dept Univ Assn Ph.D ed eds ibid misc ft lb lbs oz sq
+    etc al Inc Ltd Co Corp Bros Jr Sr Esq St ST Ave Blvd Rd Dept Univ Assn Ph.D ed eds ibid misc ft lb lbs oz sq
     Mon Tue Tues Thu Thur Thurs Fri Calif Fla Ga Va Pa Conn Mich Minn Tenn Ariz Colo Okla Wis
     vb vd yy Cad Sok Mah Apt Şti Üniv İng Fr Alm Lat Yun Ar Far Osm usw
     """

@@ -36,6 +36,7 @@ _VERSE_NUMBER = re.compile(r"\s*\d+\s*[।॥]")
 #: After 「…。」, these particles tie the quotation to the verb that reports it.
 _QUOTATIVES = ("と", "って", "など", "の", "を", "が")
 _LONGEST_ABBREVIATION = 16
+_LONGEST_QUOTATION = 1000
 
 
 def split_sentences(text: str) -> list[str]:
@@ -64,10 +65,19 @@ def _sentence_ends(text: str) -> Iterator[int]:
             start = 0
             for candidate in _CANDIDATE.finditer(line):
                 if _is_boundary(line, start, candidate):
-                    start = candidate.end()
+                    start = _end_of(line, candidate)
                     yield offset + start
             yield offset + len(line)
         offset += len(whole_line)
+
+
+def _end_of(line: str, candidate: re.Match[str]) -> int:
+    """With no space to tell by, a straight quote opens the next sentence unless a quotation is open."""
+    if candidate["closers"] == '"' and not candidate["space"]:
+        earlier = line[max(0, candidate.start() - _LONGEST_QUOTATION) : candidate.start()]
+        if sum(map(earlier.count, '"“”')) % 2 == 0:
+            return candidate.end("marks")
+    return candidate.end()
 
 
 def _is_boundary(line: str, start: int, candidate: re.Match[str]) -> bool:
@@ -83,7 +93,9 @@ def _is_boundary(line: str, start: int, candidate: re.Match[str]) -> bool:
         return not _VERSE_NUMBER.match(line, candidate.end())
     if not space:
         # Chinese and Japanese are also typed with the ASCII marks.
-        return marks[-1] in "!?" and not closers and bool(_CJK.match(first) and _CJK.match(line, place - 1))
+        return (
+            len(marks) == 1 and marks != "…" and not closers and bool(_CJK.match(first) and _CJK.match(line, place - 1))
+        )
     # Georgian sentences start with letters that Unicode calls lower case.
     if first.islower() and not "\u10d0" <= first <= "\u10ff":
         return False
@@ -95,7 +107,7 @@ def _dot_ends_sentence(line: str, start: int, dot: int, following: str, *, close
     if not before or line[dot - 1].isspace():
         return bool(before)
     word = before[-1].rpartition("—")[2].rpartition("-")[2].lstrip(_OPENING)
-    if word in LEADING or word[:1].lower() + word[1:] in LEADING or word in SPELT_INITIALS:
+    if word in LEADING or (len(word) > 1 and word[0].lower() + word[1:] in LEADING) or word in SPELT_INITIALS:
         return closed
     if following[0].isdigit() and word.lower() in BEFORE_NUMBER:
         return False
