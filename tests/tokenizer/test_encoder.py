@@ -66,7 +66,7 @@ def test_a_mismatch_is_fatal(staged, length):
     encoder, texts = open_encoder(staged.paths), made_up_texts(1, words=length)
     ids, lengths = encoder.encode(texts)
     encoder.check(texts, ids, lengths)
-    with pytest.raises(UserError, match="`tokenizer.encoder: reference`"):
+    with pytest.raises(UserError, match="encoder: reference"):
         encoder.check(texts, np.roll(ids, 1), lengths)
 
 
@@ -85,7 +85,7 @@ def test_the_word_cache_is_bounded(folders, monkeypatch):
     for seed in range(8):
         texts = made_up_texts(20, seed=seed)
         assert rows(encoder.encode(texts)) == reference_ids(folders["wordpiece"].file, texts)
-        assert len(encoder._fast._cache) < 1400
+        assert len(encoder._fast.numbers.known) < 1400
 
 
 def test_gigatoken_is_replaced_when_its_cache_has_grown(folders, monkeypatch):
@@ -128,7 +128,7 @@ def test_the_structure_decides_and_the_ids_stay_exact(folders, tmp_path, change,
 
 
 def test_a_difference_in_the_probe_leads_to_the_reference_and_the_log_says_so(folders, tmp_path, monkeypatch, capsys):
-    monkeypatch.setattr(words.BertWordCache, "_SPACE", b" \x0b")
+    monkeypatch.setattr(words.BertWordCache, "_ALONE", b"\x0b")
     _, encoder = loaded(tmp_path, folders["wordpiece"].file)
     assert encoder.name == "tokenizers"
     assert "BERT word cache differs from the reference on" in capsys.readouterr().out

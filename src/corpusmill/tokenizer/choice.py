@@ -56,7 +56,9 @@ def _is_local(step: Spec, known: set[str]) -> bool:
     if step["type"] != "Replace":
         return step["type"] in known
     pattern = step["pattern"].get("String", " ")
-    return not any(char in string.punctuation or char.isspace() or "一" <= char <= "鿿" for char in pattern)
+    return not any(
+        char in string.punctuation or char.isspace() or "‐" <= char <= "‧" or "一" <= char <= "鿿" for char in pattern
+    )
 
 
 def _suits_gigatoken(spec: Spec) -> bool:
@@ -89,7 +91,7 @@ def _candidates(spec: Spec) -> Iterator[str]:
         yield "gigatoken"
     if not all(token["special"] for token in spec["added_tokens"]):
         return  # They are matched before the text is split into words.
-    bert = spec["pre_tokenizer"] == {"type": "BertPreTokenizer"}
+    bert = spec["pre_tokenizer"] == {"type": "BertPreTokenizer"} and spec["model"]["type"] == "WordPiece"
     if bert and all(_is_local(step, _PER_CHARACTER) for step in steps(spec["normalizer"])):
         yield BertWordCache.name
     elif _splits_at_spaces(spec):

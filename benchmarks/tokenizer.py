@@ -1,0 +1,113 @@
+"""The encoders' speed, and the trainers' memory against their requests. Prints Markdown tables."""
+
+import multiprocessing
+import os
+import random
+import sys
+import time
+from concurrent.futures import ProcessPoolExecutor
+
+import pyarrow as pa
+from corpus import Corpus, read_jsonl, up_to, write_jsonl
+from measure import GPT2, MB, config_for, emptied, options, print_table, run_workflow
+
+from corpusmill.config import Config
+from corpusmill.jobs.ledger import Ledger
+from corpusmill.paths import JobId, Paths
+from corpusmill.tokenizer import folder as tokenizer_folder
+from corpusmill.tokenizer.encoder import open_encoder
+from corpusmill.tokenizer.setup import Setup
+
+TOKENIZERS = (GPT2, "google-bert/bert-base-uncased", "google-t5/t5-small")
+TRAINERS = ("bpe", "wordpiece", "unigram", "sentencepiece_bpe")
+BATCH_DOCUMENTS = 1000
+MEMORY_MB = 2000
+
+
+def install(name, paths):
+    def output(path):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        return path
+
+    tokenizer_folder.save(Setup(Config.model_validate(config_for("-", tokenizer={"load": name}))).load(), paths, output)
+
+
+def encode(paths, path):
+    """In a process of its own, from a cold cache, with the check against the reference."""
+    texts = pa.array(read_jsonl(path), pa.string())
+    encoder, started = open_encoder(paths), time.process_time()
+    for start in range(0, len(texts), BATCH_DOCUMENTS):
+        batch = texts[start : start + BATCH_DOCUMENTS]
+        encoder.check(batch, *encoder.encode(batch))
+    ours = texts.nbytes / MB / (time.process_time() - started)
+    some, started = texts[:400], time.process_time()
+    encoder.reference.tokenizer.encode_batch_fast(some.to_pylist(), add_special_tokens=False)
+    theirs = some.nbytes / MB / (time.process_time() - started)
+    return encoder.name, f"{ours:.1f}", f"{theirs:.2f}", f"{ours / theirs:.1f}"
+
+
+def encoders(corpus, run, _trainers):
+    os.environ["RAYON_NUM_THREADS"] = "1"
+    rows, paths = [], Paths(run)
+    for name in TOKENIZERS:
+        install(name, paths)
+        for path in (corpus.web(50), corpus.chinese()):
+            with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+                rows.append([name, path.stem, *pool.submit(encode, paths, path).result()])
+    print_table(["Tokenizer", "Text", "Encoder", "MB per CPU second", "`tokenizers`", "Ratio"], rows)
+
+
+def train(run, cases):
+    rows, within = [], True
+    for trainer, path in cases:
+        config = config_for(path, language=None, tokenizer={"train": trainer}, memory_mb=MEMORY_MB)
+        config |= {"clean": {"preset": "none"}, "dedup": {"method": "none"}}
+        paths = Paths(emptied(run) / "results")
+        run_workflow(config, run, "--", paths.ledger(JobId("measure_tokenizer")).relative_to(run))
+        sample, training = (Ledger.read(paths.ledger(JobId(name))) for name in ("sample", "train_tokenizer"))
+        usage = [job.usage for job in (sample, training)]
+        within &= all(each["peak_mb"] <= each["requested_mb"] <= MEMORY_MB for each in usage)
+        peaks = [f"{each['peak_mb']} / {each['requested_mb']}" for each in usage]
+        rows.append([trainer, path.stem, round(sample.notes["bytes"] / MB), *peaks, round(usage[1]["cpu_seconds"])])
+    header = ["Trainer", "Text", "Sample MB", "`sample` peak / request", "Training peak / request", "CPU seconds"]
+    print_table(header, rows)
+    if not within:
+        sys.exit("A job exceeded its request.")
+
+
+def spliced_chinese(corpus, megabytes):
+    """Runs of real text joined at random. Nearly every clause is new, which is the trainers' worst case."""
+
+    def documents():
+        text, rng = "".join("".join(read_jsonl(corpus.chinese())).split()), random.Random(0)
+        while True:
+            yield "".join(text[start : start + 8] for start in rng.choices(range(len(text)), k=160))
+
+    return corpus.file(f"zh-spliced-{megabytes}.jsonl", lambda path: write_jsonl(path, up_to(documents(), megabytes)))
+
+
+def english(corpus, run, trainers):
+    train(run, [(trainer, corpus.web()) for trainer in trainers])
+
+
+def chinese(corpus, run, trainers):
+    train(run, [(trainer, spliced_chinese(corpus, 65)) for trainer in trainers])
+
+
+def large(corpus, run, trainers):
+    train(run, [(trainer, corpus.large(2000)) for trainer in trainers])
+
+
+def main():
+    tables = {table.__name__: table for table in (encoders, english, chinese, large)}
+    parser = options(__doc__)
+    parser.add_argument("--only", nargs="+", choices=tables, default=list(tables))
+    parser.add_argument("--trainers", nargs="+", choices=TRAINERS, default=TRAINERS)
+    arguments = parser.parse_args()
+    corpus = Corpus(arguments.data, arguments.folder / "inputs")
+    for name in arguments.only:
+        tables[name](corpus, emptied(arguments.folder.resolve() / "tokenizer"), arguments.trainers)
+
+
+if __name__ == "__main__":
+    main()
