@@ -1,0 +1,6 @@
+"""Reading a finished output folder, or a copy of one. See docs/api.md."""
+
+from corpusmill.api.folder import Document, Results, Shard
+from corpusmill.api.tokens import TokenFile
+
+__all__ = ["Document", "Results", "Shard", "TokenFile"]

@@ -1,0 +1,138 @@
+"""Where each document came from and what became of it, from work files that hold no text."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import orjson
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+
+from corpusmill.api.folder import rows_from
+from corpusmill.corpus.index import KEPT, SourceIndex
+from corpusmill.corpus.tables import TableWriter, read_batches
+from corpusmill.dedup.removals import gave_way_to
+from corpusmill.errors import UserError
+from corpusmill.jobs.ledger import Ledger
+from corpusmill.jobs.project import Project
+from corpusmill.paths import JobId, Paths
+from corpusmill.shuffle.layout import Layout
+from corpusmill.shuffle.mixing import Mixture
+
+_NAMING = ["id", "file", "position", "title"]
+#: What `tidy` keeps of each stage's tables.
+_COLUMNS = {"clean": [*_NAMING, "meta"], "shard": [*_NAMING, "source"]}
+
+
+@dataclass(frozen=True)
+class Origin:
+    id: str
+    source: str
+    file: str
+    #: The record's place in the file. Its unit depends on the format.
+    position: int
+    title: str
+
+    @classmethod
+    def of(cls, row: Mapping[str, Any], source: str) -> "Origin":
+        return cls(row["id"].hex(), source, row["file"], row["position"], row["title"])
+
+
+@dataclass(frozen=True)
+class Fate:
+    document: Origin
+    kept: bool
+    #: Why it was dropped.
+    reason: str | None
+    #: A shard for each copy.
+    shards: list[str]
+    #: For a duplicate, the earlier document that it is a copy of.
+    copy_of: Origin | None
+
+
+def _summary(paths: Paths, table: Path) -> Path:
+    return paths.work("catalog") / table.relative_to(paths.root / "work")
+
+
+def keep_catalog(project: Project, ledgers: Mapping[str, Sequence[Ledger]]) -> int:
+    """Copy the columns that name documents out of the tables that `tidy` frees. Returns the bytes that they take."""
+    paths, kept = project.paths, set()
+    for stage, columns in _COLUMNS.items():
+        for table in (paths.root / name for ledger in ledgers[stage] for name in ledger.files):
+            kept.add(summary := _summary(paths, table))
+            if table.exists():
+                summary.parent.mkdir(parents=True, exist_ok=True)
+                with TableWriter(summary, pa.schema(map(pq.read_schema(table).field, columns))) as writer:
+                    for batch in read_batches(table, columns):
+                        writer.write_batch(batch)
+    for outdated in set(paths.work("catalog").rglob("*.parquet")) - kept:
+        outdated.unlink()
+    return sum(summary.stat().st_size for summary in kept if summary.exists())
+
+
+def _readable(paths: Paths, table: Path) -> Path:
+    for path in (table, _summary(paths, table)):
+        if path.exists():
+            return path
+    raise UserError(f"{table} is missing, and only it says where documents came from. Use the run's own folder.")
+
+
+def origin_in_shard(paths: Paths, shard: str, number: int) -> Origin:
+    row = next(rows_from(_readable(paths, paths.shard(shard)), number, _COLUMNS["shard"]))
+    return Origin.of(row, row["source"])
+
+
+class Catalog:
+    def __init__(self, project: Project) -> None:
+        if not project.paths.ledger(JobId("layout")).exists():
+            raise UserError(f"The run in {project.paths.root} has not given its verdicts yet. See `corpusmill status`.")
+        self._project = project
+        self._indexes = {source: SourceIndex(project, source) for source in project.config.sources}
+        epochs = {name: mix["epochs"] for name, mix in project.ledger("layout").notes["sources"].items()}
+        self._layout = Layout.load(project.paths.layout, Mixture(project.config, epochs))
+
+    def find(self, wanted: str) -> Iterator[Fate]:
+        """The documents with this id, this title in any letter case, or this value in their own `id` or `url`."""
+        for source, index in self._indexes.items():
+            for part, span in index.parts.items():
+                start = span.start
+                for batch in read_batches(self._part(source, part), _COLUMNS["clean"]):
+                    for place in _matches(batch, wanted):
+                        yield self._fate(source, start + place, Origin.of(batch.slice(place, 1).to_pylist()[0], source))
+                    start += len(batch)
+
+    def _part(self, source: str, part: str) -> Path:
+        return _readable(self._project.paths, self._project.paths.part("clean", source, part))
+
+    def _fate(self, source: str, row: int, document: Origin) -> Fate:
+        index, layout = self._indexes[source], self._layout
+        rows = index.rows(row, 1)
+        if (verdict := rows["verdict"][0]) != KEPT:
+            return Fate(document, False, index.reasons[verdict], [], self._original(source, row))
+        copies = (layout.mixture.pick(source, copy, row, rows) for copy in layout.mixture.copies(source))
+        names = layout.names
+        shards = [names[number] for picks in copies for number in layout.shards_of(picks)]
+        return Fate(document, bool(shards), None if shards else "not_sampled", shards, None)
+
+    def _original(self, source: str, row: int) -> Origin | None:
+        if not (earlier := gave_way_to(self._project, source, row)):
+            return None
+        source, row = earlier
+        part, span = next(entry for entry in self._indexes[source].parts.items() if row in entry[1])
+        return Origin.of(next(rows_from(self._part(source, part), row - span.start, _NAMING)), source)
+
+
+def _matches(batch: pa.RecordBatch, wanted: str) -> list[int]:
+    titles = {wanted, wanted.replace("_", " ")}  # A title from a wiki's URL has underscores.
+    found = pc.is_in(pc.utf8_lower(batch["title"]), pc.utf8_lower(pa.array(titles)))
+    if len(wanted) == 32 and not wanted.lower().strip("0123456789abcdef"):
+        found = pc.or_(found, pc.equal(batch["id"], pa.scalar(bytes.fromhex(wanted), pa.binary(16))))
+    places = set(pc.indices_nonzero(found).to_pylist())
+    # Only the few fields that hold the text somewhere are parsed.
+    for place in pc.indices_nonzero(pc.match_substring(batch["meta"], orjson.dumps(wanted)[1:-1].decode())).to_pylist():
+        meta = orjson.loads(batch["meta"][place].as_py())
+        if any(str(meta[field]) == wanted for field in ("id", "url") if field in meta):
+            places.add(place)
+    return sorted(places)

@@ -1,0 +1,122 @@
+"""An output folder, its shards and their documents."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import islice
+from os import PathLike
+from pathlib import Path
+from typing import Any, SupportsInt
+
+import orjson
+import pyarrow.parquet as pq
+from tokenizers import Tokenizer
+
+from corpusmill.api.tokens import TokenFile
+from corpusmill.errors import UserError
+from corpusmill.jobs.project import SPLITS, split_of
+from corpusmill.paths import Paths
+
+
+@dataclass(frozen=True)
+class Document:
+    #: 32 hexadecimal digits. Copies of a repeated document share it.
+    id: str
+    source: str
+    text: str
+    #: The input's other fields, and its `title` if it has one.
+    meta: dict[str, Any]
+
+
+class Results:
+    """Needs the folder's `report.json`, and whichever files are then asked for."""
+
+    def __init__(self, folder: str | PathLike[str] = "results") -> None:
+        self.folder = Path(folder).expanduser()
+        self._paths = Paths(self.folder)
+        if not self._paths.report.is_file():
+            raise UserError(f"{self._paths.report} is missing. Name the `output_dir` of a run that has finished.")
+        self.report: dict[str, Any] = orjson.loads(self._paths.report.read_bytes())
+
+    def shards(self, split: str | None = None) -> list["Shard"]:
+        """All shards in order, or those of `train`, `valid` or `test`."""
+        if split not in (None, *SPLITS):
+            raise UserError(f"There is no split {split!r}. Choose one of: {', '.join(SPLITS)}.")
+        return [self.shard(name) for name in self.report["shards"] if split in (None, split_of(name))]
+
+    def shard(self, name: str) -> "Shard":
+        if name not in (sizes := self.report["shards"]):
+            known = list(sizes) if len(sizes) < 8 else [*list(sizes)[:3], "...", *list(sizes)[-3:]]
+            raise UserError(f"{self.folder} has no shard {name!r}. Its shards are: {', '.join(known)}.")
+        return Shard(name, split_of(name), sizes[name]["documents"], self)
+
+    def token_file(self, path: str | PathLike[str]) -> TokenFile:
+        """A `.bin` or `.ds` file of any token output, by its path within the folder."""
+        return TokenFile(self.folder / path, self.report.get("tokenizer", {}).get("eod_id"))
+
+    @cached_property
+    def tokenizer(self) -> Tokenizer:
+        if not (path := self._paths.tokenizer / "tokenizer.json").is_file():
+            raise UserError(f"{path} is missing. Copy `tokenizer/` along with the shards.")
+        return Tokenizer.from_file(str(path))
+
+    def decode(self, ids: Iterable[SupportsInt]) -> str:
+        """The text of token ids, with special tokens spelled out."""
+        return str(self.tokenizer.decode(list(map(int, ids)), skip_special_tokens=False))
+
+
+@dataclass(frozen=True)
+class Shard:
+    """`documents()` and `tokens()` hold the same documents in the same order."""
+
+    name: str
+    split: str
+    #: The number of documents.
+    size: int
+    results: Results = field(repr=False, compare=False)
+
+    def tokens(self) -> TokenFile:
+        """The shard's token ids, from the `megatron`, `nanotron` or `llmc` output."""
+        split, _, number = self.name.replace("valid", "val").partition("_")
+        for pattern in (f"megatron/{self.name}_*.bin", f"nanotron/*/{self.name}.ds", f"llmc/*_{split}_0{number}.bin"):
+            for path in self.results.folder.glob(pattern):
+                return self.results.token_file(path.absolute())
+        raise UserError(f"{self.results.folder} has no token file of {self.name}. Add `megatron: {{}}` to `outputs`.")
+
+    @property
+    def has_documents(self) -> bool:
+        return self._lines.is_file() or self._table.is_file()
+
+    def documents(self, start: int = 0) -> Iterator[Document]:
+        """From number `start` on, one at a time, from the work files or else the `jsonl` output."""
+        if self._table.is_file():
+            for row in rows_from(self._table, start):
+                meta = ({"title": row["title"]} if row["title"] else {}) | orjson.loads(row["meta"] or "{}")
+                yield Document(row["id"].hex(), row["source"], row["text"], meta)
+        elif self._lines.is_file():
+            with self._lines.open("rb") as lines:
+                yield from (Document(**orjson.loads(line)) for line in islice(lines, start, None))
+        else:
+            raise UserError(
+                f"{self.results.folder} has neither work files nor a `jsonl` output for {self.name}. Decode its "
+                "tokens instead, or add `jsonl: {}` to `outputs`."
+            )
+
+    @property
+    def _table(self) -> Path:
+        return Paths(self.results.folder).shard(self.name)
+
+    @property
+    def _lines(self) -> Path:
+        return self.results.folder / "jsonl" / f"{self.name}.jsonl"
+
+
+def rows_from(path: Path, start: int, columns: list[str] | None = None) -> Iterator[dict[str, Any]]:
+    """The rows of a Parquet file from number `start` on. Earlier row groups are not read."""
+    with pq.ParquetFile(path, pre_buffer=False) as file:
+        for group in range(file.num_row_groups):
+            size = file.metadata.row_group(group).num_rows
+            if start < size:
+                for batch in file.read_row_group(group, columns).slice(start).to_batches(1000):
+                    yield from batch.to_pylist()
+            start = max(0, start - size)

@@ -1,0 +1,244 @@
+"""The `corpusmill` command. Each subcommand imports what it needs, so that `--help` answers at once."""
+
+import re
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import wraps
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import click
+import orjson
+
+from corpusmill.errors import UserError
+
+#: `status` tells a run that is not over from one that failed (1) and from a wrong command line (2).
+UNFINISHED = 3
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+
+class _Commands(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except UserError as error:
+            raise click.ClickException(str(error)) from None
+        except OSError as error:
+            if error.filename is None:
+                raise
+            raise click.ClickException(f"Cannot use {error.filename}: {error.strerror}.") from None
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.commands)
+
+
+@dataclass(frozen=True)
+class _Options:
+    """The options that say which run is meant, and how to answer."""
+
+    configfiles: tuple[Path, ...]
+    output_dir: Path | None
+    as_json: bool
+
+    @property
+    def folder(self) -> Path:
+        from corpusmill.cli.workspace import output_folder
+
+        return output_folder(self.configfiles, self.output_dir)
+
+    def answer(self, value: object, lines: Iterable[str]) -> None:
+        """One line of JSON, or text in which a corpus cannot give orders to the terminal."""
+        if self.as_json:
+            click.echo(orjson.dumps(value))
+        else:
+            click.echo(_CONTROL.sub(lambda match: f"\\x{ord(match[0]):02x}", "\n".join(lines)))
+
+
+def _about_a_run(command: Callable[..., None]) -> Callable[..., None]:
+    @click.option(
+        "--configfile",
+        multiple=True,
+        type=click.Path(exists=True, dir_okay=False, path_type=Path),
+        help="The config, in place of config/config.yaml. Later ones override earlier ones.",
+    )
+    @click.option("--output-dir", "-o", type=Path, help="The output folder, in place of the config's.")
+    @click.option("--json", "as_json", is_flag=True, help="Answer in JSON.")
+    @wraps(command)
+    def with_options(configfile: tuple[Path, ...], output_dir: Path | None, as_json: bool, **others: Any) -> None:
+        command(_Options(configfile, output_dir, as_json), **others)
+
+    return with_options
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "show_default": True})
+@click.version_option(package_name="corpusmill")
+def main() -> None:
+    """From raw corpora to tokenized pretraining shards.
+
+    In an empty folder, `corpusmill init` and then `corpusmill run` build the example.
+    """
+
+
+@main.command()
+@click.argument("recipe", required=False)
+@click.option("--list", "only_list", is_flag=True, help="List the recipes and write nothing.")
+def init(recipe: str | None, only_list: bool) -> None:
+    """Make the current folder a project.
+
+    Writes a Snakefile, the profiles and the config of RECIPE; by default, that of a small example that runs offline.
+    Your files are never overwritten.
+    """
+    from corpusmill.cli.init import initialise, recipes, summary_of
+
+    listed = (f"{name:<20}{summary_of(file)}" for name, file in recipes().items())
+    click.echo("\n".join(listed if only_list else initialise(Path(), recipe)))
+
+
+@main.command()
+@_about_a_run
+@click.option("--sample-mb", default=8.0, type=click.FloatRange(0, min_open=True), help="Input to try, per source.")
+def estimate(options: _Options, sample_mb: float) -> None:
+    """Predict a run from a small sample.
+
+    Sends a sample of each source through the real stages, and predicts documents, tokens, drop reasons, disk, memory
+    and core-hours. Of remote files it fetches only a few beginnings. It writes nothing to the output folder.
+    """
+    from corpusmill.cli.workspace import configured
+    from corpusmill.estimate import estimate_run
+
+    project = configured(options.configfiles, options.output_dir)
+    found = estimate_run(project, sample_mb, lambda step: click.echo(step, err=True))
+    options.answer(found, found.lines())
+
+
+@main.command(context_settings={"ignore_unknown_options": True, "help_option_names": ["--help"]})
+@click.argument("arguments", nargs=-1, type=click.UNPROCESSED, metavar="[SNAKEMAKE OPTIONS]...")
+def run(arguments: tuple[str, ...]) -> None:
+    """Run Snakemake, and show progress by stage.
+
+    All options go to Snakemake, such as `--cores 8`, `--configfile FILE` and `--profile profiles/slurm`. Without
+    `--cores` or a profile it uses all cores. The exit code is Snakemake's.
+    """
+    from corpusmill.cli.run import run_workflow
+
+    raise SystemExit(run_workflow(arguments))
+
+
+@main.command()
+@_about_a_run
+def status(options: _Options) -> None:
+    """List what is done, running and failed.
+
+    It describes the folder's latest run. With --configfile, it shows what a run with that config has left to do.
+    Exits with 0 if the run is finished, 1 if a job failed, and 3 otherwise.
+    """
+    from corpusmill.cli.status import status_of
+    from corpusmill.cli.workspace import configured, edit_notice, latest_run
+
+    latest = None if options.configfiles else latest_run(options.folder)
+    found = status_of(latest or configured(options.configfiles, options.output_dir))
+    options.answer(found, [*found.lines(), *(edit_notice(latest) if latest else ())])
+    raise SystemExit(1 if found.failed else 0 if found.state == "finished" else UNFINISHED)
+
+
+@main.group()
+def inspect() -> None:
+    """Read shards, and trace tokens and documents."""
+
+
+@inspect.command("shard")
+@click.argument("target")
+@_about_a_run
+@click.option("--start", default=0, type=click.IntRange(0), help="The first one to print, counted from 0.")
+@click.option("--count", "-n", default=3, type=click.IntRange(0), help="How many to print; 0 means all.")
+def inspect_shard(options: _Options, target: str, start: int, count: int) -> None:
+    """Print documents or examples as text.
+
+    TARGET is a shard's name, such as train_00000, or any token, BERT or ELECTRA file.
+    """
+    from corpusmill.api import Results
+    from corpusmill.cli.inspect import contents, entry_lines
+
+    entry = None
+    for entry in islice(contents(Results(options.folder), target, start), count or None):
+        options.answer(entry, entry_lines(entry))
+    if entry is None:
+        raise UserError(f"{target} ends before number {start:,}. Give a lower --start.")
+
+
+@inspect.command("token")
+@click.argument("target")
+@click.argument("position", type=click.IntRange(0))
+@_about_a_run
+def inspect_token(options: _Options, target: str, position: int) -> None:
+    """Trace a token to its source file and record.
+
+    TARGET is a shard's name, or a .bin or .ds file. POSITION counts its tokens from 0.
+    """
+    from corpusmill.api import Results
+    from corpusmill.cli.inspect import trace, trace_lines
+
+    found = trace(Results(options.folder), target, position)
+    options.answer(found, trace_lines(found))
+
+
+@inspect.command("find")
+@click.argument("wanted", metavar="ID_OR_TITLE")
+@_about_a_run
+def inspect_find(options: _Options, wanted: str) -> None:
+    """Say whether a document was kept, and if not, why.
+
+    It matches the document's id, its whole title in any letter case, or the `id` or `url` field of its input.
+    Exits with 1 if nothing matches.
+    """
+    from corpusmill.api.catalog import Catalog
+    from corpusmill.cli.inspect import fate_lines
+    from corpusmill.cli.workspace import require_run
+
+    catalog, fate = Catalog(require_run(options.folder)), None
+    for fate in catalog.find(wanted.strip()) if wanted.strip() else ():
+        options.answer(fate, fate_lines(fate))
+    if fate is None:
+        raise UserError(f"No document that was read has the id or title {wanted!r}. A title must be given whole.")
+
+
+@main.command()
+@click.argument("folder", required=False, type=click.Path(exists=True, file_okay=False, path_type=Path))
+@_about_a_run
+def verify(options: _Options, folder: Path | None) -> None:
+    """Check an output folder, or a copy, against SHA256SUMS.
+
+    FOLDER is by default the config's `output_dir`. Exits with 1 if a file is missing or changed.
+    """
+    from corpusmill.cli.verify import verify_folder
+
+    verdict = verify_folder(folder or options.folder)
+    options.answer(verdict, verdict.lines())
+    raise SystemExit(0 if verdict.ok else 1)
+
+
+@main.command()
+@_about_a_run
+@click.option("--dry-run", "-n", is_flag=True, help="Say what it would free and cost, and delete nothing.")
+@click.option("--keep", multiple=True, metavar="STAGE", help="Keep this stage's files, such as `clean` or `shard`.")
+@click.option("--downloads", is_flag=True, help="Also delete the downloads, which may not be available again.")
+def tidy(options: _Options, dry_run: bool, keep: tuple[str, ...], downloads: bool) -> None:
+    """Free the work files of a finished run.
+
+    The run stays finished, and `inspect` still works. It says what later changes will then cost.
+    """
+    from corpusmill.cli.tidy import tidy_up
+    from corpusmill.cli.workspace import require_run
+
+    done = tidy_up(require_run(options.folder), {*keep, *(() if downloads else ("download",))}, dry_run=dry_run)
+    options.answer(done, done.lines())
+
+
+@main.command()
+@click.option("--markdown", is_flag=True, help="Print the settings reference instead.")
+def schema(markdown: bool) -> None:
+    """Print the config's JSON Schema."""
+    from corpusmill.cli.schema import reference_text, schema_text
+
+    click.echo((reference_text() if markdown else schema_text()).encode(), nl=False)

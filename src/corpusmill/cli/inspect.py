@@ -1,0 +1,118 @@
+"""`corpusmill inspect`: shards as text, a token's origin, and a document's fate."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import asdict
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+from corpusmill.api import Results, Shard
+from corpusmill.api.catalog import Fate, Origin, origin_in_shard
+from corpusmill.api.examples import Example, holds_examples, read_examples
+from corpusmill.errors import UserError
+from corpusmill.paths import Paths
+
+Entry = dict[str, Any]
+#: Tokens shown on each side of a traced one.
+_CONTEXT = 20
+_SHARD_IN_NAME = re.compile(r"(?:^|_)(train|valid|val|test)(?:_(\d+))?(?=[_.]|$)")
+
+
+def _file(results: Results, target: str) -> Path | None:
+    """`target` as a path from the working directory or the output folder. Megatron's bare prefix will do."""
+    for path in (Path(target), results.folder / target):
+        for candidate in (path.with_suffix(".bin") if path.suffix == ".idx" else path, Path(f"{path}.bin")):
+            if candidate.is_file():
+                return candidate.absolute()
+    if "/" in target or "." in target:
+        raise UserError(f"{target} is not a file, here or in {results.folder}. Name one, or a shard: train_00000.")
+    return None
+
+
+def contents(results: Results, target: str, start: int) -> Iterator[Entry]:
+    """The documents of a shard or a token file, or the examples of a BERT or ELECTRA file."""
+    path = _file(results, target)
+    if path and holds_examples(path):
+        entries = (_example(results, example) for example in read_examples(path, start))
+    elif path and path.suffix in (".bin", ".ds"):
+        entries = _decoded(results, path, start)
+    elif (shard := results.shard(path.stem if path else target)).has_documents:
+        entries = (asdict(document) for document in shard.documents(start))
+    else:
+        entries = _decoded(results, shard.tokens().path, start)
+    return ({"number": number} | entry for number, entry in zip(count(start), entries))
+
+
+def _decoded(results: Results, path: Path, start: int) -> Iterator[Entry]:
+    file = results.token_file(path)
+    return ({"tokens": len(file[at]), "text": results.decode(file[at])} for at in range(start, len(file)))
+
+
+def _example(results: Results, example: Example) -> Entry:
+    mask = example.get("input_mask") or example["attention_mask"]
+    entry: Entry = {"tokens": sum(mask), "text": results.decode(example["input_ids"][: sum(mask)])}
+    if "masked_lm_ids" in example:
+        pairs = zip(example["masked_lm_positions"], example["masked_lm_ids"], strict=True)
+        entry["masked"] = [[place, results.tokenizer.id_to_token(token)] for place, token in pairs if place]
+    if labels := example.get("next_sentence_labels") or example.get("next_sentence_label"):
+        entry["pair"] = "random" if labels[0] else "next"
+    return entry
+
+
+def entry_lines(entry: Entry) -> list[str]:
+    facts = [entry.get("source"), entry.get("id"), entry.get("meta", {}).get("title")]
+    facts += [f"{entry['tokens']:,} tokens" if "tokens" in entry else None, "pair" in entry and f"{entry['pair']} pair"]
+    lines = ["  ".join([f"--- {entry['number']}", *(str(fact) for fact in facts if fact)]), entry["text"]]
+    if "masked" in entry:
+        lines.append("masked: " + "  ".join(f"{place}={token}" for place, token in entry["masked"]))
+    return lines
+
+
+def trace(results: Results, target: str, position: int) -> Entry:
+    path = _file(results, target)
+    file = results.token_file(path) if path else results.shard(target).tokens()
+    number, place = file.locate(position)
+    shard, row = _row_in_shard(results, file.path, number)
+    ids = file[number]
+    return {
+        "token": int(ids[place]),
+        "text": results.decode(ids[place : place + 1]),
+        "before": results.decode(ids[max(0, place - _CONTEXT) : place]),
+        "after": results.decode(ids[place + 1 : place + 1 + _CONTEXT]),
+        "shard": shard.name,
+        "number": row,
+        "place": place,
+        "tokens": len(ids),
+        "document": origin_in_shard(Paths(results.folder), shard.name, row),
+    }
+
+
+def _row_in_shard(results: Results, path: Path, number: int) -> tuple[Shard, int]:
+    """A file without a shard's number in its name joins all shards of its split."""
+    if named := _SHARD_IN_NAME.search(path.name):
+        split = "valid" if named[1] == "val" else named[1]
+        for shard in [results.shard(f"{split}_{int(named[2]):05}")] if named[2] else results.shards(split):
+            if number < shard.size:
+                return shard, number
+            number -= shard.size
+    raise UserError(f"{path} is not a token file of {results.folder}. Name its folder with --output-dir.")
+
+
+def trace_lines(found: Entry) -> list[str]:
+    return [
+        f"Token {found['token']} {found['text']!r} is number {found['place']:,} of the {found['tokens']:,} in "
+        f"document {found['number']:,} of {found['shard']}.",
+        f"Around it: {found['before'] + '>>' + found['text'] + '<<' + found['after']!r}",
+        f"It comes from {_named(found['document'])}.",
+    ]
+
+
+def fate_lines(fate: Fate) -> list[str]:
+    verdict = f"kept, in {', '.join(fate.shards)}" if fate.kept else f"dropped: {fate.reason}"
+    return [_named(fate.document), f"  {verdict}" + (f" of {_named(fate.copy_of)}" if fate.copy_of else "")]
+
+
+def _named(document: Origin) -> str:
+    title = f"{document.title!r}, " if document.title else ""
+    return f"{title}source {document.source}, file {document.file}, position {document.position}, id {document.id}"

@@ -1,0 +1,124 @@
+"""`corpusmill run`: Snakemake, with progress by stage in place of its account of every job."""
+
+import argparse
+import re
+import signal
+import subprocess
+import sys
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import chdir, suppress
+from pathlib import Path
+from threading import Thread
+from typing import IO
+
+import yaml
+from rich.console import Console
+from rich.live import Live
+from rich.progress_bar import ProgressBar
+from rich.table import Table
+
+from corpusmill import snakefile
+from corpusmill.cli.status import Status, status_of
+from corpusmill.cli.workspace import latest_run, output_folder
+from corpusmill.errors import UserError
+from corpusmill.units import duration
+
+#: Looking at every ledger takes seconds in a large run. It may take this share of a core.
+_WATCHING_SHARE = 0.02
+#: Off a terminal, a stage that goes on is mentioned this often.
+_LINE_SECONDS = 30
+#: What Snakemake prints at every turn, even with `--quiet`. Its log file keeps these lines.
+_ROUTINE = re.compile(
+    r"Select jobs to execute|Execute \d+ jobs|DAG of jobs will be updated|Updating checkpoint|Using shell"
+    r"|Using workflow specific profile|Assuming unrestricted shared|Conda environments: ignored"
+    r"|Job \d+ has been submitted"
+)
+
+
+def _options(arguments: Sequence[str]) -> argparse.Namespace:
+    """The few of Snakemake's options that say where the run writes, and which defaults it lacks."""
+    parser = argparse.ArgumentParser(prog="corpusmill run", add_help=False, allow_abbrev=False)
+    parser.add_argument("--configfile", "--configfiles", nargs="+", type=Path, default=[])
+    parser.add_argument("--config", "-C", nargs="*", default=[])
+    parser.add_argument("--directory", "-d", type=Path, default=Path())
+    parser.add_argument("--snakefile", "-s")
+    parser.add_argument("--cores", "-c", "--jobs", "-j", "--profile", dest="sized", nargs="?", const=True)
+    parser.add_argument("--dry-run", "--dryrun", "-n", "-np", "--verbose", dest="talks", action="store_true")
+    return parser.parse_known_args(arguments)[0]
+
+
+def run_workflow(arguments: Sequence[str]) -> int:
+    options = _options(arguments)
+    defaults = [] if options.talks else ["--quiet", "rules", "progress", "host", "reason"]
+    defaults += [] if options.sized else ["--cores", "all"]
+    # This one comes last, since it ends the list of `--quiet`. The user's own `--snakefile` overrides it.
+    defaults += ["--snakefile", "Snakefile" if Path("Snakefile").exists() else snakefile()]
+    console = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
+    command, started = [sys.executable, "-m", "snakemake", *defaults, *arguments], time.time()
+
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, errors="replace") as process:
+        # Ctrl-C reaches Snakemake by itself, which then ends its jobs. Its last words should still be shown.
+        signal.signal(signal.SIGINT, signal.SIG_IGN)
+        signal.signal(signal.SIGTERM, lambda *_: process.terminate())
+        relay = Thread(target=_relay, args=(process.stderr, console, options.talks))
+        relay.start()
+        show = _draw if console.is_terminal else _print_lines
+        show(_watch(process, relay, options, started), console)
+    return process.returncode if process.returncode >= 0 else 128 - process.returncode
+
+
+def _relay(stream: IO[str], console: Console, everything: bool) -> None:
+    for line in stream:
+        if everything or not _ROUTINE.match(line):
+            console.print(line.rstrip("\n"))
+
+
+def _watch(
+    process: subprocess.Popen[str], relay: Thread, options: argparse.Namespace, since: float
+) -> Iterator[Status]:
+    files = [file.absolute() for file in options.configfile]
+    overrides = dict(setting.partition("=")[::2] for setting in options.config)
+    given = Path(overrides["output_dir"]).expanduser() if "output_dir" in overrides else None
+    project, pause = None, 1.0
+    while relay.join(pause) or relay.is_alive():
+        before, status = time.process_time(), None
+        # Files come and go under a live run, and it is Snakemake that reports a faulty config.
+        with suppress(OSError, ValueError, KeyError, UserError, yaml.YAMLError), chdir(options.directory):
+            project = project or latest_run(output_folder(files, given), since - 1)
+            status = project and status_of(project, explain=False)
+        pause = min(60, max(1, (time.process_time() - before) / _WATCHING_SHARE))
+        if status and process.poll() is None:
+            yield status
+
+
+def _draw(statuses: Iterator[Status], console: Console) -> None:
+    with Live(console=console, auto_refresh=False, transient=True) as live:
+        for status in statuses:
+            live.update(_bars(status), refresh=True)
+
+
+def _bars(status: Status) -> Table:
+    grid = Table.grid(padding=(0, 2))
+    for stage in status.stages:
+        remarks = [
+            f"{stage.running:,} running" if stage.running else "",
+            f"{stage.failed:,} failed" if stage.failed else "",
+            f"{duration(stage.seconds_left)} left" if stage.seconds_left else "",
+        ]
+        bar = ProgressBar(stage.jobs, stage.done, width=30)
+        grid.add_row(stage.name, bar, f"{stage.done:,}/{stage.jobs:,}", ", ".join(filter(None, remarks)))
+    grid.add_row("", "", "", status.headline())
+    return grid
+
+
+def _print_lines(statuses: Iterator[Status], console: Console) -> None:
+    seen: set[str] = set()
+    last_time = 0.0
+    for status in statuses:
+        active = [stage for stage in status.stages if stage.running or 0 < stage.done < stage.jobs]
+        names = {stage.name for stage in active}
+        if active and (names - seen or time.monotonic() - last_time >= _LINE_SECONDS):
+            counts = ", ".join(f"{stage.name} {stage.done:,}/{stage.jobs:,}" for stage in active)
+            console.print(f"[{time.strftime('%H:%M:%S')}] {counts}; {status.headline()}")
+            seen, last_time = seen | names, time.monotonic()

@@ -1,0 +1,99 @@
+"""`corpusmill tidy`: freeing the work files of a finished run."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from corpusmill.api.catalog import keep_catalog
+from corpusmill.errors import UserError
+from corpusmill.final.summary import table
+from corpusmill.jobs.history import by_stage
+from corpusmill.jobs.ledger import Ledger
+from corpusmill.jobs.project import Project
+from corpusmill.stages import all_stages
+from corpusmill.units import duration, size
+from corpusmill.workflow.freshness import review
+from corpusmill.workflow.guard import sole_run
+
+#: Later changes, each with the first stage that it runs again.
+_CHANGES = {
+    "another output or tokenizer, or a lost shard": "tokenize",
+    "other shards, splits, mix or seed": "layout",
+    "other thresholds or dedup, or a new source": "concatenate",
+    "other repairs or rule sets": "clean",
+}
+
+
+@dataclass(frozen=True)
+class Cost:
+    change: str
+    #: The stages that this change would not have run again, had their files been kept.
+    stages: list[str]
+    cpu_seconds: float
+
+
+@dataclass(frozen=True)
+class Tidying:
+    dry_run: bool
+    #: Bytes by stage.
+    freed: dict[str, int]
+    kept: dict[str, int]
+    costs: list[Cost]
+
+    def lines(self) -> list[str]:
+        verb = "Would free" if self.dry_run else "Freed"
+        rows = [(stage, size(count), verb.lower()) for stage, count in self.freed.items()]
+        rows += [(stage, size(count), "kept") for stage, count in self.kept.items()]
+        lines = [*table(rows), ""] if rows else []
+        lines.append(f"{verb} {size(sum(self.freed.values()))}. The results are untouched, and the run stays finished.")
+        if self.costs:
+            lines.append("A later change first has to rebuild what it reads:")
+        return lines + [
+            f"  {cost.change}: {', '.join(cost.stages)} ({duration(cost.cpu_seconds)} of CPU)" for cost in self.costs
+        ]
+
+
+def tidy_up(project: Project, keep: Collection[str], *, dry_run: bool) -> Tidying:
+    freeable = [name for name, stage in all_stages().items() if stage.read_until]
+    if unknown := set(keep) - set(freeable):
+        raise UserError(f"--keep {min(unknown)} names no stage with work files. Choose from: {', '.join(freeable)}.")
+    with sole_run(project.paths):
+        wanted = review(project).wanted
+        if not all(wanted.values()):
+            raise UserError(
+                f"The run in {project.paths.root} is not finished, and still needs its work files. "
+                "`corpusmill status` shows what is left."
+            )
+        ledgers = by_stage({job: project.ledger(job.stage, *job.names) for job in wanted})
+        files = {name: _work_files(project, ledgers[name]) for name in freeable if name in ledgers}
+        sizes = {name: sum(file.stat().st_size for file in found if file.exists()) for name, found in files.items()}
+        going = [name for name in files if name not in keep]
+        kept = {name: sizes[name] for name in files if name in keep and sizes[name]}
+        if not dry_run:
+            kept["catalog"] = keep_catalog(project, ledgers)
+            for name in going:
+                for file in files[name]:
+                    file.unlink(missing_ok=True)
+    gone = [name for name in files if name in going or not all(file.exists() for file in files[name])]
+    return Tidying(
+        dry_run,
+        freed={name: sizes[name] for name in going if sizes[name]},
+        kept=kept,
+        costs=[cost for change in _CHANGES if (cost := _cost(change, gone, ledgers)).stages],
+    )
+
+
+def _work_files(project: Project, ledgers: Sequence[Ledger]) -> list[Path]:
+    return [project.paths.root / name for ledger in ledgers for name in ledger.files if name.startswith("work/")]
+
+
+def _cost(change: str, gone: list[str], ledgers: dict[str, list[Ledger]]) -> Cost:
+    """A freed stage runs again if a stage up to its last reader does, and then so may those that it reads."""
+    stages = all_stages()
+    place = {name: index for index, name in enumerate(stages)}
+    start = first = place[_CHANGES[change]]
+    for name in reversed(gone):
+        if place[name] < first <= place[str(stages[name].read_until)]:
+            first = place[name]
+    again = [name for name in stages if name in gone and first <= place[name] < start]
+    return Cost(change, again, round(sum(ledger.usage["cpu_seconds"] for name in again for ledger in ledgers[name]), 1))

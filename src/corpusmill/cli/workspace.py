@@ -1,0 +1,79 @@
+"""Finding the config and the output folder that a command is about."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import orjson
+import yaml
+
+from corpusmill import snakefile
+from corpusmill.config.loading import check_config
+from corpusmill.config.model import Config
+from corpusmill.errors import UserError
+from corpusmill.jobs.project import Project
+from corpusmill.paths import Paths
+from corpusmill.workflow.mill import default_config
+
+HOME = Path(snakefile()).parent
+
+
+def read_config(files: Sequence[Path]) -> dict[str, Any]:
+    """The files merged as Snakemake merges them; without any, the config that a plain `snakemake` would use."""
+    merged: dict[str, Any] = {}
+    for file in files or [Path(default_config(HOME))]:
+        try:
+            written = yaml.safe_load(file.read_bytes())
+        except yaml.YAMLError as error:
+            raise UserError(f"{file} is not valid YAML. Correct it at this place: {error}") from None
+        if not isinstance(written, dict):
+            raise UserError(f"{file} holds no settings. `corpusmill init` writes a config to start from.")
+        _merge(merged, written)
+    return merged
+
+
+def _merge(config: dict[str, Any], addition: Mapping[str, Any]) -> None:
+    for key, value in addition.items():
+        if isinstance(value, Mapping) and isinstance(config.get(key), dict):
+            _merge(config[key], value)
+        else:
+            config[key] = value
+
+
+def configured(files: Sequence[Path], output_dir: Path | None = None) -> Project:
+    written = read_config(files) | ({"output_dir": str(output_dir)} if output_dir else {})
+    return Project(check_config(written, " and ".join(map(str, files)) or "config/config.yaml"))
+
+
+def output_folder(files: Sequence[Path], output_dir: Path | None = None) -> Path:
+    """Only `output_dir` is read, so that a config in the middle of an edit does not hide a finished run."""
+    return output_dir or Path(str(read_config(files).get("output_dir", "results"))).expanduser()
+
+
+def latest_run(root: Path, since: float = 0) -> Project | None:
+    """The folder with the config that its last run started with, if one started after the time `since`."""
+    started = {file: file.stat().st_mtime for file in Paths(root).configs.glob("*.json")}
+    if not started or max(started.values()) < since:
+        return None
+    frozen = orjson.loads(max(started, key=started.__getitem__).read_bytes())
+    return Project(Config.model_validate(frozen | {"output_dir": str(root)}))
+
+
+def require_run(root: Path) -> Project:
+    if project := latest_run(root):
+        return project
+    raise UserError(
+        f"No run has started in {root}. Name the folder with --output-dir, or its config with --configfile."
+    )
+
+
+def edit_notice(latest: Project) -> list[str]:
+    """A line for when a plain `snakemake` would use other settings than the latest run did."""
+    file = Path("config", "config.yaml")
+    with suppress(UserError):
+        if not file.exists() or configured([file], latest.paths.root).config == latest.config:
+            return []
+    return [
+        f"That run's settings differ from {file}. `corpusmill status --configfile {file}` shows what is left for it."
+    ]

@@ -1,0 +1,195 @@
+"""From the trial's ledgers to the whole run."""
+
+import math
+import shutil
+from collections import Counter
+
+import numpy as np
+
+from corpusmill.corpus.index import KEPT, SourceIndex
+from corpusmill.estimate.prediction import Prediction, SourcePrediction, StagePrediction
+from corpusmill.estimate.trial import PART, Trial
+from corpusmill.jobs.ledger import Tally
+from corpusmill.jobs.project import Project
+from corpusmill.jobs.stage import BASE_MB, MB
+from corpusmill.paths import JobId
+from corpusmill.reading.files import part_count
+from corpusmill.reading.splitting import part_bytes, to_split
+from corpusmill.stages import all_stages
+from corpusmill.tokenizer.setup import Setup
+from corpusmill.units import size
+
+_SHARD = "train_00000"
+#: Their work does not grow with the corpus.
+_FIXED = ("fetch_gpt2", "eval_ngrams", "load_tokenizer", "measure_tokenizer", "data_args", "electra_vocab", "gather")
+_TRAINING = ("sample", "train_tokenizer")
+#: SHA-256, and the search for record ends.
+_PLAN_BYTES_PER_SECOND = 400 * MB
+#: `split` stores text with zstd at level 1.
+_SPLIT_RATIO = 2.7
+#: Shards and sorted examples spill to disk while they are made.
+_DISK_MARGIN = 1.1
+
+
+class Projection:
+    def __init__(self, real: Project, trial: Trial) -> None:
+        self._real, self._config, self._trial, self._tried = real, real.config, trial, trial.project
+        self._held_out = self._config.shards.valid + self._config.shards.test
+        #: By source: the real text over the sample's, the kept documents and bytes, and the reasons.
+        self._growth: dict[str, float] = {}
+        self._kept: dict[str, Tally] = {}
+        self._dropped: dict[str, dict[str, int]] = {}
+        for source in self._config.sources:
+            self._weigh(source)
+        self._epochs = self._mix()
+        #: How often the average kept document of each source is written.
+        self._copies = {name: self._held_out + (1 - self._held_out) * epochs for name, epochs in self._epochs.items()}
+        self._text_bytes = sum(kept.bytes * self._copies[name] for name, kept in self._kept.items())
+        self._parts = {name: part_count(it.unpacked_bytes, part_bytes(real)) for name, it in trial.samples.items()}
+        shards = self._config.shards
+        self._shards = sum(
+            math.ceil(shards.count * share / (1 - self._held_out)) for share in (shards.valid, shards.test)
+        )
+        self._shards += shards.count
+
+    def _weigh(self, source: str) -> None:
+        index, weights = SourceIndex(self._tried, source), self._trial.samples[source].row_weights
+        rows = index.rows(0, index.count)
+        kept, counts = rows["verdict"] == KEPT, np.bincount(rows["verdict"], weights)
+        self._growth[source] = float(np.average(weights, weights=rows["bytes"] + 1))
+        self._kept[source] = Tally(round(counts[KEPT]), round(rows["bytes"][kept] @ weights[kept]))
+        dropped = Counter({index.reasons[code]: round(count) for code, count in enumerate(counts) if code != KEPT})
+        self._dropped[source] = dict((+dropped).most_common())
+
+    def _mix(self) -> dict[str, float]:
+        sources = self._config.sources
+        if not (weights := {name: source.weight for name, source in sources.items() if source.weight}):
+            return {name: source.epochs or 1 for name, source in sources.items()}
+        held = {name: kept.bytes * (1 - self._held_out) for name, kept in self._kept.items()}
+        budget = (self._config.mix.budget_mb or 0) * MB or sum(held.values())
+        return {name: budget * weight / sum(weights.values()) / max(1, held[name]) for name, weight in weights.items()}
+
+    def predict(self) -> Prediction:
+        sources = {name: self._source(name) for name in self._config.sources}
+        scales = {job: self._scale(job) for job in self._trial.working}
+        jobs = {job: self._jobs(job) for job in scales}
+        cpu, disk, counts, deliverables = Counter[str](), Counter[str](), Counter[str](), 0
+        for job, scale in scales.items():
+            starting = self._trial.startup_seconds + self._trial.loading[job.stage]
+            cpu[job.stage] += round(self._trial.working[job] * scale + starting * jobs[job])
+            counts[job.stage] += jobs[job]
+            for name, file in self._tried.ledger(job.stage, *job.names).files.items():
+                written = round(file["size"] * (1 if name.startswith(("tokenizer/", "work/tokenizer/")) else scale))
+                disk[job.stage] += written
+                deliverables += written * (not name.startswith("work/"))
+        memory = self._requests({job: scales[job] / jobs[job] for job in scales})
+        tried = {name: StagePrediction(counts[name], cpu[name], memory[name], disk[name]) for name in counts}
+        found = self._before_extract() | tried
+        stages = {name: found[name] for name in all_stages() if name in found}
+
+        disk_bytes, root = sum(stage.disk_bytes for stage in stages.values()), self._real.paths.root.absolute()
+        free = shutil.disk_usage(next(folder for folder in (root, *root.parents) if folder.exists())).free
+        documents = round(sum(kept.documents * self._copies[name] for name, kept in self._kept.items()))
+        tokens = [source.tokens for source in sources.values() if source.tokens is not None]
+        return Prediction(
+            sources=sources,
+            stages=stages,
+            documents=documents,
+            tokens=sum(tokens) if tokens else None,
+            disk_bytes=disk_bytes,
+            deliverable_bytes=deliverables,
+            free_bytes=free,
+            memory_mb=max(memory.values()),
+            core_hours=round(sum(stage.cpu_seconds for stage in stages.values()) / 3600, 4),
+            warnings=self._trial.warnings + self._warnings(disk_bytes, free, documents),
+        )
+
+    def _source(self, name: str) -> SourcePrediction:
+        sample, kept, tokens = self._trial.samples[name], self._kept[name], None
+        if with_tokens := self._config.outputs.with_tokens:
+            stage = "tokenize" if with_tokens[0] == "megatron" else with_tokens[0]
+            tried = self._tried.ledger(stage, _SHARD).notes["tokens_by_source"].get(name, 0)
+            per_byte = tried / max(1, self._tried.ledger("dedup").accounts[name].kept.bytes)
+            tokens = round(per_byte * kept.bytes * self._copies[name])
+        read = kept.documents + sum(self._dropped[name].values())
+        sampled = 1 if sample.is_whole else min(1, sum(sample.counts) / read)
+        epochs = round(self._epochs[name], 3)
+        return SourcePrediction(sampled, read, kept.documents, self._dropped[name], kept.bytes, epochs, tokens)
+
+    def _jobs(self, job: JobId) -> int:
+        """The real jobs that one of the trial's stands for."""
+        wildcards = all_stages()[job.stage].wildcards
+        return self._parts[job.names[0]] if "part" in wildcards else self._shards if "shard" in wildcards else 1
+
+    def _scale(self, job: JobId) -> float:
+        """How many times the work of one of the trial's jobs the real run has."""
+        order, tried_bytes = list(all_stages()), self._tried.shards()[_SHARD]["bytes"]
+        kept_bytes = sum(kept.bytes for kept in self._kept.values())
+        if job.stage in _FIXED:
+            return 1
+        if job.stage in _TRAINING:
+            tried = self._tried.ledger("sample").notes
+            limit_mb = self._config.tokenizer.sample_mb or Setup(self._config).budget.default_mb(tried["scripts"])
+            return float(min(kept_bytes, limit_mb * MB) / tried["bytes"])
+        if "source" in all_stages()[job.stage].wildcards:
+            return self._growth[job.names[0]] * (self._copies[job.names[0]] if job.stage == "scatter" else 1)
+        is_mixed = order.index(job.stage) > order.index("layout") and job.stage != "join_corpus"
+        return (self._text_bytes if is_mixed else kept_bytes) / tried_bytes
+
+    def _requests(self, scales: dict[JobId, float]) -> Counter[str]:
+        """Ask the stages themselves, once the trial's ledgers in memory have the sizes of real jobs."""
+        tried = self._tried
+        for job, scale in scales.items():
+            ledger = tried.ledger(job.stage, *job.names)
+            for account in ledger.accounts.values():
+                account.read = account.kept = Tally(
+                    round(account.kept.documents * scale), round(account.kept.bytes * scale)
+                )
+            if job.stage == "sample":
+                ledger.notes["bytes"] *= scale
+        for source, sample in self._trial.samples.items():
+            tried.parts(source)[PART] = round(sample.unpacked_bytes / self._parts[source])
+        for measure in ("documents", "bytes"):
+            tried.shards()[_SHARD][measure] *= math.ceil(scales[JobId("shard", (_SHARD,))])
+        tried.config = self._config
+        requests = Counter[str]()
+        for job in scales:
+            stage = all_stages()[job.stage]
+            peak = stage.memory_mb(tried, job)
+            request = math.ceil(peak if stage.outgrows_memory else min(peak, self._config.memory_mb))
+            requests[job.stage] = max(requests[job.stage], request)
+        return requests
+
+    def _before_extract(self) -> dict[str, StagePrediction]:
+        """The stages that the trial leaves out, since they read or fetch whole files."""
+        picked = {name: sample.picked for name, sample in self._trial.samples.items()}
+        remote = [each for each in picked.values() if each.remote_files]
+        downloaded = [each for name, each in picked.items() if self._config.sources[name].is_remote]
+        inputs = sum(pick.stands_for for each in picked.values() for pick in each.picks)
+        seconds = round(inputs / _PLAN_BYTES_PER_SECOND + len(picked) * self._trial.startup_seconds)
+        stages = {"plan": StagePrediction(len(picked), seconds, BASE_MB, 0)}
+        if downloaded:
+            files = (file for each in downloaded for file in each.files if file.origin is None)
+            fetched = round(sum(each.remote_bytes for each in remote) + sum(file.size for file in files))
+            stages["download"] = StagePrediction(len(downloaded), fetched // _PLAN_BYTES_PER_SECOND, BASE_MB, fetched)
+        unpacked = [
+            sum(shape.size for _, shape in to_split(self._real, name, each.files)) for name, each in picked.items()
+        ]
+        if any(unpacked):
+            # Their decompression is counted under `extract`.
+            stages["split"] = StagePrediction(sum(map(bool, unpacked)), 0, BASE_MB, round(sum(unpacked) / _SPLIT_RATIO))
+        return stages
+
+    def _warnings(self, disk_bytes: int, free: int, documents: int) -> list[str]:
+        root, warnings = self._real.paths.root, []
+        written = sum(file.stat().st_size for file in root.rglob("*") if file.is_file())
+        if (needed := _DISK_MARGIN * disk_bytes - written) > free:
+            warnings.append(
+                f"The disk is too small: the run needs about {size(needed)} more under {root}, and {size(free)} are "
+                "free. Set `output_dir` to a larger disk."
+            )
+        if (training := int(documents * (1 - self._held_out))) < self._config.shards.count:
+            warnings.append(f"About {training:,} training documents cannot fill the shards. Lower `shards.count`.")
+        if JobId("measure_tokenizer") in self._trial.working:
+            warnings += self._tried.ledger("measure_tokenizer").warnings
+        return warnings

@@ -1,0 +1,150 @@
+"""A small run in a temporary folder. The sample replaces `plan` and `extract`, and the real scripts follow."""
+
+import runpy
+import time
+from collections import defaultdict
+from collections.abc import Callable
+from contextlib import redirect_stdout
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from corpusmill import snakefile
+from corpusmill.clean.judge import STOPS_FROM_BYTES
+from corpusmill.config import Config
+from corpusmill.corpus import tables
+from corpusmill.corpus.index import SourceIndex
+from corpusmill.errors import UserError
+from corpusmill.estimate.picking import Picked
+from corpusmill.estimate.slices import reader_for, slices_of
+from corpusmill.jobs.job import Job
+from corpusmill.jobs.ledger import Ledger
+from corpusmill.jobs.project import Project
+from corpusmill.paths import JobId
+from corpusmill.reading.probe import check_first_records
+from corpusmill.reading.rows import Rows
+from corpusmill.reading.summary import BAD
+from corpusmill.stages import all_stages
+
+PART = "sample"
+#: A quick job runs twice, so that loading its libraries is not taken for work on the text.
+_REPEAT_UNDER_SECONDS = 2
+
+
+@dataclass
+class Sample:
+    """What was read of one source."""
+
+    picked: Picked
+    #: For each slice: its records, and how many records of the source each of them stands for.
+    counts: list[int] = field(default_factory=list)
+    weights: list[float] = field(default_factory=list)
+    #: The estimated size of the whole source when uncompressed.
+    unpacked_bytes: float = 0
+
+    @property
+    def row_weights(self) -> NDArray[np.float64]:
+        return np.repeat(self.weights, self.counts)
+
+    @property
+    def is_whole(self) -> bool:
+        return bool(np.allclose(self.weights, 1))
+
+
+def _for_a_sample(config: Config, folder: Path, sample_mb: float) -> Config:
+    """One shard of every kept document, once. The mix and the splits are arithmetic."""
+    plain = {"epochs": None, "weight": None, "max_bad_share": 1}
+    tokenizer = {"sample_mb": min(sample_mb, config.tokenizer.sample_mb or sample_mb), "sample_shares": {}}
+    return config.model_copy(
+        update={
+            "output_dir": str(folder),
+            "sources": {name: source.model_copy(update=plain) for name, source in config.sources.items()},
+            "shards": config.shards.model_copy(update={"count": 1, "valid": 0, "test": 0}),
+            "tokenizer": config.tokenizer.model_copy(update=tokenizer),
+            "memory_mb": max(config.memory_mb, Config.model_fields["memory_mb"].default),
+        }
+    )
+
+
+class Trial:
+    def __init__(self, real: Project, folder: Path, sample_mb: float) -> None:
+        self._real = real
+        self.project = Project(_for_a_sample(real.config, folder, sample_mb))
+        self.project.wait_for = self._make
+        self.samples: dict[str, Sample] = {}
+        self.warnings: list[str] = []
+        #: CPU seconds by job: for the work on the sample, and for what a process does only once.
+        self.working: dict[JobId, float] = {}
+        self.loading: dict[str, float] = defaultdict(float)
+        #: What every job's interpreter spends before it starts to work.
+        self.startup_seconds = time.process_time()
+
+    def add_source(self, source: str, picked: Picked) -> None:
+        """Read, clean and filter its sample. Raises what would stop the real run."""
+        files = [pick.file for pick in picked.picks]
+        notes = {"parts": {PART: 0}, "windows": {}, "files": [{"size": file.size} for file in files]}
+        plan = JobId("plan", (source,))
+        Ledger(str(plan), notes=notes).write(self.project.paths.ledger(plan))
+        check_first_records(source, self._real.config.sources[source], files, self.project.paths.root)
+        self._run(JobId("extract", (source, PART)), lambda job: self._extract(job, picked))
+        self._make(JobId("concatenate", (source,)))
+
+        index, weights = SourceIndex(self.project, source, final=False), self.samples[source].row_weights
+        rows, allowed = index.rows(0, index.count), self._real.config.sources[source].max_bad_share
+        for warning in self.project.ledger("concatenate", source).warnings:
+            if "max_filtered" in warning and rows["bytes"] @ weights >= STOPS_FROM_BYTES:
+                raise UserError(f"The run would stop. {warning}")
+            self.warnings.append(warning)
+        if (
+            BAD in index.reasons
+            and (bad := np.average(rows["verdict"] == index.reasons.index(BAD), 0, weights)) > allowed
+        ):
+            self.warnings.append(
+                f"About {bad:.2%} of the records of {source} cannot be read, and the run stops above "
+                f"{allowed:.2%}. Repair them, or raise `max_bad_share` on the source."
+            )
+
+    def _extract(self, job: Job, picked: Picked) -> None:
+        source = job.names[0]
+        settings, sample = job.config.sources[source], Sample(picked)
+        reader = reader_for(settings, job.scratch)
+        with tables.TableWriter(job.output(job.paths.part("extract", *job.names)), tables.PART) as table:
+            rows = Rows(source, settings.keep_fields, table.write_batch, lambda record: None)
+            for pick in picked.picks:
+                rows.file_meta, slices = pick.file.meta, list(slices_of(pick, settings, job.scratch))
+                for number, (blocks, share) in enumerate(slices):
+                    weight, before = pick.stands_for / pick.file.size / len(slices) / share, rows.account.read.documents
+                    sample.unpacked_bytes += weight * sum(len(block.data) for block in blocks)
+                    for block in blocks:
+                        # A slice counts its lines from 1, so it needs a rank of its own for ids to differ.
+                        reader.parse(replace(block, rank=f"{block.rank}#{number}"), rows)
+                    rows.flush()
+                    sample.counts.append(rows.account.read.documents - before)
+                    sample.weights.append(weight)
+        if not rows.account.read.documents:
+            raise UserError(f"sources.{source}: the sample holds no record. Check `format`, or raise --sample-mb.")
+        job.ledger.accounts[source], self.samples[source] = rows.account, sample
+
+    def finish(self) -> None:
+        self._make(JobId("verify"))
+
+    def _make(self, job: JobId) -> None:
+        if not self.project.paths.ledger(job).exists():
+            stage = all_stages()[job.stage]
+            for need in stage.needs(self.project, job):
+                self._make(need)
+            script = Path(snakefile()).with_name("scripts") / f"{stage.script or stage.name}.py"
+            self._run(job, runpy.run_path(str(script))["main"])
+
+    def _run(self, job: JobId, main: Callable[[Job], None]) -> None:
+        def timed() -> float:
+            started = time.process_time()
+            with redirect_stdout(None), Job(self.project, all_stages()[job.stage], *job.names) as running:
+                main(running)
+            return time.process_time() - started
+
+        first = timed()
+        self.working[job] = min(first, timed()) if first < _REPEAT_UNDER_SECONDS else first
+        self.loading[job.stage] = max(self.loading[job.stage], first - self.working[job])
