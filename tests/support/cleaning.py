@@ -18,6 +18,7 @@ from corpusmill.paths import JobId
 from corpusmill.stages import all_stages
 from support.data import ROOT
 
+RULE_SETS = ("gopher_quality", "gopher_repetition", "c4", "fineweb")
 PROSE = (
     "The mill stood at the bend of the river, and the farmers of the valley brought their grain to it. Every autumn "
     "the wheel turned through the night. The miller had to sleep beside the stones. He said that he could tell the "
@@ -30,6 +31,20 @@ def read_texts(paths):
     files = (gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes() for path in paths)
     records = (json.loads(line) for data in files for line in data.splitlines() if line.strip())
     return [record["text"] if "text" in record else record["contents"] for record in records]
+
+
+def datatrove_keeps(rule_set, texts):
+    from datatrove.data import Document
+    from datatrove.pipeline import filters
+
+    theirs = (
+        filters.GopherQualityFilter,
+        filters.GopherRepetitionFilter,
+        filters.C4QualityFilter,
+        filters.FineWebQualityFilter,
+    )
+    judge = theirs[RULE_SETS.index(rule_set)]().filter
+    return np.array([judge(Document(text, "")) is True for text in texts])
 
 
 def random_words(rng, count, vocabulary=50_000):
@@ -104,6 +119,9 @@ class Run:
     def column(self, name, source="web"):
         parts = (self.project.paths.part("clean", source, part) for part in self.project.parts(source))
         return [value for part in parts for batch in read_batches(part) for value in batch[name].to_pylist()]
+
+    def kept(self):
+        return [text for text, verdict in zip(self.column("text"), self.verdicts(), strict=True) if verdict == "kept"]
 
     def report(self, stage, *names):
         return all_stages()[stage].report(self.project, [self.project.ledger(stage, *names)])

@@ -17,8 +17,8 @@ _POLICY = "(?i)terms of use|privacy policy|cookie policy|uses? cookies|use of co
 _OTHER_STOPS = "。！？।॥؟۔։።။។།"
 #: Thai and Lao end their sentences with a space alone.
 _LAST_SIGN = rf"""(?:[.?!"'{_OTHER_STOPS}\p{{Thai}}\p{{Lao}}]|[.?!{_OTHER_STOPS}][”’»“」』])$"""
-_NEXT_SENTENCE = rf"""[.?!]["'”’)\]]*\s+\S|[{_OTHER_STOPS}][\s”」』]*\pL|[\p{{Thai}}\p{{Lao}}] \pL"""
-_NO_SENTENCE = rf"""(?:\b(?:{"|".join(ABBREVIATIONS)}|[A-Za-z])|\.)\.\s+\S"""
+_NEXT_SENTENCE = rf"""[.?!]["'”’)\]]*[^\S\n]|[{_OTHER_STOPS}][\s”」』]*\pL|[\p{{Thai}}\p{{Lao}}] \pL"""
+_NO_SENTENCE = rf"""(?:\b(?:{"|".join(ABBREVIATIONS)}|[A-Za-z])|\.)\.[^\S\n]"""
 _LONGEST_WORD = 1000
 
 

@@ -47,8 +47,11 @@ def _one_of(points: Iterable[int]) -> str:
 
 def _gate(config: ftfy.TextFixerConfig) -> str:
     """Matches each line that any step but NFC would change, unless a final CRLF is its only fault."""
+    # RE2 has no verbose mode, so spaces and comments outside brackets go.
     mojibake = re.sub(
-        r"(\[[^]]*\])|\\[sw]|\^|\s", lambda found: found[1] or _FOR_RE2.get(found[0], ""), badness.BADNESS_RE.pattern
+        r"(\[[^]]*\])|\\[sw]|\^|\s|#.*",
+        lambda found: found[1] or _FOR_RE2.get(found[0], ""),
+        badness.BADNESS_RE.pattern,
     )
     patterns = [mojibake, r"\r[^\n]|\r$", _one_of([*chardata.CONTROL_CHARS, *chardata.LIGATURES, 0x2028, 0x2029])]
     if config.unescape_html:

@@ -30,7 +30,7 @@ _NOT_A_WORD = regex.compile(r"(?![•‘])[\p{P}\p{Cc}$+<=>^`|~►]")
 _wordless = CharacterTable(lambda character: bool(_NOT_A_WORD.match(character)), np.uint8)
 
 #: Words whose full stop ends no sentence.
-ABBREVIATIONS = "Mr Mrs Ms Dr Prof St Mt Jr Inc Ltd Co Corp Gen Gov Sen Rep Rev vs Jan Feb Aug Sept Oct Nov Dec".split()
+ABBREVIATIONS = ["Mr", "Mrs", "Ms", "Dr", "Prof", "St", "Mt", "Jr", "Inc", "Ltd", "Co", "Corp", "Gen", "Gov", "Sen", "Rep", "Rev", "vs", "Jan", "Feb", "Aug", "Sept", "Oct", "Nov", "Dec"]
 
 
 def word_hashes(words: list[str]) -> Hashes:

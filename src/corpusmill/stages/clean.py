@@ -93,7 +93,7 @@ class CleanPart(Stage):
 
     def memory_mb(self, project: Project, job: JobId) -> float:
         # The peak follows the largest document, which the part's size bounds.
-        return min(BASE_MB + 50 + 5 * min(part_mb(project, *job.names), 50), project.config.memory_mb)
+        return BASE_MB + 50 + 5 * min(part_mb(project, *job.names), 50)
 
     def minutes(self, project: Project, job: JobId) -> float:
         cleaning = cleaning_of(project, job.names[0])

@@ -1,0 +1,113 @@
+import random
+import re
+import sys
+import unicodedata
+
+import ftfy
+import pyarrow as pa
+import pytest
+from ftfy import badness, chardata
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from corpusmill.clean.repair import CONFIGS, NFC_STABLE, Repairer
+from support.cleaning import read_texts
+from support.data import shared_data
+
+
+def repaired(texts, level="safe"):
+    return Repairer(CONFIGS[level]).repair(pa.array(["unrelated\r\n", *texts], pa.string())[1:]).to_pylist()
+
+
+def assert_equals_ftfy(texts, config):
+    expected = [ftfy.fix_text(text, config._replace(explain=False)) for text in texts]
+    assert Repairer(config).repair(pa.array(texts, pa.string())).to_pylist() == expected
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "他问：“下雨了吗？”我说，还没（大概）。",
+        "　　第一回：ＡＢＣ１２３",
+        "“It’s ‘late’,” she said — „ja“.",
+        'page = page.replace("&amp;", "&")\n\tif x:  # &lt;b&gt;\n',
+        "x² ½ ™ IRMÃ",
+        "ગુજરાતી ભાષા, می‌خواهم, 👩‍🔬",
+    ],
+)
+def test_safe_repair_leaves_good_text_alone(text):
+    assert repaired([text]) == [text]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected", "kind"),
+    [
+        ("Ã§ay ÅŸeker", "çay şeker", "encoding"),
+        ("one\r\ntwo\r\n", "one\ntwo\n", "line_breaks"),
+        ("one\rtwo", "one\ntwo", "line_breaks"),
+        ("\ufeffa\0b\x1b[31m", "ab", "control_characters"),
+        ("ﬁne", "fine", "ligatures"),
+        ("cafe\u0301", "café", "normalization"),
+    ],
+)
+def test_damage_is_repaired_and_counted(text, expected, kind):
+    repairer = Repairer(CONFIGS["safe"])
+    assert repairer.repair(pa.array(["good", text, "", text])).to_pylist() == ["good", expected, "", expected]
+    assert repairer.counts == {"documents": 2, kind: 2}
+
+
+def test_entities_stay_from_the_first_tag_on():
+    assert repaired(["&amp;\n<b>&amp;\n&amp;", "&amp;"], "ftfy") == ["&\n<b>&amp;\n&amp;", "&"]
+
+
+SUSPICIOUS = sorted(set(badness.BADNESS_RE.pattern) | set(map(chr, [*chardata.LIGATURES, *chardata.CONTROL_CHARS])))
+FRAGMENTS = st.one_of(
+    st.sampled_from(SUSPICIOUS),
+    st.sampled_from(
+        ["\r\n", "\n", "\r", " ", "\xa0", "\u2003", "<", "&amp;", "&#13;", "&#x201c;", "Ã ", "é", "ж", "’"]
+    ),
+    st.sampled_from(
+        ["e\u0301", "\u0323", "\u1100", "\u1161", "，", "ｶﾞ", "\u3000", "\u2028", "\x1b[0m", "\u212b", "word"]
+    ),
+    st.builds(
+        lambda text, encoding: text.encode().decode(encoding, "replace"),
+        st.text(st.characters(codec="utf-8", max_codepoint=0x3000), max_size=4),
+        st.sampled_from(chardata.CHARMAP_ENCODINGS),
+    ),
+    st.characters(codec="utf-8"),
+)
+BATCHES = st.lists(st.lists(FRAGMENTS, max_size=6).map("".join), min_size=10, max_size=30)
+
+
+@pytest.mark.parametrize("level", CONFIGS)
+@settings(derandomize=True, deadline=None, database=None, max_examples=40)
+@given(texts=BATCHES, longest=st.sampled_from([3, 1_000_000]))
+def test_gate_equals_ftfy(level, texts, longest):
+    assert_equals_ftfy(texts, CONFIGS[level]._replace(max_decode_length=longest))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("level", CONFIGS)
+def test_gate_equals_ftfy_on_seeded_strings_of_its_own_alphabet(level):
+    rng = random.Random(0)
+    alphabet = SUSPICIOUS + list(" \xa0\u2003\n\raZé山") * 8
+    assert_equals_ftfy(["".join(rng.choices(alphabet, k=rng.randint(1, 5))) for _ in range(60_000)], CONFIGS[level])
+
+
+@pytest.mark.slow
+def test_gate_equals_ftfy_on_real_text():
+    paths = [shared_data("web/jsonl/c4-train-head.jsonl"), shared_data("languages/paragraphs-udhr.jsonl")]
+    assert_equals_ftfy(read_texts(paths), CONFIGS["safe"])
+
+
+def test_a_document_larger_than_one_step_is_repaired_throughout():
+    text = ("plain line\r\n" * 200_000 + "Ã§ay\n") * 3
+    assert repaired(["a", text, "Ã§"]) == ["a", ("plain line\n" * 200_000 + "çay\n") * 3, "ç"]
+
+
+def test_nfc_cannot_change_the_characters_that_skip_it():
+    everything = "".join(map(chr, range(sys.maxunicode + 1)))
+    stable = set(re.findall(f"[{NFC_STABLE}]", everything))
+    decomposed = (unicodedata.normalize("NFD", character) for character in everything[:0x20000])
+    assert not stable & {character for parts in decomposed for character in parts[1:]}
+    assert all(unicodedata.is_normalized("NFC", it) and not unicodedata.combining(it) for it in stable)
