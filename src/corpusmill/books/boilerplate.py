@@ -22,7 +22,8 @@ _FAREWELL = re.compile(
     re.IGNORECASE,
 )
 _HEADER = re.compile(
-    r"\A\s*+\**+(?:The )?Project Gutenberg(?:['’]s)? E-?(?:book|text)|This e-?book is for the use of anyone anywhere", re.I
+    r"\A\s*+\**+(?:The )?Project Gutenberg(?:['’]s)? E-?(?:book|text)|This e-?book is for the use of anyone anywhere",
+    re.I,
 )
 #: What may follow a farewell without being part of the book.
 _AFTERWORD_CHARS = 1500

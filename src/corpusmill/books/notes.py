@@ -11,11 +11,13 @@ _BRACKETED = re.compile(
 _ILLUSTRATION = re.compile(r"\[Illustration[:.]?\s*+([^\[\]]{0,2000}+)\]")
 _WORLD_LIBRARY = re.compile(r"<<THIS ELECTRONIC VERSION[^<>]{0,1000}+>>")
 #: No book of the public domain says these.
-_ABOUT_GUTENBERG = re.compile(r"Proje[ck]?t\s++Gutenberg|PROJECT\s++GUTENBERG|gutenberg\.(?:org|net)|PG EBOOK#|\[Etext #")
+_ABOUT_GUTENBERG = re.compile(
+    r"Proje[ck]?t\s++Gutenberg|PROJECT\s++GUTENBERG|gutenberg\.(?:org|net)|PG EBOOK#|\[Etext #"
+)
 #: Nor these, but a recent one might, so they count near its edges only.
 _ABOUT_THE_FILE = re.compile(
     r"\be-?(?:text|book)s?\b|proofread|pgdp|gutenberg[\s-]+proje[ck]t|https?://|\bwww\b|\w@[\w-]+\.\w|\bhtml\b"
-    r"|World Library|Internet Archive|anonymous volunteer|produced from (?:images|scans)",
+    r"|\bascii\b|World Library|Internet Archive|anonymous volunteer|produced from (?:images|scans)",
     re.IGNORECASE,
 )
 _CREDIT = re.compile(
@@ -34,9 +36,13 @@ _NOTE_WORDS = re.compile(
     r"|capitaliz|original|gutenberg|translation|margin)",
     re.IGNORECASE,
 )
-_TITLE = re.compile(r"[ \t]*+(?i:chapter|book|part|preface|introduction|contents)\b.*|[^a-z]*[A-Z]{3}[^a-z]*|\w.{0,60}\w")
+_TITLE = re.compile(
+    r"[ \t]*+(?i:chapter|book|part|preface|introduction|contents)\b.*|[^a-z]*[A-Z]{3}[^a-z]*|\w.{0,60}\w"
+)
+_STORY = re.compile(r"(?:THE END|The End|FINIS|FIN|ENDE|CHAPTER [IVXLC0-9]+)\.?")
+_BANNER = re.compile(r"\*+ ?The Project Gutenberg E-?text of .*\*")
 #: The reach of a book's front and back matter.
-_EDGE_CHARS = 12_000
+_EDGE_CHARS = 20_000
 _CREDIT_CHARS = 1500
 
 
@@ -44,7 +50,7 @@ def drop_notes(text: str) -> str:
     text = _ILLUSTRATION.sub(r"\1", _BRACKETED.sub("", _WORLD_LIBRARY.sub("", text)))
     pieces = _GAP.split(text.strip("\n"))
     paragraphs, gaps = pieces[::2], [*pieces[1::2], ""]
-    dropped = _front_notes(paragraphs, gaps) | _back_notes(paragraphs, len(text))
+    dropped = _front_notes(paragraphs, gaps) | _back_notes(paragraphs, gaps, len(text))
     if "utenberg" in text or "GUTENBERG" in text:
         dropped |= {index for index, paragraph in enumerate(paragraphs) if _is_about_gutenberg(paragraph)}
     return "".join(paragraphs[index] + gap for index, gap in enumerate(gaps) if index not in dropped)
@@ -65,7 +71,9 @@ def _front_notes(paragraphs: list[str], gaps: list[str]) -> set[int]:
             break
         if index in dropped:
             continue
-        if len(paragraph) < _CREDIT_CHARS and _NOTE_HEADING.match(paragraph):
+        if kept_chars < _CREDIT_CHARS and _BANNER.fullmatch(paragraph):  # The oldest files start the work with one.
+            dropped.update(range(index + 1))
+        elif len(paragraph) < _CREDIT_CHARS and _NOTE_HEADING.match(paragraph):
             dropped.update(range(index, _end_of_note(paragraphs, gaps, index)))
         elif len(paragraph) < _CREDIT_CHARS and (
             # Further in, "Produced by" may be a play's own words.
@@ -98,13 +106,16 @@ def _end_of_note(paragraphs: list[str], gaps: list[str], start: int) -> int:
     return end
 
 
-def _back_notes(paragraphs: list[str], total_chars: int) -> set[int]:
-    """A note near the end runs to the end, with its list of corrections."""
-    start, seen = len(paragraphs), 0
+def _back_notes(paragraphs: list[str], gaps: list[str], total_chars: int) -> set[int]:
+    """A section of notes runs to the end, with its list of corrections. A note within the story ends sooner."""
+    dropped: set[int] = set()
+    seen, story_goes_on = 0, False
     for index in reversed(range(len(paragraphs))):
-        seen += len(paragraphs[index])
-        if seen > min(_EDGE_CHARS, total_chars / 2):
+        paragraph = paragraphs[index]
+        if (seen := seen + len(paragraph)) > min(_EDGE_CHARS, total_chars / 2):
             break
-        if _NOTE_HEADING.match(paragraphs[index]):
-            start = index
-    return set(range(start, len(paragraphs)))
+        if len(paragraph) < _CREDIT_CHARS and _NOTE_HEADING.match(paragraph):
+            is_section = not story_goes_on and (len(paragraph.strip()) < 60 or seen < _CREDIT_CHARS)
+            dropped.update(range(index, len(paragraphs) if is_section else _end_of_note(paragraphs, gaps, index)))
+        story_goes_on |= bool(_STORY.fullmatch(paragraph.strip()))
+    return dropped

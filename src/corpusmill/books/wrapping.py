@@ -2,6 +2,7 @@
 
 import re
 from itertools import pairwise
+from statistics import mode
 from textwrap import dedent
 
 _TRAILING_SPACE = re.compile(r"[ \t\u3000](?<![ \t\u3000]{2})[ \t\u3000]*+\n")
@@ -9,12 +10,13 @@ _BLANK_LINES = re.compile(r"\n\n+")
 _UNSPACED = re.compile("[\u3001-\u30ff\u3400-\u9fff\uff00-\uffef]")
 _LOWER_CASE_START = re.compile(r"\n[a-z]")
 _FIRST_LETTER = re.compile(r"[^\W_]")
-_COLUMNS = re.compile(r"\S {4,}\S|\.{5}|\|")
 _STOPS = (*".,;:!?\"'”’»)。，；：！？」』．", "--", "—")
-#: Beyond this, lines are paragraphs already.
-_MAX_WIDTH = 130
-#: Lines of verse are shorter than this, and wrapped prose longer.
-_PROSE_WIDTH = 58
+#: Of wrapped lines; half as many for Chinese. Lines of twice this length are paragraphs already.
+_MAX_WIDTH = 80
+#: A book of prose is wrapped at this width or more.
+_PROSE_WIDTH = 64
+#: Verse that starts its lines in lower case is narrower than this, and even an indented letter is wider.
+_VERSE_WIDTH = 46
 
 
 def unwrap(text: str) -> str:
@@ -23,15 +25,13 @@ def unwrap(text: str) -> str:
     text = text.strip("\n").rstrip()
     if not text:
         return ""
-    middle = text.rfind("\n", 0, max(len(text) // 2 - 50_000, 0)) + 1
-    sample = text[middle : middle + 100_000]
-    lengths = sorted(map(len, filter(None, sample.split("\n")))) or [0]
-    width = lengths[len(lengths) * 9 // 10]
-    if width > _MAX_WIDTH:
-        return _BLANK_LINES.sub("\n\n", text)
+    sample = "".join(text[start : start + 5000] for start in range(0, len(text), max(5000, len(text) // 20)))
+    glimpse = sample[:: 1 + len(sample) // 5000]
+    unspaced = len(_UNSPACED.findall(glimpse)) > len(glimpse) / 4
+    lengths = sorted(map(len, filter(None, sample.split("\n"))))
+    width = min(lengths[len(lengths) * 9 // 10], _MAX_WIDTH // 2 if unspaced else _MAX_WIDTH)
     if _is_double_spaced(sample, width):
         text = text.replace("\n\n", "\n")
-    unspaced = len(_UNSPACED.findall(sample[:5000])) > len(sample[:5000]) / 4
     blocks = _BLANK_LINES.split(text)
     return "\n\n".join(_unspaced_block(block, width) if unspaced else _block(block, width) for block in blocks)
 
@@ -48,6 +48,8 @@ def _block(block: str, width: int) -> str:
     *lines, last = block.split("\n")
     if not lines:
         return last.strip()
+    if max(map(len, lines)) > 2 * _MAX_WIDTH:
+        return block
     if min(map(len, lines)) >= 0.7 * width and "\n " not in block and _LOWER_CASE_START.search(block):
         return _join(block)  # Nine paragraphs in ten.
     lines = dedent(block).split("\n")
@@ -65,21 +67,27 @@ def _block(block: str, width: int) -> str:
 
 def _is_prose(lines: list[str], width: int, *, indented: bool) -> bool:
     wrapped, continued = lines[:-1], lines[1:]
-    if 2 * sum(bool(_COLUMNS.search(line)) for line in lines) > len(lines):
+    if 2 * sum("    " in line.lstrip() or "....." in line or "|" in line for line in lines) > len(lines):
         return False
     lower_case = sum(map(_starts_lower, continued))
     stopped = sum(line.endswith(_STOPS) for line in wrapped)
     cased = any(line.upper() != line.lower() for line in continued)
     if cased and not lower_case:
         # Every line has a capital: verse, unless names and sentences happen to start the lines of full ones.
-        all_full = min(map(len, wrapped)) >= max(_PROSE_WIDTH, 0.8 * width)
+        all_full = min(map(len, wrapped)) >= 0.8 * width and width >= _PROSE_WIDTH
         return all_full and not indented and (len(lines) < 4 or 2 * stopped < len(wrapped))
-    if 4 * sum(_indent(line) != _indent(lines[-1]) for line in continued) > len(continued):
+    if 3 * lower_case >= 2 * len(continued) and 5 * sum(len(line) >= 0.8 * width for line in wrapped) >= 4 * len(
+        wrapped
+    ):
+        return True
+    margin = mode(map(_indent, continued))
+    if 3 * sum(abs(_indent(line) - margin) > 1 for line in continued) > len(continued):
         return False
     if len(lines) > 4 and cased and 4 * lower_case < len(continued):
         return False
-    if 5 * sum(len(line) >= (0.7 if indented else 0.65) * width for line in wrapped) >= 3 * len(wrapped):
-        return not indented or max(map(len, lines)) >= 45
+    full = _VERSE_WIDTH if indented else min(0.65 * width, _VERSE_WIDTH)
+    if 2 * sum(len(line) >= full for line in wrapped) >= len(wrapped):
+        return True
     return not indented and lower_case == len(continued) and 4 * stopped < len(wrapped)
 
 
@@ -87,7 +95,7 @@ def _join_runovers(lines: list[str], width: int) -> str:
     """Keep the lines of verse, but mend one that was too long and ran over into an indented remainder."""
     kept, indent = [lines[0]], _indent(lines[0])
     for before, line in pairwise(lines):
-        if len(before) >= max(0.7 * width, 45) and _indent(line) > indent and _starts_lower(line):
+        if len(before) >= max(0.7 * width, _VERSE_WIDTH) and _indent(line) > indent and _starts_lower(line):
             kept.append(f" {line.strip()}")
         else:
             kept.append(f"\n{line}")
@@ -114,7 +122,7 @@ def _unspaced_block(block: str, width: int) -> str:
     for before, line in pairwise(lines):
         full = len(before) >= (0.85 if before.endswith(_STOPS) else 0.7) * width or narrow
         new_paragraph = _indent(line) > _indent(before) and (before.endswith(_STOPS) or line[0] == "\u3000")
-        if is_verse or not full or new_paragraph:
+        if is_verse or not full or len(before) > _MAX_WIDTH or new_paragraph:
             pieces.append("\n")
         elif before[-1].isascii() and before[-1].isalpha() and line[0].isascii():
             pieces.append(" ")

@@ -14,6 +14,8 @@ def settings_key(source: Source) -> Any:
     from corpusmill.errors import UserError
     from corpusmill.jobs.keys import fingerprint, version_of
 
+    if source.format != "wikipedia":
+        return {}
     if source.extractor == "wikiextractor":
         if version_of("wikiextractor") is None:
             raise UserError(

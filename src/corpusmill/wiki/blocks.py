@@ -1,8 +1,7 @@
 """Lines of wikitext, already free of templates and links, as headings, paragraphs and lists."""
 
 import re
-from collections.abc import Iterator, Set
-from typing import NamedTuple
+from collections.abc import Set
 
 from corpusmill.wiki.marks import CITATION, END, GAP, HOLE
 
@@ -15,11 +14,8 @@ _NOTHING = re.compile(rf"(?:[\s{GAP}{CITATION}]++|{HOLE}[0-9]++{END})*+")
 _APOSTROPHES = re.compile(r"('{2,})")
 _UNSPACED = re.compile("[\u3000-\u30ff\u3400-\u9fff\uff00-\uffef]")
 
-
-class Block(NamedTuple):
-    #: `PARAGRAPH`, `ITEM` or a heading's level.
-    kind: int
-    text: str
+#: `PARAGRAPH`, `ITEM` or a heading's level, and the text.
+Block = tuple[int, str]
 
 
 def cut_trailing_sections(text: str, link_sections: Set[str]) -> str:
@@ -32,26 +28,24 @@ def cut_trailing_sections(text: str, link_sections: Set[str]) -> str:
     return text[:end]
 
 
-def split_blocks(text: str) -> Iterator[Block]:
+def split_blocks(text: str) -> list[Block]:
+    """Ordinary lines that follow each other form one paragraph."""
+    blocks: list[Block] = []
     paragraph: list[str] = []
-    for raw in text.split("\n"):
-        line = raw.strip()
-        if "''" in line:
-            line = _strip_emphasis(line)
-        if line[:1].isalnum() and raw[0] != " ":
-            paragraph.append(line)
-            continue
-        block = _special_line(line, indented=raw[:1] == " ") if line else Block(PARAGRAPH, "")
-        if block is None:
-            paragraph.append(line)
-            continue
+    for raw in [*text.split("\n"), ""]:
+        block = None
+        if line := raw.strip():
+            if "'" in line:
+                line = _strip_emphasis(line)
+            if raw[0].isalnum() or (block := _special_line(line, indented=raw[0] == " ")) is None:
+                paragraph.append(line)
+                continue
         if paragraph:
-            yield Block(PARAGRAPH, _join(paragraph))
+            blocks.append((PARAGRAPH, _join(paragraph) if len(paragraph) > 1 else paragraph[0]))
             paragraph = []
-        if block.text:
-            yield block
-    if paragraph:
-        yield Block(PARAGRAPH, _join(paragraph))
+        if block and block[1]:
+            blocks.append(block)
+    return blocks
 
 
 def _special_line(line: str, *, indented: bool) -> Block | None:
@@ -59,25 +53,25 @@ def _special_line(line: str, *, indented: bool) -> Block | None:
     line = line.lstrip(GAP)
     first = line[:1]
     # Rows are left over from tables that a template opens.
-    if first in "|!" or _NOTHING.fullmatch(line):
-        return Block(PARAGRAPH, "")
+    if first in "|!" or (first < " " and _NOTHING.fullmatch(line)):
+        return (PARAGRAPH, "")
     if first == "=" and (heading := _HEADING.fullmatch(line[: line.rfind("=") + 1])):
-        return Block(len(heading[1]), heading[2].strip("= "))
+        return (len(heading[1]), heading[2].strip("= "))
     if first in "*#:;":
         content = line.lstrip(f"*#:; {GAP}")
         if content.startswith(CITATION):
-            return Block(ITEM, "")
+            return (ITEM, "")
         # Colons alone indent a quotation or a formula, which is no list.
-        return Block(ITEM if line[: len(line) - len(content)].strip(f": {GAP}") else PARAGRAPH, content)
+        return (ITEM if line[: len(line) - len(content)].strip(f": {GAP}") else PARAGRAPH, content)
     if line.startswith("----"):
-        return Block(PARAGRAPH, line.lstrip("-"))
-    return Block(PARAGRAPH, line) if indented else None
+        return (PARAGRAPH, line.lstrip("-"))
+    return (PARAGRAPH, line) if indented else None
 
 
 def _join(lines: list[str]) -> str:
     pieces = [lines[0]]
     for line in lines[1:]:
-        pieces += ("" if _UNSPACED.match(pieces[-1][-1]) and _UNSPACED.match(line) else " ", line)
+        pieces += ("" if _UNSPACED.match(pieces[-1][-1:]) and _UNSPACED.match(line) else " ", line)
     return "".join(pieces)
 
 
@@ -102,19 +96,16 @@ def _apostrophe_rank(before: str) -> int:
 
 def drop_link_sections(blocks: list[Block], link_sections: Set[str]) -> list[Block]:
     """Drop the sections of references and links that other sections follow."""
-    kept, index = [], 0
-    while index < len(blocks):
-        block = blocks[index]
-        end = index + 1
-        if block.kind > 0 and block.text.strip(f" {GAP}").casefold() in link_sections:
-            while end < len(blocks) and not 0 < blocks[end].kind <= block.kind:
+    kept, position = [], 0
+    for start, (level, title) in enumerate(blocks):
+        if level > 0 and start >= position and title.strip(f" {GAP}").casefold() in link_sections:
+            end = start + 1
+            while end < len(blocks) and not 0 < blocks[end][0] <= level:
                 end += 1
-            if any(kind == PARAGRAPH and len(text) > _PROSE_CHARS for kind, text in blocks[index:end]):
-                kept += blocks[index:end]
-        else:
-            kept.append(block)
-        index = end
-    return kept
+            has_prose = any(kind == PARAGRAPH and len(text) > _PROSE_CHARS for kind, text in blocks[start:end])
+            kept += blocks[position : end if has_prose else start]
+            position = end
+    return kept + blocks[position:]
 
 
 def join_blocks(blocks: list[Block], *, headings: bool) -> str:
@@ -122,13 +113,13 @@ def join_blocks(blocks: list[Block], *, headings: bool) -> str:
     pieces: list[str] = []
     waiting: list[Block] = []
     previous = PARAGRAPH
-    for block in blocks:
-        if block.kind > 0:
-            waiting = [heading for heading in waiting if heading.kind < block.kind] + [block]
-        else:
-            for heading in waiting if headings else ():
-                pieces += ("\n\n", heading.text)
+    for kind, text in blocks:
+        if kind <= 0:
+            for _, heading in waiting:
+                pieces += ("\n\n", heading)
             waiting = []
-            pieces += ("\n" if block.kind == previous == ITEM else "\n\n", block.text)
-        previous = block.kind
+            pieces += ("\n" if kind == previous == ITEM else "\n\n", text)
+        elif headings:
+            waiting = [(level, heading) for level, heading in waiting if level < kind] + [(kind, text)]
+        previous = kind
     return "".join(pieces[1:])

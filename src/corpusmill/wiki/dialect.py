@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from functools import cache, lru_cache
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -138,13 +138,17 @@ def read_user_file(name: str) -> RuleFile:
     return dict(file)
 
 
-@cache
 def _built_in(name: str) -> RuleFile:
     return dict(read_data(name)) if name in {path.stem for path in DATA.iterdir()} - {"units"} else {}
 
 
 def load_dialect(language: str, user_files: Sequence[str] = ()) -> Dialect:
     """The rules that all wikis share, then the language's own if there are any, then the user's."""
-    language = _RELATIVES.get(language, language).lower()
+    return _dialect(_RELATIVES.get(language, language).lower(), tuple(user_files))
+
+
+@lru_cache(maxsize=8)
+def _dialect(language: str, user_files: tuple[str, ...]) -> Dialect:
+    """Cached, since a job asks again for each block of pages."""
     files = [_built_in("common"), _built_in(language.partition("-")[0]), *map(read_user_file, user_files)]
     return Dialect(language, files)

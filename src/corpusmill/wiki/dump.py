@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import BinaryIO
 from urllib.parse import urlsplit
@@ -40,32 +40,43 @@ def read_pages(
     scratch: Path | None = None,
 ) -> Iterator[Record]:
     """Read a whole dump, or with its `site` any run of whole `<page>` elements that begins at byte `start`."""
-    if source.extractor == "wikiextractor":
-        from corpusmill.wiki.extractor_program import extracted_by_program
-
-        with extracted_by_program(stream, file, scratch) as (copy, text_of):
-            for _, record in _wikitext_records(PageParser(file, site), copy, file, counts, start, last):
-                yield record if record.dropped else _with_text(record, text_of(record), source)
-        return
-
     parser = PageParser(file, site)
+    pages = _sorted_out(parser, stream, file, counts, start, last)
+    if source.extractor == "wikiextractor":
+        from corpusmill.wiki.extractor_program import extract_with_program
+
+        records = extract_with_program(pages, parser.site, file, scratch)
+    else:
+        records = _rendered(pages, parser.site, source, counts)
+    for record in records:
+        if not record.text:
+            record.dropped = record.dropped or "empty"
+        elif source.keep_titles:
+            record.text = f"{record.title}\n\n{record.text}"
+        yield record
+
+
+def _rendered(
+    pages: Iterable[tuple[Page, Record]], site: Site, source: Source, counts: dict[str, Counter[str]]
+) -> Iterator[Record]:
     renderer = None
-    for page, record in _wikitext_records(parser, stream, file, counts, start, last):
+    for page, record in pages:
         if not record.dropped:
-            # The header has been read by the time the first page arrives.
-            renderer = renderer or _renderer(parser.site, source, counts["unrendered_templates"])
-            _with_text(record, renderer.render(record.text, page.title, page.revision.get("timestamp", "")), source)
+            # Only now is the header sure to have been read.
+            renderer = renderer or _renderer(site, source, counts["unrendered_templates"])
+            record.text = renderer.render(page.revision.get("text", ""), page.title, page.revision.get("timestamp", ""))
         yield record
 
 
 def _renderer(site: Site, source: Source, unrendered: Counter[str]) -> Renderer:
     language = source.languages[0] if len(source.languages) == 1 else site.language
-    return Renderer(load_dialect(language, tuple(source.template_files)), source, site.namespaces, unrendered)
+    return Renderer(load_dialect(language, source.template_files), source, site.namespaces, unrendered)
 
 
-def _wikitext_records(
+def _sorted_out(
     parser: PageParser, stream: BinaryIO, file: str, counts: dict[str, Counter[str]], start: int, last: bool
 ) -> Iterator[tuple[Page, Record]]:
+    """Each page with its record, as yet without text. Those that are no articles are marked as dropped."""
     for page in parser.pages(stream, last=last):
         record = Record(file, start + page.offset, "", page.title)
         wikitext = page.revision.get("text", "")
@@ -77,14 +88,8 @@ def _wikitext_records(
         elif page.revision.get("model", "wikitext") != "wikitext":
             record.dropped = "not_wikitext"
         else:
-            record.text, record.meta = wikitext, _meta(page, parser.site)
+            record.meta = _meta(page, parser.site)
         yield page, record
-
-
-def _with_text(record: Record, text: str, source: Source) -> Record:
-    record.text = f"{record.title}\n\n{text}" if text and source.keep_titles else text
-    record.dropped = "" if text else "empty"
-    return record
 
 
 def _namespace(page: Page, site: Site) -> str:

@@ -1,9 +1,9 @@
-"""WikiExtractor's two kinds of record, `<doc>` elements and JSON lines: reading and writing them."""
+"""WikiExtractor's two kinds of record, `<doc>` elements and JSON lines."""
 
 import codecs
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from typing import Any, BinaryIO
 
 import orjson
@@ -75,23 +75,3 @@ def _unescape(text: str) -> str:
     for escape, character in _ESCAPES.items():
         text = text.replace(escape, character)
     return text
-
-
-def _escape(text: str) -> str:
-    for escape, character in reversed(_ESCAPES.items()):
-        text = text.replace(character, escape)
-    return text
-
-
-def format_record(fields: Mapping[str, str], text: str, *, as_json: bool) -> bytes:
-    """A record as WikiExtractor writes it: a paragraph on each line, and `<`, `>` and `&` escaped in the text.
-
-    `fields` holds `id`, `revid`, `url` and `title`.
-    """
-    text = _escape("\n".join(filter(str.strip, text.split("\n"))))
-    if as_json:
-        return orjson.dumps({**fields, "text": text}, option=orjson.OPT_APPEND_NEWLINE)
-    key, url = (" ".join(fields[name].split()).replace('"', "&quot;") for name in ("id", "url"))
-    # Titles of wiki pages cannot hold angle brackets, but those of other documents can.
-    title = " ".join(fields["title"].split()).replace("<", "&lt;").replace(">", "&gt;")
-    return f'<doc id="{key}" url="{url}" title="{title}">\n{title}\n\n{text}\n\n</doc>\n'.encode()

@@ -50,7 +50,8 @@ class Stash:
         return self._items[int(number)] if int(number) < len(self._items) else ""
 
 
-def gap_at(text: str, position: int) -> str:
-    """What a removal leaves. Most footnotes follow a word or a full stop, where nothing needs mending."""
-    before = text[position - 1 : position]
-    return "" if before.isalnum() or before in ".>}])。" else GAP
+def gap_at(text: str, start: int, end: int) -> str:
+    """What the removal of a stretch leaves. Most footnotes cling to the words before them, and need no mending."""
+    before = text[start - 1]
+    clings = before.isalnum() or before in ".>}])。" or (before in ",;:!?\"'”’»" and text[end : end + 1] in " \n<{")
+    return "" if clings else GAP

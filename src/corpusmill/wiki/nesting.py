@@ -1,30 +1,29 @@
 """Pairing of openers with closers, in linear time however unbalanced they are."""
 
 import re
-from collections.abc import Sequence
-from typing import NamedTuple
 
-
-class Span(NamedTuple):
-    start: int
-    end: int
-    #: The spans directly inside this one.
-    children: Sequence["Span"]
-    #: An opener that nothing closes spans itself alone.
-    closed: bool = True
+#: Start, end, and the spans directly inside. An opener that nothing closes spans itself alone, and has `None` inside.
+Span = tuple[int, int, "list[Span] | None"]
 
 
 def spans(text: str, tokens: re.Pattern[str]) -> list[Span]:
-    """The outermost spans, in order. `tokens` matches both ends, and holds a group for closers only."""
+    """The outermost spans, in order.
+
+    `tokens` matches an opener without any group, a closer with the group `close`, and may match a whole span that has
+    none inside with the group `whole`.
+    """
     found: list[Span] = []
     opened: list[tuple[re.Match[str], int]] = []
     for token in tokens.finditer(text):
-        if token.lastindex is None:
+        kind = token.lastgroup
+        if kind == "whole":
+            found.append((token.start(), token.end(), []))
+        elif kind is None:
             opened.append((token, len(found)))
         elif opened:
             opener, first_child = opened.pop()
-            found[first_child:] = [Span(opener.start(), token.end(), found[first_child:])]
+            found[first_child:] = [(opener.start(), token.end(), found[first_child:])]
     if opened:
-        found += [Span(*opener.span(), (), closed=False) for opener, _ in opened]
-        found.sort()
+        found += [(opener.start(), opener.end(), None) for opener, _ in opened]
+        found.sort(key=lambda span: span[0])
     return found

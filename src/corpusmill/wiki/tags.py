@@ -47,7 +47,7 @@ def take_extensions(text: str, stash: Stash) -> str:
             return GAP * 2 if text[match.start() - 1] == "\n" else ""
         name = name.lower()
         if name == "ref" or not content:
-            return GAP if name == "nowiki" else gap_at(text, match.start())
+            return GAP if name == "nowiki" else gap_at(text, *match.span())
         if name == "nowiki":
             return stash.literal(decode_entities(content).replace("\n", " "))
         if name in ("math", "chem", "ce"):

@@ -8,14 +8,13 @@ from corpusmill.wiki.dialect import Dialect
 from corpusmill.wiki.marks import ANY, EQUALS, GAP, PIPE, Stash, gap_at
 from corpusmill.wiki.nesting import Span, spans
 
-_BRACES = re.compile(r"\{\{(?!\{)|\}\}()")
+_BRACES = re.compile(r"\{\{(?!\{)(?:[^{}]*+\}\}(?P<whole>))?|\}\}(?P<close>)")
 _PARAMETER = re.compile(r"\{\{\{[^{}|]*+\|?([^{}]*+)\}\}\}")
-_NAME = re.compile(r"\s*+(?:(?i:(?:safe)?subst|template):)?([^|:{}]{0,200}+)(:?)")
+_NAME = re.compile(r"\s*+(?:(?i:(?:safe)?subst|template):)?([^|:{}]{0,200}+:?)")
 #: Pipes and equals signs in links, tags and variant markup do not split arguments.
 _ENCLOSED = re.compile(r"\[\[[^\[\]]*+\]\]|-\{[^{}]*+\}-|<[a-zA-Z]++ [^<>|]*+>")
 #: Deeper templates are left unrendered, which bounds how often text is copied.
 _MAX_DEPTH = 12
-_MAX_GROWTH = 10_000
 _PHRASE_WORDS = 4
 
 
@@ -30,38 +29,36 @@ class Expander:
         return text.replace("}}", GAP)
 
     def _replace(self, text: str, start: int, end: int, templates: Sequence[Span], depth: int) -> str:
+        """The stretch from `start` to `end`, with the templates in it rendered."""
         pieces = []
-        for template in templates:
-            result = self._render(text, template, depth) if template.closed else GAP
-            pieces += (text[start : template.start], _protect(result) if depth else result)
-            start = template.end
+        for opening, closing, inner in templates:
+            result = GAP if inner is None else self._render(text, opening, closing, inner, depth)
+            pieces += (text[start:opening], _protect(result) if depth else result)
+            start = closing
         pieces.append(text[start:end])
         return "".join(pieces)
 
-    def _render(self, text: str, template: Span, depth: int) -> str:
-        start, end = template.start + 2, template.end - 2
-        head = _NAME.match(text, start, end)
+    def _render(self, text: str, start: int, end: int, inner: Sequence[Span], depth: int) -> str:
+        head = _NAME.match(text, start + 2, end - 2)
         assert head
         # A colon ends the name of a parser function, as in `formatnum:4200`, and is part of that name here.
-        name, rule, matched = self._dialect.find(head[1] + head[2])
+        name, rule, matched = self._dialect.find(head[1])
         if isinstance(rule, str):
-            return rule or gap_at(text, template.start)
-        if rule and depth < _MAX_DEPTH:
-            body = self._replace(text, head.end(), end, template.children, depth + 1)
-            arguments = _arguments(body if head[2] else body.partition("|")[2]) if head[2] or "|" in body else {}
-            result = rule(Call(arguments, name, matched, self._page, self._dialect.conventions))
-            if result is not None and len(result) < 2 * len(body) + _MAX_GROWTH:
-                # `5{{frac|1|2}}` must not become 51/2.
-                fuses = result[:1].isdigit() and text[template.start - 1].isdigit()
-                return f" {result}" if fuses else result or gap_at(text, template.start)
+            return rule or gap_at(text, start, end)
         # What runs over several lines is a box beside the text, and leaves no hole in it.
         if rule is None and text.find("\n|", start, end) >= 0:
             return GAP
-        hole = self._stash.hole(ANY.sub("", name) or "(computed name)")
-        if rule is None and depth < _MAX_DEPTH and _follows_a_word(text, template.start) and not head[2]:
-            body = self._replace(text, head.end(), end, template.children, depth + 1)
-            return _phrase(_arguments(body.partition("|")[2])) + hole
-        return hole
+        phrase = ""
+        if depth < _MAX_DEPTH and (rule or _follows_a_word(text, start)):
+            body = self._replace(text, head.end(), end - 2, inner, depth + 1)
+            arguments = _arguments(f"|{body}" if name.endswith(":") else body)
+            if rule is None:
+                phrase = _phrase(arguments)
+            elif (result := rule(Call(arguments, name, matched, self._page, self._dialect.conventions))) is not None:
+                # `5{{frac|1|2}}` must not become 51/2.
+                fuses = result[:1].isdigit() and text[start - 1].isdigit()
+                return f" {result}" if fuses else result or gap_at(text, start, end)
+        return phrase + self._stash.hole(ANY.sub("", name) or "(computed name)")
 
 
 def _follows_a_word(text: str, position: int) -> bool:
@@ -80,9 +77,11 @@ def _protect(text: str) -> str:
 
 
 def _arguments(body: str) -> dict[str, str]:
-    """The arguments by name, the unnamed ones as "1", "2" and so on."""
+    """What follows each pipe, by name, the unnamed ones as "1", "2" and so on."""
     arguments, position = {}, 0
-    for argument in _ENCLOSED.sub(lambda enclosed: _protect(enclosed[0]), body).split("|"):
+    if "[[" in body or "<" in body or "-{" in body:
+        body = _ENCLOSED.sub(lambda enclosed: _protect(enclosed[0]), body)
+    for argument in body.split("|")[1:]:
         name, equals, value = argument.partition("=")
         if not equals:
             position += 1

@@ -17,10 +17,12 @@ from corpusmill.wiki.variants import choose_variants
 
 _FILE, _CATEGORY = 6, 14
 _SWITCH = re.compile(r"__(?:[^\W\da-z_]{2,30}+_?){1,4}_(?<=__)|__(?:notoc|toc|forcetoc|noeditsection)__")
+_SPACES = re.compile("  +")
+_EMPTY_BRACKETS = re.compile(r"\((?<= \() ?\)")
 _WORD = re.compile(rf"[^\W_]|{LITERAL}")
 #: Spaces of other widths become plain; soft hyphens and direction marks only steer the layout.
 _SPACING = {
-    **dict.fromkeys("\t\n\xa0\u2009\u202f\u2002\u2003\u200a", " "),
+    **dict.fromkeys("\t\xa0\u2009\u202f\u2002\u2003\u200a", " "),
     **dict.fromkeys("\xad\u200e\u200f\ufeff", ""),
 }
 
@@ -44,17 +46,24 @@ class Renderer:
         if "-{" in text:
             text = choose_variants(text, self._settings.chinese_variant)
         text = resolve_links(text, self._hidden_namespaces)
-        text = tags.strip_html(_SWITCH.sub("", text))
-        finished = [
-            blocks.Block(kind, line)
-            for kind, raw in blocks.drop_link_sections(list(blocks.split_blocks(text)), self._dialect.link_sections)
-            if (kind != blocks.ITEM or self._settings.keep_lists) and (line := self._finish(raw, stash))
-        ]
+        text = _plain_spaces(tags.strip_html(_SWITCH.sub("", text)).replace("&nbsp;", " "))
+        # Empty brackets after a word are what an editor or a stripped tag left, unlike those of `f()`.
+        text = _EMPTY_BRACKETS.sub(f"({GAP})", text)
+        finished = []
+        for kind, line in blocks.drop_link_sections(blocks.split_blocks(text), self._dialect.link_sections):
+            if kind == blocks.ITEM and not self._settings.keep_lists:
+                continue
+            if not line[:1].isalnum() or GAP in line or HOLE in line or BREAK in line or CITATION in line:
+                line = self._finish(line, stash)
+            if line:
+                finished.append((kind, line))
         text = blocks.join_blocks(finished, headings=self._settings.keep_headings)
+        # Entities come last, since `&#42;` and its like are how editors keep a character from being markup.
+        text = _plain_spaces(tags.decode_entities(text)).replace(" \n", "\n").strip()
         return stash.restore_literals(text) if LITERAL in text else text
 
     def _finish(self, text: str, stash: Stash) -> str:
-        """A block's final text; empty if no word is left of it."""
+        """A block without its marks; empty if no word is left of it."""
         if BREAK in text:
             lines = (self._finish(line.strip().lstrip(":"), stash) for line in text.split(BREAK))
             return "\n".join(filter(None, lines))
@@ -65,13 +74,12 @@ class Renderer:
             return ""
         for name in holes:
             self._unrendered[name] += 1
-        if "&" in text:
-            text = tags.decode_entities(text.replace("&nbsp;", " "))
-        if not text.isascii() or "\t" in text or "\n" in text:
-            for character, replacement in _SPACING.items():
-                if character in text:
-                    text = text.replace(character, replacement)
-        if "  " in text:
-            text = " ".join(filter(None, text.split(" ")))
-        text = text.replace(CITATION, GAP).replace(" ()", f" ({GAP})").replace(" ( )", f" ({GAP})")
+        text = text.replace(CITATION, GAP)
         return mend(text) if GAP in text else text.strip()
+
+
+def _plain_spaces(text: str) -> str:
+    for character, replacement in _SPACING.items():
+        if character in text:
+            text = text.replace(character, replacement)
+    return _SPACES.sub(" ", text)

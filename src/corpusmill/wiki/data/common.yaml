@@ -188,6 +188,9 @@ templates:
   defn: "\n: {defn|1}\n"
   /[Hh]arv(|nb|txt|p|col|colnb|coltxt)/: {function: author_date}
 
+  # A wiki's own word for lang-*, as in Vol-lv
+  "/(?!Efn|Ref|Note|Col|Pp)[^ -]+-([a-z]{2,3})/": "{0:language}: {1}"
+
 # A list item that starts with one of these is a reference, and goes as a whole.
 citations:
   - cite *, cite, citation, vcite *, harvard reference, wikicite, webarchive, wayback, google books, youtube

@@ -64,7 +64,8 @@ templates:
   lit, lit., literal translation, literally: "lit.<< '{1}'>><< or '{2}'>>"
   translation, trans: "transl.<< {1}>>"
   gloss, gl: "'{1}'"
-  etymology, ety: "from {1:language}<< {2}>><< '{3}'>><< and {4:language}>><< {5}>><< '{6}'>>"
+  etymology, ety: "from<< {1:language}>><< {2}>><< '{3}'>><< and {4:language}>><< {5}>><< '{6}'>>"
+  /L([1-5])/: "L<sub>{0}</sub>"
   lord: "LORD"
 
   ss, mv, ms, rv, ins, ps, sv: ["{3=2:hidden}{1}", "{3=6:hidden}{template:upper} {1}", "{template:upper} {1}<< ({2})>>"]
@@ -98,5 +99,6 @@ citations:
 
 silent:
   - inflation-fn, inflation/fn, rf, gr, explain, request quotation, not verified in body, quantify, weasel*, peacock*
+  - who says, page number missing, quote without source, editoriali*, full, notinsource, more
   - citation broken, nonspecific, self-published*, importance*, relevance*, undue*, pn, qn, vn, what, whom, who?
   - by whom?, when?, efn-ua, engvarb, italic title, hndis, disambig*, dablink, pronunciation, merge*, cleanup*, more *, refimprove

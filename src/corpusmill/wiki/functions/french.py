@@ -48,7 +48,9 @@ def quantity(call: Call) -> str | None:
     if power := call.get("e"):
         text += f"{' × ' if text else ''}10<sup>{power}</sup>"
     for part in filter(None, parts[1:]):
-        text += f"<sup>{part}</sup>" if _POWER.fullmatch(part) else f"{'' if part in '°′″' else ' '}{raise_powers(part)}"
+        text += (
+            f"<sup>{part}</sup>" if _POWER.fullmatch(part) else f"{'' if part in '°′″' else ' '}{raise_powers(part)}"
+        )
     return text or None
 
 

@@ -103,7 +103,9 @@ def author_date(call: Call) -> str | None:
     *authors, year = [part for part in call.unnamed if part] or [""]
     if not authors:
         return None
-    names = f"{authors[0]} et al." if len(authors) > 3 else " & ".join(filter(None, (", ".join(authors[:-1]), authors[-1])))
+    names = (
+        f"{authors[0]} et al." if len(authors) > 3 else " & ".join(filter(None, (", ".join(authors[:-1]), authors[-1])))
+    )
     pages = f"p. {page}" if (page := call.get("p", "page")) else f"pp. {call.get('pp')}" if call.get("pp") else ""
     place = "".join(f", {part}" for part in (pages, call.get("loc")) if part)
     if call.matched.endswith("txt"):
