@@ -28,7 +28,7 @@ wildcard_constraints:
 rule all:
     default_target: True
     input:
-        mill.ledger("report"),
+        mill.ledger("report_html"),
 
 
 for rule_file in sorted(HOME.glob("rules/*.smk")):

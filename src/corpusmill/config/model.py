@@ -24,7 +24,9 @@ class Source(MixSettings, SourceCleanSettings, WikiSettings, DownloadSettings, R
     @model_validator(mode="after")
     def _has_input(self) -> Self:
         if not self.paths and not self.is_remote:
-            raise ValueError("The source has no input. Give it `paths` or `urls`.")
+            raise ValueError(
+                "The source has no input. Give it `paths`, `urls`, `url_list`, `wiki`, `gutenberg` or `hub`."
+            )
         return self
 
 

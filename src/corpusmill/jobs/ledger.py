@@ -83,7 +83,7 @@ class Ledger:
     accounts: dict[str, Account] = field(default_factory=dict)
     notes: dict[str, Any] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
-    #: `seconds`, `cpu_seconds`, `peak_mb`, `requested_mb`, `threads` and `finished`.
+    #: `seconds`, `cpu_seconds`, `peak_mb`, `requested_mb`, `requested_minutes`, `threads` and `finished`.
     usage: dict[str, float] = field(default_factory=dict)
     version: int = FORMAT_VERSION
 

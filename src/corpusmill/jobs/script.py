@@ -42,6 +42,7 @@ def run(stage: Stage, main: Callable[[Job], None]) -> None:
         parser.add_argument(wildcard)
     parser.add_argument("--threads", type=int, default=1)
     parser.add_argument("--mem-mb", type=int, default=0, help="the request, for the ledger")
+    parser.add_argument("--minutes", type=int, default=0, help="the request, for the ledger")
     parser.add_argument("--in-run", action="store_true", help="on a retry, repeat a refusal without the work")
     arguments = parser.parse_args()
     _keep_pandas_out()
@@ -55,7 +56,8 @@ def run(stage: Stage, main: Callable[[Job], None]) -> None:
     try:
         state.write(state_file)
         require_run_versions(stage)
-        with Job(project, stage, *names, threads=arguments.threads, requested_mb=arguments.mem_mb) as job:
+        with Job(project, stage, *names, threads=arguments.threads) as job:
+            job.ledger.usage |= {"requested_mb": arguments.mem_mb, "requested_minutes": arguments.minutes}
             main(job)
     except Exception as error:
         state.refused = isinstance(error, UserError)

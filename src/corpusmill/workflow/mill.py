@@ -152,7 +152,12 @@ class Mill:
         script = self._home / "scripts" / f"{stage.script or name}.py"
 
         def command(wildcards: Any, threads: int, resources: Any) -> str:
-            options = [f"--threads={threads}", f"--mem-mb={resources.mem_mb}", "--in-run"]
+            options = [
+                f"--threads={threads}",
+                f"--mem-mb={resources.mem_mb}",
+                f"--minutes={resources.runtime}",
+                "--in-run",
+            ]
             words = [*self._python(threads), script, self._frozen_path, *_job(stage, wildcards).names, *options]
             return shlex.join(map(str, words))
 

@@ -25,7 +25,7 @@ def misbehave(event, arguments):
         # Passes the request of the first attempt, whatever that was.
         first = Path("first-request")
         if not first.exists():
-            first.write_text(os.environ["SLURM_MEM_PER_NODE"])
+            first.write_text(next(word for word in sys.argv if word.startswith("--mem-mb=")).partition("=")[2])
         held.append(b"x" * ((int(first.read_text()) - 150) << 20))
         time.sleep(8)
         held.pop()
