@@ -1,6 +1,6 @@
 """Read one part of a source into a table with a row for every record, the dropped and the bad ones too."""
 
-import orjson
+from contextlib import closing
 
 from corpusmill.corpus import tables
 from corpusmill.jobs.job import Job
@@ -8,8 +8,8 @@ from corpusmill.jobs.script import run
 from corpusmill.reading.context import Reading
 from corpusmill.reading.formats import reader_class
 from corpusmill.reading.pieces import read_part
-from corpusmill.reading.rows import BadRecord, Rows
-from corpusmill.reading.summary import IN_REPORT, bad_records_path, note_findings
+from corpusmill.reading.rows import Rows
+from corpusmill.reading.summary import BadRecords, note_findings
 from corpusmill.stages.extract import Extract
 
 
@@ -17,17 +17,10 @@ def main(job: Job) -> None:
     source, part = job.names
     reading = Reading(job.config.sources[source], job.scratch)
     reader = reader_class(reading.source.format)(reading)
-    places = job.ledger.notes["bad_records"] = []
+    output = job.output(job.paths.part("extract", source, part))
 
-    def save_bad(record: BadRecord) -> None:
-        place = {"file": record.file, "line": record.line, "why": record.why}
-        if len(places) < IN_REPORT:
-            places.append(place)
-        with job.output(bad_records_path(job.paths, source, part)).open("ab") as saved:
-            saved.write(orjson.dumps(place | {"record": record.excerpt()}) + b"\n")
-
-    with tables.TableWriter(job.output(job.paths.part("extract", source, part)), tables.PART) as table:
-        rows = Rows(source, reading.source.keep_fields, table.write_batch, save_bad)
+    with tables.TableWriter(output, tables.PART) as table, closing(BadRecords(job)) as bad:
+        rows = Rows(source, reading.source.keep_fields, table.write_batch, bad.save)
         for piece, blocks in read_part(job.project, source, part, reader):
             rows.file_meta = piece.meta
             for block in blocks:

@@ -2,6 +2,7 @@
 
 import codecs
 import re
+from collections import deque
 
 UTF8 = "utf-8"
 #: UTF-32 comes first, since its little-endian mark begins with UTF-16's.
@@ -15,6 +16,7 @@ _MARKS = {
 #: Files that pass for the first are usually the second, which reads them the same and has more characters.
 _SUPERSETS = {"iso8859-1": "cp1252", "iso8859-9": "cp1254", "shift_jis": "cp932", "euc_kr": "cp949"}
 _DETECTION_BYTES = 50_000
+_STEP = 1 << 20
 _FEW_ACCENTS = re.compile(rb"[\0-\x7f]*+(?:[\x80-\xff]{1,2}+(?:[\0-\x7f]++|\Z)){1,5}")
 
 
@@ -28,16 +30,24 @@ codecs.register_error("as_windows_1252", _as_windows_1252)
 
 def decode(data: bytes, encoding: str | None) -> str:
     """A whole file as text, without its byte-order mark. See `detect` for the meaning of `encoding`."""
-    return decode_as(data, detect(data, encoding))
-
-
-def decode_as(data: bytes, codec: str) -> str:
-    return (decode_utf8(data) if codec == UTF8 else data.decode(codec, "replace")).removeprefix("\ufeff")
+    found = detect(data, encoding)
+    return (decode_utf8(data) if found == UTF8 else data.decode(found, "replace")).removeprefix("\ufeff")
 
 
 def decode_utf8(data: bytes) -> str:
     """Stray bytes in UTF-8 are nearly always text pasted from Windows-1252, and are read as that."""
     return data.decode(UTF8, "as_windows_1252")
+
+
+def is_utf8(data: bytes) -> bool:
+    try:
+        if len(data) <= _STEP:
+            data.decode()
+        elif not data.isascii():
+            deque(codecs.iterdecode((data[at : at + _STEP] for at in range(0, len(data), _STEP)), UTF8), maxlen=0)
+    except UnicodeDecodeError:
+        return False
+    return True
 
 
 def detect(data: bytes, encoding: str | None) -> str:
@@ -73,8 +83,8 @@ def _mostly_utf8(data: bytes) -> bool:
     """Legacy Chinese and Japanese form valid sequences by chance, but fewer than they leave stray bytes."""
     valid = stray = 0
     decoder = codecs.getincrementaldecoder(UTF8)("ignore")
-    for start in range(0, len(data), 1 << 20):
-        chunk = data[start : start + (1 << 20)]
+    for start in range(0, len(data), _STEP):
+        chunk = data[start : start + _STEP]
         text = decoder.decode(chunk)
         valid += len(text) - len(text.encode("ascii", "ignore"))
         stray += len(chunk) - len(text.encode())

@@ -75,6 +75,10 @@ def _locate(project: Project, source: str, piece: Piece) -> Path:
 
 def _check_unchanged(piece: Piece, path: Path) -> None:
     """The part is named after the content that `plan` saw, and must hold no other."""
-    status = path.stat() if path.exists() else None
-    if not status or (piece.origin and (status.st_size, status.st_mtime_ns) != tuple(piece.status)):
+    try:
+        status = path.stat()
+        same = not piece.origin or (status.st_size, status.st_mtime_ns) == tuple(piece.status)
+    except FileNotFoundError:
+        same = False
+    if not same:
         raise UserError(f"{path} changed or went missing during the run. Run again once nothing writes to it.")

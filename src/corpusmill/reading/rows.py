@@ -73,17 +73,18 @@ class Rows:
         self,
         block: Block,
         position: int,
-        text: str,
+        text: str | bytes,
         meta: dict[str, Any] | None,
         *,
         title: str = "",
         dropped: str = "",
         nth: int = 0,
     ) -> None:
-        """One record. `nth` tells apart records that share a position."""
+        """One record. Bytes must be valid UTF-8. `nth` tells apart records that share a position."""
+        text = text.encode() if isinstance(text, str) else text
         stored = self._meta(meta)
         if stored is None:
-            self.bad(block, position, position, "its fields are nested too deeply", text.encode(), nth)
+            self.bad(block, position, position, "its fields are nested too deeply", text, nth)
             return
         key = self._key_of(block)
         self._ids.append(xxh3_128_digest(key + b"%d" % nth if nth else key, position))
@@ -93,8 +94,8 @@ class Rows:
         self._positions.append(position)
         self._titles.append(title.encode() or _title(meta))
         self._metas.append(stored)
-        self._texts.append(text.encode())
-        self._grow(len(self._texts[-1]) + len(stored))
+        self._texts.append(text)
+        self._grow(len(text) + len(stored))
 
     def add_record(self, block: Block, record: Record) -> None:
         self.add(block, record.position, record.text, record.meta, title=record.title, dropped=record.dropped)
@@ -104,26 +105,22 @@ class Rows:
         self.add(block, position, "", None, dropped=BAD, nth=nth)
 
     def extend(
-        self, block: Block, positions: Sequence[int], texts: list[str], metas: Sequence[dict[str, Any]] = ()
+        self, block: Block, positions: Sequence[int], texts: list[bytes], metas: Sequence[dict[str, Any]] = ()
     ) -> None:
-        """Like `add` for each text, several times faster. Empties `texts`."""
+        """Like `add` for each text, several times faster."""
         count, has_fields = len(texts), any(metas)
         stored: list[Any] = list(map(self._meta, metas)) if has_fields else [self._meta(None)] * count
         if None in stored:
             for position, text, meta in zip(positions, texts, metas, strict=True):
                 self.add(block, position, text, meta)
             return
-        encoded = list(map(str.encode, texts))
-        texts.clear()
         self._ids += map(xxh3_128_digest, repeat(self._key_of(block)), positions)
         self._files += repeat(self._file, count)
         self._positions += positions
         self._titles += map(_title, metas) if has_fields else repeat(b"", count)
         self._metas += stored
-        self._texts += encoded
-        size = sum(map(len, encoded)) + sum(map(len, stored))
-        del encoded
-        self._grow(size)
+        self._texts += texts
+        self._grow(sum(map(len, texts)) + sum(map(len, stored)))
 
     def flush(self) -> None:
         if not (count := len(self._texts)):

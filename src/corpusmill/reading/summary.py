@@ -3,7 +3,9 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, BinaryIO
+
+import orjson
 
 from corpusmill.errors import UserError
 from corpusmill.jobs.job import Job
@@ -12,6 +14,9 @@ from corpusmill.jobs.project import Project
 from corpusmill.paths import Paths
 from corpusmill.reading.context import Reading
 
+if TYPE_CHECKING:
+    from corpusmill.reading.rows import BadRecord
+
 BAD = "bad_record"
 #: Entries of each counter or list that a ledger keeps, and that the report shows.
 IN_LEDGER, IN_REPORT = 200, 25
@@ -19,6 +24,26 @@ IN_LEDGER, IN_REPORT = 200, 25
 
 def bad_records_path(paths: Paths, source: str, part: str) -> Path:
     return paths.work("extract", source, part, suffix=".bad.jsonl")
+
+
+class BadRecords:
+    """Saves an `extract` job's bad records, and notes the first places in its ledger."""
+
+    def __init__(self, job: Job) -> None:
+        self._job = job
+        self._file: BinaryIO | None = None
+        self._places: list[dict[str, Any]] = job.ledger.notes.setdefault("bad_records", [])
+
+    def save(self, record: "BadRecord") -> None:
+        place = {"file": record.file, "line": record.line, "why": record.why}
+        if len(self._places) < IN_REPORT:
+            self._places.append(place)
+        self._file = self._file or self._job.output(bad_records_path(self._job.paths, *self._job.names)).open("wb")
+        self._file.write(orjson.dumps(place | {"record": record.excerpt()}) + b"\n")
+
+    def close(self) -> None:
+        if self._file:
+            self._file.close()
 
 
 def top_counts(counts: Mapping[str, Counter[str]], limit: int) -> dict[str, dict[str, int]]:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, ClassVar
 
 from corpusmill.errors import UserError
 from corpusmill.reading.context import Block, Layout, Member, Reading
-from corpusmill.reading.encoding import UTF8, decode_utf8, detect
+from corpusmill.reading.encoding import UTF8, decode_utf8, detect, is_utf8
 from corpusmill.reading.streams import Stream
 
 if TYPE_CHECKING:
@@ -100,10 +100,12 @@ class Reader(ABC):
         if data:
             yield Block(member.name, member.rank, layout, data, offset, line)
 
-    def text(self, data: bytes) -> str:
-        """Decode one record, counting it if it has stray bytes."""
-        try:
-            return data.decode()
-        except UnicodeDecodeError:
-            self.reading.counts["repaired_records"]["not_utf8"] += 1
-            return decode_utf8(data)
+    def utf8(self, data: bytes) -> bytes:
+        """One record as valid UTF-8, counted if it had stray bytes.
+
+        Readers leave texts as bytes where they can: one emoji makes a `str` four times as large.
+        """
+        if is_utf8(data):
+            return data
+        self.reading.counts["repaired_records"]["not_utf8"] += 1
+        return decode_utf8(data).encode()

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from codecs import BOM_UTF8
 from functools import cache
 from itertools import islice
 from typing import TYPE_CHECKING
@@ -40,18 +41,21 @@ def _grammar(delimiter: str) -> tuple[re.Pattern[bytes], re.Pattern[bytes]]:
 
 
 @cache
-def _cell_pattern(delimiter: str) -> re.Pattern[str]:
+def _cell_pattern(delimiter: bytes) -> re.Pattern[bytes]:
     mark = re.escape(delimiter)
-    return re.compile(rf'{mark}(?: *+"([^"]*+(?:""[^"]*+)*+)" *+(?={mark}|\Z)|([^{mark}]*+))')
+    return re.compile(rb'%s(?: *+"([^"]*+(?:""[^"]*+)*+)" *+(?=%s|\Z)|([^%s]*+))' % (mark, mark, mark))
 
 
-def _cells(row: str, delimiter: str, quoted: bool) -> list[str]:
-    row = row.rstrip("\r\n")
-    if "\r" in row:
-        row = re.sub("\r+\n", "\n", row)
-    if not quoted or '"' not in row:
+def _raw_cells(row: bytes, delimiter: bytes, quoted: bool) -> list[bytes]:
+    row = row.rstrip(b"\r\n").removeprefix(BOM_UTF8).replace(b"\r\n", b"\n")
+    if not quoted or b'"' not in row:
         return row.split(delimiter)
-    return [bare or inside.replace('""', '"') for inside, bare in _cell_pattern(delimiter).findall(delimiter + row)]
+    row = delimiter + row
+    return [bare or inside.replace(b'""', b'"') for inside, bare in _cell_pattern(delimiter).findall(row)]
+
+
+def _cells(row: bytes, delimiter: str) -> list[str]:
+    return list(map(decode_utf8, _raw_cells(row, delimiter.encode(), True)))
 
 
 def _filled(cells: list[str]) -> int:
@@ -84,7 +88,7 @@ class Csv(Reader):
     def _best_delimiter(self, sample: bytes, width: int) -> str:
         def fits(delimiter: str) -> int:
             rows = islice(_grammar(delimiter)[0].finditer(sample), _HEADER_WITHIN)
-            return sum(len(_cells(decode_utf8(row[0]), delimiter, True)) == width for row in rows)
+            return sum(len(_cells(row[0], delimiter)) == width for row in rows)
 
         return max(DELIMITERS, key=fits) if width > 1 else _NO_DELIMITER
 
@@ -95,7 +99,7 @@ class Csv(Reader):
         """
         field, above = self.source.text_field, list[dict[str, list[str]]]()
         for line in islice(_LINE.finditer(sample), _HEADER_WITHIN):
-            ways = {mark: _cells(decode_utf8(line[0]), mark, True) for mark in self.source.delimiter or DELIMITERS}
+            ways = {mark: _cells(line[0], mark) for mark in self.source.delimiter or DELIMITERS}
             for delimiter, cells in sorted(ways.items(), key=lambda way: -len(way[1])):
                 found = spelled(field, cells)
                 if found is None or any(_filled(earlier[delimiter]) >= _filled(cells) for earlier in above):
@@ -117,7 +121,7 @@ class Csv(Reader):
         at, end = 0, self.boundary(body, {"quoted": True, "delimiter": "\t"})
         while at < end:
             row = _grammar("\t")[0].match(body, at)
-            if not row or (row[0].strip() and len(_cells(decode_utf8(row[0]), "\t", True)) != width):
+            if not row or (row[0].strip() and len(_cells(row[0], "\t")) != width):
                 return True
             at = row.end()
         return False
@@ -138,23 +142,24 @@ class Csv(Reader):
         # A header that ends with the delimiter asks for no further cell.
         least = 1 + max(index for index, written in enumerate(header) if written.strip())
         well_formed = _grammar(delimiter)[0].match if quoted else _LINE.match
+        mark, heading = delimiter.encode(), [name.encode() for name in header]
+        del names[column]
         data, at, following = block.data, 0, block.line
-        while match := (regular := well_formed(data, at)) or _LINE.match(data, at):
-            if not (raw := match[0]):
-                break
+        while at < len(data) and (match := (regular := well_formed(data, at)) or _LINE.match(data, at)):
+            raw = match[0]
             at, line, following = match.end(), following, following + raw.count(b"\n")
-            cells = _cells(self.text(raw).lstrip("\ufeff"), delimiter, quoted and regular is not None)
+            cells = _raw_cells(self.utf8(raw), mark, quoted and regular is not None)
             # Spreadsheets write empty rows, and joined files repeat their header.
-            if cells == header or not any(cell.strip(" \t\x1a") for cell in cells):
+            if cells == heading or not any(cell.strip(b" \t\x1a") for cell in cells):
                 continue
             if not regular and delimiter != "\t":
                 rows.bad(block, line, line, "a quoted cell is not closed, or text follows its closing quote", raw)
             elif len(cells) < least or any(cells[width:]):
                 rows.bad(block, line, line, f"{len(cells)} cells where the header has {width}", raw)
             else:
-                meta = dict(zip(names, cells, strict=False))
-                text = meta.pop(names[column])
-                for name in unnamed:
-                    if meta.get(name) == "":
-                        del meta[name]
-                rows.add(block, line, text, meta)
+                text = cells.pop(column)
+                pairs = zip(names, cells, strict=False)
+                del raw
+                rows.add(
+                    block, line, text, {name: cell.decode() for name, cell in pairs if cell or name not in unnamed}
+                )

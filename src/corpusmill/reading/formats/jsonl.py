@@ -64,29 +64,26 @@ class Jsonl(Reader):
 
     def _parse_lines(self, block: Block, rows: Rows) -> None:
         """Runs of ordinary lines go to `rows` as whole columns, which is what makes short documents fast."""
-        field, loads = self.source.text_field, orjson.loads
+        field, loads, pop = self.source.text_field, orjson.loads, dict.pop
         lines = block.data.split(b"\n")
         block.data = b""  # With a huge document, every copy counts.
         first = block.line
-        texts: list[str] = []
+        texts: list[bytes] = []
         others: list[dict[str, Any]] = []
         for line in lines:
             try:
                 record = loads(line)
-                text = record.pop(field)
-            except KeyError:
-                text = take(record, field)
+                text = pop(record, field, None)
+                text = (take(record, field) if text is None else text).encode()
             except (ValueError, AttributeError, TypeError):
-                text = None
-            if type(text) is str:
+                number = first + len(texts)
+                rows.extend(block, range(first, number), texts, others)
+                self._parse_leniently(line, block, number, number, rows)
+                first, texts, others = number + 1, [], []
+            else:
                 texts.append(text)
                 others.append(record)
-                continue
-            number = first + len(texts)
-            rows.extend(block, range(first, number), texts, others)
-            self._parse_leniently(line, block, number, number, rows)
-            first, texts, others = number + 1, [], []
-        del lines, line, text
+        del lines, line
         rows.extend(block, range(first, first + len(texts)), texts, others)
 
     def _parse_objects(self, block: Block, rows: Rows) -> None:
@@ -114,7 +111,7 @@ class Jsonl(Reader):
         else:
             yield value
             return
-        text, at, nth = self.text(data), 0, 0
+        text, at, nth = self.utf8(data).decode(), 0, 0
         while (gap := _BETWEEN.match(text, at)) and gap.end() < len(text):
             try:
                 value, at = _LENIENT.raw_decode(text, gap.end())

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator
+from io import BytesIO
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any
 
@@ -80,10 +81,10 @@ class Parquet(Reader):
         return [other for other in present if other == column or kept is None or other in (*kept, "title")]
 
     def _block(self, member: Member, batch: pa.RecordBatch, row: int) -> Block:
-        sink = pa.BufferOutputStream()
+        sink = BytesIO()
         with pa.ipc.new_stream(sink, batch.schema) as writer:
             writer.write_batch(batch)
-        return Block(member.name, member.rank, {}, sink.getvalue().to_pybytes(), row, row + 1)
+        return Block(member.name, member.rank, {}, sink.getvalue(), row, row + 1)
 
     def parse(self, block: Block, rows: Rows) -> None:
         batch, field = pa.ipc.open_stream(block.data).read_next_batch(), self.source.text_field
@@ -91,7 +92,9 @@ class Parquet(Reader):
         pairs = zip(batch.schema.names, batch.columns, strict=True)
         columns = {name: self._values(column, name == text_column) for name, column in pairs}
         numbers = range(block.line, block.line + len(batch))
-        if text_column and all(type(text) is str for text in columns[text_column]):
+        del batch, pairs
+        block.data = b""
+        if text_column and all(type(text) is bytes for text in columns[text_column]):
             texts = columns.pop(text_column)
             rows.extend(block, numbers, texts, _records(columns))
         else:
@@ -103,6 +106,6 @@ class Parquet(Reader):
             column = column.dictionary_decode()
         # Older writers store text as plain bytes, and none promises that a string is valid.
         if is_text and str(column.type).removesuffix("_view").endswith(("string", "binary")):
-            return [self.text(value or b"") for value in column.cast(pa.large_binary()).to_pylist()]
+            return [self.utf8(value or b"") for value in column.cast(pa.large_binary()).to_pylist()]
         kind = _plain(column.type)
         return list((column if kind == column.type else column.cast(kind)).to_pylist())

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import re
+from codecs import BOM_UTF8
 from collections.abc import Iterator
-from pathlib import PurePosixPath
 from typing import TYPE_CHECKING
 
 from corpusmill.reading.archives import ZIP_MAGIC
 from corpusmill.reading.context import Block, Member
-from corpusmill.reading.encoding import UTF8, decode_as, detect
+from corpusmill.reading.encoding import UTF8, detect, is_utf8
 from corpusmill.reading.formats.base import Reader
 
 if TYPE_CHECKING:
@@ -22,15 +22,12 @@ class Lines(Reader):
     """Position: the line. Blank lines are not documents."""
 
     def parse(self, block: Block, rows: Rows) -> None:
-        try:
-            lines = block.data.decode().split("\n")
-        except UnicodeDecodeError:
-            lines = [self.text(line) for line in block.data.split(b"\n")]
-        block.data = b""
-        lines = [line.rstrip("\r\x1a").removeprefix("\ufeff") for line in lines]
+        valid, data, block.data = is_utf8(block.data), block.data, b""
+        lines = [line.rstrip(b"\r\x1a").removeprefix(BOM_UTF8) for line in data.split(b"\n")]
+        del data
         numbers = [number for number, line in enumerate(lines, block.line) if line and not line.isspace()]
         lines = [lines[number - block.line] for number in numbers]
-        rows.extend(block, numbers, lines)
+        rows.extend(block, numbers, lines if valid else list(map(self.utf8, lines)))
 
 
 class Text(Reader):
@@ -75,10 +72,9 @@ class Text(Reader):
         rows.add(block, 0, text, meta)
 
     def _add_text(self, block: Block, encoding: str, rows: Rows) -> None:
-        text, block.data = decode_as(block.data, encoding), b""
-        if "\r" in text:
-            text = text.replace("\r\n", "\n").replace("\r", "\n")
-        rows.add(block, 0, text, None, title=PurePosixPath(block.file).name)
+        text = self.utf8(block.data) if encoding == UTF8 else block.data.decode(encoding, "replace").encode()
+        text, block.data = text.removeprefix(BOM_UTF8).replace(b"\r\n", b"\n").replace(b"\r", b"\n"), b""
+        rows.add(block, 0, text, None, title=block.file.rpartition("/")[2])
 
 
 class Gutenberg(Text):

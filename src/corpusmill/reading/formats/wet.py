@@ -66,7 +66,7 @@ class Wet(Reader):
             kind = fields.get("warc-type", "").lower()
             if kind == "conversion":
                 meta = {key: fields[name] for name, key in _META.items() if name in fields}
-                text = self.text(block.data[headers.end() : ending.start()])
+                text = self.utf8(block.data[headers.end() : ending.start()])
                 rows.add(block, block.offset + headers.start(1), text, meta)
             elif kind == "response":
                 raise UserError(f"{block.file} holds raw web pages (WARC). Use the crawl's `.warc.wet.gz` files.")
