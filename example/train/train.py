@@ -24,7 +24,9 @@ def gpt(results, tokenizer):
     from megatron.core.datasets.indexed_dataset import IndexedDataset
 
     prefixes = json.loads((results / "megatron" / "data_args.json").read_text())["train"]
-    tokens = np.concatenate([sequence for prefix in prefixes for sequence in IndexedDataset(prefix)[:]])
+    # The sequences are views of memory maps, which close with their datasets.
+    datasets = [IndexedDataset(prefix) for prefix in prefixes]
+    tokens = np.concatenate([sequence for dataset in datasets for sequence in dataset[:]])
     stretches = torch.from_numpy(tokens.astype(np.int64)).unfold(0, CONTEXT, 1)
 
     def batch():

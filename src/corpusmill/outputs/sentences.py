@@ -28,6 +28,8 @@ _CANDIDATE = re.compile(
     (?=(?P<space>\s*+)[{re.escape(_OPENING)}]{{0,4}}(?P<next>\w{{1,12}}\.?|\S))""",
     re.VERBOSE,
 )
+_PLAIN = re.compile(r"(?<=[a-z]{3})\. [A-Z]")
+_ABBREVIATION_ENDINGS = frozenset(word[-3:] for word in LEADING | EITHER)
 _CJK = re.compile("[\u3040-\u30ff\u3400-\u9fff]")
 _DOTTED = re.compile(r"(?:[^\W\d_]{1,2}\.)+[^\W\d_]{1,2}")
 _ORDINAL = re.compile(r"\d{1,3}|[IVX]{1,5}")
@@ -64,9 +66,15 @@ def _sentence_ends(text: str) -> Iterator[int]:
         if line := whole_line.rstrip():
             start = 0
             for candidate in _CANDIDATE.finditer(line):
-                if _is_boundary(line, start, candidate):
+                place = candidate.start()
+                # Most boundaries look like `word. Word`, and a few comparisons settle them.
+                if _PLAIN.match(line, place) and line[place - 3 : place] not in _ABBREVIATION_ENDINGS:
+                    start = place + 1
+                elif _is_boundary(line, start, candidate):
                     start = _end_of(line, candidate)
-                    yield offset + start
+                else:
+                    continue
+                yield offset + start
             yield offset + len(line)
         offset += len(whole_line)
 

@@ -1,13 +1,13 @@
 """A shard's tokenized sentences, in runs of whole documents that are small enough to hold."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
 from corpusmill.errors import UserError
 from corpusmill.jobs.job import Job
@@ -35,13 +35,13 @@ class Window:
     own: int
 
     @classmethod
-    def of(cls, own: Sequence[Encoded], guests: Sequence[Encoded] = ()) -> "Window":
+    def of(cls, own: Sequence[Encoded], guests: Sequence[Encoded], dtype: DTypeLike) -> "Window":
         parts = [*own, *guests]
         lengths = np.concatenate([part.lengths for part in parts])
         sentence_ends = boundaries(np.concatenate([part.sequences for part in parts]))
         sentences = np.diff(boundaries(lengths > 0)[sentence_ends])
         return cls(
-            ids=np.concatenate([part.ids for part in parts]),
+            ids=np.concatenate([part.ids for part in parts], dtype=dtype),
             bounds=boundaries(lengths[lengths > 0]),
             documents=boundaries(sentences[sentences > 0]),
             identities=np.concatenate([part.identities for part in parts])[sentences > 0],
@@ -76,10 +76,8 @@ def store_windows(job: Job, encoder: Encoder, vocabulary: Vocabulary, lenders: S
     for parts in _runs(encode_shard(job, encoder, by_sentence=True)):
         present = np.unique(np.concatenate([part.identities[part.document_lengths > 0] for part in parts]))
         guests = _guests(job, encoder, lenders, present[0]) if lenders and len(present) == 1 else []
-        window = Window.of(parts, guests)
         paths.append(job.scratch / f"window-{len(paths)}.npz")
-        np.savez(paths[-1], **vars(replace(window, ids=window.ids.astype(vocabulary.dtype))))
-        del window
+        np.savez(paths[-1], **vars(Window.of(parts, guests, vocabulary.dtype)))
     if not paths:
         raise UserError(f"The tokenizer finds no token in shard {job.names[0]}. Check its documents and `clean`.")
     return paths
