@@ -109,7 +109,7 @@ def speed(corpus):
 
 
 def job_costs(corpus, path, stages, **settings):
-    """Runs the workflow at `memory_mb: 500`. Gives each stage's ledgers, and whether all jobs kept to their requests."""
+    """Runs the workflow at `memory_mb: 500`. Gives each stage's ledgers, and whether all kept to their requests."""
     folder = emptied(corpus.folder / "jobs")
     run_workflow(config_for(path, memory_mb=500, **settings), folder, "results/work/ledgers/dedup.json")
     files = sorted(Paths(folder / "results").ledgers.rglob("*.json"))

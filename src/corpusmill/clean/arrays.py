@@ -1,12 +1,15 @@
 """Many texts at once, as flat arrays of bytes or characters with the offsets that divide them."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from functools import reduce
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
+
+from corpusmill.corpus.tables import BATCH_BYTES
 
 Bytes = NDArray[np.uint8]
 Flags = NDArray[np.bool_]
@@ -38,6 +41,10 @@ def values(array: pa.Array) -> NDArray[Any]:
 def matches(texts: pa.Array, pattern: str) -> Flags:
     """Where an RE2 pattern is found."""
     return values(pc.match_substring_regex(texts, pattern))
+
+
+def any_of(flags: Iterable[Flags]) -> Flags:
+    return reduce(np.logical_or, flags)
 
 
 def offsets_of(lengths: NDArray[Any]) -> Ints:
@@ -82,7 +89,7 @@ def excerpts(data: Bytes, starts: Ints, ends: Ints) -> pa.Array:
 def line_offsets(data: Bytes, offsets: Ints) -> Ints:
     """The offsets of all lines, each with its line feed. An empty text has none."""
     bounds = np.sort(np.concatenate((offsets, np.flatnonzero(data == ord("\n")) + 1)), kind="stable")
-    return bounds[np.append(True, bounds[1:] != bounds[:-1])]
+    return bounds.compress(np.append(True, bounds[1:] != bounds[:-1]))
 
 
 def code_points(texts: pa.Array) -> tuple[NDArray[np.uint32], Ints]:
@@ -98,6 +105,20 @@ def chunks(offsets: Ints, size: int = CHUNK_BYTES) -> Iterator[slice]:
         stop = max(start + 1, int(np.searchsorted(offsets, offsets[start] + size, "right")) - 1)
         yield slice(start, stop)
         start = stop
+
+
+def rewrite_lines(texts: pa.Array, bounds: Ints, change: Callable[[pa.Array, slice], pa.Array]) -> pa.Array:
+    """The texts after `change` has seen their lines, which `bounds` divides, each run with its place among them.
+
+    It gets a few megabytes at a time, so that a huge document costs only one copy of itself.
+    """
+    data, offsets = flat(texts)
+    lines, written, sizes = strings(data, bounds), bytearray(), np.empty(len(bounds) - 1, np.int64)
+    for chunk in chunks(bounds, BATCH_BYTES):
+        changed, moved = flat(change(lines[chunk], chunk))
+        written += changed.data
+        sizes[chunk] = np.diff(moved)
+    return strings(np.frombuffer(written, np.uint8), offsets_of(sizes)[np.searchsorted(bounds, offsets)])
 
 
 class CharacterTable:

@@ -10,7 +10,7 @@ from corpusmill.clean.lengths import count_words
 from corpusmill.clean.tokens import ABBREVIATIONS
 from corpusmill.clean.verdicts import Measurements
 from corpusmill.config.quality import C4
-from corpusmill.corpus.tables import BATCH_BYTES, text_sizes
+from corpusmill.corpus.tables import text_sizes
 
 _CITATION = r"\[\d*\]|\[edit\]|\[citation needed\]"
 _POLICY = "(?i)terms of use|privacy policy|cookie policy|uses? cookies|use of cookies"
@@ -18,7 +18,7 @@ _OTHER_STOPS = "。！？।॥؟۔։።။។།"
 #: Thai and Lao end their sentences with a space alone.
 _LAST_SIGN = rf"""(?:[.?!"'{_OTHER_STOPS}\p{{Thai}}\p{{Lao}}]|[.?!{_OTHER_STOPS}][”’»“」』])$"""
 _NEXT_SENTENCE = rf"""[.?!]["'”’)\]]*[^\S\n]|[{_OTHER_STOPS}][\s”」』]*\pL|[\p{{Thai}}\p{{Lao}}] \pL"""
-_NO_SENTENCE = rf"""(?:\b(?:{"|".join(ABBREVIATIONS)}|[A-Za-z])|\.)\.[^\S\n]"""
+_NO_SENTENCE = rf"""(?:\b(?:{ABBREVIATIONS}|[A-Za-z])|\.)\.[^\S\n]"""
 _LONGEST_WORD = 1000
 
 
@@ -26,16 +26,18 @@ def remove_lines(texts: pa.Array, settings: C4) -> tuple[pa.Array, Measurements]
     """A document that will be dropped at any threshold keeps its lines, so that its sample shows why."""
     data, offsets = arrays.flat(texts)
     bounds = arrays.line_offsets(data, offsets)
-    lines, spans = arrays.strings(data, bounds), np.searchsorted(bounds, offsets)
-    steps = [_judge(lines[chunk], settings) for chunk in list(arrays.chunks(bounds, BATCH_BYTES)) or [slice(0, 0)]]
-    lorem, curly, sentences = (
-        arrays.sum_between(np.concatenate([step[column] for step in steps]), spans) for column in (1, 2, 3)
-    )
-    data, bounds = arrays.flat(pa.concat_arrays([step[0] for step in steps]))
-    del steps
-    remaining = pc.utf8_trim_whitespace(arrays.strings(data, bounds[spans]))
-    del data
-    remaining = pc.if_else((lorem > 0) | (curly > 0) | (sentences == 0), texts, remaining)
+    by_line = np.zeros((3, len(bounds) - 1), np.int32)
+
+    def change(lines: pa.Array, chunk: slice) -> pa.Array:
+        lines, *by_line[:, chunk] = _judge(lines, settings)
+        return lines
+
+    remaining = pc.utf8_trim_whitespace(arrays.rewrite_lines(texts, bounds, change))
+    lorem, curly, sentences = (arrays.sum_between(row, np.searchsorted(bounds, offsets)) for row in by_line)
+    if (doomed := (lorem > 0) | (curly > 0) | (sentences == 0)).all():
+        remaining = texts
+    elif doomed.any():
+        remaining = pc.if_else(doomed, texts, remaining)
     trimmed = np.diff(offsets) - text_sizes(remaining)
     return remaining, {"lorem_ipsum": lorem > 0, "curly_bracket": curly > 0, "sentences": sentences, "trimmed": trimmed}
 

@@ -13,7 +13,7 @@ _BASE = 0x9E3779B97F4A7C15
 
 @cache
 def _powers(base: int, bits: int) -> Hashes:
-    return np.cumprod(np.full(1 << bits, base, np.uint64))
+    return np.cumprod(np.full(1 << bits, base, np.uint64), dtype=np.uint64)
 
 
 class SpanHasher:

@@ -6,6 +6,7 @@ All scores are integers, and a text's result does not depend on the texts beside
 from collections.abc import Sequence
 from functools import cache
 from importlib import resources
+from typing import Any
 
 import numpy as np
 import orjson
@@ -34,17 +35,18 @@ _HAN, _KANA, _HANGUL = (_SCRIPTS.index(name) for name in ("Han", "Hiragana", "Ha
 _OTHER_SCRIPT, _NO_LETTER = len(_SCRIPTS), len(_SCRIPTS) + 1
 #: Weights that make a character of each script stand for a similar amount of text.
 _WEIGHTS = np.array([3 if script in (_HAN, _KANA, _HANGUL) else 1 for script in range(_NO_LETTER)])
-_SCRIPT_LANGUAGE = np.array([LANGUAGES.index(BY_SCRIPT[name]) if name in BY_SCRIPT else 0 for name in (*_SCRIPTS, "")])
-_WRITTEN_IN = np.array([[code in BY_PROFILE.get(name, ()) for code in PROFILED] for name in (*_SCRIPTS, "")])
+#: Each script's language, or the first of several.
+_SCRIPT_LANGUAGE = np.array(
+    [LANGUAGES.index(code) for code in (*(codes[0] for codes in BY_PROFILE.values()), *BY_SCRIPT.values())] + [0]
+)
+_IS_LETTER = regex.compile(r"(?![\p{Inherited}\p{Common}])[\p{L}\p{M}]")
 _SCRIPT_PATTERN = regex.compile("|".join(rf"(\p{{Script={name}}})" for name in _SCRIPTS) + r"|(\p{Katakana})|(.)")
+_SCRIPT_OF_GROUP = (*range(len(_SCRIPTS)), _KANA, _OTHER_SCRIPT)
 
 
 def _script(character: str) -> int:
-    if not regex.match(r"[\p{L}\p{Mc}\p{Mn}]", character) or regex.match(r"\p{Inherited}|\p{Common}", character):
-        return _NO_LETTER
-    found = _SCRIPT_PATTERN.match(character)
-    assert found and found.lastindex
-    return (*range(len(_SCRIPTS)), _KANA, _OTHER_SCRIPT)[found.lastindex - 1]
+    found = _IS_LETTER.match(character) and _SCRIPT_PATTERN.match(character)
+    return _SCRIPT_OF_GROUP[found.lastindex - 1] if found and found.lastindex else _NO_LETTER
 
 
 def _fold(character: str) -> str:
@@ -87,12 +89,17 @@ class _Profiles:
         odds = np.full(len(cells), 1024)
         np.add.at(odds, cell, counts * _RAREST * 1024 // totals)
         levels = [round(1024 * 2 ** ((step + 0.5) / _STEPS)) for step in range(16 * _STEPS)]
-        self.scores = np.zeros((first_triple + len(triples), len(profiles)), np.int16)
-        self.scores.ravel()[cells] = np.searchsorted(levels, odds)
-        self.scores[0] = 0
-        self.scores[size:first_triple] += self.scores[pairs % size]
+        scores = np.zeros((first_triple + len(triples), len(profiles)), np.int16)
+        scores.ravel()[cells] = np.searchsorted(levels, odds)
+        scores[0] = 0
+        scores[size:first_triple] += scores[pairs % size]
         middle = pairs[triples // size - size] % size
-        self.scores[first_triple:] += self.scores[self._pairs[middle * size + triples % size]]
+        scores[first_triple:] += scores[self._pairs[middle * size + triples % size]]
+        #: By script. NumPy copies rows fastest when their size is a power of two, so some end in empty columns.
+        self.scores = [
+            np.pad(columns.clip(max=255).astype(np.uint8), [(0, 0), (0, -columns.shape[1] % 4)])
+            for columns in np.split(scores, np.cumsum([len(codes) for codes in BY_PROFILE.values()])[:-1], axis=1)
+        ]
 
     def rows(self, points: NDArray[np.uint32], starts: Ints) -> NDArray[np.int32]:
         """For each character, the row of the longest known n-gram that ends there. Texts begin at `starts`."""
@@ -111,7 +118,7 @@ _scripts = CharacterTable(_script, np.uint8)
 
 def identify(text: str) -> str:
     """The ISO 639-1 code of a text's language, or `und`."""
-    return LANGUAGES[identify_all([text])[0]]
+    return LANGUAGES[int(identify_all([text])[0])]
 
 
 def identify_all(texts: pa.Array | Sequence[str]) -> NDArray[np.uint8]:
@@ -141,21 +148,37 @@ def _look(data: Bytes, starts: Ints, sizes: Ints, most: int) -> tuple[Ints, Flag
     points, windows = arrays.code_points(arrays.excerpts(data, begins, ends))
     texts = windows[groups]
 
-    script, dominant = _main_script(points, texts)
+    script, sure = _main_script(points, texts)
     language = _SCRIPT_LANGUAGE[script]
-    shared = script < len(BY_PROFILE)
-    if not shared.any():
-        return language, dominant
-    scores = np.where(_WRITTEN_IN[script], _scores(points, windows, groups), -1)
-    language[shared] = 1 + scores.argmax(axis=1)[shared]
-    second, best = np.sort(scores, axis=1)[:, -2:].T
-    return language, dominant & (~shared | (best - second >= _SAFE_LEAD))
+    if script.min() >= len(BY_PROFILE):
+        return language, sure
+    rows = _side_by_side(_profiles().rows(points, texts[:-1]), windows)
+    for number, table in enumerate(_profiles().scores):
+        if (chosen := script == number).any():
+            # One window cannot overflow 16 bits, and narrow numbers add faster.
+            by_window = table.take(rows[chosen[text]].T, axis=0).sum(axis=0, dtype=np.uint16)
+            places = _side_by_side(np.arange(1, len(by_window) + 1), arrays.offsets_of(np.diff(groups)[chosen]))
+            scores = np.insert(by_window, 0, 0, axis=0).take(places.T, axis=0).sum(axis=0, dtype=np.int32)
+            language[chosen] += scores.argmax(axis=1)
+            second, best = np.sort(scores, axis=1)[:, -2:].T
+            sure[chosen] &= best - second >= _SAFE_LEAD
+    return language, sure
+
+
+def _side_by_side(items: NDArray[Any], offsets: Ints) -> NDArray[Any]:
+    """A row for each span, filled up with zeros. Sums over such a table are much faster than `reduceat`."""
+    lengths = np.diff(offsets)
+    width = lengths.max()
+    padded = np.append(items, np.zeros(width, items.dtype))
+    return np.asarray(sliding_window_view(padded, width)[offsets[:-1]] * (np.arange(width) < lengths[:, None]))
 
 
 def _main_script(points: NDArray[np.uint32], texts: Ints) -> tuple[Ints, Flags]:
-    columns = _NO_LETTER + 1
-    cells = arrays.owners(texts) * columns + _scripts[points]
-    counts = np.bincount(cells, minlength=(len(texts) - 1) * columns).reshape(-1, columns)[:, :_NO_LETTER] * _WEIGHTS
+    """The script of most letters in each text, and whether it has nearly all."""
+    scripts = _scripts[points]
+    counts = np.zeros((len(texts) - 1, _NO_LETTER), np.int32)
+    for script in {0, *np.flatnonzero(np.bincount(scripts[points > 127])).tolist()} - {_NO_LETTER}:
+        counts[:, script] = arrays.count_between(scripts == script, texts) * _WEIGHTS[script]
     # Japanese and Korean write with Han characters too.
     han, kana, hangul = counts[:, _HAN], counts[:, _KANA], counts[:, _HANGUL]
     together = han + kana + hangul
@@ -164,14 +187,3 @@ def _main_script(points: NDArray[np.uint32], texts: Ints) -> tuple[Ints, Flags]:
     counts[np.arange(len(counts)), heir] = together
     most = counts.max(axis=1)
     return np.where(most > 0, counts.argmax(axis=1), _OTHER_SCRIPT), most * 10 > counts.sum(axis=1) * 9
-
-
-def _scores(points: NDArray[np.uint32], windows: Ints, groups: Ints) -> Ints:
-    profiles = _profiles()
-    lengths = np.diff(windows)
-    width = lengths.max()
-    rows = np.append(profiles.rows(points, windows[groups[:-1]]), np.zeros(width, np.int32))
-    # With windows side by side, the sum adds long runs of 16-bit numbers, which one window cannot overflow.
-    table = (sliding_window_view(rows, width)[windows[:-1]] * (np.arange(width) < lengths[:, None])).T
-    by_window = profiles.scores.take(table, axis=0).sum(axis=0, dtype=np.int16)
-    return np.add.reduceat(by_window, groups[:-1], axis=0, dtype=np.int64)

@@ -9,7 +9,7 @@ from corpusmill.clean.arrays import Bytes, Flags, Ints, count_between, flat
 IDEOGRAPH = r"[\p{Han}\p{Hiragana}\p{Katakana}]"
 UNSPACED_LETTER = r"[\p{Thai}\p{Lao}\p{Tibetan}\p{Myanmar}\p{Khmer}]"
 LETTERS_PER_WORD = 4
-_STEP_BYTES = 1 << 20
+_STEP_BYTES = 1 << 18
 
 
 def _within(data: Bytes, low: int, high: int) -> Flags:
@@ -25,16 +25,19 @@ def count_words(texts: pa.Array) -> Ints:
     words, letters = np.zeros((2, len(texts)), np.int64)
     for start in range(0, len(data), _STEP_BYTES):
         step = data[start : start + _STEP_BYTES]
-        bounds = np.clip(offsets - start, 0, len(step))
+        first, last = np.searchsorted(offsets, [start + 1, start + len(step)])
+        here, bounds = slice(first - 1, last), offsets[first - 1 : last + 1] - start
         after_space = np.append(data[start - 1], step[:-1]) <= ord(" ")
-        after_space[offsets[(offsets >= start) & (offsets < start + len(step))] - start] = True
+        after_space[bounds[:-1][bounds[:-1] >= 0]] = True
+        bounds = bounds.clip(0, len(step))
         begins = after_space & (step > ord(" "))
-        if step.max() >= 0xE0:
+        # 0xE2 begins dashes and quotes.
+        if (_within(step, 0xE0, 0xE9) & (step != 0xE2)).any():
             following = np.append(step[1:], data.take(start + len(step), mode="clip"))
             ideograph = _within(step, 0xE4, 0xE9) | ((step == 0xE3) & (following > 0x80))
             letter = (step == 0xE0) & (following >= 0xB8)
             letter |= (step == 0xE1) & (_within(following, 0x80, 0x81) | _within(following, 0x9E, 0x9F))
             begins = (begins & ~letter) | ideograph
-            letters += count_between(letter, bounds)
-        words += count_between(begins, bounds)
-    return words - (-letters // LETTERS_PER_WORD)  # type: ignore[no-any-return]
+            letters[here] += count_between(letter, bounds)
+        words[here] += count_between(begins, bounds)
+    return words - (-letters // LETTERS_PER_WORD)

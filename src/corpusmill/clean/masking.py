@@ -3,14 +3,14 @@
 import ipaddress
 import re
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Callable, Collection
+from functools import partial
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from corpusmill.clean import arrays
-from corpusmill.corpus.tables import BATCH_BYTES
 
 EMAIL, IPV4, IPV6 = "email@example.com", "192.0.2.1", "2001:db8::1"
 
@@ -34,29 +34,29 @@ def _public_ip(found: re.Match[str]) -> str:
     return (IPV4 if address.version == 4 else IPV6) if address.is_global and not address.is_multicast else found[0]
 
 
-#: For each kind: what RE2 must find in a line before Python looks at it, and the replacement.
-_KINDS = {
-    "email": (r"@[\w-]+\.", lambda line: _EMAIL.sub(EMAIL, line)),
-    "ip": (r"\d\.\d+\.\d+\.\d|[23][[:xdigit:]]{3}:[[:xdigit:]]*:", lambda line: _IP.sub(_public_ip, line)),
+#: For each kind: what RE2 must find in a line before Python looks at it, and how to mask that line.
+_KINDS: dict[str, tuple[str, Callable[[str], str]]] = {
+    "email": (r"@[\w-]+\.", partial(_EMAIL.sub, EMAIL)),
+    "ip": (r"\d\.\d+\.\d+\.\d|[23][[:xdigit:]]{3}:[[:xdigit:]]*:", partial(_IP.sub, _public_ip)),
 }
 
 
 def mask(texts: pa.Array, kinds: Collection[str], counts: Counter[str]) -> pa.Array:
     """Adds the documents that it changes to `counts`, as `masked_email` and `masked_ip`."""
-    for kind in sorted(set(kinds)):
-        hint, replace = _KINDS[kind]
-        if not arrays.matches(texts, hint).any():
-            continue
-        data, offsets = arrays.flat(texts)
-        bounds = arrays.line_offsets(data, offsets)
-        steps = []
-        for chunk in arrays.chunks(bounds, BATCH_BYTES):
-            lines = arrays.strings(data, bounds[chunk.start : chunk.stop + 1])
-            hinted = arrays.matches(lines, hint)
-            replaced = pa.array(map(replace, lines.filter(hinted).to_pylist()), pa.string())
-            steps.append(pc.replace_with_mask(lines, hinted, replaced))
-        data, moved = arrays.flat(pa.concat_arrays(steps))
-        masked = arrays.strings(data, moved[np.searchsorted(bounds, offsets)])
-        counts[f"masked_{kind}"] += pc.not_equal(texts, masked).true_count
-        texts = masked
-    return texts
+    data, offsets = arrays.flat(texts)
+    bounds = arrays.line_offsets(data, offsets)
+    changed = {kind: np.zeros(len(bounds) - 1, bool) for kind in sorted(kinds)}
+
+    def change(lines: pa.Array, chunk: slice) -> pa.Array:
+        for kind, flags in changed.items():
+            hint, replace = _KINDS[kind]
+            if (hinted := arrays.matches(lines, hint)).any():
+                replaced = pa.array([replace(line) for line in lines.filter(hinted).to_pylist()], pa.string())
+                flags[chunk][hinted] = arrays.values(pc.not_equal(lines.filter(hinted), replaced))
+                lines = pc.replace_with_mask(lines, hinted, replaced)
+        return lines
+
+    masked = arrays.rewrite_lines(texts, bounds, change)
+    for kind, flags in changed.items():
+        counts[f"masked_{kind}"] += int(np.count_nonzero(arrays.count_between(flags, np.searchsorted(bounds, offsets))))
+    return masked

@@ -12,7 +12,7 @@ import regex
 from numpy.typing import NDArray
 
 from corpusmill.clean import arrays
-from corpusmill.clean.arrays import CharacterTable, Flags, Hashes, Ints
+from corpusmill.clean.arrays import CharacterTable, Flags, Hashes
 from corpusmill.clean.c4 import remove_lines
 from corpusmill.clean.repetition import measure_repetition, repeated_spans, share, split_lines
 from corpusmill.clean.stop_words import STOP_WORDS
@@ -22,7 +22,7 @@ from corpusmill.config.clean import Cleaning
 from corpusmill.config.languages import LANGUAGES, UNDETERMINED
 
 #: A longer document is measured on its beginning, which bounds memory. Its word count is scaled up.
-MEASURED_BYTES = 1_000_000
+MEASURED_BYTES = 500_000
 SHORT_LINE_CHARS = 30
 
 Languages = NDArray[np.uint8]
@@ -78,21 +78,19 @@ def _gopher_quality(tokens: Tokens, languages: Languages) -> Measurements:
     unspaced = arrays.count_between((tokens.kinds == HAN) | (tokens.kinds == UNSPACED), tokens.offsets)
     has_word_lengths = (unspaced * 4 < np.diff(tokens.offsets)) & (languages != LANGUAGES.index("ko"))
 
-    def occurrences(*signs: str) -> Ints:
-        return np.sum([arrays.values(pc.count_substring(tokens.texts, sign)) for sign in signs], axis=0)  # type: ignore[no-any-return]
-
+    hashes, dots, ellipses = (arrays.values(pc.count_substring(tokens.texts, sign)) for sign in ("#", "...", "…"))
     data, offsets = arrays.flat(tokens.texts)
     bounds = arrays.line_offsets(data, offsets)
     lines, spans = pc.utf8_trim_whitespace(arrays.strings(data, bounds)), np.searchsorted(bounds, offsets)
 
     def share_of_lines(test: Callable[[pa.Array, str], pa.Array], *signs: str) -> NDArray[np.float64]:
-        found = np.logical_or.reduce([arrays.values(test(lines, sign)) for sign in signs])
+        found = arrays.any_of(arrays.values(test(lines, sign)) for sign in signs)
         return share(arrays.sum_between(found, spans), np.diff(spans))
 
     return {
         "gopher_words": word_count,
         "word_length": share(tokens.per_text(lengths * words), word_count * has_word_lengths),
-        "symbols": share(np.maximum(occurrences("#"), occurrences("...", "…")), count),
+        "symbols": share(np.maximum(hashes, dots + ellipses), count),
         "bullet_lines": share_of_lines(pc.starts_with, "•", "-"),
         "ellipsis_lines": share_of_lines(pc.ends_with, "...", "…"),
         "letter_words": share(tokens.per_text(weights * tokens.holding(tokens.kinds > DIGIT)), count),

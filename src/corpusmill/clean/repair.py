@@ -15,7 +15,17 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from ftfy import badness, chardata
 
-from corpusmill.clean.arrays import Bytes, Ints, chunks, flat, line_offsets, matches, strings
+from corpusmill.clean.arrays import (
+    Bytes,
+    Flags,
+    Ints,
+    count_between,
+    flat,
+    line_offsets,
+    matches,
+    rewrite_lines,
+    values,
+)
 
 CONFIGS = {
     "ftfy": ftfy.TextFixerConfig(),
@@ -38,7 +48,6 @@ _KINDS = {
     "remove_control_chars": "control_characters",
     "NFC": "normalization",
 }
-_STEP_BYTES = 4_000_000
 
 
 def _one_of(points: Iterable[int]) -> str:
@@ -73,19 +82,26 @@ class Repairer:
     def repair(self, texts: pa.Array) -> pa.Array:
         data, offsets = flat(texts)
         bounds = self._segments(data, offsets)
-        lines = strings(data, bounds)
+        first_tags = values(pc.find_substring(texts, "<")) if self._config.unescape_html else np.full(len(texts), -1)
         changed: defaultdict[str, set[int]] = defaultdict(set)
-        # A few megabytes at a time, so that a huge document never exists as Python strings.
-        steps = [self._fix(lines, step, bounds, offsets, texts, changed) for step in chunks(bounds, _STEP_BYTES)]
-        if changed:
-            data, moved = flat(pa.concat_arrays(steps))
-            repaired = strings(data, moved[np.searchsorted(bounds, offsets)])
-        else:
-            repaired = texts
-        del steps
-        if (data == ord("\r")).any():
-            changed["line_breaks"].update(np.flatnonzero(matches(repaired, "\r")).tolist())
-            repaired = pc.replace_substring(repaired, "\r\n", "\n")
+
+        def change(lines: pa.Array, chunk: slice) -> pa.Array:
+            suspects = self._suspects(lines)
+            starts = bounds[chunk][suspects]
+            documents = np.searchsorted(offsets, starts, "right") - 1
+            # ftfy leaves entities alone from a document's first `<` on.
+            in_html = (first_tags[documents] >= 0) & (offsets[documents] + first_tags[documents] < starts)
+            lines, kinds = self._fix(lines, suspects, in_html)
+            for document, found in zip(documents.tolist(), kinds, strict=True):
+                for kind in found:
+                    changed[kind].add(document)
+            if (flat(lines)[0] == ord("\r")).any():
+                starts = bounds[chunk][values(pc.ends_with(lines, "\r\n"))]
+                changed["line_breaks"].update((np.searchsorted(offsets, starts, "right") - 1).tolist())
+                lines = pc.replace_substring(lines, "\r\n", "\n")
+            return lines
+
+        repaired = rewrite_lines(texts, bounds, change)
         self.counts["documents"] += len(set().union(*changed.values()))
         self.counts.update({kind: len(documents) for kind, documents in changed.items()})
         return repaired
@@ -102,34 +118,30 @@ class Repairer:
         return np.sort(np.append(bounds, cuts)) if cuts else bounds
 
     def _suspects(self, lines: pa.Array) -> Ints:
-        unusual = np.flatnonzero(matches(lines, f"{self._gate}|[^{NFC_STABLE}]"))
-        if not len(unusual):
-            return unusual
-        lines = lines.take(unusual)
-        normal = np.array([unicodedata.is_normalized("NFC", line) for line in lines.to_pylist()])
-        return unusual[matches(lines, self._gate) | ~normal]
-
-    def _fix(
-        self, lines: pa.Array, step: slice, bounds: Ints, offsets: Ints, texts: pa.Array, changed: dict[str, set[int]]
-    ) -> pa.Array:
-        """The lines of `step`, repaired. Adds the numbers of their documents to `changed`, by kind of repair."""
-        lines, starts = lines[step], bounds[step]
-        suspects = self._suspects(lines)
-        documents = np.searchsorted(offsets, starts[suspects], "right") - 1
-        in_html = np.zeros(len(suspects), bool)
+        """The lines that ftfy may change, by three tests that each cost more than the one before."""
+        data, bounds = flat(lines)
+        # As signed numbers, all bytes beyond ASCII are below the space too.
+        odd = ((data.view(np.int8) < ord(" ")) & (data != ord("\n"))) | (data == 0x7F)
         if self._config.unescape_html:
-            # ftfy leaves entities alone from a document's first `<` on.
-            first_tag = pc.find_substring(texts, "<").to_numpy()[documents]
-            in_html = (first_tag >= 0) & (offsets[documents] + first_tag < starts[suspects])
+            odd |= data == ord("&")
+        places = np.flatnonzero(count_between(odd, bounds))
+        places = places[matches(lines.take(places), f"{self._gate}|[^{NFC_STABLE}]")]
+        if not len(places):
+            return places
+        lines = lines.take(places)
+        normal = np.array([unicodedata.is_normalized("NFC", line) for line in lines.to_pylist()])
+        return places.compress(matches(lines, self._gate) | ~normal)
+
+    def _fix(self, lines: pa.Array, suspects: Ints, in_html: Flags) -> tuple[pa.Array, list[set[str]]]:
+        """The lines after ftfy has seen the suspects, and the kinds of repair that it made in each of those."""
+        if not len(suspects):
+            return lines, []
         configs = self._config, self._config._replace(unescape_html=False)
-        mask, replacements = np.zeros(len(lines), bool), []
-        for number, line, document, html in zip(
-            suspects.tolist(), lines.take(suspects).to_pylist(), documents.tolist(), in_html.tolist(), strict=True
-        ):
+        replacements, kinds = [], []
+        for line, html in zip(lines.take(suspects).to_pylist(), in_html.tolist(), strict=True):
             fixed, plan = ftfy.fix_and_explain(line, configs[html])
-            if fixed != line:
-                mask[number] = True
-                replacements.append(fixed)
-                for _, name in plan or ():
-                    changed[_KINDS.get(name, "encoding")].add(document)
-        return pc.replace_with_mask(lines, mask, pa.array(replacements, pa.string())) if replacements else lines
+            replacements.append(fixed)
+            kinds.append({_KINDS.get(name, "encoding") for _, name in plan or () if fixed != line})
+        mask = np.zeros(len(lines), bool)
+        mask[suspects] = True
+        return pc.replace_with_mask(lines, mask, pa.array(replacements, pa.string())), kinds

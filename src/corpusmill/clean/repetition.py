@@ -14,7 +14,7 @@ _PLACE = np.uint64(2**21 - 1)
 
 
 def share(part: Ints, whole: Ints) -> NDArray[np.float64]:
-    return np.divide(part, whole, out=np.full(len(part), np.nan), where=whole > 0)
+    return part / np.where(whole > 0, whole, np.nan)
 
 
 def _first_equal(hashes: Hashes, owners: Ints) -> Ints:
@@ -24,7 +24,7 @@ def _first_equal(hashes: Hashes, owners: Ints) -> Ints:
     order = (packed & _PLACE).view(np.int64)
     begins = np.ones(len(order), bool)
     begins[1:] = (packed[1:] ^ packed[:-1] > _PLACE) | (np.diff(owners[order]) != 0)
-    first = np.empty_like(order)
+    first = np.empty(len(order), np.int64)
     first[order] = order[begins][np.cumsum(begins) - 1]
     return first
 

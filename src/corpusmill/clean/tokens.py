@@ -1,10 +1,12 @@
 """Words and punctuation marks for the quality rules, cut nearly as spaCy's English tokenizer cuts them."""
 
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import regex
+from numpy.typing import NDArray
 
 from corpusmill.clean import arrays
 from corpusmill.clean.arrays import CharacterTable, Flags, Hashes, Ints
@@ -22,7 +24,7 @@ _PATTERNS = (
     r"\p{Lu}",
     r"(?s).",
 )
-#: A mark or an icon is a token by itself, unless a rule below glues it into a word. A sign, such as `@`, is always glued.
+#: A mark or an icon is a token by itself, unless a rule below glues it into a word. A sign, such as `@`, never is.
 SPACE, MARK, ICON, SIGN, DIGIT, HAN, UNSPACED, UPPER, LOWER = range(len(_PATTERNS))
 _COMPILED = [regex.compile(pattern, regex.VERSION1) for pattern in _PATTERNS]
 _kinds = CharacterTable(lambda text: next(kind for kind, it in enumerate(_COMPILED) if it.match(text)), np.uint8)
@@ -30,7 +32,7 @@ _NOT_A_WORD = regex.compile(r"(?![•‘])[\p{P}\p{Cc}$+<=>^`|~►]")
 _wordless = CharacterTable(lambda character: bool(_NOT_A_WORD.match(character)), np.uint8)
 
 #: Words whose full stop ends no sentence.
-ABBREVIATIONS = ["Mr", "Mrs", "Ms", "Dr", "Prof", "St", "Mt", "Jr", "Inc", "Ltd", "Co", "Corp", "Gen", "Gov", "Sen", "Rep", "Rev", "vs", "Jan", "Feb", "Aug", "Sept", "Oct", "Nov", "Dec"]
+ABBREVIATIONS = "Mr|Mrs|Ms|Dr|Prof|St|Mt|Jr|Inc|Ltd|Co|Corp|Gen|Gov|Sen|Rep|Rev|vs|Jan|Feb|Aug|Sept|Oct|Nov|Dec"
 
 
 def word_hashes(words: list[str]) -> Hashes:
@@ -38,8 +40,8 @@ def word_hashes(words: list[str]) -> Hashes:
     return SpanHasher(points).of(offsets[:-1], offsets[1:])
 
 
-def _among(points: Ints, characters: str) -> Flags:
-    return np.logical_or.reduce([points == ord(character) for character in characters])  # type: ignore[no-any-return]
+def _among(points: NDArray[np.uint32], characters: str) -> Flags:
+    return arrays.any_of(points == ord(character) for character in characters)
 
 
 class Tokens:
@@ -92,7 +94,7 @@ class Tokens:
         run = np.searchsorted(bounds, marks, "right")
         start, end = bounds[run - 1], bounds[run]
 
-        def near(step: int) -> tuple[Ints, Ints]:
+        def near(step: int) -> tuple[NDArray[Any], NDArray[Any]]:
             inside = (marks + step >= start) & (marks + step < end)
             return self.points.take(marks + step, mode="clip") * inside, self.kinds.take(
                 marks + step, mode="clip"
@@ -107,7 +109,7 @@ class Tokens:
             | ((mark == ord(".")) & (before == LOWER) & (after == UPPER))
         )
         abbreviated = ((before > DIGIT) & (before != HAN) & (earlier < DIGIT)) | np.isin(
-            self.hasher.of(start, marks), word_hashes(ABBREVIATIONS)
+            self.hasher.of(start, marks), word_hashes(ABBREVIATIONS.split("|"))
         )
         glued = (inner & ~divides) | ((mark == ord(".")) & abbreviated & (following != ord(".")))
         glued |= _among(mark, "-/") & ~inner & ((before == SPACE) | (after < DIGIT))

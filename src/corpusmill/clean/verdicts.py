@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from corpusmill.clean.arrays import Flags, values
+from corpusmill.clean.arrays import Flags, any_of, values
 from corpusmill.config.clean import Cleaning
 from corpusmill.config.languages import LANGUAGES
 from corpusmill.config.quality import C4, FineWeb, GopherQuality, GopherRepetition
@@ -81,7 +81,7 @@ def _gopher_quality(measured: Measurements, limits: GopherQuality) -> dict[str, 
 
 def _gopher_repetition(measured: Measurements, limits: GopherRepetition) -> dict[str, Flags]:
     def any_above(name: str, shortest: int, shares: list[float]) -> Flags:
-        return np.logical_or.reduce([measured[f"{name}_{n}"] > share for n, share in enumerate(shares, shortest)])  # type: ignore[no-any-return]
+        return any_of(measured[f"{name}_{n}"] > share for n, share in enumerate(shares, shortest))
 
     return {
         "repeated_lines": (measured["repeated_lines"] > limits.max_repeated_lines)

@@ -1,4 +1,4 @@
-"""Finding similar documents without comparing all pairs: those whose signatures agree throughout a band are compared."""
+"""Finding similar documents by comparing only those whose signatures agree throughout a band."""
 
 from collections.abc import Iterator, Sequence
 

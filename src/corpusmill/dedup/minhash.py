@@ -57,7 +57,7 @@ class SignatureFiles:
         return np.fromfile(self._files[part], SIGNATURE, count, offset=(row - self._starts[part]) * SIGNATURE.itemsize)
 
     def take(self, rows: Ints) -> Signatures:
-        result = np.empty(len(rows), SIGNATURE)
+        result = np.empty((len(rows), HASHES), np.uint16)
         for places in self._neighbours(rows):
             first, last = rows[places[[0, -1]]]
             result[places] = self.run(first, last - first + 1)[rows[places] - first]

@@ -1,6 +1,6 @@
 """Which documents give way to which.
 
-`work/dedup/<source>.duplicates` holds a `PAIR` for each duplicate and near-duplicate of that source, in ascending order:
+`work/dedup/<source>.duplicates` holds a `PAIR` for each exact or near duplicate of that source, in ascending order:
 its row in the source's index, and the corpus row of the document that it gave way to. Corpus rows count through all
 sources; `starts` in the notes of dedup's ledger has each source's first. The document that an exact duplicate gave way
 to may itself be a near-duplicate of a third.

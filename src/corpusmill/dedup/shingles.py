@@ -1,6 +1,6 @@
 """The hashes of a text's word n-grams, without regard to letter case, punctuation or spacing.
 
-In Chinese and Japanese each character is a word. Nowhere else: any two long books share most of their character n-grams.
+In Chinese and Japanese each character is a word. Nowhere else: any two long books share most n-grams of letters.
 """
 
 from collections.abc import Iterator

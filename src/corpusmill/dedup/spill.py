@@ -24,7 +24,7 @@ def pairs(rows: Ints, others: Ints) -> Records:
 def distinct(numbers: NDArray[Any]) -> NDArray[Any]:
     """`np.unique` by sorting in place, which for hashes is faster and needs less memory."""
     numbers.sort()
-    return numbers[np.append(True, numbers[1:] != numbers[:-1])[: len(numbers)]]
+    return numbers.compress(np.append(True, numbers[1:] != numbers[:-1])[: len(numbers)])
 
 
 class Spill:
