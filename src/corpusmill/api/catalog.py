@@ -23,7 +23,7 @@ from corpusmill.shuffle.mixing import Mixture
 
 _NAMING = ["id", "file", "position", "title"]
 #: What `tidy` keeps of each stage's tables.
-_COLUMNS = {"clean": [*_NAMING, "meta"], "shard": [*_NAMING, "source"]}
+CATALOGUED = {"clean": [*_NAMING, "meta"], "shard": [*_NAMING, "source"]}
 
 
 @dataclass(frozen=True)
@@ -59,7 +59,7 @@ def _summary(paths: Paths, table: Path) -> Path:
 def keep_catalog(project: Project, ledgers: Mapping[str, Sequence[Ledger]]) -> int:
     """Copy the columns that name documents out of the tables that `tidy` frees. Returns the bytes that they take."""
     paths, kept = project.paths, set()
-    for stage, columns in _COLUMNS.items():
+    for stage, columns in CATALOGUED.items():
         for table in (paths.root / name for ledger in ledgers[stage] for name in ledger.files):
             kept.add(summary := _summary(paths, table))
             if table.exists():
@@ -80,7 +80,7 @@ def _readable(paths: Paths, table: Path) -> Path:
 
 
 def origin_in_shard(paths: Paths, shard: str, number: int) -> Origin:
-    row = next(rows_from(_readable(paths, paths.shard(shard)), number, _COLUMNS["shard"]))
+    row = next(rows_from(_readable(paths, paths.shard(shard)), number, CATALOGUED["shard"]))
     return Origin.of(row, row["source"])
 
 
@@ -98,7 +98,7 @@ class Catalog:
         for source, index in self._indexes.items():
             for part, span in index.parts.items():
                 start = span.start
-                for batch in read_batches(self._part(source, part), _COLUMNS["clean"]):
+                for batch in read_batches(self._part(source, part), CATALOGUED["clean"]):
                     for place in _matches(batch, wanted):
                         yield self._fate(source, start + place, Origin.of(batch.slice(place, 1).to_pylist()[0], source))
                     start += len(batch)

@@ -27,8 +27,10 @@ class TokenFile(Sequence[Ids]):
         self.path = path
         if not path.is_file() or path.suffix not in (".bin", ".ds"):
             raise UserError(f"{path} is not a token file. Name a .bin or .ds file of the output folder.")
-        opener = self._nanotron if path.suffix == ".ds" else self._megatron if "_text_" in path.name else None
-        self._count, self._start = opener() if opener else self._delimited(eod_id)
+        if path.stem.endswith(("_text_document", "_text_sentence")):
+            self._count, self._start = self._megatron()
+        else:
+            self._count, self._start = self._nanotron() if path.suffix == ".ds" else self._delimited(eod_id)
 
     def _megatron(self) -> tuple[int, Callable[[int], int]]:
         index = Index(self.path.with_suffix(".idx"))

@@ -157,11 +157,10 @@ def inspect_shard(options: _Options, target: str, start: int, count: int) -> Non
 
     TARGET is a shard's name, such as train_00000, or any token, BERT or ELECTRA file.
     """
-    from corpusmill.api import Results
     from corpusmill.cli.inspect import contents, entry_lines
 
     entry = None
-    for entry in islice(contents(Results(options.folder), target, start), count or None):
+    for entry in islice(contents(options.folder, target, start), count or None):
         options.answer(entry, entry_lines(entry))
     if entry is None:
         raise UserError(f"{target} ends before number {start:,}. Give a lower --start.")
@@ -176,10 +175,9 @@ def inspect_token(options: _Options, target: str, position: int) -> None:
 
     TARGET is a shard's name, or a .bin or .ds file. POSITION counts its tokens from 0.
     """
-    from corpusmill.api import Results
     from corpusmill.cli.inspect import trace, trace_lines
 
-    found = trace(Results(options.folder), target, position)
+    found = trace(options.folder, target, position)
     options.answer(found, trace_lines(found))
 
 
@@ -222,16 +220,15 @@ def verify(options: _Options, folder: Path | None) -> None:
 @_about_a_run
 @click.option("--dry-run", "-n", is_flag=True, help="Say what it would free and cost, and delete nothing.")
 @click.option("--keep", multiple=True, metavar="STAGE", help="Keep this stage's files, such as `clean` or `shard`.")
-@click.option("--downloads", is_flag=True, help="Also delete the downloads, which may not be available again.")
-def tidy(options: _Options, dry_run: bool, keep: tuple[str, ...], downloads: bool) -> None:
+def tidy(options: _Options, dry_run: bool, keep: tuple[str, ...]) -> None:
     """Free the work files of a finished run.
 
-    The run stays finished, and `inspect` still works. It says what later changes will then cost.
+    The run stays finished, downloads are kept, and `inspect` still works. It says what later changes will then cost.
     """
     from corpusmill.cli.tidy import tidy_up
     from corpusmill.cli.workspace import require_run
 
-    done = tidy_up(require_run(options.folder), {*keep, *(() if downloads else ("download",))}, dry_run=dry_run)
+    done = tidy_up(require_run(options.folder), keep, dry_run=dry_run)
     options.answer(done, done.lines())
 
 

@@ -19,20 +19,26 @@ _CONTEXT = 20
 _SHARD_IN_NAME = re.compile(r"(?:^|_)(train|valid|val|test)(?:_(\d+))?(?=[_.]|$)")
 
 
-def _file(results: Results, target: str) -> Path | None:
-    """`target` as a path from the working directory or the output folder. Megatron's bare prefix will do."""
-    for path in (Path(target), results.folder / target):
+def _open(folder: Path, target: str) -> tuple[Results, Path | None]:
+    """The results that `target` belongs to, and its file unless it is a shard's name.
+
+    A path starts at the working directory or the output folder, and Megatron's bare prefix will do.
+    """
+    for path in (Path(target), folder / target):
         for candidate in (path.with_suffix(".bin") if path.suffix == ".idx" else path, Path(f"{path}.bin")):
             if candidate.is_file():
-                return candidate.absolute()
+                # A file of another run must not be decoded with this one's tokenizer.
+                homes = (above for above in candidate.absolute().parents if Paths(above).report.exists())
+                return Results(next(homes, folder)), candidate.absolute()
     if "/" in target or "." in target:
-        raise UserError(f"{target} is not a file, here or in {results.folder}. Name one, or a shard: train_00000.")
-    return None
+        raise UserError(f"{target} is not a file, here or in {folder}. Name one, or a shard: train_00000.")
+    return Results(folder), None
 
 
-def contents(results: Results, target: str, start: int) -> Iterator[Entry]:
+def contents(folder: Path, target: str, start: int) -> Iterator[Entry]:
     """The documents of a shard or a token file, or the examples of a BERT or ELECTRA file."""
-    path = _file(results, target)
+    results, path = _open(folder, target)
+    entries: Iterator[Entry]
     if path and holds_examples(path):
         entries = (_example(results, example) for example in read_examples(path, start))
     elif path and path.suffix in (".bin", ".ds"):
@@ -69,8 +75,8 @@ def entry_lines(entry: Entry) -> list[str]:
     return lines
 
 
-def trace(results: Results, target: str, position: int) -> Entry:
-    path = _file(results, target)
+def trace(folder: Path, target: str, position: int) -> Entry:
+    results, path = _open(folder, target)
     file = results.token_file(path) if path else results.shard(target).tokens()
     number, place = file.locate(position)
     shard, row = _row_in_shard(results, file.path, number)

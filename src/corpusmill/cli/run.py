@@ -1,6 +1,7 @@
 """`corpusmill run`: Snakemake, with progress by stage in place of its account of every job."""
 
 import argparse
+import os
 import re
 import signal
 import subprocess
@@ -42,7 +43,6 @@ def _options(arguments: Sequence[str]) -> argparse.Namespace:
     parser.add_argument("--configfile", "--configfiles", nargs="+", type=Path, default=[])
     parser.add_argument("--config", "-C", nargs="*", default=[])
     parser.add_argument("--directory", "-d", type=Path, default=Path())
-    parser.add_argument("--snakefile", "-s")
     parser.add_argument("--cores", "-c", "--jobs", "-j", "--profile", dest="sized", nargs="?", const=True)
     parser.add_argument("--dry-run", "--dryrun", "-n", "-np", "--verbose", dest="talks", action="store_true")
     return parser.parse_known_args(arguments)[0]
@@ -51,9 +51,9 @@ def _options(arguments: Sequence[str]) -> argparse.Namespace:
 def run_workflow(arguments: Sequence[str]) -> int:
     options = _options(arguments)
     defaults = [] if options.talks else ["--quiet", "rules", "progress", "host", "reason"]
-    defaults += [] if options.sized else ["--cores", "all"]
+    defaults += [] if options.sized or "SNAKEMAKE_PROFILE" in os.environ else ["--cores", "all"]
     # This one comes last, since it ends the list of `--quiet`. The user's own `--snakefile` overrides it.
-    defaults += ["--snakefile", "Snakefile" if Path("Snakefile").exists() else snakefile()]
+    defaults += ["--snakefile", next(filter(os.path.exists, ("Snakefile", "workflow/Snakefile")), snakefile())]
     console = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
     command, started = [sys.executable, "-m", "snakemake", *defaults, *arguments], time.time()
 
@@ -80,16 +80,16 @@ def _watch(
     files = [file.absolute() for file in options.configfile]
     overrides = dict(setting.partition("=")[::2] for setting in options.config)
     given = Path(overrides["output_dir"]).expanduser() if "output_dir" in overrides else None
-    project, pause = None, 1.0
-    while relay.join(pause) or relay.is_alive():
+    project = None
+    while relay.is_alive():
         before, status = time.process_time(), None
         # Files come and go under a live run, and it is Snakemake that reports a faulty config.
         with suppress(OSError, ValueError, KeyError, UserError, yaml.YAMLError), chdir(options.directory):
             project = project or latest_run(output_folder(files, given), since - 1)
             status = project and status_of(project, explain=False)
-        pause = min(60, max(1, (time.process_time() - before) / _WATCHING_SHARE))
         if status and process.poll() is None:
             yield status
+        relay.join(min(60, max(1, (time.process_time() - before) / _WATCHING_SHARE)))
 
 
 def _draw(statuses: Iterator[Status], console: Console) -> None:

@@ -13,9 +13,11 @@ from corpusmill.config.model import Config
 Schema = dict[str, Any]
 
 #: A value of each JSON type, for finding out which shorthands a validator expands.
-_PROBES = {"string": "text", "integer": 20261101, "boolean": False}
+_PROBES = {"string": "text", "integer": 20261101, "boolean": True}
 _TYPES = {"integer": "whole number", "number": "number", "string": "text", "boolean": "`true`, `false`"}
 _LIMITS = {"minimum": "≥", "exclusiveMinimum": ">", "maximum": "≤", "exclusiveMaximum": "<"}
+#: The models list inherited settings first. These belong at the top of their tables.
+_FIRST = ("format", "paths", "train", "load")
 
 _INTRODUCTION = """\
 # Configuration
@@ -43,12 +45,13 @@ class _Generator(GenerateJsonSchema):
 
     def function_before_schema(self, schema: core_schema.BeforeValidatorFunctionSchema) -> JsonSchemaValue:
         described = super().function_before_schema(schema)
-        shorthands = []
+        choices, shorthands = described.get("anyOf", [described]), []
         for kind, probe in _PROBES.items():
             with suppress(ValueError, TypeError):
                 if schema["function"]["function"](probe) is not probe:  # type: ignore[call-arg]
-                    shorthands.append(described.get("items", {"type": kind}))
-        return {"anyOf": [*described.get("anyOf", [described]), *shorthands]} if shorthands else described
+                    shorthands.append(choices[0].get("items", {"type": kind}))
+        distinct = [choice for at, choice in enumerate(shorthands) if choice not in shorthands[:at]]
+        return {"anyOf": choices + distinct} if distinct else described
 
     def model_schema(self, schema: core_schema.ModelSchema) -> JsonSchemaValue:
         described = super().model_schema(schema)
@@ -96,8 +99,11 @@ class _Reference:
         yield f"## `{path}`\n" if path else "## Top level\n"
         if path and "description" in section:
             yield f"{section['description']}\n"
+        if path == "sources.NAME.clean":
+            yield "It takes the same settings as [`clean`](#clean).\n"
+            return
         yield "| Setting | Values | Default | Meaning |\n|---|---|---|---|"
-        for key, setting in section["properties"].items():
+        for key, setting in sorted(section["properties"].items(), key=lambda entry: entry[0] not in _FIRST):
             default = "required" if key in section.get("required", ()) else _literal(setting.get("default"))
             cells = (f"`{key}`", self._values(setting), default, setting.get("description", ""))
             yield "| " + " | ".join(cell.replace("|", "\\|") for cell in cells) + " |"

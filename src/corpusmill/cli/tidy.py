@@ -1,15 +1,17 @@
 """`corpusmill tidy`: freeing the work files of a finished run."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 
-from corpusmill.api.catalog import keep_catalog
+from corpusmill.api.catalog import CATALOGUED, keep_catalog
 from corpusmill.errors import UserError
 from corpusmill.final.summary import table
 from corpusmill.jobs.history import by_stage
 from corpusmill.jobs.ledger import Ledger
 from corpusmill.jobs.project import Project
+from corpusmill.paths import JobId
 from corpusmill.stages import all_stages
 from corpusmill.units import duration, size
 from corpusmill.workflow.freshness import review
@@ -17,7 +19,8 @@ from corpusmill.workflow.guard import sole_run
 
 #: Later changes, each with the first stage that it runs again.
 _CHANGES = {
-    "another output or tokenizer, or a lost shard": "tokenize",
+    "another output, or a lost shard": "tokenize",
+    "another tokenizer": "train_tokenizer",
     "other shards, splits, mix or seed": "layout",
     "other thresholds or dedup, or a new source": "concatenate",
     "other repairs or rule sets": "clean",
@@ -49,7 +52,8 @@ class Tidying:
         if self.costs:
             lines.append("A later change first has to rebuild what it reads:")
         return lines + [
-            f"  {cost.change}: {', '.join(cost.stages)} ({duration(cost.cpu_seconds)} of CPU)" for cost in self.costs
+            f"  {cost.change}: {duration(cost.cpu_seconds)} more CPU, for {', '.join(cost.stages)}"
+            for cost in self.costs
         ]
 
 
@@ -70,10 +74,10 @@ def tidy_up(project: Project, keep: Collection[str], *, dry_run: bool) -> Tidyin
         going = [name for name in files if name not in keep]
         kept = {name: sizes[name] for name in files if name in keep and sizes[name]}
         if not dry_run:
+            # The others go first, to make room for the catalog on a full disk.
+            _delete(files[name] for name in going if name not in CATALOGUED)
             kept["catalog"] = keep_catalog(project, ledgers)
-            for name in going:
-                for file in files[name]:
-                    file.unlink(missing_ok=True)
+            _delete(files[name] for name in going)
     gone = [name for name in files if name in going or not all(file.exists() for file in files[name])]
     return Tidying(
         dry_run,
@@ -83,17 +87,26 @@ def tidy_up(project: Project, keep: Collection[str], *, dry_run: bool) -> Tidyin
     )
 
 
+def _delete(groups: Iterable[list[Path]]) -> None:
+    for file in chain.from_iterable(groups):
+        file.unlink(missing_ok=True)
+
+
 def _work_files(project: Project, ledgers: Sequence[Ledger]) -> list[Path]:
     return [project.paths.root / name for ledger in ledgers for name in ledger.files if name.startswith("work/")]
 
 
 def _cost(change: str, gone: list[str], ledgers: dict[str, list[Ledger]]) -> Cost:
-    """A freed stage runs again if a stage up to its last reader does, and then so may those that it reads."""
+    """A freed stage runs again if a stage up to its last reader does, and with it all that depend on it."""
     stages = all_stages()
     place = {name: index for index, name in enumerate(stages)}
     start = first = place[_CHANGES[change]]
     for name in reversed(gone):
         if place[name] < first <= place[str(stages[name].read_until)]:
             first = place[name]
-    again = [name for name in stages if name in gone and first <= place[name] < start]
+    again: list[str] = []
+    for name in list(stages)[first:start]:
+        needed = {JobId.parse(need).stage for ledger in ledgers.get(name, ()) for need in ledger.needs}
+        if name in gone or needed.intersection(again):
+            again.append(name)
     return Cost(change, again, round(sum(ledger.usage["cpu_seconds"] for name in again for ledger in ledgers[name]), 1))

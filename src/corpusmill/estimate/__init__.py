@@ -31,5 +31,7 @@ def estimate_run(project: Project, sample_mb: float, tell: Callable[[str], objec
         try:
             trial.finish()
         except UserError as error:
+            if all(sample.is_whole for sample in trial.samples.values()):
+                raise
             raise UserError(f"On the sample: {error} If the sample is too small, raise --sample-mb.") from None
         return Projection(project, trial).predict()

@@ -15,7 +15,7 @@ from corpusmill.reading.files import Range, read_blocks, shape_of
 from corpusmill.reading.formats import reader_class
 from corpusmill.reading.formats.base import Reader
 from corpusmill.reading.formats.parquet import row_groups
-from corpusmill.reading.streams import Damaged, codec_of, decompress, open_range
+from corpusmill.reading.streams import CHUNK, Damaged, Stream, codec_of, decompress, open_range
 
 _BLOCK_BYTES = 1 << 16
 #: Formats in which a record's end can be told without reading from the start.
@@ -105,7 +105,8 @@ def _ranges(pick: Pick, reader: Reader) -> Iterator[Slice]:
 
 
 def _first_blocks(pick: Pick, reader: Reader, unpacked_size: int) -> Slice:
-    blocks, taken = [], 0
+    blocks: list[Block] = []
+    taken = 0
     for block in read_blocks(pick.file.name, pick.file.path, reader):
         if taken >= pick.allowance:
             return Slice(blocks, taken / unpacked_size)
@@ -127,9 +128,16 @@ def _packed_beginning(pick: Pick, source: Source, scratch: Path) -> Slice:
     return Slice(list(read_blocks(file.name, file.path, reader_for(source, scratch))), 1)
 
 
+class _Trickle(Stream):
+    """A decompressor that reads from it is never far behind its position."""
+
+    def read(self, size: int = CHUNK) -> bytes:
+        return super().read(min(size, 1024))
+
+
 def _packed_length(pick: Pick, allowance: float) -> int:
-    """The bytes that unpack to `allowance`. For bzip2, which yields only whole blocks, that is the end of one."""
-    stream, unpacked, length = open_range(pick.file.path), 0, 0
+    """The bytes that unpack to `allowance`. bzip2 and zstd yield only whole blocks, so it ends with one."""
+    stream, unpacked, length = _Trickle(iter(open_range(pick.file.path))), 0, 0
     if not (codec := codec_of(stream.peek(HEAD), pick.file.name)):
         return min(int(allowance), pick.file.path.stat().st_size)
     # The beginning of a remote file ends in the middle of its data.

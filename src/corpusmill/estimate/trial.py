@@ -7,6 +7,7 @@ from collections.abc import Callable
 from contextlib import redirect_stdout
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,6 +23,7 @@ from corpusmill.estimate.slices import reader_for, slices_of
 from corpusmill.jobs.job import Job
 from corpusmill.jobs.ledger import Ledger
 from corpusmill.jobs.project import Project
+from corpusmill.jobs.stage import Stage
 from corpusmill.paths import JobId
 from corpusmill.reading.probe import check_first_records
 from corpusmill.reading.rows import Rows
@@ -51,6 +53,12 @@ class Sample:
     @property
     def is_whole(self) -> bool:
         return bool(np.allclose(self.weights, 1))
+
+
+def main_of(stage: Stage) -> Callable[[Job], None]:
+    """The stage's script as a function, to call in this process."""
+    script = Path(snakefile()).with_name("scripts") / f"{stage.script or stage.name}.py"
+    return cast(Callable[[Job], None], runpy.run_path(str(script))["main"])
 
 
 def _for_a_sample(config: Config, folder: Path, sample_mb: float) -> Config:
@@ -135,8 +143,7 @@ class Trial:
             stage = all_stages()[job.stage]
             for need in stage.needs(self.project, job):
                 self._make(need)
-            script = Path(snakefile()).with_name("scripts") / f"{stage.script or stage.name}.py"
-            self._run(job, runpy.run_path(str(script))["main"])
+            self._run(job, main_of(stage))
 
     def _run(self, job: JobId, main: Callable[[Job], None]) -> None:
         def timed() -> float:

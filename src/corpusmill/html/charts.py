@@ -47,7 +47,7 @@ def _axes(width: float, height: float, labels: "pd.Index[str] | list[str]", lege
 def _image(axes: Axes, columns: int = 0) -> str:
     if columns:
         # Named outright, since a legend that finds its own entries skips those that begin with an underscore.
-        drawn = [*axes.containers, *axes.lines]
+        drawn: list[Any] = [*axes.containers, *axes.lines]
         names = [str(each.get_label()) for each in drawn]
         axes.legend(drawn, names, ncols=columns, loc="lower left", bbox_to_anchor=(0, 1), borderaxespad=0)
     svg = io.BytesIO()

@@ -110,7 +110,7 @@ def stages(report: Report) -> pd.DataFrame:
 
 def figures(entry: Mapping[str, Any], prefix: str = "") -> dict[str, str]:
     """Whatever plain figures an output or a stage reports, under readable names."""
-    found = {}
+    found: dict[str, str] = {}
     for key, value in entry.items():
         name = f"{prefix}{key}".replace("_", " ")
         if isinstance(value, Mapping):

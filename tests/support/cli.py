@@ -1,0 +1,63 @@
+"""A project whose jobs and `corpusmill` commands run in the test's own process."""
+
+import json
+from contextlib import chdir, redirect_stdout
+from pathlib import Path
+
+import orjson
+import yaml
+from click.testing import CliRunner
+
+from corpusmill.cli import main
+from corpusmill.config.loading import check_config
+from corpusmill.estimate.trial import main_of
+from corpusmill.jobs.job import Job
+from corpusmill.jobs.project import Project
+from corpusmill.paths import JobId
+from corpusmill.stages import all_stages
+from support.project import Folder
+
+
+def corpusmill(folder, *arguments, exits=0):
+    """Returns click's result, with `stdout` and `stderr`."""
+    with chdir(folder):
+        result = CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
+    assert result.exit_code == exits, result.output
+    return result
+
+
+class Workspace(Folder):
+    def save(self):
+        (self.path / "config").mkdir(exist_ok=True)
+        (self.path / "config" / "config.yaml").write_text(yaml.safe_dump(self.config, sort_keys=False))
+        return self
+
+    def command_line(self, *arguments, exits=0):
+        return corpusmill(self.path, *arguments, exits=exits).output
+
+    def ask(self, *arguments, exits=0):
+        """The lines of JSON that a command prints."""
+        return list(map(json.loads, corpusmill(self.path, *arguments, "--json", exits=exits).stdout.split("\n")[:-1]))
+
+    def build(self, target="report"):
+        """Leaves what Snakemake would, in a tenth of the time."""
+        project = Project(check_config(self.save().config))
+
+        def make(job):
+            if not project.paths.ledger(job).exists():
+                stage = all_stages()[job.stage]
+                for need in stage.needs(project, job):
+                    make(need)
+                with Job(project, stage, *job.names, requested_mb=300) as running:
+                    main_of(stage)(running)
+
+        project.wait_for = make
+        with chdir(self.path), redirect_stdout(None):
+            project.paths.configs.mkdir(parents=True, exist_ok=True)
+            frozen = orjson.dumps(project.config.model_dump(mode="json", exclude_unset=True))
+            Path(project.paths.configs, "test.json").write_bytes(frozen)
+            make(JobId.parse(target))
+        return self
+
+    def copy_to(self, path):
+        return Workspace(path, super().copy_to(path).config)
