@@ -14,7 +14,7 @@ _WORLD_LIBRARY = re.compile(r"<<THIS ELECTRONIC VERSION[^<>]{0,1000}+>>")
 _ABOUT_GUTENBERG = re.compile(
     r"Proje[ck]?t\s++Gutenberg|PROJECT\s++GUTENBERG|gutenberg\.(?:org|net)|PG EBOOK#|\[Etext #"
 )
-#: Nor these, but a recent one might, so they count near its edges only.
+#: Nor these, but a recent one might, so they count at its very start only.
 _ABOUT_THE_FILE = re.compile(
     r"\be-?(?:text|book)s?\b|proofread|pgdp|gutenberg[\s-]+proje[ck]t|https?://|\bwww\b|\w@[\w-]+\.\w|\bhtml\b"
     r"|\bascii\b|World Library|Internet Archive|anonymous volunteer|produced from (?:images|scans)",
@@ -22,6 +22,7 @@ _ABOUT_THE_FILE = re.compile(
 )
 _CREDIT = re.compile(
     r"\s*+(?:(?:produced|prepared|transcribed|scanned|typed|digiti[sz]ed|proofed|text scanned)(?: and \w+)? (?:by|from)\b"
+    r"(?! (?-i:(?:the|a|his|her|their) [a-z]))"
     r"|(?:credits|title|author|release date|posting date|language|character set encoding):|[-=* ]+\Z)",
     re.IGNORECASE,
 )
@@ -58,9 +59,7 @@ def drop_notes(text: str) -> str:
 
 def _is_about_gutenberg(paragraph: str) -> bool:
     # A long paragraph is a book without blank lines, of which one line has the name.
-    if len(paragraph) > 2 * _CREDIT_CHARS or not ("utenberg" in paragraph or "G" in paragraph or "#" in paragraph):
-        return False
-    return bool(_ABOUT_GUTENBERG.search(paragraph))
+    return len(paragraph) < 2 * _CREDIT_CHARS and bool(_ABOUT_GUTENBERG.search(paragraph))
 
 
 def _front_notes(paragraphs: list[str], gaps: list[str]) -> set[int]:
@@ -78,7 +77,7 @@ def _front_notes(paragraphs: list[str], gaps: list[str]) -> set[int]:
         elif len(paragraph) < _CREDIT_CHARS and (
             # Further in, "Produced by" may be a play's own words.
             (not kept_chars and _CREDIT.match(paragraph))
-            or (kept_chars < _CREDIT_CHARS and _is_about_file(paragraph, after_title=kept_chars > 0))
+            or (kept_chars < _CREDIT_CHARS and (_ABOUT_THE_FILE.search(paragraph) or _is_about_gutenberg(paragraph)))
         ):
             dropped.add(index)
             if paragraph.rstrip().endswith(":") and gaps[index].count("\n") == 2:  # The name follows.
@@ -86,10 +85,6 @@ def _front_notes(paragraphs: list[str], gaps: list[str]) -> set[int]:
         else:
             kept_chars += len(paragraph.strip())
     return dropped
-
-
-def _is_about_file(paragraph: str, *, after_title: bool) -> bool:
-    return bool(_ABOUT_THE_FILE.search(paragraph) or (not after_title and _ABOUT_GUTENBERG.search(paragraph)))
 
 
 def _end_of_note(paragraphs: list[str], gaps: list[str], start: int) -> int:

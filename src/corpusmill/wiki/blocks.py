@@ -11,7 +11,7 @@ _PROSE_CHARS = 200
 _HEADING = re.compile(r"(={1,6})(.+?)\1")
 _TOP_HEADING = re.compile(r"\n==([^=\n]++)==[ \t]*+(?=\n|\Z)")
 _NOTHING = re.compile(rf"(?:[\s{GAP}{CITATION}]++|{HOLE}[0-9]++{END})*+")
-_APOSTROPHES = re.compile(r"('{2,})")
+_APOSTROPHES = re.compile(r"(''+)")
 _UNSPACED = re.compile("[\u3000-\u30ff\u3400-\u9fff\uff00-\uffef]")
 
 #: `PARAGRAPH`, `ITEM` or a heading's level, and the text.
@@ -35,8 +35,8 @@ def split_blocks(text: str) -> list[Block]:
     for raw in [*text.split("\n"), ""]:
         block = None
         if line := raw.strip():
-            if "'" in line:
-                line = _strip_emphasis(line)
+            if "'" in line and "''" in line:  # The first test is by far the faster.
+                line = _strip_emphasis(line).replace("  ", " ").strip()
             if raw[0].isalnum() or (block := _special_line(line, indented=raw[0] == " ")) is None:
                 paragraph.append(line)
                 continue
@@ -76,9 +76,9 @@ def _join(lines: list[str]) -> str:
 
 
 def _strip_emphasis(line: str) -> str:
-    if "'''" not in line:
-        return line.replace("''", "")
     pieces = _APOSTROPHES.split(line)
+    if len(pieces[1::2]) * 2 == sum(map(len, pieces[1::2])):  # Italics alone.
+        return "".join(pieces[::2])
     runs = [len(run) for run in pieces[1::2]]
     left = ["'" * (1 if run == 4 else max(run - 5, 0)) for run in runs]
     # With italics and bold both left open, one "bold" is an apostrophe beside italics: l'''Iliade'', ''Eagle'''s.

@@ -109,7 +109,7 @@ def check_rules(file: Any) -> None:
             raise ValueError(f"`{key}` is not a known key. Choose from: {', '.join(_MAPPINGS + _LISTS)}")
         if not isinstance(value, list if key in _LISTS else dict):
             raise ValueError(f"`{key}` must be a {'list of names' if key in _LISTS else 'mapping'}")
-        entries = value if key in _LISTS else value.values()
+        entries = value.values() if isinstance(value, dict) else value
         if key != "templates" and not all(isinstance(entry, str) for entry in entries):
             raise ValueError(f"`{key}` must hold plain text only. Put its entries in quotes")
     for name, rule in file.get("templates", {}).items():

@@ -53,5 +53,6 @@ class Stash:
 def gap_at(text: str, start: int, end: int) -> str:
     """What the removal of a stretch leaves. Most footnotes cling to the words before them, and need no mending."""
     before = text[start - 1]
-    clings = before.isalnum() or before in ".>}])。" or (before in ",;:!?\"'”’»" and text[end : end + 1] in " \n<{")
-    return "" if clings else GAP
+    if before.isalnum() or before in ".>}])。":
+        return ""
+    return "" if before in ",;:!?\"'”’»" and text[end : end + 1] in " \n" else GAP

@@ -14,7 +14,7 @@ _VERBATIM = "nowiki|math|chem|ce|pre|source|syntaxhighlight"
 # The content ends at the next tag of the same name, so an unclosed tag costs one short scan and takes no text along.
 _EXTENSION = re.compile(
     rf"<(?:!--.*?-->|(?i:({_DROPPED}|{_VERBATIM}|poem))(?=[\s/>])([^<>]*+)>"
-    r"(?:(?<=/>)|((?:[^<]++|<(?!/?(?i:\1)[\s>]))*+)</(?i:\1)\s*>)?)",
+    r"(?:(?<=/>)|((?:[^<]++|<(?!/?(?i:\1)[\s/>]))*+)</(?i:\1)\s*>)?)",
     re.DOTALL,
 )
 _UNCLOSED_COMMENT = re.compile(r"<!--.*")
@@ -25,9 +25,11 @@ _INLINE = (
     "span|small|big|font|b|i|u|s|em|strong|strike|del|ins|tt|code|kbd|samp|var|cite|abbr|dfn|q|mark|bdi|bdo|time|data"
     "|wbr|ruby|rb|rp|rt|sup|sub|noinclude|onlyinclude|translate|tvar"
 )
-# Only known names count, so that `a<b` and `vector<int>` stay.
+# Only known names count, so that `vector<int>` stays. So does `a<b and c>d`.
 _HTML = re.compile(
-    rf"<(/?)(?:(br)|(li|dd|dt)|({_BLOCK})|{_INLINE}|{_DROPPED}|{_VERBATIM}|poem)(?:[\s/][^<>]*+)?>", re.IGNORECASE
+    rf"<(?![a-z] [^<>=]*+(?<=\w)>)(/?)"
+    rf"(?:(br)|(li|dd|dt)|({_BLOCK})|{_INLINE}|{_DROPPED}|{_VERBATIM}|poem)(?:[\s/][^<>]*+)?>",
+    re.IGNORECASE,
 )
 _SCRIPT = re.compile(r"<(su[pb])(?:\s[^<>]*+)?>([^<\n]*+)</\1\s*>", re.IGNORECASE)
 _SUPERSCRIPTS = str.maketrans("0123456789+-−–=()", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻⁻⁼⁽⁾")
@@ -42,7 +44,9 @@ def take_extensions(text: str, stash: Stash) -> str:
     """Drop comments, references and the like, and put what is not wikitext into the stash."""
 
     def replace(match: re.Match[str]) -> str:
-        name, attributes, content = match.groups()
+        if (name := match[1]) == "ref":  # Nine tags in ten.
+            return gap_at(text, *match.span())
+        attributes, content = match[2], match[3]
         if name is None:
             return GAP * 2 if text[match.start() - 1] == "\n" else ""
         name = name.lower()

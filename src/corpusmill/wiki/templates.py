@@ -30,7 +30,7 @@ class Expander:
 
     def _replace(self, text: str, start: int, end: int, templates: Sequence[Span], depth: int) -> str:
         """The stretch from `start` to `end`, with the templates in it rendered."""
-        pieces = []
+        pieces: list[str] = []
         for opening, closing, inner in templates:
             result = GAP if inner is None else self._render(text, opening, closing, inner, depth)
             pieces += (text[start:opening], _protect(result) if depth else result)

@@ -11,12 +11,15 @@ from corpusmill.wiki.dialect import Dialect
 from corpusmill.wiki.links import resolve_links
 from corpusmill.wiki.marks import BREAK, CITATION, GAP, HOLE, LITERAL, Stash
 from corpusmill.wiki.mending import mend
-from corpusmill.wiki.tables import drop_tables
+from corpusmill.wiki.tables import drop_closed_tables, drop_tables
 from corpusmill.wiki.templates import Expander
 from corpusmill.wiki.variants import choose_variants
 
 _FILE, _CATEGORY = 6, 14
 _SWITCH = re.compile(r"__(?:[^\W\da-z_]{2,30}+_?){1,4}_(?<=__)|__(?:notoc|toc|forcetoc|noeditsection)__")
+_SPACING_ENTITY = re.compile(
+    r"&(?:thinsp|ensp|emsp|hairsp|shy|lrm|rlm|#32|#160|#x[aA]0|#820[1267]|#8239|#x20[02][9aAeEfF]);"
+)
 _SPACES = re.compile("  +")
 _EMPTY_BRACKETS = re.compile(r"\((?<= \() ?\)")
 _WORD = re.compile(rf"[^\W_]|{LITERAL}")
@@ -41,12 +44,12 @@ class Renderer:
         stash = Stash()
         text = tags.take_extensions(f"\n{wikitext}", stash)
         text = blocks.cut_trailing_sections(text, self._dialect.link_sections)
-        text = Expander(self._dialect, stash, PageFacts(title, timestamp)).expand(text)
+        text = Expander(self._dialect, stash, PageFacts(title, timestamp)).expand(drop_closed_tables(text))
         text = drop_tables(text)
         if "-{" in text:
             text = choose_variants(text, self._settings.chinese_variant)
         text = resolve_links(text, self._hidden_namespaces)
-        text = _plain_spaces(tags.strip_html(_SWITCH.sub("", text)).replace("&nbsp;", " "))
+        text = _plain_spaces(tags.strip_html(_SWITCH.sub("", text)))
         # Empty brackets after a word are what an editor or a stripped tag left, unlike those of `f()`.
         text = _EMPTY_BRACKETS.sub(f"({GAP})", text)
         finished = []
@@ -59,7 +62,7 @@ class Renderer:
                 finished.append((kind, line))
         text = blocks.join_blocks(finished, headings=self._settings.keep_headings)
         # Entities come last, since `&#42;` and its like are how editors keep a character from being markup.
-        text = _plain_spaces(tags.decode_entities(text)).replace(" \n", "\n").strip()
+        text = tags.decode_entities(text).strip()
         return stash.restore_literals(text) if LITERAL in text else text
 
     def _finish(self, text: str, stash: Stash) -> str:
@@ -79,6 +82,7 @@ class Renderer:
 
 
 def _plain_spaces(text: str) -> str:
+    text = _SPACING_ENTITY.sub(lambda entity: tags.decode_entities(entity[0]), text.replace("&nbsp;", " "))
     for character, replacement in _SPACING.items():
         if character in text:
             text = text.replace(character, replacement)

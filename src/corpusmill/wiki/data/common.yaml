@@ -51,11 +51,14 @@ templates:
   "-'": "&#39;"
   nbsp, nbs, space, spaces, sp, thinsp, thin space, hsp, hair space, nnbsp, pad, ensp, emsp: ["{2:hidden}{* }", "&nbsp;"]
   ndash, endash, en dash, nsndns, --: "–"
-  mdash, emdash, em dash, mdashb: "—"
+  mdash, emdash, em dash, em-dash, mdashb: "—"
   snd, snds, spnd, sndash, spaced ndash, spaced en dash, dash: " – "
   nbhyph, nbh, hyphen: "-"
   ·, dot, middot: " · "
   •, bull: " • "
+  ellipsis, ..., …: "…"
+  degree, deg: "°"
+  plusminus, ±: "±<<{1}>>"
   times: "×"
   minus: "−"
   pi: "π"
@@ -78,7 +81,8 @@ templates:
     var, mvar, math, varserif, serif, sans-serif, smallcaps, small caps, sc, smallcaps all, smallcaps2, nocaps,
     unicode, polytonic, iast, pie, arabdin, semxlit, nastaliq, nq, big5, rtl-para, abbr, tooltip, abbrlink, dfn,
     longitem, not a typo, notatypo, typo, proper name, as written, text, plain text, sic?, visible anchor, vanchor,
-    citation needed span, cn span, clarify span, highlight, mark, nowiki, script/*, no wrap
+    citation needed span, cn span, clarify span, highlight, mark, nowiki, script/*, no wrap, wrap, xt, tq,
+    tone superscript, normal, sm, uc, lc, allcaps, stress
   : "{text|1}"
   center, centre, left, right, align, indent block: "\n\n{2|text|1}\n\n"
   color, colour, font color, fontcolor, background color, resize, fontsize, font, script, sort: "{text|last}"
@@ -88,11 +92,14 @@ templates:
   key press, keypress, key: "{*+}"
   tl, tlx: "{1}"
   sic: ["{hide:hidden}{*}", "<<{*} >>&#91;sic&#93;"]
+  bracket, brackets, interp, interpolation: "&#91;{1}&#93;"
+  parentheses, paren: "({1})"
+  clarify, vague, specify, dubious span, original research span: "<<{text}>>"
   ruby: "{1}<< ({2})>>"
 
   # Links
   ill, illm, interlanguage link, interlanguage link multi: "{lt|1}"
-  annotated link, anl, anli, w, wikt, wiktionary link, wp, link: "{2|1}"
+  annotated link, anl, anli, w, wikt, wiktionary link, wp, link, gli, glossary link, pslink: "{2|1}"
   linktext: "{*}"
   section link, slink: "<<{1} >>§ {2}"
   url: "{2|1}"
@@ -137,6 +144,9 @@ templates:
   val: {function: value}
   nts, number table sorting, formatnum, formnum, number, commas, format number: "{1:number}"
   frac, fraction, sfrac: ["{1} {2}/{3}", "{1}/{2}", "1/{1}", "/"]
+  gaps: "{* }<<×10<sup>{e}</sup>>><< {u}>>"
+  percentage, percent, pct: {function: percentage}
+  round, rnd, decimals: {function: round}
   e, x10^: "×10<sup>{1}</sup>"
   10^: "10<sup>{1}</sup>"
   sqrt, radic: "<<<sup>{2}</sup>>>√{1}"
@@ -165,6 +175,7 @@ templates:
   eur, euro, €: "€<<{1:number}>>"
   jpy, yen, ¥, cny: "¥<<{1:number}>>"
   inr, ₹, indian rupee: "₹<<{1:number}>>"
+  rub, chf, sek, nok, dkk, pln, brl, zar, sgd, php, krw, pkr, dem, frf: "{template:upper}<< {1:number}>>"
   currency: "{1:number}<< {code|2}>>"
   format price, formatprice: "{1:number}"
   isbn, isbn2, isbnt: "ISBN {*, }"
@@ -199,11 +210,12 @@ citations:
 # No part of the prose: footnotes, maintenance notes, boxes and icons.
 silent:
   - "sfn*, efn*, refn, r, rp, ref, note, ref label, note label, ref harvard, cref, cref2, fn, notetag, noteta, #tag:"
-  - reflist, notelist, refbegin, refend, cbignore, dead link, citation needed, cn, fact, clarify, when, who, which
+  - reflist, notelist, refbegin, refend, cbignore, dead link, citation needed, cn, fact, when, who, which
   - where, why, by whom, according to whom, dubious, page needed, verify *, failed verification, * needed, * inline
-  - "*-inline, or, unreliable *, vague, update*, specify, registration required, subscription required, open access"
+  - "*-inline, or, unreliable *, update*, registration required, subscription required, open access"
   - infobox*, * infobox, taxobox, navbox, sidebar, authority control, portal*, commons*, wiktionary*, wikiquote*
   - wikisource*, *stub, short description, use *, anchor, anchors, clear*, -, toc*, main, main article, see also
   - further, about, for, redirect*, other uses*, otheruses*, distinguish, hatnote, legend*, multiple image, listen
-  - quote box, rquote, flagicon*, flag icon, flagdeco, increase, decrease, steady, shy, wbr, zwsp, zwj, lrm, rlm, 0
+  - nowrap begin, nowrap end, quote box, rquote, flagicon*, flag icon, flagdeco, increase, decrease, steady
+  - shy, wbr, zwsp, zwj, lrm, rlm, 0
   - "defaultsort:, displaytitle:, div col end, col-*, colend, end, pp*, featured article, good article, link fa, link ga"

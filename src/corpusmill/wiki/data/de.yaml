@@ -2,6 +2,8 @@
 
 words: {thousands: ".", decimal: ","}
 
+language_names: {la: Lateinisch, el: Griechisch}
+
 link_sections:
   - Siehe auch, Weblinks, Weblink, Einzelnachweise, Einzelnachweis, Literatur, Anmerkungen, Quellen, Belege, Fußnoten
   - Nachweise, Referenzen, Einzelbelege, Einzelnachweise und Anmerkungen, Anmerkungen und Einzelnachweise

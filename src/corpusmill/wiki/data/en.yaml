@@ -66,6 +66,9 @@ templates:
   gloss, gl: "'{1}'"
   etymology, ety: "from<< {1:language}>><< {2}>><< '{3}'>><< and {4:language}>><< {5}>><< '{6}'>>"
   /L([1-5])/: "L<sub>{0}</sub>"
+  ah: "AH {1}"
+  inrconvert: ["₹{1:number} crore{2=c:hidden}", "₹{1:number} lakh{2=l:hidden}", "₹{1:number} million{2=m:hidden}",
+    "₹{1:number} billion{2=b:hidden}", "₹{1:number}"]
   lord: "LORD"
 
   ss, mv, ms, rv, ins, ps, sv: ["{3=2:hidden}{1}", "{3=6:hidden}{template:upper} {1}", "{template:upper} {1}<< ({2})>>"]

@@ -20,16 +20,22 @@ templates:
   "%": "{1:number} %"
   heure, heures: "{1} h<< {2}>><< {3}>>"
   durée: "<<{1} j >><<{2} h >><<{3} min >><<{4} s>>"
-  "/(?i)(-?s(?:2|p|ap| mini)?|-?siècle|-?m)-?/": {function: french_century}
+  "/(?i)(-?s(?:2|p|ap| mini)?|-?siècle|-?mi?|-?millénaire)-?/": {function: french_century}
   '/([IVXL]+(?:e|er)) s(?:iècle|\.)?/': "{0} siècle"
   '/([IVXL]+(?:e|er) (?:siècle|millénaire)s?(?: av\. J\.-C\.)?)/': "{0}"
   /((?:[0-9]+|[IVXLC]+)(?:e|es|er|ers|re|res|d|de|nd|nde|ème))/: "{0}<< {1}>>"
-  /(1er \w+)/: "{0}"
+  /([0-9IVXL]+(?:e|er|re) \w+)/: "{0}"
   /([IVXL]+)/: "{0}"
   /((?:[A-ZÉ][a-zéèïç-]+ )+(?:[IVX]+|Ier|Ire))/: "{0}"
   e, ème, è: ["<sup>{1}</sup>", "e"]
   er, re, ère, es, ers, res: "{template:lower}"
   o: "o"
+  km/h, m/s: "<<{1:number} >>{template:lower}"
+  °c: "<<{1:number} >>°C"
+  arrondissement: "{1}e arrondissement<< de {2}>>"
+  graphie: "‹ {1} ›"
+  espace, espace insécable, espace fine, tab: "&nbsp;"
+  réf bible: "{1} {2}<<,{3}>>"
   "2": "²"
   "3": "³"
   /([CKM]?[Mm])2/: "{0:lower}²"
@@ -60,7 +66,7 @@ templates:
     pertinence contestée, terme défini, dfn, ancre visible, latin, grec, taxon, tri
   : "<<{1}>>"
   couleur: "{2}"
-  centrer: "\n\n{1}\n\n"
+  centrer, retrait, épigraphe: "\n\n{1}\n\n"
   souverain, souverain-, souverain3, monarque: ["{template=monarque:hidden}{1} {2}<< {3}>>", "{2|1:unqualified}"]
   souverain2, noble-: "{2|1:regnal}"
   noble: "{2|1:unqualified}"

@@ -13,6 +13,8 @@ FUNCTIONS: dict[str, Rule] = {
     "if_equal": logic.if_equal,
     "switch": logic.switch,
     "expression": logic.expression,
+    "percentage": logic.percentage,
+    "round": logic.round_number,
     "value": notation.value,
     "chemical": notation.chemical,
     "chemical_equation": notation.chemical_equation,

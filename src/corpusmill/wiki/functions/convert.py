@@ -123,7 +123,7 @@ def _abbreviations(call: Call, unit: Unit) -> tuple[bool, bool]:
 
 
 def _given(call: Call, measure: _Measure, abbreviated: bool) -> str:
-    texts = []
+    texts: list[str] = []
     for text, value in zip(measure.texts, measure.values, strict=True):
         if call.get("spell") and value in range(21) and not measure.larger:
             word = _SMALL_NUMBERS.split()[int(value)]
@@ -151,7 +151,7 @@ def _converted(call: Call, measure: _Measure, code: str, decimals: int | None, a
     if step:
         values, places = [numbers.rounded(value / step, 0) * step for value in values], [int(step < 1)] * len(values)
     elif decimals is None and figures:
-        places = [int(min(figures, 20)) - 1 - value.adjusted() for value in values]
+        places = [min(int(figures), 20) - 1 - value.adjusted() for value in values]
     else:
         if decimals is None:
             decimals = max(_default_decimals(measure, index, unit, value) for index, value in enumerate(values))

@@ -1,4 +1,4 @@
-"""MediaWiki's parser functions for conditions and arithmetic."""
+"""Conditions and arithmetic."""
 
 import ast
 import operator
@@ -52,6 +52,22 @@ def expression(call: Call) -> str | None:
         return f"{numbers.rounded(value, decimals).normalize():f}"
     except (SyntaxError, ValueError, ArithmeticError):
         return None
+
+
+def percentage(call: Call) -> str | None:
+    """`{{percentage|part|whole|decimals}}`."""
+    part, whole = numbers.parse(call.get("1")), numbers.parse(call.get("2") or "100")
+    return None if part is None or not whole else _shown(call, 100 * part / whole, call.get("3")) + "%"
+
+
+def round_number(call: Call) -> str | None:
+    """`{{round|number|decimals}}`."""
+    value = numbers.parse(call.get("1"))
+    return None if value is None else _shown(call, value, call.get("2"))
+
+
+def _shown(call: Call, value: Decimal, decimals: str) -> str:
+    return call.conventions.number(numbers.written(value, int(numbers.parse(decimals) or 0)))
 
 
 def _evaluate(node: ast.expr) -> Decimal:

@@ -33,7 +33,7 @@ def value(call: Call) -> str | None:
     if power:
         text += f"{'×' if text else ''}10<sup>{power}</sup>"
     unit = raise_powers("/".join(filter(None, (call.get("u", "ul"), call.get("up", "upl")))))
-    return text and f"{call.get('p')}{text}{'' if unit in ('', '%', '°') else ' '}{unit}{call.get('s')}" or None
+    return (text and f"{call.get('p')}{text}{'' if unit in ('', '%', '°') else ' '}{unit}{call.get('s')}") or None
 
 
 def chemical(call: Call) -> str:

@@ -32,7 +32,7 @@ class Unit:
 
 @cache
 def _table() -> dict[str, Unit]:
-    units = {}
+    units: dict[str, Unit] = {}
     for quantity, rows in read_data("units").items():
         for codes, row in rows.items():
             size, symbol, names, default, *zero = (cell.strip() for cell in row.split(";"))

@@ -1,0 +1,129 @@
+"""Wikipedia extraction beside WikiExtractor: sentences kept whole, leftover markup, and speed from bzip2."""
+
+import argparse
+import bz2
+import importlib.util
+import re
+import statistics
+import sys
+from collections import Counter, defaultdict
+from pathlib import Path
+
+import orjson
+from measure import MB, emptied, measure, options, print_table
+
+from corpusmill.config import Source
+from corpusmill.wiki.dump import read_pages
+
+#: Recall and precision to reach.
+TARGETS = {"en": 0.985, "de": 0.985, "fr": 0.95}
+LEFTOVER = re.compile(r"\{\{|\}\}|\[\[|\]\]|\{\||\|\}|''|</?[a-zA-Z][^<>]*>|&#?\w+;|__[A-Z]+__|\([\s,;:]*\)|\[\s*\]")
+#: TeX is kept on purpose, and has doubled braces of its own.
+TEX = re.compile(r"\$[^$]*\\[^$]*\$")
+
+
+def our_texts(dump):
+    source, counts = Source(format="wikipedia", paths=[str(dump)]), defaultdict(Counter)
+    with bz2.open(dump) if dump.suffix == ".bz2" else dump.open("rb") as stream:
+        for record in read_pages(stream, file=dump.name, site=None, source=source, counts=counts):
+            if not record.dropped:
+                yield record.text
+
+
+def their_command(dump):
+    return [sys.executable, "-m", "wikiextractor.WikiExtractor", "-q", "--json", "--processes", 1, "-o", "out", dump]
+
+
+def their_texts(dump, folder):
+    measure(their_command(dump), emptied(folder))
+    for path in sorted(folder.glob("out/*/wiki_*")):
+        yield from (orjson.loads(line)["text"] for line in path.read_bytes().splitlines())
+
+
+def load_scorer(data):
+    spec = importlib.util.spec_from_file_location("wiki_score", data.parent / "tools" / "wiki_score.py")
+    module = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    return module.score
+
+
+def print_scores(data, extractors):
+    score, rows = load_scorer(data), []
+    for language, target in TARGETS.items():
+        row = [language]
+        for extract in extractors.values():
+            totals = Counter()
+            for dump in sorted((data / "wiki" / "rendered").glob(f"{language}wiki-*.xml")):
+                missing, rendered, wrong, got = score(dump.with_suffix(".rendered.json"), "\n".join(extract(dump)))
+                totals.update(missing=len(missing), rendered=rendered, wrong=len(wrong), got=got)
+            row += [f"{1 - totals['missing'] / totals['rendered']:.3f}", f"{1 - totals['wrong'] / totals['got']:.3f}"]
+        rows.append([*row, target])
+    print_table(["Wiki", *(f"{name} {it}" for name in extractors for it in ("recall", "precision")), "Target"], rows)
+
+
+def print_leftovers(dump, extractors):
+    rows = []
+    for name, extract in extractors.items():
+        lines = [line for text in extract(dump) for line in text.split("\n") if line]
+        flawed = sum(bool(LEFTOVER.search(TEX.sub("TeX", line))) for line in lines)
+        rows.append([name, f"{len(lines):,}", flawed, f"{2000 * flawed / len(lines):.2f}"])
+    print_table(["Extractor", "Paragraphs and list items", "With leftovers", "In 2,000 (target: under 1)"], rows)
+
+
+def commands(dump):
+    return {
+        "WikiExtractor": their_command(dump),
+        "corpusmill": [sys.executable, Path(__file__).resolve(), "--extract", dump],
+        "bzip2 alone": [sys.executable, "-c", "import bz2, sys; bz2.open(sys.argv[1]).read()", dump],
+    }
+
+
+def print_speed(dump, folder):
+    """Whole processes, taking turns so that a busy machine slows all alike.
+
+    Start-up is paid once for a part of 256 MB, but weighs on a small dump. The marginal figures leave it out by
+    subtracting the time for the dump's first pages.
+    """
+    xml = bz2.decompress(dump.read_bytes())
+    first_pages = xml[: xml.index(b"</page>", len(xml) // 50)] + b"</page>\n</mediawiki>\n"
+    small = folder.with_name("first-pages.xml.bz2")
+    small.write_bytes(bz2.compress(first_pages))
+    rounds = defaultdict(list)
+    for _ in range(5):
+        for path in (dump, small):
+            for name, command in commands(path).items():
+                rounds[name, path].append(measure(command, emptied(folder)).cpu)
+    total = {name: statistics.median(rounds[name, dump]) for name in commands(dump)}
+    marginal = {name: cpu - statistics.median(rounds[name, small]) for name, cpu in total.items()}
+    rows = [
+        [
+            name,
+            f"{total[name]:.2f}",
+            f"{total['WikiExtractor'] / total[name]:.1f}",
+            f"{(len(xml) - len(first_pages)) / MB / marginal[name]:.1f}",
+            f"{marginal['WikiExtractor'] / marginal[name]:.1f}",
+        ]
+        for name in total
+    ]
+    print_table(["Extractor", "CPU seconds", "Speed-up", "Marginal MB of XML a second", "Marginal speed-up"], rows)
+
+
+def main():
+    parser = options(__doc__)
+    parser.add_argument("--dump", type=Path, help="a bzip2 dump; by default enwiki-2022 under --data")
+    parser.add_argument("--extract", type=Path, help=argparse.SUPPRESS)
+    arguments = parser.parse_args()
+    if arguments.extract:
+        with Path("out.jsonl").open("wb") as file:
+            file.writelines(orjson.dumps({"text": text}) + b"\n" for text in our_texts(arguments.extract))
+        return
+    data, folder = arguments.data.resolve(), arguments.folder.resolve() / "wikipedia"
+    dump = (arguments.dump or data / "wiki" / "dumps" / "enwiki-2022.xml.bz2").resolve()
+    extractors = {"corpusmill": our_texts, "WikiExtractor": lambda path: their_texts(path, folder)}
+    print_scores(data, extractors)
+    print_leftovers(dump, extractors)
+    print_speed(dump, folder)
+
+
+if __name__ == "__main__":
+    main()

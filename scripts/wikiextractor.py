@@ -1,0 +1,31 @@
+"""Write one split's documents in WikiExtractor's layout."""
+
+from contextlib import closing
+
+from corpusmill.corpus.tables import read_batches, tally
+from corpusmill.jobs.job import Job
+from corpusmill.jobs.script import run
+from corpusmill.jobs.stage import MB
+from corpusmill.stages.wikiextractor import WikiextractorStage
+from corpusmill.wiki.extractor_layout import COLUMNS, LayoutWriter, records
+
+STAGE = WikiextractorStage()
+
+
+def main(job: Job) -> None:
+    (split,) = job.names
+    options, escaped = STAGE.options(job.project), STAGE.escaped_sources(job.project)
+    folder = job.paths.deliverable(STAGE.output, split)
+    with closing(LayoutWriter(lambda name: job.output(folder / name), options.file_mb * MB)) as writer:
+        for shard in job.project.shards(split):
+            account = job.ledger.account(shard)
+            for batch in read_batches(job.paths.shard(shard), COLUMNS):
+                for record in records(batch, as_json=options.records == "json", escaped_sources=escaped):
+                    writer.write(record)
+                account.read += tally(batch)
+            account.kept = account.read
+    print(f"{writer.files:,} files")
+
+
+if __name__ == "__main__":
+    run(STAGE, main)
