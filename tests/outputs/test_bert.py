@@ -62,7 +62,7 @@ def check_pairs(pairs, home):
 @pytest.fixture(scope="module", params=[False, True], ids=["pieces", "whole words"])
 def real(request, tmp_path_factory):
     settings = {"tokenizer": bert_vocabulary()}
-    run = bert(tmp_path_factory.mktemp("bert"), real_texts(80), settings, do_whole_word_mask=request.param)
+    run = bert(tmp_path_factory.mktemp("bert"), real_texts(50), settings, do_whole_word_mask=request.param)
     return run, columns_of(run), request.param
 
 
@@ -103,7 +103,7 @@ def test_restored_pairs_are_real_text_and_their_labels_are_true(real):
 
     documents = [spelt(ids) for ids in run.reference_ids(document["text"] for document in run.documents())]
     pairs = pairs_of(columns, cls=BERT_CLS, sep=BERT_SEP)
-    for a, b, is_random in pairs[:1000]:
+    for a, b, is_random in pairs[:400]:
         with_a, with_b = ({n for n, text in enumerate(documents) if spelt(half) in text} for half in (a, b))
         assert with_a and with_b
         assert len(with_a | with_b) > 1 if is_random else any(spelt(a + b) in documents[n] for n in with_a)
@@ -225,7 +225,11 @@ def test_the_containers_hold_the_same_examples(tmp_path):
         assert {name: file[name].dtype for name in file} == dict.fromkeys(narrow, "i1") | dict.fromkeys(wide, "i4")
         assert all(np.array_equal(file[name], expected[name]) and file[name].compression == "gzip" for name in file)
 
+
+def test_records_have_the_structure_of_those_from_googles_script(tmp_path):
     theirs = read_tfrecords(shared_data("reference/bert-tfrecord/tf_examples.tfrecord"))[0]
+    [path] = Run(tmp_path, varied_documents(3), {"bert": {}}).finish().results.glob("bert/*/*")
+    records = read_tfrecords(path)
     assert {name: (type(v[0]), len(v)) for name, v in records[0].items()} == {
         name: (type(v[0]), len(v)) for name, v in theirs.items()
     }

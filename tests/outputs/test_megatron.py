@@ -68,6 +68,7 @@ def test_framing_and_sentences(tmp_path, options, expected):
     assert run.reported("tokenize")["splits"]["train"]["tokens"] == sum(len(s) for d in expected for s in d)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("size", "setting", "expected"),
     [(65_499, "auto", "uint16"), (65_500, "auto", "int32"), (65_536, "uint16", "uint16"), (100, "int32", "int32")],

@@ -1,7 +1,9 @@
 """Small corpora through the real stages, inside the test's own process, and plain readers for what comes out."""
 
+import itertools
 import json
 import random
+import re
 import runpy
 import struct
 from functools import cache
@@ -21,7 +23,7 @@ from support.project import Folder, write_jsonl
 
 PAD, UNK, CLS, SEP, MASK = range(5)
 #: Word `n` is spelt `w<n>` and has the id `FIRST_WORD + n`, so a text of distinct words shows where each token is from.
-FIRST_WORD, WORDS = 7, 20_000
+FIRST_WORD = 7
 FULL_STOP, SUFFIX = 5, 6
 
 
@@ -42,8 +44,9 @@ class Run(Folder):
             "shards": {"count": 1, "valid": 0.0, "test": 0.0, "shuffle": False} | settings.pop("shards", {}),
             "outputs": outputs,
         }
-        if outputs.keys() - {"jsonl", "text"}:
-            config["tokenizer"] = settings.pop("tokenizer", None) or {"load": str(numbered_vocabulary(path))}
+        if outputs.keys() - {"jsonl", "text"} and "tokenizer" not in settings:
+            words = 1 + max(map(int, [9, *re.findall(r"w(\d+)", source.read_text(encoding="utf-8"))]))
+            config["tokenizer"] = {"load": str(numbered_vocabulary(path, words))}
         super().__init__(path, config | settings)
         self.buffer_bytes = buffer_bytes
         self.live = Project(check_config(self.config | {"output_dir": str(self.results)})).with_checkpoints(self.make)
@@ -77,7 +80,7 @@ class Run(Folder):
         return [encoding.ids for encoding in tokenizer.encode_batch(list(texts), add_special_tokens=False)]
 
 
-def numbered_vocabulary(folder, words=WORDS):
+def numbered_vocabulary(folder, words):
     path = folder / "vocab.txt"
     specials = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", ".", "##s"]
     path.write_text("".join(f"{token}\n" for token in [*specials, *(f"w{number}" for number in range(words))]))
@@ -86,7 +89,7 @@ def numbered_vocabulary(folder, words=WORDS):
 
 def numbered_documents(shapes):
     """For each list of sentence lengths a document, a sentence to a line. No word occurs twice."""
-    numbers = iter(range(WORDS))
+    numbers = itertools.count()
     return ["\n".join(" ".join(f"w{next(numbers)}" for _ in range(size)) for size in shape) for shape in shapes]
 
 

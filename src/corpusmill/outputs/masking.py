@@ -44,7 +44,8 @@ def masked(features: Features, options: Bert, vocabulary: Vocabulary, bits: np.r
 
 
 def _numbers(bits: np.random.PCG64, rows: int, columns: int) -> NDArray[np.uint32]:
-    return bits.random_raw((rows * columns + 1) // 2).view(np.uint32)[: rows * columns].reshape(rows, columns)
+    halves: NDArray[np.uint32] = bits.random_raw((rows * columns + 1) // 2).view(np.uint32)
+    return halves[: rows * columns].reshape(rows, columns)
 
 
 def _in_random_order(candidates: NDArray[np.bool_], bits: np.random.PCG64) -> NDArray[np.uint32]:

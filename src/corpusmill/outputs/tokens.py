@@ -89,7 +89,6 @@ def encode_shard(job: Job, encoder: Encoder, *, by_sentence: bool = False, added
         enter(job, batch, no_tokens=sizes == 0)
         for source, tokens in zip(batch["source"].to_pylist(), sizes.tolist(), strict=True):
             by_source[source] += tokens
-        del batch  # A large document's text need not stay beside its tokens.
         yield encoded
     job.ledger.notes |= {
         "tokens": by_source.total(),

@@ -39,7 +39,7 @@ class Window:
         parts = [*own, *guests]
         lengths = np.concatenate([part.lengths for part in parts])
         sentence_ends = boundaries(np.concatenate([part.sequences for part in parts]))
-        sentences = np.diff(boundaries(lengths > 0)[sentence_ends])
+        sentences = np.diff(np.searchsorted(np.flatnonzero(lengths), sentence_ends))
         return cls(
             ids=np.concatenate([part.ids for part in parts], dtype=dtype),
             bounds=boundaries(lengths[lengths > 0]),
@@ -51,7 +51,7 @@ class Window:
     @classmethod
     def load(cls, path: Path) -> "Window":
         with np.load(path) as stored:
-            return cls(**dict(stored) | {"own": int(stored["own"])})
+            return cls(stored["ids"], stored["bounds"], stored["documents"], stored["identities"], int(stored["own"]))
 
     @property
     def own_tokens(self) -> int:

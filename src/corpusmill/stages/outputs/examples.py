@@ -31,8 +31,6 @@ _FEW_DOCUMENTS = 4
 class _ExampleOutput(TokenOutput[Options]):
     """Its ledgers note under `lengths`, for each sequence length, the `file` and the figures of its `Layout`."""
 
-    libraries = ("numpy",)
-
     def passes(self, project: Project) -> int:
         return 1
 
@@ -120,7 +118,7 @@ class BalanceBertStage(SplitOutput[Bert]):
 
 class BertStage(_BertJob, _ExampleOutput[Bert]):
     name = "bert"
-    libraries = ("numpy", "h5py", "pyarrow")
+    libraries = ("h5py", "pyarrow")
 
     def passes(self, project: Project) -> int:
         return 2 * self.options(project).dupe_factor
