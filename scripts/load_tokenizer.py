@@ -11,9 +11,11 @@ from corpusmill.tokenizer.setup import Setup
 
 
 def main(job: Job) -> None:
-    name = str(job.config.tokenizer.load)
+    name, setup = str(job.config.tokenizer.load), Setup(job.config)
     job.ledger.notes["loaded"] = name if is_hub_name(name) else Path(name).name
-    folder.publish(job, Setup(job.config).load())
+    folder.publish(job, setup.load())
+    for setting in setup.without_effect():
+        job.warn(f"`tokenizer.{setting}` has no effect on a tokenizer that is loaded as it is. Remove the setting.")
 
 
 if __name__ == "__main__":

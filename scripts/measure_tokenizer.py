@@ -24,7 +24,8 @@ def measure_source(job: Job, encoder: Encoder, source: str) -> dict[str, Any] | 
     return figures.as_json(encoder) | {"held_out": pool is held_out, "example": example(encoder, figures.first_text)}
 
 
-def judge(job: Job, source: str, rate: float) -> None:
+def judge(job: Job, source: str, figures: dict[str, Any]) -> None:
+    rate, changed = figures["unknown_rate"], figures["round_trip_failures"]
     problem = f"{rate:.1%} of the tokens of {source} are the unknown token, so that much of its text is lost."
     if rate > job.config.tokenizer.max_unknown_rate:
         raise UserError(
@@ -33,6 +34,10 @@ def judge(job: Job, source: str, rate: float) -> None:
         )
     if rate > NOTABLE_UNKNOWN_RATE:
         job.warn(problem)
+    elif changed and not rate:
+        job.warn(
+            f"The tokenizer loses or changes characters in {changed} of {figures['passages']} passages of {source}."
+        )
 
 
 def main(job: Job) -> None:
@@ -40,7 +45,7 @@ def main(job: Job) -> None:
     sources = {name: figures for name in job.config.sources if (figures := measure_source(job, encoder, name))}
     for name, figures in sources.items():
         print(f"{name}: {figures['bytes_per_token']} bytes per token, {figures['unknown_rate']:.2%} unknown")
-        judge(job, name, figures["unknown_rate"])
+        judge(job, name, figures)
 
     text_bytes = sum(accounts[name].kept.bytes for name in sources)
     tokens = sum(accounts[name].kept.bytes * each["tokens"] // each["bytes"] for name, each in sources.items())

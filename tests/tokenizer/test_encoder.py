@@ -4,11 +4,12 @@ import random
 import numpy as np
 import pyarrow as pa
 import pytest
+import regex
 from tokenizer.staged import TRAINERS, loaded, made_up_texts, reference_ids, rows, trained
-from tokenizers import AddedToken, Tokenizer, normalizers, pre_tokenizers
+from tokenizers import AddedToken, Tokenizer, models, normalizers, pre_tokenizers
 
 from corpusmill.errors import UserError
-from corpusmill.tokenizer import giga, words
+from corpusmill.tokenizer import bpe, giga, words
 from corpusmill.tokenizer.choice import awkward_texts
 from corpusmill.tokenizer.encoder import open_encoder
 from corpusmill.tokenizer.reference import Reference
@@ -138,3 +139,20 @@ def test_the_reference_can_be_asked_for_and_the_folder_is_the_same(folders, tmp_
     staged, encoder = loaded(tmp_path, folders["bpe"].file, encoder="reference")
     assert encoder.name == "tokenizers"
     assert json.loads(staged.file.read_bytes()) == json.loads(folders["bpe"].file.read_bytes())
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("pattern", [None, bpe.MARKS, bpe.MARKS_AND_DIGITS], ids=["gpt2", "marks", "digits"])
+def test_gigatoken_classifies_every_character_as_the_reference_does(tmp_path, pattern):
+    # Any byte merges with any of these beside it, so the ids show where the words were cut.
+    alphabet, neighbours = sorted(pre_tokenizers.ByteLevel.alphabet()), "aA1."
+    pairs = (pair for one in neighbours for byte in alphabet for pair in ((one, byte), (byte, one)))
+    merges = list(dict.fromkeys(pairs))
+    vocab = {token: index for index, token in enumerate([*alphabet, *map("".join, merges), "<|endoftext|>"])}
+    bpe.build(models.BPE(vocab, merges), pattern).tokenizer.save(str(tmp_path / "tokenizer.json"))
+    staged, encoder = loaded(tmp_path, tmp_path / "tokenizer.json")
+    known = (chr(code) for code in range(0x20000) if not (0x3500 < code < 0x9F00 or 0xAD00 < code < 0xF800))
+    texts = [f"a{char} {char}A 1{char} .{char}" for char in regex.findall(r"\P{Cn}", "".join(known))]
+    assert encoder.name == "gigatoken"
+    different = zip(texts, rows(encoder.encode(texts)), reference_ids(staged.file, texts), strict=True)
+    assert not [text for text, ours, theirs in different if ours != theirs]

@@ -145,6 +145,14 @@ def test_bad_files_get_one_clear_error(tmp_path, bpe):
         assert f"{name} cannot be read" in refusal(tmp_path, tmp_path / name)
 
 
+def test_settings_without_effect_draw_a_warning(tmp_path, bpe):
+    def warnings(name):
+        return Staged(tmp_path, {"text": ["x"]}, {"load": str(name), "lowercase": True}).run("load_tokenizer").warnings
+
+    assert "`tokenizer.lowercase` has no effect" in warnings(bpe)[0]
+    assert not warnings(vocab_txt(tmp_path / "bert"))
+
+
 def test_a_file_counts_by_content_not_by_place(tmp_path):
     def key(file):
         project = Staged(tmp_path / "out", {"text": ["x"]}, {"load": str(file)}).project

@@ -1,7 +1,9 @@
 import pytest
 from tokenizer.staged import Staged, made_up_texts, reference_ids
+from tokenizers import models, trainers
 
 from corpusmill.errors import UserError
+from corpusmill.tokenizer import bpe
 
 HELD_OUT = {"shards": {"valid": 0.2}}
 TRAIN = ("sample", "train_tokenizer", "measure_tokenizer")
@@ -35,3 +37,12 @@ def test_a_high_unknown_rate_stops_the_run_unless_accepted(tmp_path):
     assert "russian" in ledger.warnings[0]
     assert not ledger.notes["lossless"]
     assert (latin["round_trip_failures"], russian["round_trip_failures"]) == (0, russian["passages"])
+
+
+def test_a_vocabulary_that_drops_unseen_bytes_draws_a_warning(tmp_path):
+    careless = bpe.build(models.BPE()).tokenizer
+    careless.train_from_iterator(made_up_texts(), trainers.BpeTrainer(special_tokens=["</s>"], show_progress=False))
+    careless.save(str(tmp_path / "tokenizer.json"))
+    staged = Staged(tmp_path, {"latin": made_up_texts(), "russian": RUSSIAN}, {"load": str(tmp_path)})
+    [warning] = staged.run("load_tokenizer", "measure_tokenizer").warnings
+    assert "loses or changes characters" in warning and "russian" in warning

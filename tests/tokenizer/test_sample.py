@@ -117,11 +117,11 @@ def test_a_sample_that_cannot_work_is_refused_with_one_that_does(tmp_path, langu
 
 def test_the_default_is_refused_up_front_only_for_a_corpus_that_outgrows_the_memory(tmp_path):
     Staged(tmp_path, {"web": [HAN] * 50}, {}, language="zh", memory_mb=300).check()
-    with pytest.raises(UserError, match=r"sample_mb: 0\.5`"):
+    with pytest.raises(UserError, match=r"sample_mb: 0\.4`"):
         Staged(tmp_path, {"web": [HAN] * 1000}, {}, language="zh", memory_mb=300).check()
 
 
 def test_training_refuses_text_that_is_costlier_than_the_config_said(tmp_path):
     staged = Staged(tmp_path, {"web": [HAN * 10] * 130}, {"sample_mb": 1}, memory_mb=300)
-    with pytest.raises(UserError, match=r"sample_mb: 0\.5`"):
+    with pytest.raises(UserError, match=r"sample_mb: 0\.4`"):
         staged.build()

@@ -159,7 +159,7 @@ class LoadTokenizer(_Reported):
         values = settings.values(LoadSettings, TextSettings, TokenSettings)
         values |= {"convert": setup.to_wordpiece, "language": setup.language in DOTLESS_I}
         if not is_hub_name(str(settings.load)):  # Files count by their content, wherever they lie.
-            values["load"] = project.remember(self.name, lambda: [sha256_of(path) for path in setup.locate().files])
+            values["load"] = project.remember(self.name, lambda: [sha256_of(path) for path in setup.located.files])
         return values
 
     def memory_mb(self, project: Project, job: JobId) -> float:

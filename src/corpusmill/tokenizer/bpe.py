@@ -27,10 +27,10 @@ MARKS = (
 def build(model: models.BPE, pattern: str | None = None, *, prefix_space: bool = False) -> Bundle:
     """Without a `pattern`, words are split as GPT-2 does."""
     tokenizer = Tokenizer(model)
-    splitter = pre_tokenizers.ByteLevel(add_prefix_space=prefix_space, use_regex=pattern is None)
+    as_bytes = pre_tokenizers.ByteLevel(add_prefix_space=prefix_space, use_regex=pattern is None)
+    tokenizer.pre_tokenizer = as_bytes
     if pattern:
-        splitter = pre_tokenizers.Sequence([pre_tokenizers.Split(Regex(pattern), "isolated"), splitter])
-    tokenizer.pre_tokenizer = splitter
+        tokenizer.pre_tokenizer = pre_tokenizers.Sequence([pre_tokenizers.Split(Regex(pattern), "isolated"), as_bytes])
     tokenizer.decoder = decoders.ByteLevel()
     return Bundle(tokenizer)
 

@@ -13,10 +13,10 @@ from corpusmill.jobs.stage import BASE_MB, MB
 SCRIPTS = ("latin", "other", "han", "unspaced")
 #: For each of `SCRIPTS`: the default sample in MB, and the megabytes of memory per megabyte of text.
 _TABLE: dict[Trainer, tuple[tuple[int, int], ...]] = {
-    "bpe": ((100, 8), (60, 16), (16, 90), (16, 90)),
-    "wordpiece": ((100, 8), (60, 16), (30, 50), (30, 50)),
+    "bpe": ((100, 8), (60, 24), (16, 100), (16, 100)),
+    "wordpiece": ((100, 8), (60, 24), (20, 80), (20, 80)),
     "unigram": ((60, 24), (60, 24), (60, 24), (60, 24)),
-    "sentencepiece_bpe": ((100, 8), (60, 16), (40, 36), (40, 36)),
+    "sentencepiece_bpe": ((100, 8), (60, 24), (30, 50), (30, 50)),
 }
 #: The trainers count pairs and index their text in signed 32-bit integers, and overflow without a word.
 MAX_SAMPLE_MB = 2**31 // MB

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import orjson
+from tokenizers.pre_tokenizers import ByteLevel
 
 from corpusmill.tokenizer.encoder import open_backend
 from corpusmill.tokenizer.reference import Backend, Reference
@@ -45,7 +46,7 @@ def steps(section: Spec | None) -> list[Spec]:
         return []
     if section["type"] != "Sequence":
         return [section]
-    return [step for inner in section.get("normalizers", section.get("pretokenizers")) for step in steps(inner)]
+    return [step for inner in section.get("normalizers", section.get("pretokenizers", [])) for step in steps(inner)]
 
 
 def is_byte_level(spec: Spec) -> bool:
@@ -66,9 +67,15 @@ def _suits_gigatoken(spec: Spec) -> bool:
     ordinary = [token for token in spec["added_tokens"] if not token["special"]]
     if spec["model"]["type"] != "BPE" or any(t["lstrip"] or t["rstrip"] or t["single_word"] for t in ordinary):
         return False
+    model = spec["model"]
+    if model["continuing_subword_prefix"] or model["end_of_word_suffix"]:
+        return False
+    # gigatoken counts on an entry for every byte.
     if is_byte_level(spec):
-        return not normalizers or spec["normalizer"]["type"] == "NFC"
-    return bool(spec["model"]["byte_fallback"]) and normalizers <= {"Prepend", "Replace"}
+        complete = all(byte in model["vocab"] for byte in ByteLevel.alphabet())
+        return complete and (not normalizers or spec["normalizer"]["type"] == "NFC")
+    complete = model["byte_fallback"] and all(f"<0x{byte:02X}>" in model["vocab"] for byte in range(256))
+    return bool(complete) and normalizers <= {"Prepend", "Replace"}
 
 
 def _splits_at_spaces(spec: Spec) -> bool:

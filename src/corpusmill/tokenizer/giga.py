@@ -1,4 +1,4 @@
-"""BPE through `gigatoken`, about 80 times as fast as the reference."""
+"""BPE through `gigatoken`, some 50 times as fast as the reference."""
 
 import unicodedata
 
@@ -37,8 +37,10 @@ class Gigatoken(Backend):
         # One call per text: the library's batch call is no faster and imports Awkward Array, which takes 0.2 s.
         documents = texts.as_bytes()
         rows = list(map(self._encode, documents))
-        for index in self._doubtful(texts, documents):
-            rows[index], _ = self.reference.encode(Texts.of_bytes([documents[index]]))
+        if doubtful := sorted(self._doubtful(texts, documents)):
+            ids, lengths = self.reference.encode(Texts.of_bytes([documents[index] for index in doubtful]))
+            for index, row in zip(doubtful, np.split(ids, np.cumsum(lengths)[:-1]), strict=True):
+                rows[index] = row
         self._bound_cache()
         return np.concatenate(rows), lengths_of(rows)
 
@@ -70,4 +72,4 @@ class Gigatoken(Backend):
         new = set(codes[~self._assigned[codes]].tolist())
         unassigned = self._drop_assigned.normalize_str("".join(map(chr, new)))
         self._assigned[list(new - set(map(ord, unassigned)))] = True
-        return places[~self._assigned[codes]]
+        return places.compress(~self._assigned[codes])

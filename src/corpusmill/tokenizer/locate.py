@@ -85,7 +85,7 @@ def _classify(path: Path) -> Located:
 
 def _download(name: str, revision: str | None) -> Path:
     from huggingface_hub import snapshot_download
-    from huggingface_hub.utils import disable_progress_bars
+    from huggingface_hub.utils.tqdm import disable_progress_bars
 
     wanted = [*COMPANIONS, "tokenizer.json", "vocab.json", "merges.txt", "vocab.txt", "*.model"]
     try:

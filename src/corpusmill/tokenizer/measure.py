@@ -81,7 +81,8 @@ def explain_size(input_bytes: int, text_bytes: int, tokens: int, id_bytes: int) 
 
 
 def _size(size: float) -> str:
-    unit, scale = next(
-        pair for pair in (("TB", 1e12), ("GB", 1e9), ("MB", 1e6), ("kB", 1e3)) if size >= pair[1] or pair[0] == "kB"
-    )
-    return f"{size / scale:.1f} {unit}"
+    for unit in ("kB", "MB", "GB"):
+        size /= 1000
+        if size < 1000:
+            return f"{size:.1f} {unit}"
+    return f"{size / 1000:.1f} TB"

@@ -31,7 +31,7 @@ class Backend(ABC):
     def encode_batch(self, texts: Texts) -> Encoded: ...
 
     def encode(self, texts: Texts) -> Encoded:
-        long = np.flatnonzero(np.diff(texts.offsets) > self.batch_bytes)
+        long = np.flatnonzero(np.diff(texts.offsets) > self.batch_bytes).tolist()
         cuts = [texts.offsets[i] + cut for i in long for cut in self.reference.cuts(texts[i], self.batch_bytes)]
         places = np.searchsorted(texts.offsets, cuts)
         pieces = Texts(texts.data, np.insert(texts.offsets, places, cuts))

@@ -60,7 +60,8 @@ class Pool:
 
     def _eligible(self, rows: Rows) -> NDArray[np.bool_]:
         wanted = np.isin(draws.splits(rows["id"], self._project.config), self._splits)
-        return np.logical_and(wanted, rows["verdict"] == KEPT)
+        wanted &= rows["verdict"] == KEPT
+        return wanted
 
     def _bins(self, rows: Rows) -> NDArray[np.int64]:
         return (draws.draw(rows["id"], self._project.config.seed, "sample") >> np.uint64(64 - _BIN_BITS)).astype(
@@ -105,7 +106,7 @@ class Pool:
 
 def _cut(ids: NDArray[np.uint64], texts: Texts) -> tuple[Texts, NDArray[np.uint64]]:
     """The passages, each with an id made of its document's and its place in it."""
-    long = np.flatnonzero(np.diff(texts.offsets) > PASSAGE_BYTES)
+    long = np.flatnonzero(np.diff(texts.offsets) > PASSAGE_BYTES).tolist()
     cuts = [texts.offsets[index] + cut for index in long for cut in _passage_cuts(texts[index])]
     offsets = np.union1d(texts.offsets, np.array(cuts, np.int64))
     owners = np.searchsorted(texts.offsets, offsets[:-1], "right") - 1

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 from corpusmill.config import Config
 from corpusmill.config.languages import base_code
-from corpusmill.config.tokenizer import Trainer
+from corpusmill.config.tokenizer import SampleSettings, TextSettings, Trainer, TrainSettings
 from corpusmill.errors import UserError
 from corpusmill.tokenizer.budget import Budget
 from corpusmill.tokenizer.locate import Located, locate
@@ -52,16 +53,26 @@ class Setup:
     def budget(self) -> Budget:
         return Budget(self.trainer, self.trainer == "wordpiece" and self.rules.split_cjk)
 
-    def locate(self) -> Located:
+    @cached_property
+    def located(self) -> Located:
         """Uses the network for a Hub name."""
         settings = self.config.tokenizer
         return locate(str(settings.load), settings.revision, prefer_sentencepiece=bool(settings.convert))
+
+    def without_effect(self) -> list[str]:
+        """The settings that the user gave and that the tokenizer to load has no use for."""
+        kind = self.located.kind
+        converted = kind == "sentencepiece vocab" or (kind == "sentencepiece" and self.to_wordpiece)
+        names = {*SampleSettings.model_fields, *TrainSettings.model_fields}
+        if not converted:
+            names |= {"unused_tokens", *(() if kind == "vocab.txt" else TextSettings.model_fields)}
+        return sorted(names & self.config.tokenizer.model_fields_set)
 
     def load(self) -> Bundle:
         from corpusmill.tokenizer import folder, load
 
         settings, outputs = self.config.tokenizer, self.config.outputs
-        bundle = load.read(self.locate(), settings, self.language, to_wordpiece=self.to_wordpiece)
+        bundle = load.read(self.located, settings, self.language, to_wordpiece=self.to_wordpiece)
         if self.to_wordpiece and bundle.family != "wordpiece":
             purpose = "`tokenizer.convert`" if settings.convert else "A BERT or ELECTRA output"
             raise UserError(

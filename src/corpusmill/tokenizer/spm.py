@@ -8,7 +8,7 @@ from itertools import chain
 from typing import Any
 
 from sentencepiece import SentencePieceTrainer
-from sentencepiece import sentencepiece_model_pb2 as schema
+from sentencepiece.sentencepiece_model_pb2 import ModelProto  # type: ignore[attr-defined]
 from tokenizers import AddedToken, Regex, Tokenizer, decoders, models, normalizers, pre_tokenizers
 
 from corpusmill.errors import UserError
@@ -24,11 +24,11 @@ ALWAYS = string.ascii_letters + string.digits + string.punctuation + "\n"
 OWN_TOKENS = ("<unk>", "<s>", "</s>")
 
 Model = Any
-_Piece = schema.ModelProto.SentencePiece
+_Piece = ModelProto.SentencePiece
 
 
 def parse(data: bytes) -> Model:
-    return schema.ModelProto.FromString(data)
+    return ModelProto.FromString(data)
 
 
 def ordinary_pieces(model: Model) -> list[str]:
@@ -129,7 +129,9 @@ def _decoding() -> list[decoders.Decoder]:
 def _handle_spaces(tokenizer: Tokenizer, model: Model) -> None:
     """Split into words wherever that changes no id, since it lets the word cache work."""
     rules = model.normalizer_spec
-    steps = [normalizers.Precompiled(rules.precompiled_charsmap)] if rules.precompiled_charsmap else []
+    steps: list[normalizers.Normalizer] = []
+    if rules.precompiled_charsmap:
+        steps.append(normalizers.Precompiled(rules.precompiled_charsmap))
     by_word = not any(SPACE in piece[1:] for piece in ordinary_pieces(model))
     if by_word and rules.remove_extra_whitespaces and rules.add_dummy_prefix:
         words = [pre_tokenizers.CharDelimiterSplit(" "), pre_tokenizers.Metaspace(SPACE, "always")]

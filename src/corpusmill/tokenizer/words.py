@@ -135,7 +135,7 @@ class BertWordCache(WordCache):
         self._isolates_han = " " in self._normalize("一一")
         # All that BERT's own normalizer does to ASCII letters and digits is to lower-case them.
         self._plain = isinstance(normalizer, normalizers.BertNormalizer)
-        self._lowercase = self._plain and normalizer.lowercase
+        self._lowercase = self._plain and self._normalize("A") == "a"
 
     def split(self, data: bytes) -> tuple[bytes, NDArray[np.bool_]]:
         values, alone = np.frombuffer(data, np.uint8), _flags(data, self._ALONE)
