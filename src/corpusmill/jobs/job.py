@@ -22,7 +22,9 @@ def buffer_mb(project: Project) -> int:
 class Job:
     """As a context manager it publishes the outputs and then the ledger, unless the block raises."""
 
-    def __init__(self, project: Project, stage: Stage, *names: str, threads: int = 1) -> None:
+    def __init__(
+        self, project: Project, stage: Stage, *names: str, threads: int = 1, requested_mb: int = 0, minutes: int = 0
+    ) -> None:
         self.project, self.config, self.paths = project, project.config, project.paths
         self.id, self.names, self.threads = JobId(stage.name, names), names, threads
         self.buffer_bytes = buffer_mb(project) * MB
@@ -34,7 +36,7 @@ class Job:
         key = fingerprint(settings)
         needs = {str(need): project.ledger(need.stage, *need.names).stamp for need in stage.needs(project, self.id)}
         self.ledger = Ledger(str(self.id), key, fingerprint([key, needs]), settings, needs)
-        self.ledger.usage = {"threads": threads, "requested_mb": 0, "requested_minutes": 0}
+        self.ledger.usage = {"threads": threads, "requested_mb": requested_mb, "requested_minutes": minutes}
 
     def output(self, path: Path) -> Path:
         """The temporary file to write in place of `path`. The job must create it."""

@@ -56,8 +56,8 @@ def run(stage: Stage, main: Callable[[Job], None]) -> None:
     try:
         state.write(state_file)
         require_run_versions(stage)
-        with Job(project, stage, *names, threads=arguments.threads) as job:
-            job.ledger.usage |= {"requested_mb": arguments.mem_mb, "requested_minutes": arguments.minutes}
+        granted = {"threads": arguments.threads, "requested_mb": arguments.mem_mb, "minutes": arguments.minutes}
+        with Job(project, stage, *names, **granted) as job:
             main(job)
     except Exception as error:
         state.refused = isinstance(error, UserError)
