@@ -41,7 +41,7 @@ def test_csv_as_spreadsheets_save_it(read, delimiter, save):
         ("1;a, b\n2;c\n", {"columns": ["n", "text"]}, ["a, b", "c"]),
         ("n:text\n1:a,b\n", {"delimiter": ":"}, ["a,b"]),
         ("n,text\n1,a\n\ufeffn,text\n2,b\n", {}, ["a", "b"]),
-        ('n, text\n1, "a, b"\n', {}, ["a, b"]),
+        ('n, text\n1, "a, b"\n2, c\n', {}, ["a, b", "c"]),
         ("n,text\n1," + "x" * 200_000, {}, ["x" * 200_000]),
     ],
     ids=["bare quotes", "unquoted", "one column", "no header", "delimiter", "joined", "spaces", "long cell"],

@@ -3,6 +3,7 @@
 import bz2
 import lzma
 from collections.abc import Callable, Iterator
+from io import BytesIO
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
@@ -57,6 +58,14 @@ class Stream:
         if self._at == len(self._held):
             self._held, self._at = b"", 0
         return data
+
+    def fill(self, start: bytes, size: int) -> bytes:
+        """`start` and what follows, up to `size` bytes in all. Unlike `read`, it holds a long run only once."""
+        buffer = BytesIO()
+        buffer.write(start)
+        while self.peek(1) and buffer.tell() < size:
+            buffer.write(self.read(min(CHUNK, size - buffer.tell())))
+        return buffer.getvalue()
 
     def __iter__(self) -> Iterator[bytes]:
         return iter(self.read, b"")
@@ -117,7 +126,7 @@ XZ = Codec("xz", (".xz", ".txz"), (b"\xfd7zXZ\0",), lzma.LZMADecompressor)
 #: pzstd starts with a skippable frame.
 ZSTD = Codec("zstd", (".zst", ".zstd"), (b"\x28\xb5\x2f\xfd", b"\x50\x2a\x4d\x18"), _Zstd)
 CODECS = (GZIP, BZIP2, XZ, ZSTD)
-_CORRUPT: tuple[type[Exception], ...] = (OSError, EOFError, lzma.LZMAError, zstandard.ZstdError, igzip_lib.IsalError)
+_CORRUPT: Any = (OSError, EOFError, lzma.LZMAError, zstandard.ZstdError, igzip_lib.IsalError)
 
 
 def codec_of(head: bytes, name: str) -> Codec | None:

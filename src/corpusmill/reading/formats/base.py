@@ -85,16 +85,17 @@ class Reader(ABC):
         """The rest of the stream in blocks. Without `to_end`, the stream is a range that stops short of the end."""
         stream, limit = member.stream, self.reading.record_limit
         offset, data = stream.position, b""
-        # Doubling keeps the search for a long record's end linear.
-        while more := stream.read(min(max(self.reading.block_bytes, len(data)), limit + 1 - len(data))):
-            data += more
-            del more
+        while stream.peek(1):
+            # Doubling keeps the search for a long record's end linear.
+            data = stream.fill(data, min(len(data) + max(self.reading.block_bytes, len(data)), limit + 1))
             if end := self.boundary(data, layout):
                 block, data = Block(member.name, member.rank, layout, data[:end], offset, line), data[end:]
                 offset, line = offset + end, line + block.data.count(b"\n")
                 yield block
             elif len(data) > limit:
                 raise self.reading.too_large(f"{member.name}, line {line:,}")
+        if stream.damage:
+            raise stream.damage
         if to_end:
             self.check_end(data, layout, member.name)
         if data:

@@ -46,12 +46,14 @@ def _cell_pattern(delimiter: bytes) -> re.Pattern[bytes]:
     return re.compile(rb'%s(?: *+"([^"]*+(?:""[^"]*+)*+)" *+(?=%s|\Z)|([^%s]*+))' % (mark, mark, mark))
 
 
-def _raw_cells(row: bytes, delimiter: bytes, quoted: bool) -> list[bytes]:
+def _raw_cells(row: bytes, delimiter: bytes, quoted: bool, space: bytes = b"") -> list[bytes]:
+    """`space` is what the file's writer puts after each delimiter."""
     row = row.rstrip(b"\r\n").removeprefix(BOM_UTF8).replace(b"\r\n", b"\n")
     if not quoted or b'"' not in row:
-        return row.split(delimiter)
+        return [cell.removeprefix(space) for cell in row.split(delimiter)]
     row = delimiter + row
-    return [bare or inside.replace(b'""', b'"') for inside, bare in _cell_pattern(delimiter).findall(row)]
+    pairs = _cell_pattern(delimiter).findall(row)
+    return [bare.removeprefix(space) or inside.replace(b'""', b'"') for inside, bare in pairs]
 
 
 def _cells(row: bytes, delimiter: str) -> list[str]:
@@ -142,13 +144,14 @@ class Csv(Reader):
         # A header that ends with the delimiter asks for no further cell.
         least = 1 + max(index for index, written in enumerate(header) if written.strip())
         well_formed = _grammar(delimiter)[0].match if quoted else _LINE.match
-        mark, heading = delimiter.encode(), [name.encode() for name in header]
+        space = b" " if width > 1 and all(name == f" {name.strip()}" for name in header[1:]) else b""
+        mark, heading = delimiter.encode(), [name.encode().removeprefix(space) for name in header]
         del names[column]
         data, at, following = block.data, 0, block.line
         while at < len(data) and (match := (regular := well_formed(data, at)) or _LINE.match(data, at)):
             raw = match[0]
             at, line, following = match.end(), following, following + raw.count(b"\n")
-            cells = _raw_cells(self.utf8(raw), mark, quoted and regular is not None)
+            cells = _raw_cells(self.utf8(raw), mark, quoted and regular is not None, space)
             # Spreadsheets write empty rows, and joined files repeat their header.
             if cells == heading or not any(cell.strip(b" \t\x1a") for cell in cells):
                 continue

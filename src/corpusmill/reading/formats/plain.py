@@ -36,7 +36,7 @@ class Text(Reader):
     divisible = False
 
     def blocks(self, member: Member) -> Iterator[Block]:
-        data = member.stream.read(self.reading.record_limit + 1)
+        data = member.stream.fill(b"", self.reading.record_limit + 1)
         if len(data) > self.reading.record_limit:
             raise self.reading.too_large(f"{member.name}, which is one document")
         if member.stream.damage:
