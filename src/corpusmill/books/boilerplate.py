@@ -32,9 +32,9 @@ _AFTERWORD_CHARS = 1500
 _HEADER_CHARS = 16_000
 
 
-def book_text(whole: str) -> tuple[str, str]:
+def book_text(text: str) -> tuple[str, str]:
     """The book, and all that surrounds it. The latter is empty for a file without any marker."""
-    text = f"\n{whole}\n"
+    text = f"\n{text}\n"
     markers = [(match.lastgroup, *match.span()) for match in _MARKER.finditer(text)]
     kept, rest = [], []
     edges = [("top", 0, 0), *markers, ("bottom", len(text), len(text))]
@@ -44,25 +44,24 @@ def book_text(whole: str) -> tuple[str, str]:
         for left, right in pairwise(edges)
     )
     for (left, marker_start, start), (right, end, _) in pairwise(edges):
-        stretch = text[start:end]
         rest.append(text[marker_start:start])
         if left == "top":
             is_book = right in ("end", "bottom") or not book_follows
         elif right in ("start", "small_print_end"):
-            is_book = left in ("start", "small_print_end") and len(stretch) > _HEADER_CHARS
+            is_book = left in ("start", "small_print_end") and end - start > _HEADER_CHARS
         else:
             is_book = left in ("start", "small_print_end")
-        cut = _farewell(stretch, before_header=right in ("start", "licence")) if is_book else 0
-        kept.append(stretch[:cut])
-        rest.append(stretch[cut:])
+        cut = _farewell(text, start, end, before_header=right in ("start", "licence")) if is_book else start
+        kept.append(text[start:cut])
+        rest.append(text[cut:end])
     if header := edges[1][0] != "start" and _HEADER.search(kept[0], 0, 2000):
         # A header that has lost its marker. Its paragraphs go with the notes.
         rest.insert(0, kept[0][: header.end() + 1500])
-    return "\n\n\n".join(filter(str.strip, kept)), "".join(rest).strip()
+    return "\n\n\n".join(book for book in kept if book and not book.isspace()), "".join(rest).strip()
 
 
-def _farewell(stretch: str, *, before_header: bool) -> int:
+def _farewell(text: str, start: int, end: int, *, before_header: bool) -> int:
     """Where the book ends within a stretch."""
     reach = _HEADER_CHARS if before_header else _AFTERWORD_CHARS
-    farewell = _FAREWELL.search(stretch, max(len(stretch) - reach, 0))
-    return farewell.start() if farewell else len(stretch)
+    farewell = _FAREWELL.search(text, max(end - reach, start), end)
+    return farewell.start() if farewell else end

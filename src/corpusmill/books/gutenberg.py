@@ -5,7 +5,7 @@ import re
 from collections import Counter
 
 from corpusmill.books.boilerplate import book_text
-from corpusmill.books.notes import drop_notes
+from corpusmill.books.notes import drop_bracketed, drop_notes
 from corpusmill.books.wrapping import unwrap
 from corpusmill.corpus.records import Record
 from corpusmill.reading.encoding import decode
@@ -24,13 +24,20 @@ _BYLINE = re.compile(
 
 
 def read_book(data: bytes, *, file: str, encoding: str | None, counts: dict[str, Counter[str]]) -> Record:
-    whole = decode(data, encoding or _declared_encoding(data))
-    whole = whole.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n").replace("\x1a", "")
-    text, boilerplate = book_text(whole)
+    text, boilerplate = book_text(_plain_lines(decode(data, encoding or _declared_encoding(data))))
     counts["books"]["with_markers" if boilerplate else "without_markers"] += 1
-    text = unwrap(drop_notes(text) if boilerplate else text)
+    if boilerplate:
+        text = drop_bracketed(text)
+        text = drop_notes(text)
+    text = unwrap(text)
     meta = _metadata(boilerplate)
     return Record(file, 0, text, meta.get("title", ""), meta or None, dropped="" if text else "empty")
+
+
+def _plain_lines(text: str) -> str:
+    for ending in ("\r\r\n", "\r\n", "\r"):
+        text = text.replace(ending, "\n")
+    return text.replace("\x1a", "")  # The end-of-file mark of DOS.
 
 
 def _declared_encoding(data: bytes) -> str | None:

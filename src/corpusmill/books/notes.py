@@ -21,8 +21,8 @@ _ABOUT_THE_FILE = re.compile(
     re.IGNORECASE,
 )
 _CREDIT = re.compile(
-    r"\s*+(?:(?:produced|prepared|transcribed|scanned|typed|digiti[sz]ed|proofed|text scanned)(?: and \w+)? (?:by|from)\b"
-    r"(?! (?-i:(?:the|a|his|her|their) [a-z]))"
+    r"\s*+(?:(?:produced|prepared|transcribed|scanned|typed|digiti[sz]ed|proofed|text scanned)(?: and \w+)?"
+    r" (?:by|from)\b(?! (?-i:(?:the|a|his|her|their) [a-z]))"
     r"|(?:credits|title|author|release date|posting date|language|character set encoding):|[-=* ]+\Z)",
     re.IGNORECASE,
 )
@@ -47,14 +47,22 @@ _EDGE_CHARS = 20_000
 _CREDIT_CHARS = 1500
 
 
+def drop_bracketed(text: str) -> str:
+    """Remove the notes, notices and places of pictures that stand in brackets anywhere in a book."""
+    text = _BRACKETED.sub("", _WORLD_LIBRARY.sub("", text))
+    return _ILLUSTRATION.sub(r"\1", text)
+
+
 def drop_notes(text: str) -> str:
-    text = _ILLUSTRATION.sub(r"\1", _BRACKETED.sub("", _WORLD_LIBRARY.sub("", text)))
-    pieces = _GAP.split(text.strip("\n"))
+    """Remove whole paragraphs: credits and notes near the edges, and whatever is about Project Gutenberg."""
+    pieces = _GAP.split(text)
     paragraphs, gaps = pieces[::2], [*pieces[1::2], ""]
+    paragraphs[0], paragraphs[-1] = paragraphs[0].lstrip("\n"), paragraphs[-1].rstrip("\n")
     dropped = _front_notes(paragraphs, gaps) | _back_notes(paragraphs, gaps, len(text))
     if "utenberg" in text or "GUTENBERG" in text:
         dropped |= {index for index, paragraph in enumerate(paragraphs) if _is_about_gutenberg(paragraph)}
-    return "".join(paragraphs[index] + gap for index, gap in enumerate(gaps) if index not in dropped)
+    kept = (index for index, paragraph in enumerate(paragraphs) if paragraph and index not in dropped)
+    return "".join(piece for index in kept for piece in (paragraphs[index], gaps[index]))
 
 
 def _is_about_gutenberg(paragraph: str) -> bool:

@@ -1,6 +1,7 @@
 """Hard-wrapped prose back into paragraphs. Verse, lists and tables keep their lines."""
 
 import re
+from collections.abc import Iterator
 from itertools import pairwise
 from statistics import mode
 from textwrap import dedent
@@ -21,19 +22,32 @@ _VERSE_WIDTH = 46
 
 def unwrap(text: str) -> str:
     """Paragraphs on one line each, with a blank line between them."""
-    text = _TRAILING_SPACE.sub("\n", f"{text}\n") if " \n" in text or "\u3000" in text or "\t" in text else text
-    text = text.strip("\n").rstrip()
-    if not text:
-        return ""
-    sample = "".join(text[start : start + 5000] for start in range(0, len(text), max(5000, len(text) // 20)))
+    sample = _trimmed("".join(text[start : start + 5000] for start in range(0, len(text), max(5000, len(text) // 20))))
     glimpse = sample[:: 1 + len(sample) // 5000]
     unspaced = len(_UNSPACED.findall(glimpse)) > len(glimpse) / 4
-    lengths = sorted(map(len, filter(None, sample.split("\n"))))
+    lengths = sorted(map(len, filter(None, sample.split("\n")))) or [0]
     width = min(lengths[len(lengths) * 9 // 10], _MAX_WIDTH // 2 if unspaced else _MAX_WIDTH)
-    if _is_double_spaced(sample, width):
-        text = text.replace("\n\n", "\n")
-    blocks = _BLANK_LINES.split(text)
-    return "\n\n".join(_unspaced_block(block, width) if unspaced else _block(block, width) for block in blocks)
+    double_spaced, join_lines = _is_double_spaced(sample, width), _unspaced_block if unspaced else _block
+    joined = []
+    for stretch in filter(None, map(_trimmed, _stretches(text, "\n" * (4 if double_spaced else 2)))):
+        blocks = _BLANK_LINES.split(stretch.replace("\n\n", "\n") if double_spaced else stretch)
+        joined.append("\n\n".join(join_lines(block, width) for block in blocks))
+    return "\n\n".join(joined)
+
+
+def _stretches(text: str, gap: str) -> Iterator[str]:
+    """About a megabyte at a time, cut between paragraphs, so that no step copies all of a huge book."""
+    start = 0
+    while (end := text.find(gap, start + 1_000_000)) >= 0:
+        yield text[start:end]
+        start = end
+    yield text[start:]
+
+
+def _trimmed(text: str) -> str:
+    if " \n" in text or "\u3000" in text or "\t" in text:
+        text = _TRAILING_SPACE.sub("\n", text)
+    return text.rstrip().lstrip("\n")
 
 
 def _is_double_spaced(sample: str, width: int) -> bool:

@@ -61,7 +61,7 @@ class Conventions:
 
         def localize(match: re.Match[str]) -> str:
             digits = match[1]
-            if not text.endswith(",", 0, match.start()):
+            if len(digits) > 3 and not text.endswith(",", 0, match.start()):
                 digits = thousands.join(digits[max(end - 3, 0) : end] for end in range(len(digits), 0, -3)[::-1])
             return digits + (decimal + match[2] if match[2] else "")
 

@@ -44,7 +44,7 @@ def extract_with_program(
 
 
 def _run(dump: Path, output: Path, file: str) -> None:
-    command = [sys.executable, "-X", "utf8", "-m", "wikiextractor.WikiExtractor", "--quiet", "--json"]
+    command = [sys.executable, "-P", "-X", "utf8", "-m", "wikiextractor.WikiExtractor", "--quiet", "--json"]
     with output.open("wb") as results:
         done = subprocess.run(
             [*command, "--processes", "1", "--output", "-", dump.resolve()], stdout=results, stderr=subprocess.PIPE

@@ -18,7 +18,7 @@ def drop_closed_tables(text: str) -> str:
 
 
 def drop_tables(text: str) -> str:
-    return _drop(_drop(text, _WIKI, unclosed=True), _HTML, unclosed=True)
+    return _drop(_drop(text, _WIKI, unclosed=True) if "{" in text else text, _HTML, unclosed=True)
 
 
 def _drop(text: str, tokens: re.Pattern[str], *, unclosed: bool) -> str:

@@ -23,7 +23,7 @@ _COMMENT_LINE = re.compile(f"\n{GAP}{GAP}[ \t]*(?=\n)")
 _BLOCK = "p|div|center|blockquote|hr|ul|ol|dl|h[1-6]|table|tr|td|th|caption|tbody|thead"
 _INLINE = (
     "span|small|big|font|b|i|u|s|em|strong|strike|del|ins|tt|code|kbd|samp|var|cite|abbr|dfn|q|mark|bdi|bdo|time|data"
-    "|wbr|ruby|rb|rp|rt|sup|sub|noinclude|onlyinclude|translate|tvar"
+    "|wbr|ruby|rb|rp|rt|noinclude|onlyinclude|translate|tvar"
 )
 # Only known names count, so that `vector<int>` stays. So does `a<b and c>d`.
 _HTML = re.compile(
@@ -32,6 +32,7 @@ _HTML = re.compile(
     re.IGNORECASE,
 )
 _SCRIPT = re.compile(r"<(su[pb])(?:\s[^<>]*+)?>([^<\n]*+)</\1\s*>", re.IGNORECASE)
+_LONE_SCRIPT = re.compile(r"</?su[pb](?:[\s/][^<>]*+)?>", re.IGNORECASE)
 _SUPERSCRIPTS = str.maketrans("0123456789+-−–=()", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻⁻⁼⁽⁾")
 _SUBSCRIPTS = str.maketrans("0123456789+-−–=()", "₀₁₂₃₄₅₆₇₈₉₊₋₋₋₌₍₎")
 _NUMERIC = re.compile(r"[0-9+\-−–=()]*")
@@ -66,22 +67,21 @@ def take_extensions(text: str, stash: Stash) -> str:
         return GAP
 
     # Each comment that nothing closes would be scanned to the end of the page.
-    closed = text.rfind("-->") + 1
-    if text.find("<!--", max(closed - 4, 0)) >= 0:
-        cut = closed + 2 if closed else 0
-        text = text[:cut] + _UNCLOSED_COMMENT.sub("", text[cut:])
+    if (last := text.rfind("<!--")) >= 0 and text.find("-->", last) < 0:
+        closed = max(text.rfind("-->"), 0)
+        text = text[:closed] + _UNCLOSED_COMMENT.sub("", text[closed:])
     # A comment on a line of its own does not end the paragraph.
     return _COMMENT_LINE.sub("", _EXTENSION.sub(replace, text))
 
 
 def strip_html(text: str) -> str:
     """Turn block tags into line breaks and remove the others. Raised and lowered text stays recognizable."""
-    text = _HTML.sub(lambda tag: tag[0] if tag[0].lstrip("</")[:2].lower() == "su" else _replace_tag(tag), text)
+    text = _HTML.sub(_replace_tag, text)
     for _ in range(2):  # An exponent may have an index.
         text, replaced = _SCRIPT.subn(_replace_script, text)
         if not replaced:
             break
-    return re.sub(r"</?[sS][uU][pPbB](?:[\s/][^<>]*+)?>", "", text)
+    return _LONE_SCRIPT.sub("", text)
 
 
 def _replace_tag(tag: re.Match[str]) -> str:

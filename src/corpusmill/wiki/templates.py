@@ -23,10 +23,9 @@ class Expander:
         self._dialect, self._stash, self._page = dialect, stash, page
 
     def expand(self, text: str) -> str:
-        if "{{{" in text:
-            text = _PARAMETER.sub(r"\1", text)
+        text = _PARAMETER.sub(r"\1", text)
         text = self._replace(text, 0, len(text), spans(text, _BRACES), depth=0)
-        return text.replace("}}", GAP)
+        return text.replace("}}", GAP) if "}" in text else text
 
     def _replace(self, text: str, start: int, end: int, templates: Sequence[Span], depth: int) -> str:
         """The stretch from `start` to `end`, with the templates in it rendered."""

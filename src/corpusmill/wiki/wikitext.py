@@ -46,10 +46,13 @@ class Renderer:
         text = blocks.cut_trailing_sections(text, self._dialect.link_sections)
         text = Expander(self._dialect, stash, PageFacts(title, timestamp)).expand(drop_closed_tables(text))
         text = drop_tables(text)
-        if "-{" in text:
+        # Looking for one character is many times faster than any pattern, and most pages have none of these left.
+        if "{" in text:
             text = choose_variants(text, self._settings.chinese_variant)
         text = resolve_links(text, self._hidden_namespaces)
-        text = _plain_spaces(tags.strip_html(_SWITCH.sub("", text)))
+        if "_" in text:
+            text = _SWITCH.sub("", text)
+        text = _plain_spaces(tags.strip_html(text) if "<" in text else text)
         # Empty brackets after a word are what an editor or a stripped tag left, unlike those of `f()`.
         text = _EMPTY_BRACKETS.sub(f"({GAP})", text)
         finished = []
