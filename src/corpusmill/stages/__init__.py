@@ -5,15 +5,17 @@ from importlib import import_module
 
 from corpusmill.jobs.stage import Stage
 
+# A stage that reads cleaned parts comes before `scatter`, after which they may be freed.
 MODULES = (
     "download",
     "extract",
     "clean",
     "dedup",
     "outputs.joined",
-    "shuffle",
     "tokenizer",
+    "shuffle",
     "outputs",
+    "wikiextractor",
     "final",
     "pages",
 )
