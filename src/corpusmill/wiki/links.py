@@ -6,7 +6,7 @@ from collections.abc import Set
 from corpusmill.wiki.marks import GAP
 
 # Splitting at a plain link keeps the label, and runs no Python code for each link.
-_PLAIN = re.compile(r"\[\[(?:[^\[\]|:\n]*+\||(?=[^\[\]|:\n]*+\]))([^\[\]]++)\]\]")
+_PLAIN = re.compile(r"\[\[(?:[^\[\]|:\n]*+\|([^\[\]]++)|([^\[\]|:\n]++))\]\]")
 _EXTERNAL = re.compile(r"\[(?:(?:https?:|ftps?:|irc:|gopher:)?//|mailto:|news:)[^\s\[\]]*+[ \t]*+([^\[\]\n]*+)\]")
 #: A link with no other link inside. Labels and captions may hold single brackets.
 _INNERMOST = re.compile(r"\[\[(?!\[)([^\[\]|\n]*+)(?:\|((?:[^\[\]]++|\[[^\[\]]*+\]|\[(?!\[)|\](?!\]))*+))?\]\]")
@@ -33,7 +33,7 @@ def resolve_links(text: str, hidden_namespaces: Set[str]) -> str:
     def replace_unclosed(rest: re.Match[str]) -> str:
         return GAP if rest[1] is None or rest[1].casefold() in hidden_namespaces else rest[0][2:].replace("]]", "")
 
-    text = _EXTERNAL.sub(lambda link: link[1] or GAP, "".join(_PLAIN.split(text)))
+    text = _EXTERNAL.sub(lambda link: link[1] or GAP, "".join(filter(None, _PLAIN.split(text))))
     for _ in range(_MAX_DEPTH):
         if "[[" not in text:
             break

@@ -8,7 +8,8 @@ from corpusmill.wiki.dialect import Dialect
 from corpusmill.wiki.marks import ANY, EQUALS, GAP, PIPE, Stash, gap_at
 from corpusmill.wiki.nesting import Span, spans
 
-_BRACES = re.compile(r"\{\{(?!\{)(?:[^{}]*+\}\}(?P<whole>))?|\}\}(?P<close>)")
+_OPENER = re.compile(r"\{\{(?!\{)(?:[^{}]*+\}\}(?P<whole>))?")
+_BRACES = re.compile(_OPENER.pattern + r"|\}\}(?P<close>)")
 _PARAMETER = re.compile(r"\{\{\{[^{}|]*+\|?([^{}]*+)\}\}\}")
 _NAME = re.compile(r"\s*+(?:(?i:(?:safe)?subst|template):)?([^|:{}]{0,200}+:?)")
 #: Pipes and equals signs in links, tags and variant markup do not split arguments.
@@ -24,7 +25,7 @@ class Expander:
 
     def expand(self, text: str) -> str:
         text = _PARAMETER.sub(r"\1", text)
-        text = self._replace(text, 0, len(text), spans(text, _BRACES), depth=0)
+        text = self._replace(text, 0, len(text), spans(text, _BRACES, _OPENER), depth=0)
         return text.replace("}}", GAP) if "}" in text else text
 
     def _replace(self, text: str, start: int, end: int, templates: Sequence[Span], depth: int) -> str:
