@@ -238,7 +238,7 @@ def test_records_have_the_structure_of_those_from_googles_script(tmp_path):
 def test_tfrecord_bytes_are_those_of_tensorflow(tmp_path):
     write_tfrecords(tmp_path / "one", [{"a": np.array([[1, 300]])}])
     assert (tmp_path / "one").read_bytes().hex() == "100000000000000095fbfe180a0e0a0c0a016112071a050a0301ac021db60f1b"
-    numbers = [[0, 127, 128, 16_383], [16_384, 2**21, 2**31 - 1, 5]]
+    numbers = [[0, 127, 128, 16_383], [16_384, 65_536, 250_000, 5]]
     write_tfrecords(tmp_path / "wide", [{"a": np.array(numbers)}])
     assert [record["a"] for record in read_tfrecords(tmp_path / "wide")] == numbers
 

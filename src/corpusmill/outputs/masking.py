@@ -25,16 +25,17 @@ def masked(features: Features, options: Bert, vocabulary: Vocabulary, bits: np.r
     else:
         chosen = _pieces(candidates, quota, bits)
 
-    rows, positions = np.nonzero(chosen)
-    used = np.arange(room) < chosen.sum(axis=1)[:, None]
+    rows, positions = np.divmod(np.flatnonzero(chosen), length)
+    used = np.arange(room) < np.bincount(rows, minlength=count)[:, None]
     stored_positions, stored_ids = np.zeros((2, count, room), np.int32)
-    stored_positions[used], stored_ids[used] = positions, ids[rows, positions]
+    truth = ids[rows, positions]
+    stored_positions[used], stored_ids[used] = positions, truth
 
     # Of ten predictions, eight see `[MASK]`, one its own token and one a random token.
     fate, pick = _numbers(bits, 2, len(rows))
     fate %= 10
     replacements = vocabulary.replacements[pick % len(vocabulary.replacements)]
-    ids[rows, positions] = np.select([fate < 8, fate == 8], [vocabulary.mask, ids[rows, positions]], replacements)
+    ids[rows, positions] = np.where(fate < 8, vocabulary.mask, np.where(fate == 8, truth, replacements))
     return features | {
         "input_ids": ids,
         "masked_lm_positions": stored_positions,
@@ -52,7 +53,8 @@ def _in_random_order(candidates: NDArray[np.bool_], bits: np.random.PCG64) -> ND
     """For each example its candidates' positions, shuffled, and then others."""
     count, length = candidates.shape
     keys = _numbers(bits, count, length) >> (_POSITION_BITS + 1) << _POSITION_BITS | np.arange(length, dtype=np.uint32)
-    return np.sort(np.where(candidates, keys, _NEVER), axis=1) & np.uint32(_POSITION)
+    order: NDArray[np.uint32] = np.sort(np.where(candidates, keys, _NEVER), axis=1) & _POSITION
+    return order
 
 
 def _pieces(candidates: NDArray[np.bool_], quota: NDArray[np.int64], bits: np.random.PCG64) -> NDArray[np.bool_]:

@@ -1,81 +1,98 @@
 """TFRecord files of `tf.train.Example`, without TensorFlow.
 
-The protobuf bytes of a whole chunk are laid out in one matrix, an example to a row, with room for the longest form
-of every number. Dropping the unused cells then leaves the messages back to back.
+A chunk's messages are built together, as Arrow columns of bytes with a row for each example.
 """
 
-import struct
 from collections.abc import Iterable
 from functools import cache
-from itertools import pairwise
+from itertools import groupby, starmap
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import google_crc32c
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from corpusmill.outputs.checks import damaged
 from corpusmill.outputs.examples import Features
+from corpusmill.outputs.texts import text_offsets
 
 #: Protobuf's tags for length-delimited fields number 1, 2 and 3.
 _FIRST, _SECOND, _THIRD = b"\x0a", b"\x12", b"\x1a"
-_CHECKSUM = struct.Struct("<I")
 
 
-class _Cells(NamedTuple):
-    """Columns of bytes, which of them are used, and how many that is in each row."""
+class _Bytes(NamedTuple):
+    """Parts to put side by side, and their size. Where all rows are alike, `bytes` and an `int` stand for columns."""
 
-    values: list[NDArray[np.uint8]]
-    used: list[NDArray[np.bool_]]
-    sizes: NDArray[np.int64]
-
-
-def _join(*parts: _Cells) -> _Cells:
-    values, used = [block for part in parts for block in part.values], [block for part in parts for block in part.used]
-    return _Cells(values, used, np.sum([part.sizes for part in parts], axis=0))
+    parts: list[pa.Array | bytes]
+    size: Any
 
 
-def _fixed(values: NDArray[np.uint8]) -> _Cells:
-    return _Cells([values], [np.ones(values.shape, np.bool_)], np.full(len(values), values.shape[1]))
+def _column(data: Any, offsets: NDArray[np.integer]) -> pa.Array:
+    buffers = [None, pa.py_buffer(offsets.astype(np.int32)), pa.py_buffer(data)]
+    return pa.Array.from_buffers(pa.binary(), len(offsets) - 1, buffers)
 
 
-def _literal(data: bytes, rows: int) -> _Cells:
-    return _fixed(np.broadcast_to(np.frombuffer(data, np.uint8), (rows, len(data))))
+def _literal(data: bytes) -> _Bytes:
+    return _Bytes([data], len(data))
 
 
-def _varints(numbers: NDArray[Any]) -> _Cells:
-    """Seven bits to a byte, lowest first, with the top bit set on all but a number's last byte."""
-    width = -(-int(numbers.max()).bit_length() // 7)
-    if width <= 1:
-        return _fixed(numbers.astype(np.uint8))
-    values, used = np.empty((*numbers.shape, width), np.uint8), np.ones((*numbers.shape, width), np.bool_)
-    for place in range(width):
-        more = numbers >= 128
-        values[..., place] = numbers.astype(np.uint8) | more.view(np.uint8) << 7
-        if place + 1 < width:
-            used[..., place + 1] = more
-        numbers = numbers >> 7
-    flat_used = used.reshape(len(numbers), -1)
-    return _Cells([values.reshape(len(numbers), -1)], [flat_used], flat_used.sum(axis=1))
+def _raw(values: NDArray[Any]) -> _Bytes:
+    size = values[0].nbytes
+    return _Bytes([_column(np.ascontiguousarray(values), np.arange(len(values) + 1) * size)], size)
 
 
-def _field(tag: bytes, content: _Cells) -> _Cells:
-    return _join(_literal(tag, len(content.sizes)), _varints(content.sizes[:, None]), content)
+@cache
+def _varint_table(bits: int) -> pa.Array:
+    """Every number of so many bits: seven to a byte, lowest first, with the top bit set on all bytes but the last."""
+    rest = np.arange(1 << bits, dtype=np.int32)[:, None] >> np.arange(0, bits, 7, dtype=np.int32)
+    used = rest > 0
+    used[:, 0] = True
+    data = (rest & 127 | (rest > 127) << 7).astype(np.uint8)[used]
+    return _column(data, np.append(0, np.cumsum(used.sum(axis=1))))
 
 
-def _entry(name: str, column: NDArray[Any]) -> _Cells:
-    column = column.reshape(len(column), -1)
-    if column.dtype.kind == "f":
-        feature = _field(_SECOND, _field(_FIRST, _fixed(column.astype("<f4").view(np.uint8))))
+def _varints(numbers: NDArray[Any] | int) -> _Bytes:
+    if isinstance(numbers, int):
+        return _literal(_varint_table(numbers.bit_length())[numbers].as_py())
+    if (largest := int(numbers.max())) < 128:
+        return _raw(numbers.astype(np.uint8))
+    each = _varint_table(largest.bit_length()).take(numbers.ravel())
+    offsets = text_offsets(each)[:: numbers[0].size]
+    return _Bytes([_column(each.buffers()[2], offsets)], np.diff(offsets))
+
+
+def _field(tag: bytes, *contents: _Bytes) -> _Bytes:
+    size = sum(content.size for content in contents)
+    length = _varints(size)
+    return _Bytes(
+        [tag, *length.parts, *(part for content in contents for part in content.parts)], 1 + length.size + size
+    )
+
+
+def _entry(name: str, values: NDArray[Any]) -> _Bytes:
+    if values.dtype.kind == "f":
+        feature = _field(_SECOND, _field(_FIRST, _raw(values.astype("<f4"))))
     else:
-        feature = _field(_THIRD, _field(_FIRST, _varints(column.astype(np.uint32))))
-    return _field(_FIRST, _join(_field(_FIRST, _literal(name.encode(), len(column))), _field(_SECOND, feature)))
+        feature = _field(_THIRD, _field(_FIRST, _varints(values)))
+    return _field(_FIRST, _field(_FIRST, _literal(name.encode())), _field(_SECOND, feature))
+
+
+def _messages(features: Features) -> list[bytes]:
+    parts: list[pa.Array | bytes] = []
+    # Joining costs by the number of parts, so runs of constant bytes become one.
+    for kind, run in groupby(_field(_FIRST, *starmap(_entry, features.items())).parts, type):
+        alike = list(run)
+        parts += [b"".join(alike)] if kind is bytes else alike
+    messages: list[bytes] = pc.binary_join_element_wise(*parts, b"").to_pylist()
+    return messages
 
 
 def _checksum(data: bytes) -> bytes:
-    crc = google_crc32c.value(data)
-    return _CHECKSUM.pack(((crc >> 15 | crc << 17) + 0xA282EAD8) & 0xFFFF_FFFF)
+    crc: int = google_crc32c.value(data)
+    return (((crc >> 15 | crc << 17) + 0xA282EAD8) & 0xFFFF_FFFF).to_bytes(4, "little")
 
 
 @cache
@@ -87,10 +104,7 @@ def _header(size: int) -> bytes:
 def write_tfrecords(path: Path, chunks: Iterable[Features]) -> None:
     with path.open("wb") as file:
         for features in chunks:
-            cells = _field(_FIRST, _join(*(_entry(name, column) for name, column in features.items())))
-            data = np.hstack(cells.values)[np.hstack(cells.used)].tobytes()
-            messages = (data[start:end] for start, end in pairwise([0, *np.cumsum(cells.sizes).tolist()]))
-            file.write(b"".join([_header(len(message)) + message + _checksum(message) for message in messages]))
+            file.write(b"".join([_header(len(data)) + data + _checksum(data) for data in _messages(features)]))
 
 
 def count_tfrecords(path: Path) -> int:
