@@ -1,4 +1,37 @@
+# The jobs' environment under `--sdm conda`. Libraries that shape the output have the versions of uv.lock.
 channels:
   - conda-forge
 dependencies:
   - python=3.11
+  - pip
+  - pip:
+      - babel
+      - chardet==7.7.0
+      - click
+      - filelock
+      - ftfy==6.3.1
+      - gigatoken==0.10.0
+      - google-crc32c
+      - h5py==3.16.0
+      - huggingface-hub
+      - isal
+      - jinja2
+      - langdetect==1.0.9
+      - matplotlib
+      - numpy>=2
+      - orjson==3.13.0
+      - pandas
+      - protobuf
+      - psutil
+      - pyarrow==27.0.0
+      - pydantic>=2.11
+      - pyyaml
+      - regex==2026.12.23
+      - requests
+      - rich
+      - sentencepiece==0.2.3
+      - tokenizers==0.23.3
+      - tqdm
+      - urllib3>=2.2
+      - xxhash
+      - zstandard
