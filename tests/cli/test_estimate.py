@@ -60,7 +60,11 @@ def assert_close(found):
     assert source["text_bytes"] == pytest.approx(sum(len(text) for text in TEXTS if len(text) >= 200), rel=0.08)
 
 
-@pytest.mark.parametrize("kind", INPUTS)
+def kinds(quick, *slow):
+    return pytest.mark.parametrize("kind", [quick, *(pytest.param(kind, marks=pytest.mark.slow) for kind in slow)])
+
+
+@kinds(*INPUTS)
 def test_a_sample_predicts_the_whole_source(tmp_path, kind):
     format, files = INPUTS[kind]
     (tmp_path / "in").mkdir()
@@ -70,7 +74,7 @@ def test_a_sample_predicts_the_whole_source(tmp_path, kind):
     assert not (tmp_path / "results").exists()
 
 
-@pytest.mark.parametrize("kind", ["one file", "zstd", "many files", "parquet"])
+@kinds("zstd", "one file", "many files", "parquet")
 def test_a_remote_source_is_predicted_from_a_few_beginnings(tmp_path, kind):
     format, files = INPUTS[kind]
     with FileServer({f"/{name}": data for name, data in files().items()}) as server:

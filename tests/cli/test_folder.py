@@ -123,7 +123,9 @@ def test_the_cost_that_tidy_names_is_what_a_new_output_then_runs_again(small, ke
 
     # Its sample is drawn from the cleaned parts.
     small.config["tokenizer"]["sample_mb"] = 1
-    assert ("clean" in undone()[0]) == ("clean" in costs["another tokenizer"]) == ("clean" not in keep)
+    (early, stages), named = undone(), costs["another tokenizer"]
+    assert ("clean" in early) == ("clean" in named) == ("clean" not in keep)
+    assert "shard" in named and not stages.get("shard", {}).get("done")
 
 
 def test_tidy_leaves_an_unfinished_or_running_folder_alone(small):

@@ -17,13 +17,13 @@ from corpusmill.units import duration, size
 from corpusmill.workflow.freshness import review
 from corpusmill.workflow.guard import sole_run
 
-#: Later changes, each with the first stage that it runs again.
+#: Later changes, each with the first stages that it runs again.
 _CHANGES = {
-    "another output, or a lost shard": "tokenize",
-    "another tokenizer": "train_tokenizer",
-    "other shards, splits, mix or seed": "layout",
-    "other thresholds or dedup, or a new source": "concatenate",
-    "other repairs or rule sets": "clean",
+    "another output, or a lost shard": ("tokenize",),
+    "another tokenizer": ("train_tokenizer", "load_tokenizer"),
+    "other shards, splits, mix or seed": ("layout",),
+    "other thresholds or dedup, or a new source": ("concatenate",),
+    "other repairs or rule sets": ("clean",),
 }
 
 
@@ -97,16 +97,22 @@ def _work_files(project: Project, ledgers: Sequence[Ledger]) -> list[Path]:
 
 
 def _cost(change: str, gone: list[str], ledgers: dict[str, list[Ledger]]) -> Cost:
-    """A freed stage runs again if a stage up to its last reader does, and with it all that depend on it."""
+    """A freed stage runs again if any stage up to its last reader does, and with it all that depend on it."""
     stages = all_stages()
     place = {name: index for index, name in enumerate(stages)}
-    start = first = place[_CHANGES[change]]
-    for name in reversed(gone):
-        if place[name] < first <= place[str(stages[name].read_until)]:
-            first = place[name]
-    again: list[str] = []
-    for name in list(stages)[first:start]:
-        needed = {JobId.parse(need).stage for ledger in ledgers.get(name, ()) for need in ledger.needs}
-        if name in gone or needed.intersection(again):
-            again.append(name)
+    first, rebuilt = place[_CHANGES[change][0]], set()
+    while more := {name for name in gone if first <= place[str(stages[name].read_until)]} - rebuilt:
+        rebuilt |= more
+        first = min(first, *map(place.__getitem__, more))
+    anyway = _with_dependents({*_CHANGES[change], "verify"}, ledgers)
+    again = [name for name in _with_dependents(rebuilt, ledgers) if name not in anyway]
     return Cost(change, again, round(sum(ledger.usage["cpu_seconds"] for name in again for ledger in ledgers[name]), 1))
+
+
+def _with_dependents(names: set[str], ledgers: dict[str, list[Ledger]]) -> list[str]:
+    found: list[str] = []
+    for name in all_stages():
+        needed = {JobId.parse(need).stage for ledger in ledgers.get(name, ()) for need in ledger.needs}
+        if name in names or needed.intersection(found):
+            found.append(name)
+    return found
