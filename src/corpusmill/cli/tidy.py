@@ -100,7 +100,7 @@ def _cost(change: str, gone: list[str], ledgers: dict[str, list[Ledger]]) -> Cos
     """A freed stage runs again if any stage up to its last reader does, and with it all that depend on it."""
     stages = all_stages()
     place = {name: index for index, name in enumerate(stages)}
-    first, rebuilt = place[_CHANGES[change][0]], set()
+    first, rebuilt = place[_CHANGES[change][0]], set[str]()
     while more := {name for name in gone if first <= place[str(stages[name].read_until)]} - rebuilt:
         rebuilt |= more
         first = min(first, *map(place.__getitem__, more))
