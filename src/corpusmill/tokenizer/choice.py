@@ -46,7 +46,8 @@ def steps(section: Spec | None) -> list[Spec]:
         return []
     if section["type"] != "Sequence":
         return [section]
-    return [step for inner in section.get("normalizers", section.get("pretokenizers", [])) for step in steps(inner)]
+    members = section["normalizers" if "normalizers" in section else "pretokenizers"]
+    return [step for member in members for step in steps(member)]
 
 
 def is_byte_level(spec: Spec) -> bool:
