@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=schema.json
 # English Wikipedia and Project Gutenberg to BERT's pretraining examples, for both of its phases.
 # The download is over 20 GB. The books stand in for BookCorpus, which is no longer distributed.
 #

@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=schema.json
 # Turkish Wikipedia to ELECTRA's pretraining examples, with a cased vocabulary of its own.
 #
 #   uv run snakemake --cores 4 --configfile config/electra_turkish.yaml

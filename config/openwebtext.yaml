@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=schema.json
 # OpenWebText to Megatron shards with GPT-2's tokenizer, cleaned as Megatron-LM's tools/openwebtext did it.
 # The download is about 24 GB.
 #

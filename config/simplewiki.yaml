@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=schema.json
 # Simple English Wikipedia to Megatron shards: a first real run, from a download of about 350 MB.
 #
 #   uv run snakemake --cores 2 --configfile config/simplewiki.yaml

@@ -19,7 +19,7 @@ rule fetch_gpt2:
         key=mill.key("fetch_gpt2"),
         command=mill.command("fetch_gpt2"),
     shell:
-        "{params.command} >{log:q} 2>&1"
+        "{params.command} --mem-mb={resources.mem_mb} --minutes={resources.runtime} >{log:q} 2>&1"
 
 
 rule clean:
@@ -39,7 +39,7 @@ rule clean:
         key=mill.key("clean"),
         command=mill.command("clean"),
     shell:
-        "{params.command} >{log:q} 2>&1"
+        "{params.command} --mem-mb={resources.mem_mb} --minutes={resources.runtime} >{log:q} 2>&1"
 
 
 rule concatenate:
@@ -59,4 +59,4 @@ rule concatenate:
         key=mill.key("concatenate"),
         command=mill.command("concatenate"),
     shell:
-        "{params.command} >{log:q} 2>&1"
+        "{params.command} --mem-mb={resources.mem_mb} --minutes={resources.runtime} >{log:q} 2>&1"

@@ -18,7 +18,7 @@ rule eval_ngrams:
         key=mill.key("eval_ngrams"),
         command=mill.command("eval_ngrams"),
     shell:
-        "{params.command} >{log:q} 2>&1"
+        "{params.command} --mem-mb={resources.mem_mb} --minutes={resources.runtime} >{log:q} 2>&1"
 
 
 rule overlap:
@@ -38,7 +38,7 @@ rule overlap:
         key=mill.key("overlap"),
         command=mill.command("overlap"),
     shell:
-        "{params.command} >{log:q} 2>&1"
+        "{params.command} --mem-mb={resources.mem_mb} --minutes={resources.runtime} >{log:q} 2>&1"
 
 
 rule minhash:
@@ -58,7 +58,7 @@ rule minhash:
         key=mill.key("minhash"),
         command=mill.command("minhash"),
     shell:
-        "{params.command} >{log:q} 2>&1"
+        "{params.command} --mem-mb={resources.mem_mb} --minutes={resources.runtime} >{log:q} 2>&1"
 
 
 rule bands:
@@ -78,7 +78,7 @@ rule bands:
         key=mill.key("bands"),
         command=mill.command("bands"),
     shell:
-        "{params.command} >{log:q} 2>&1"
+        "{params.command} --mem-mb={resources.mem_mb} --minutes={resources.runtime} >{log:q} 2>&1"
 
 
 rule dedup:
@@ -98,4 +98,4 @@ rule dedup:
         key=mill.key("dedup"),
         command=mill.command("dedup"),
     shell:
-        "{params.command} >{log:q} 2>&1"
+        "{params.command} --mem-mb={resources.mem_mb} --minutes={resources.runtime} >{log:q} 2>&1"

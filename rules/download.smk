@@ -19,4 +19,4 @@ rule download:
         key=mill.key("download"),
         command=mill.command("download"),
     shell:
-        "CORPUSMILL_CONSOLE_FD=3 {params.command} 3>&2 >{log:q} 2>&1"
+        "CORPUSMILL_CONSOLE_FD=3 {params.command} --mem-mb={resources.mem_mb} --minutes={resources.runtime} 3>&2 >{log:q} 2>&1"

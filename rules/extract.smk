@@ -18,7 +18,7 @@ rule split:
         key=mill.key("split"),
         command=mill.command("split"),
     shell:
-        "{params.command} >{log:q} 2>&1"
+        "{params.command} --mem-mb={resources.mem_mb} --minutes={resources.runtime} >{log:q} 2>&1"
 
 
 checkpoint plan:
@@ -38,7 +38,7 @@ checkpoint plan:
         key=mill.key("plan"),
         command=mill.command("plan"),
     shell:
-        "{params.command} >{log:q} 2>&1"
+        "{params.command} --mem-mb={resources.mem_mb} --minutes={resources.runtime} >{log:q} 2>&1"
 
 
 rule extract:
@@ -58,4 +58,4 @@ rule extract:
         key=mill.key("extract"),
         command=mill.command("extract"),
     shell:
-        "{params.command} >{log:q} 2>&1"
+        "{params.command} --mem-mb={resources.mem_mb} --minutes={resources.runtime} >{log:q} 2>&1"

@@ -19,7 +19,7 @@ rule verify:
         key=mill.key("verify"),
         command=mill.command("verify"),
     shell:
-        "{params.command} >{log:q} 2>&1"
+        "{params.command} --mem-mb={resources.mem_mb} --minutes={resources.runtime} >{log:q} 2>&1"
 
 
 rule report:
@@ -41,4 +41,4 @@ rule report:
         key=mill.key("report"),
         command=mill.command("report"),
     shell:
-        "{params.command} >{log:q} 2>&1"
+        "{params.command} --mem-mb={resources.mem_mb} --minutes={resources.runtime} >{log:q} 2>&1"

@@ -26,4 +26,4 @@ for stage in output_stages.STAGES:
             key=mill.key(stage.name),
             command=mill.command(stage.name),
         shell:
-            "{params.command} >{log:q} 2>&1"
+            "{params.command} --mem-mb={resources.mem_mb} --minutes={resources.runtime} >{log:q} 2>&1"

@@ -21,4 +21,4 @@ rule report_html:
         key=mill.key("report_html"),
         command=mill.command("report_html"),
     shell:
-        "{params.command} >{log:q} 2>&1"
+        "{params.command} --mem-mb={resources.mem_mb} --minutes={resources.runtime} >{log:q} 2>&1"

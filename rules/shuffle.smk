@@ -18,7 +18,7 @@ checkpoint layout:
         key=mill.key("layout"),
         command=mill.command("layout"),
     shell:
-        "{params.command} >{log:q} 2>&1"
+        "{params.command} --mem-mb={resources.mem_mb} --minutes={resources.runtime} >{log:q} 2>&1"
 
 
 rule scatter:
@@ -38,7 +38,7 @@ rule scatter:
         key=mill.key("scatter"),
         command=mill.command("scatter"),
     shell:
-        "{params.command} >{log:q} 2>&1"
+        "{params.command} --mem-mb={resources.mem_mb} --minutes={resources.runtime} >{log:q} 2>&1"
 
 
 rule gather:
@@ -59,7 +59,7 @@ rule gather:
         key=mill.key("gather"),
         command=mill.command("gather"),
     shell:
-        "{params.command} >{log:q} 2>&1"
+        "{params.command} --mem-mb={resources.mem_mb} --minutes={resources.runtime} >{log:q} 2>&1"
 
 
 rule regroup:
@@ -79,7 +79,7 @@ rule regroup:
         key=mill.key("regroup"),
         command=mill.command("regroup"),
     shell:
-        "{params.command} >{log:q} 2>&1"
+        "{params.command} --mem-mb={resources.mem_mb} --minutes={resources.runtime} >{log:q} 2>&1"
 
 
 rule shard:
@@ -99,4 +99,4 @@ rule shard:
         key=mill.key("shard"),
         command=mill.command("shard"),
     shell:
-        "{params.command} >{log:q} 2>&1"
+        "{params.command} --mem-mb={resources.mem_mb} --minutes={resources.runtime} >{log:q} 2>&1"

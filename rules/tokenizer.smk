@@ -18,7 +18,7 @@ rule sample:
         key=mill.key("sample"),
         command=mill.command("sample"),
     shell:
-        "{params.command} >{log:q} 2>&1"
+        "{params.command} --mem-mb={resources.mem_mb} --minutes={resources.runtime} >{log:q} 2>&1"
 
 
 rule train_tokenizer:
@@ -39,7 +39,7 @@ rule train_tokenizer:
         key=mill.key("train_tokenizer"),
         command=mill.command("train_tokenizer"),
     shell:
-        "{params.command} >{log:q} 2>&1"
+        "{params.command} --mem-mb={resources.mem_mb} --minutes={resources.runtime} >{log:q} 2>&1"
 
 
 rule load_tokenizer:
@@ -61,7 +61,7 @@ rule load_tokenizer:
         key=mill.key("load_tokenizer"),
         command=mill.command("load_tokenizer"),
     shell:
-        "{params.command} >{log:q} 2>&1"
+        "{params.command} --mem-mb={resources.mem_mb} --minutes={resources.runtime} >{log:q} 2>&1"
 
 
 rule measure_tokenizer:
@@ -81,4 +81,4 @@ rule measure_tokenizer:
         key=mill.key("measure_tokenizer"),
         command=mill.command("measure_tokenizer"),
     shell:
-        "{params.command} >{log:q} 2>&1"
+        "{params.command} --mem-mb={resources.mem_mb} --minutes={resources.runtime} >{log:q} 2>&1"

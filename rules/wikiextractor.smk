@@ -18,4 +18,4 @@ rule wikiextractor:
         key=mill.key("wikiextractor"),
         command=mill.command("wikiextractor"),
     shell:
-        "{params.command} >{log:q} 2>&1"
+        "{params.command} --mem-mb={resources.mem_mb} --minutes={resources.runtime} >{log:q} 2>&1"

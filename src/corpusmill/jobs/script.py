@@ -1,6 +1,8 @@
 """The command line that every file in `scripts/` shares."""
 
 import argparse
+import gc
+import os
 import sys
 import traceback
 from collections.abc import Callable
@@ -45,6 +47,9 @@ def run(stage: Stage, main: Callable[[Job], None]) -> None:
     parser.add_argument("--minutes", type=int, default=0, help="the request, for the ledger")
     parser.add_argument("--in-run", action="store_true", help="on a retry, repeat a refusal without the work")
     arguments = parser.parse_args()
+    # What is imported stays to the end, so collections need not visit it. Nor need pydantic search for plugins.
+    gc.freeze()
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")
     _keep_pandas_out()
     names = tuple(getattr(arguments, wildcard) for wildcard in stage.wildcards)
     project = Project(Config.model_validate(orjson.loads(arguments.config.read_bytes())))
@@ -66,3 +71,4 @@ def run(stage: Stage, main: Callable[[Job], None]) -> None:
             state.write(state_file)
         sys.exit(state.error if state.refused else traceback.format_exc())
     state_file.unlink()
+    gc.freeze()

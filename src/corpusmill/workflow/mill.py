@@ -147,18 +147,16 @@ class Mill:
         return runtime
 
     def command(self, name: str) -> Function:
-        """Since the function takes `threads`, Snakemake reruns no job when the command changes."""
+        """Since the function takes `threads`, Snakemake reruns no job when the command changes.
+
+        It is not called again for a retry, so the rule's shell line adds the requests.
+        """
         stage = all_stages()[name]
         script = self._home / "scripts" / f"{stage.script or name}.py"
 
-        def command(wildcards: Any, threads: int, resources: Any) -> str:
-            options = [
-                f"--threads={threads}",
-                f"--mem-mb={resources.mem_mb}",
-                f"--minutes={resources.runtime}",
-                "--in-run",
-            ]
-            words = [*self._python(threads), script, self._frozen_path, *_job(stage, wildcards).names, *options]
+        def command(wildcards: Any, threads: int) -> str:
+            names = _job(stage, wildcards).names
+            words = [*self._python(threads), script, self._frozen_path, *names, f"--threads={threads}", "--in-run"]
             return shlex.join(map(str, words))
 
         return command
