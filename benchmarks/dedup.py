@@ -6,6 +6,7 @@ import sys
 from contextlib import redirect_stderr, redirect_stdout
 
 import numpy as np
+import xxhash
 from cleaning import COST_COLUMNS, cost_rows, job_costs, megabytes, run_sections, timed
 from corpus import read_jsonl, write_jsonl
 from measure import ROOT, emptied, print_table
@@ -39,8 +40,11 @@ def datatrove_minhash(path, folder):
         return JsonlReader(str(path.parent), glob_pattern=path.name)
 
     signatures, buckets, removed = (str(folder / name) for name in ("signatures", "buckets", "removed"))
+    signer = minhash.MinhashDedupSignature(signatures)
+    # Its own call of this hash passes a string, which xxhash 4 refuses.
+    signer._hash_func = lambda shingle: xxhash.xxh64_intdigest(shingle.encode())
     stages = [
-        ([reader(), minhash.MinhashDedupSignature(signatures)], 1),
+        ([reader(), signer], 1),
         ([minhash.MinhashDedupBuckets(signatures, buckets)], minhash.MinhashConfig().num_buckets),
         ([minhash.MinhashDedupCluster(buckets, removed)], 1),
         ([reader(), minhash.MinhashDedupFilter(removed)], 1),

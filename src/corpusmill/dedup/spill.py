@@ -89,8 +89,9 @@ class Groups:
 
     def __init__(self, folder: Path, count: int, budget: int) -> None:
         self._spill = Spill(folder, KEYED, budget)
-        # Small partitions sort faster, and leave room for the sort.
-        self._partitions = 1 + 4 * count * KEYED.itemsize // budget
+        # Sorting takes several times the records' size. A partition fits one step, unless a key is crowded.
+        self._step = max(8, budget // 5 // KEYED.itemsize)
+        self._partitions = 1 + count * 5 // 4 // self._step
 
     def add(self, keys: NDArray[np.uint64], rows: Ints) -> None:
         """Keys of shape (n, 2) whose first word is uniform. The rows of any one key must arrive in ascending order."""
@@ -104,7 +105,7 @@ class Groups:
             # Of each key so far, the first and the latest record.
             carried = np.empty(0, KEYED)
             for arrived in self._spill.drain(partition):
-                for records in np.array_split(arrived, 1 + len(arrived) // (1 << 18)):
+                for records in np.array_split(arrived, 1 + len(arrived) // self._step):
                     records = np.concatenate((carried, records))
                     later, first, previous = _earlier(records["key"])
                     new, rows = later >= len(carried), records["row"]

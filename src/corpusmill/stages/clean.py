@@ -51,7 +51,7 @@ class CleanPart(Stage):
     name = "clean"
     wildcards = ("source", "part")
     libraries = ("ftfy", "langdetect", "regex")
-    read_until = "measure_tokenizer"
+    read_until = "scatter"
 
     def check(self, project: Project) -> None:
         for source in project.config.sources:
