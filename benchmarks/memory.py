@@ -23,9 +23,11 @@ def cases(corpus, small, large):
     sizes = (small, large)
     return {
         "plain": lambda: [config_for(corpus.large(size), tokenizer=TRAINED) for size in sizes],
-        "one-shard": lambda: [config_for(corpus.large(size), shards={"count": 1}) for size in sizes],
         "one-50-mb-document": lambda: [config_for(corpus.large(size), corpus.one_document(50)) for size in sizes],
-        "one-gz": lambda: [config_for(corpus.large(size, ".jsonl.gz")) for size in sizes],
+        # The file's form matters only up to `extract`, and the shard count only from `layout` on.
+        "one-gz-to-one-shard": lambda: [
+            config_for(corpus.large(size, ".jsonl.gz"), shards={"count": 1}) for size in sizes
+        ],
         "short-documents": lambda: [
             config_for(corpus.short(millions), language=None, clean={"min_chars": 1}) for millions in (1, 10)
         ],

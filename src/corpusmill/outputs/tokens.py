@@ -17,7 +17,7 @@ from corpusmill.outputs.checks import expect
 from corpusmill.outputs.texts import enter, shard_batches
 from corpusmill.tokenizer.encoder import Encoder
 
-BLOCK = 1 << 20
+BLOCK = 1 << 17
 
 
 @dataclass
