@@ -14,8 +14,8 @@ from corpusmill.paths import Paths
 
 MEMORY_MB = 500
 MOST_GROWTH = 1.25
-#: They fill a buffer of a fixed size before they spill.
-BUFFERED = {"dedup", "scatter", "regroup", "shard"}
+#: They fill a buffer of a fixed size before they spill it, or in `tokenize` a cache of words before they drop it.
+BUFFERED = {"dedup", "scatter", "regroup", "shard", "tokenize"}
 TRAINED = {"train": "bpe", "vocab_size": 32000, "sample_mb": 20}
 
 

@@ -2,7 +2,7 @@ import pytest
 import yaml
 
 from corpusmill.config import Config
-from corpusmill.config.loading import check_config
+from corpusmill.config.loading import check_config, refuse_repeated_keys
 from corpusmill.errors import UserError
 from support.data import ROOT
 
@@ -45,6 +45,12 @@ def test_a_mistake_gets_one_message_with_the_fix(text, message):
         load(text)
     assert message in str(raised.value)
     assert "\n" not in str(raised.value)
+
+
+def test_a_source_named_twice_is_refused(tmp_path):
+    (tmp_path / "my.yaml").write_text("sources:\n  web: {paths: [a]}\n  books: {paths: [b]}\n  web: {paths: [c]}\n")
+    with pytest.raises(UserError, match="`web` stands on line 2 and again on line 4"):
+        refuse_repeated_keys(tmp_path / "my.yaml")
 
 
 def test_values_with_one_reading_are_accepted():

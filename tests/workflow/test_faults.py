@@ -11,6 +11,8 @@ from corpusmill.errors import UserError
 from corpusmill.final.accounts import check_accounts
 from corpusmill.jobs.history import ancestry, by_stage
 from corpusmill.jobs.ledger import Tally
+from corpusmill.paths import JobId
+from corpusmill.workflow.failures import explain
 from support.project import Folder, kill_tree, wait_until, with_fault
 
 
@@ -76,6 +78,12 @@ def test_no_run_starts_beside_a_live_run_or_its_orphans(finished_example, tmp_pa
     folder.run("--unlock")
     folder.run()
     assert_same_result(folder, finished_example)
+
+
+def test_a_killed_part_is_named_by_its_files(finished_example):
+    project = finished_example.project
+    (part,) = project.parts("books")
+    assert "(dry-summer.txt and 2 more files)" in explain(project, JobId("extract", ("books", part)))
 
 
 def test_verify_fails_on_a_changed_byte(rerun):

@@ -154,6 +154,14 @@ def test_fewer_shards_keep_the_tokenizer_and_leave_no_stale_shard(rerun, tmp_pat
 
 
 @pytest.mark.slow
+def test_no_stale_shard_stays_even_after_the_work_folder_was_deleted(rerun):
+    shutil.rmtree(rerun.results / "work")
+    rerun.config["shards"]["count"] = 1
+    rerun.run()
+    assert [path.name for path in (rerun.results / "jsonl").glob("train_*")] == ["train_00000.jsonl"]
+
+
+@pytest.mark.slow
 def test_freed_work_files_are_made_again_only_when_needed(rerun):
     before = rerun.deliverables()
     for stage in ("extract", "clean", "scatter"):

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from corpusmill.clean.arrays import flat, values
 from corpusmill.clean.lengths import count_words
 from corpusmill.config.clean import Cleaning
-from corpusmill.corpus.tables import BATCH_BYTES, text_sizes
+from corpusmill.corpus.tables import text_sizes
 from corpusmill.paths import Paths
 from corpusmill.stages.clean import gpt2_file
 
@@ -59,9 +59,6 @@ class Cleaner:
         return self._masked + (self._repairer.counts if self._repairer else Counter())
 
     def clean(self, batch: pa.RecordBatch) -> pa.RecordBatch:
-        if batch.nbytes > 4 * BATCH_BYTES:
-            # Arrow's allocator would hold on to the buffers in which it read a huge document.
-            pa.default_memory_pool().release_unused()
         live = text_sizes(batch["dropped"]) == 0
         # What a reader dropped stays as it is, and costs nothing here.
         texts = batch["text"] if live.all() else pc.if_else(live, batch["text"], "")

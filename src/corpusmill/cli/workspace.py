@@ -9,7 +9,7 @@ import orjson
 import yaml
 
 from corpusmill import snakefile
-from corpusmill.config.loading import check_config
+from corpusmill.config.loading import check_config, refuse_repeated_keys
 from corpusmill.config.model import Config
 from corpusmill.errors import UserError
 from corpusmill.jobs.project import Project
@@ -29,6 +29,7 @@ def read_config(files: Sequence[Path]) -> dict[str, Any]:
             raise UserError(f"{file} is not valid YAML. Correct it at this place: {error}") from None
         if not isinstance(written, dict):
             raise UserError(f"{file} holds no settings. `corpusmill init` writes a config to start from.")
+        refuse_repeated_keys(file)
         _merge(merged, written)
     return merged
 

@@ -4,8 +4,10 @@ import copy
 import difflib
 from collections.abc import Mapping
 from contextlib import suppress
+from pathlib import Path
 from typing import Any, get_args
 
+import yaml
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
@@ -38,6 +40,22 @@ def check_config(raw: Mapping[Any, Any], origin: str = "the config") -> Config:
             # A misspelt key also shows up as a missing one; the spelling is the cause.
             first = min(errors, key=lambda error: error["type"] != "extra_forbidden")
             raise UserError(f"In {origin}: {_explain(written, first)}")
+
+
+def refuse_repeated_keys(file: Path) -> None:
+    """YAML's readers keep the last of two equal keys, which would drop a whole source without a word."""
+    waiting = [yaml.compose(file.read_bytes())] if file.suffix != ".json" else []
+    while waiting:
+        if isinstance(node := waiting.pop(), yaml.MappingNode):
+            lines: dict[str, int] = {}
+            for key, value in node.value:
+                if (name := str(key.value)) in lines:
+                    raise UserError(
+                        f"In {file}: `{name}` stands on line {lines[name]} and again on line "
+                        f"{key.start_mark.line + 1}. Join the two, or rename one."
+                    )
+                lines[name] = key.start_mark.line + 1
+                waiting.append(value)
 
 
 def _respell(written: Any, error: ErrorDetails) -> bool:

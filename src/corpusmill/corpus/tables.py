@@ -64,4 +64,8 @@ def read_batches(path: Path, columns: Sequence[str] | None = None) -> Iterator[p
     """
     with pq.ParquetFile(path, pre_buffer=False) as file:
         for group in range(file.num_row_groups):
-            yield from file.read_row_group(group, columns, use_threads=False).combine_chunks().to_batches()
+            for batch in file.read_row_group(group, columns, use_threads=False).combine_chunks().to_batches():
+                if batch.nbytes > 3 * BATCH_BYTES:
+                    # Arrow would keep the buffers that it unpacked a large document in, which exceed the document.
+                    pa.default_memory_pool().release_unused()
+                yield batch

@@ -44,6 +44,16 @@ def manifest(sums: dict[str, str]) -> str:
     return "".join(f"{digest}  {name}\n" for name, digest in sums.items() if not name.endswith(_NOT_PORTABLE))
 
 
+def adopt_orphans(paths: Paths) -> None:
+    """After `work/` was deleted, only the manifest still knows which deliverables `prune` may have to remove."""
+    if paths.manifest.exists() and not paths.ledger(JobId("verify")).exists():
+        names = [line.partition("  ")[2] for line in paths.manifest.read_text(encoding="utf-8").splitlines()]
+        inside = [name for name in names if (paths.root / name).resolve().is_relative_to(paths.root.resolve())]
+        Ledger("verify", files={name: {} for name in inside}).write(paths.retired / "manifest.json")
+        paths.manifest.unlink()
+        paths.report.unlink(missing_ok=True)
+
+
 def prune(paths: Paths, live: dict[JobId, Ledger]) -> list[str]:
     """Remove what only superseded jobs wrote. Downloads stay, and so does any file that no ledger names."""
     owned = {name for ledger in live.values() for name in ledger.files}

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from corpusmill.corpus.tables import BATCH_BYTES, id_words, read_batches, text_sizes
+from corpusmill.corpus.tables import id_words, read_batches, text_sizes
 from corpusmill.jobs.job import Job
 from corpusmill.jobs.ledger import Tally
 
@@ -18,11 +18,7 @@ _PLACES_TO_CUT = (b"\n", b" ", "。".encode())
 
 def shard_batches(job: Job, columns: Iterable[str] = ()) -> Iterator[pa.RecordBatch]:
     """`id`, `text` and `columns` of the job's shard. Pass each batch to `enter`."""
-    for batch in read_batches(job.paths.shard(job.names[0]), ["id", "text", *columns]):
-        if batch.nbytes > 2 * BATCH_BYTES:
-            # Arrow would keep the buffers that it unpacked a large document in, which are larger than the document.
-            pa.default_memory_pool().release_unused()
-        yield batch
+    return read_batches(job.paths.shard(job.names[0]), ["id", "text", *columns])
 
 
 def enter(job: Job, batch: pa.RecordBatch, **dropped: NDArray[np.bool_]) -> None:

@@ -48,17 +48,20 @@ def write_pieces(path: Path, pieces: Sequence[Piece]) -> None:
             print(json.dumps({name: getattr(piece, name) for name in Piece.__slots__}), file=file)
 
 
+def read_pieces(path: Path) -> Iterator[Piece]:
+    with path.open() as lines:
+        yield from (Piece(**json.loads(line)) for line in lines)
+
+
 def read_part(project: Project, source: str, part: str, reader: Reader) -> Iterator[tuple[Piece, Iterator[Block]]]:
-    with pieces_path(project.paths, source, part).open() as lines:
-        for line in lines:
-            piece = Piece(**json.loads(line))
-            if piece.chunk:
-                yield piece, read_chunk(chunk_path(project.paths, source, piece.chunk))
-                continue
-            path = _locate(project, source, piece)
-            _check_unchanged(piece, path)
-            yield piece, read_blocks(piece.name, path, reader, piece.range and Range(*piece.range))
-            _check_unchanged(piece, path)
+    for piece in read_pieces(pieces_path(project.paths, source, part)):
+        if piece.chunk:
+            yield piece, read_chunk(chunk_path(project.paths, source, piece.chunk))
+            continue
+        path = _locate(project, source, piece)
+        _check_unchanged(piece, path)
+        yield piece, read_blocks(piece.name, path, reader, piece.range and Range(*piece.range))
+        _check_unchanged(piece, path)
 
 
 def _locate(project: Project, source: str, piece: Piece) -> Path:

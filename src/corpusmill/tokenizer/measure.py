@@ -9,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from corpusmill import units
 from corpusmill.tokenizer.encoder import Encoder
 from corpusmill.tokenizer.texts import boundaries
 
@@ -74,15 +75,7 @@ def example(encoder: Encoder, text: str) -> list[str]:
 
 def explain_size(input_bytes: int, text_bytes: int, tokens: int, id_bytes: int) -> str:
     return (
-        f"{_size(input_bytes)} of input files leave {_size(text_bytes)} of text after extraction, cleaning and dedup. "
-        f"At {text_bytes / max(1, tokens):.2f} bytes per token that is about {tokens:,} tokens, and at {id_bytes} "
-        f"bytes per id about {_size(tokens * id_bytes)} of token files for each pass over the text."
+        f"{units.size(input_bytes)} of input files leave {units.size(text_bytes)} of text after extraction, cleaning "
+        f"and dedup. At {text_bytes / max(1, tokens):.2f} bytes per token that is about {tokens:,} tokens, and at "
+        f"{id_bytes} bytes per id about {units.size(tokens * id_bytes)} of token files for each pass over the text."
     )
-
-
-def _size(size: float) -> str:
-    for unit in ("kB", "MB", "GB"):
-        size /= 1000
-        if size < 1000:
-            return f"{size:.1f} {unit}"
-    return f"{size / 1000:.1f} TB"

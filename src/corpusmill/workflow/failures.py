@@ -7,6 +7,7 @@ from corpusmill.jobs.project import Project
 from corpusmill.jobs.stage import MB
 from corpusmill.jobs.state import State
 from corpusmill.paths import JobId
+from corpusmill.reading.pieces import pieces_path, read_pieces
 from corpusmill.stages import all_stages
 from corpusmill.workflow import slurm
 
@@ -18,8 +19,11 @@ def explain(project: Project, job: JobId) -> str:
 
 
 def subject(project: Project, job: JobId) -> str:
-    stage = all_stages().get(job.stage)
-    named = ", ".join(map(" ".join, zip(stage.wildcards if stage else (), job.names, strict=False)))
+    wildcards = all_stages()[job.stage].wildcards
+    named = ", ".join(map(" ".join, zip(wildcards, job.names, strict=True)))
+    if wildcards == ("source", "part") and (plan := pieces_path(project.paths, *job.names)).exists():
+        first, *others = dict.fromkeys(piece.name for piece in read_pieces(plan))
+        named += f" ({first} and {len(others):,} more files)" if others else f" ({first})"
     return f"{job.stage} of {named}" if named else job.stage
 
 
@@ -59,10 +63,8 @@ def disk_advice(project: Project) -> str:
 
 
 def _memory_advice(job: JobId) -> str:
-    return (
-        "Lower `memory_mb`, which shrinks the jobs' buffers, or ask for more with "
-        f"`--set-resources {job.stage}:mem_mb=MB`."
-    )
+    setting = "`tokenizer.sample_mb`" if job.stage == "train_tokenizer" else "`memory_mb`, which shrinks its buffers"
+    return f"Lower {setting}, or ask for more with `--set-resources {job.stage}:mem_mb=MB`."
 
 
 def _smaller_jobs(job: JobId) -> str:

@@ -11,7 +11,7 @@ from typing import Any
 import orjson
 
 from corpusmill.config import Config
-from corpusmill.config.loading import check_config
+from corpusmill.config.loading import check_config, refuse_repeated_keys
 from corpusmill.jobs.keys import RUN_VERSIONS, fingerprint, recipe, version_of
 from corpusmill.jobs.project import Project
 from corpusmill.jobs.stage import Stage
@@ -56,6 +56,8 @@ class Mill:
         if not self._is_head and self._variable in os.environ:
             return Project(Config.model_validate(orjson.loads(Path(os.environ[self._variable]).read_bytes())))
         files = dict.fromkeys(os.path.relpath(file) for file in self._workflow.configfiles)
+        for file in files:
+            refuse_repeated_keys(Path(file))
         return Project(check_config(config, " and ".join(files) or "the config"))
 
     def _execute_checked(self, *, executor_plugin: Any, **settings: Any) -> Any:

@@ -9,6 +9,7 @@ from typing import Any
 import orjson
 
 from corpusmill.errors import UserError
+from corpusmill.final.files import adopt_orphans
 from corpusmill.final.summary import summary
 from corpusmill.jobs.project import Project
 from corpusmill.paths import JobId
@@ -48,6 +49,7 @@ def running(project: Project, workflow: Any, *, on_slurm: bool, local: bool) -> 
         with sole_run(paths, on_slurm=on_slurm):
             for leftovers in (paths.states, paths.scratches):
                 shutil.rmtree(leftovers, ignore_errors=True)
+            adopt_orphans(paths)
             freshness.retire(project, freshness.review(project).stale)
             workflow.dag_settings.force_incomplete = True
             # Without a global limit Snakemake ignores requests. On a cluster, a limit would cap them.
