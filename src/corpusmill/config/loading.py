@@ -77,10 +77,11 @@ def _respell(written: Any, error: ErrorDetails) -> bool:
     return True
 
 
-def _path(written: Any, error: ErrorDetails) -> list[int | str]:
+def _path(written: Any, error: ErrorDetails) -> list[Any]:
     """The error's place in the user's own keys, without the names that pydantic gives to the branches of a union."""
-    path = []
-    for key in error["loc"]:
+    path: list[Any] = []
+    keys: tuple[Any, ...] = error["loc"]
+    for key in keys:
         if (isinstance(written, dict) and key in written) or (isinstance(written, list) and isinstance(key, int)):
             written = written[key]
             path.append(key)
