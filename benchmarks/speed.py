@@ -1,6 +1,7 @@
 """corpusmill and its peers side by side, in CPU seconds of the whole process tree. Prints Markdown tables."""
 
 import bz2
+import shlex
 import shutil
 import subprocess
 import sys
@@ -174,21 +175,31 @@ def fixed(bench, _corpus):
     print_table(["Job", "CPU s", "Times the imports"], rows)
 
 
+def speed_up(one, two):
+    return [f"{one.wall:.1f}", f"{two.wall:.1f}", f"{one.wall / two.wall:.2f}", f"{one.cpu:.1f}", f"{two.cpu:.1f}"]
+
+
 def cores(bench, corpus):
     configs = {
         "JSONL": config_for(corpus.large(1000)),
         "One multistream dump": config_for(corpus.multistream(1000), format="wikipedia", dedup={"method": "none"}),
     }
-    rows = []
+    # Two cores that share hardware cannot reach 2, so two copies of one plain job set the ceiling.
+    unpack = f"bzip2 -t {shlex.quote(str(corpus.wikipedia()))}"
+    one, two = (
+        bench.repeated(lambda joint=joint: measure(["sh", "-c", f"{unpack}{joint} {unpack}; wait"], emptied(bench.run)))
+        for joint in ";&"
+    )
+    rows = [["Control: two `bzip2 -t`", *speed_up(one, two)]]
     for name, config in configs.items():
         one, two = (
             bench.repeated(lambda config=config, count=count: run_workflow(config, emptied(bench.run), cores=count))
             for count in (1, 2)
         )
         bench.stage_shares()
-        rows.append([name, f"{one.wall:.1f}", f"{two.wall:.1f}", f"{one.wall / two.wall:.2f}", f"{two.cpu:.1f}"])
+        rows.append([name, *speed_up(one, two)])
     print("### 1 GB on one and two cores\n")
-    print_table(["Input", "Wall s, 1 core", "Wall s, 2 cores", "Speed-up", "CPU s, 2 cores"], rows)
+    print_table(["Input", "Wall s, 1 core", "Wall s, 2 cores", "Speed-up", "CPU s, 1 core", "CPU s, 2 cores"], rows)
 
 
 def main():

@@ -13,7 +13,7 @@ import pytest
 from corpusmill import snakefile
 from support.cli import Workspace, corpusmill
 from support.data import ROOT
-from support.project import Folder, example_config
+from support.project import Folder, example_config, wait_until, with_fault
 
 pytestmark = pytest.mark.slow
 SNAKEMAKE = [sys.executable, "-m", "snakemake"]
@@ -65,25 +65,35 @@ def test_the_linter_has_no_complaint(tmp_path):
     call(tmp_path, *SNAKEMAKE, "--lint", "--snakefile", snakefile())
 
 
+def watch(folder, job, sign, channel, *arguments):
+    """`corpusmill run`, with one job held until the display has shown `sign`."""
+    reading, writing = channel
+    environment = with_fault(job, "wait") | {"TERM": "xterm"}
+    process = subprocess.Popen([*RUN, "--retries", "0", *arguments], cwd=folder, stderr=writing, env=environment)
+    os.close(writing)
+    shown, held = b"", True
+    # Reading a terminal fails once the run has closed its end.
+    with suppress(OSError), os.fdopen(reading, "rb", buffering=0) as file:
+        while more := file.read(4096):
+            shown += more
+            if held and sign.encode() in shown:
+                wait_until((folder / "waiting").exists)
+                (folder / "waiting").unlink()
+                held = False
+    return process.wait(), shown.decode()
+
+
 def test_run_shows_progress_and_passes_on_options_failures_and_exit_codes(small):
     corpusmill(small.save().path, "init")
     small.config["shards"]["count"] = 500
-    failed = call(small.save().path, *RUN, "--retries", "0", "--config", "output_dir=elsewhere", exits=1)
+    exit_code, failed = watch(small.save().path, "dedup", "jobs done", os.pipe(), "--config", "output_dir=elsewhere")
+    assert exit_code == 1
     assert re.search(r"^\[[\d:]+\] \w+ \d/\d.*jobs done", failed, re.MULTILINE)
     assert "shards.count is 500" in failed and "\x1b" not in failed and "Select jobs" not in failed
     assert "Failed: layout stopped: shards.count is 500" in small.command_line("status", "-o", "elsewhere", exits=1)
 
     small.config |= {"shards": {"count": 1}, "output_dir": "elsewhere"}
     assert "layout" in call(small.save().path, *RUN, "--dry-run")
-    screen, terminal = pty.openpty()
-    process = subprocess.Popen([*RUN, "-c2"], cwd=small.path, stderr=terminal, env=os.environ | {"TERM": "xterm"})
-    os.close(terminal)
-    drawn = b""
-    with (
-        suppress(OSError),
-        os.fdopen(screen, "rb", buffering=0) as file,
-    ):  # Reading fails once the run has closed its end.
-        while more := file.read(4096):
-            drawn += more
-    assert process.wait() == 0
-    assert "━" in drawn.decode() and b"Results are in elsewhere" in drawn
+    exit_code, drawn = watch(small.path, "layout", "━", pty.openpty())
+    assert exit_code == 0
+    assert "━" in drawn and "Results are in elsewhere" in drawn

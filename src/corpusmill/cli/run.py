@@ -89,7 +89,9 @@ def _watch(
             status = project and status_of(project, explain=False)
         if status and process.poll() is None:
             yield status
-        relay.join(min(60, max(1, (time.process_time() - before) / _WATCHING_SHARE)))
+        # The first looks also pay for imports, and a young run has to show progress all the same.
+        pause = min(60, (time.process_time() - before) / _WATCHING_SHARE, (time.time() - since) / 10)
+        relay.join(max(1, pause))
 
 
 def _draw(statuses: Iterator[Status], console: Console) -> None:
