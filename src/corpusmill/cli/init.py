@@ -65,7 +65,9 @@ def initialise(folder: Path, recipe: str | None) -> list[str]:
 
 
 def _packaged(folder: str) -> dict[Path, bytes]:
-    return {file.relative_to(HOME): file.read_bytes() for file in sorted((HOME / folder).rglob("*")) if file.is_file()}
+    # Installers compile the example's script.
+    files = (file for file in sorted((HOME / folder).rglob("*")) if file.is_file() and file.suffix != ".pyc")
+    return {file.relative_to(HOME): file.read_bytes() for file in files}
 
 
 def _differs(path: Path, content: bytes) -> bool:
