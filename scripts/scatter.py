@@ -3,7 +3,6 @@
 from corpusmill.jobs.job import Job
 from corpusmill.jobs.script import run
 from corpusmill.shuffle.layout import Layout
-from corpusmill.shuffle.mixing import Mixture
 from corpusmill.shuffle.routing import counted, route
 from corpusmill.shuffle.slices import write_slices
 from corpusmill.stages.shuffle import Scatter, planned_width, slices_of
@@ -11,8 +10,7 @@ from corpusmill.stages.shuffle import Scatter, planned_width, slices_of
 
 def main(job: Job) -> None:
     source, part = job.names
-    epochs = {name: mix["epochs"] for name, mix in job.project.ledger("layout").notes["sources"].items()}
-    layout = Layout.load(job.paths.layout, Mixture(job.config, epochs))
+    layout = Layout.load(job.project)
     account = job.ledger.account(source)
     documents = counted(route(job.project, layout, source, part), account)
     path = job.output(slices_of(job.project, job.id))

@@ -19,7 +19,6 @@ from corpusmill.jobs.ledger import Ledger
 from corpusmill.jobs.project import Project
 from corpusmill.paths import JobId, Paths
 from corpusmill.shuffle.layout import Layout
-from corpusmill.shuffle.mixing import Mixture
 
 _NAMING = ["id", "file", "position", "title"]
 #: What `tidy` keeps of each stage's tables.
@@ -90,8 +89,7 @@ class Catalog:
             raise UserError(f"The run in {project.paths.root} has not given its verdicts yet. See `corpusmill status`.")
         self._project = project
         self._indexes = {source: SourceIndex(project, source) for source in project.config.sources}
-        epochs = {name: mix["epochs"] for name, mix in project.ledger("layout").notes["sources"].items()}
-        self._layout = Layout.load(project.paths.layout, Mixture(project.config, epochs))
+        self._layout = Layout.load(project)
 
     def find(self, wanted: str) -> Iterator[Fate]:
         """The documents with this id, this title in any letter case, or this value in their own `id` or `url`."""

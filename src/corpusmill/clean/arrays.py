@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from corpusmill.corpus.tables import BATCH_BYTES
+from corpusmill.corpus.tables import BATCH_BYTES, text_offsets
 
 Bytes = NDArray[np.uint8]
 Flags = NDArray[np.bool_]
@@ -24,9 +24,8 @@ def flat(texts: pa.Array) -> tuple[Bytes, Ints]:
     """The UTF-8 of all texts, without a copy, and the n + 1 offsets into it."""
     if not len(texts):
         return np.empty(0, np.uint8), np.zeros(1, np.int64)
-    _, bounds, data = texts.buffers()
-    offsets = np.frombuffer(bounds, np.int32, len(texts) + 1, 4 * texts.offset).astype(np.int64)
-    return np.frombuffer(data, np.uint8)[offsets[0] : offsets[-1]], offsets - offsets[0]
+    offsets = text_offsets(texts).astype(np.int64)
+    return np.frombuffer(texts.buffers()[2], np.uint8)[offsets[0] : offsets[-1]], offsets - offsets[0]
 
 
 def strings(data: Bytes, offsets: Ints) -> pa.Array:

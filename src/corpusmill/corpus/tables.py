@@ -36,11 +36,16 @@ def id_words(ids: pa.Array) -> NDArray[np.uint64]:
     return np.frombuffer(ids.buffers()[1], "<u8", 2 * len(ids), 16 * ids.offset).reshape(-1, 2)
 
 
+def text_offsets(texts: pa.Array) -> NDArray[np.int32]:
+    """Where each value of a string column starts in its buffer, and where the last one ends."""
+    if not len(texts):
+        return np.zeros(1, np.int32)
+    return np.frombuffer(texts.buffers()[1], np.int32, len(texts) + 1, 4 * texts.offset)
+
+
 def text_sizes(texts: pa.Array) -> NDArray[np.int64]:
     """The UTF-8 length of each value of a string column."""
-    if not len(texts):
-        return np.empty(0, np.int64)
-    return np.diff(np.frombuffer(texts.buffers()[1], "<i4", len(texts) + 1, 4 * texts.offset)).astype(np.int64)
+    return np.diff(text_offsets(texts)).astype(np.int64)
 
 
 def tally(batch: pa.RecordBatch) -> Tally:

@@ -13,8 +13,9 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from corpusmill.corpus.tables import text_offsets
 from corpusmill.outputs.abbreviations import BEFORE_NUMBER, EITHER, LEADING, MONTHS, OPENERS, SPELT_INITIALS
-from corpusmill.outputs.texts import in_pieces, text_offsets
+from corpusmill.outputs.texts import in_pieces
 
 #: Chinese and Japanese, dandas, Arabic script, Armenian, Ethiopic, Burmese and Khmer. These need no space after them.
 _FULL_STOPS = "。！？｡．।॥؟۔։።፧။។"

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from corpusmill.corpus.tables import id_words, read_batches, text_sizes
+from corpusmill.corpus.tables import id_words, read_batches, text_offsets, text_sizes
 from corpusmill.jobs.job import Job
 from corpusmill.jobs.ledger import Tally
 
@@ -30,11 +30,6 @@ def enter(job: Job, batch: pa.RecordBatch, **dropped: NDArray[np.bool_]) -> None
         kept &= ~rows
     account.read += Tally.of(ids, sizes)
     account.kept += Tally.of(ids[kept], sizes[kept])
-
-
-def text_offsets(texts: pa.Array) -> NDArray[np.int32]:
-    """Where each value of a string column starts in its buffer, and where the last one ends."""
-    return np.frombuffer(texts.buffers()[1], np.int32, len(texts) + 1, 4 * texts.offset)
 
 
 def in_pieces(texts: pa.Array) -> Iterator[Iterable[str]]:

@@ -13,7 +13,7 @@ from corpusmill.corpus.draws import TRAIN
 from corpusmill.corpus.index import SourceIndex
 from corpusmill.errors import UserError
 from corpusmill.jobs.ledger import Tally
-from corpusmill.jobs.project import SPLITS
+from corpusmill.jobs.project import SPLITS, Project
 from corpusmill.shuffle.balancing import Cutting, cut_in_order, cut_shuffled, shuffle_keys
 from corpusmill.shuffle.mixing import Mixture, Picks
 
@@ -70,8 +70,10 @@ class Layout:
             np.savez(file, allow_pickle=False, **arrays)
 
     @classmethod
-    def load(cls, path: Path, mixture: Mixture) -> "Layout":
-        with np.load(path) as stored:
+    def load(cls, project: Project) -> "Layout":
+        epochs = {name: mix["epochs"] for name, mix in project.ledger("layout").notes["sources"].items()}
+        mixture = Mixture(project.config, epochs)
+        with np.load(project.paths.layout) as stored:
             present = [split for split in range(len(SPLITS)) if f"{split} cuts" in stored]
             names = [field.name for field in fields(Cutting)]
             return cls(mixture, {split: Cutting(*(stored[f"{split} {name}"] for name in names)) for split in present})

@@ -28,14 +28,6 @@ def tokenizer_job(project: Project) -> JobId:
     return JobId(MeasureTokenizer.name)
 
 
-def tokenizer_family(project: Project) -> str:
-    """`bpe`, `wordpiece` or `unigram`; empty for a loaded tokenizer that needs no conversion to tell."""
-    setup = Setup(project.config)
-    if project.config.tokenizer.load:  # `LoadTokenizer.check` refuses what is not, or cannot become, WordPiece.
-        return "wordpiece" if setup.to_wordpiece else ""
-    return setup.trainer.removeprefix("sentencepiece_")
-
-
 def encoder_mb(project: Project) -> float:
     """What an open encoder adds to a job, without the ids that it returns."""
     notes = project.ledger(_builder(project).stage).notes
