@@ -1,13 +1,20 @@
 """corpusmill and its peers side by side, in CPU seconds of the whole process tree. Prints Markdown tables."""
 
 import bz2
+import hashlib
 import shlex
 import shutil
 import subprocess
 import sys
+import time
+import timeit
+from contextlib import chdir, redirect_stdout
 from dataclasses import dataclass, replace
+from itertools import takewhile
 from pathlib import Path
 
+import orjson
+import pyarrow as pa
 from corpus import Corpus, read_jsonl
 from huggingface_hub import hf_hub_download
 from measure import (
@@ -25,7 +32,11 @@ from measure import (
     run_workflow,
 )
 
+from corpusmill.cli.workspace import latest_run
+from corpusmill.corpus.tables import TableWriter, read_batches
+from corpusmill.estimate.trial import main_of
 from corpusmill.jobs.history import stored_ledgers
+from corpusmill.jobs.job import Job
 from corpusmill.jobs.keys import version_of
 from corpusmill.paths import Paths
 from corpusmill.stages import all_stages
@@ -103,6 +114,17 @@ class Bench:
             name, list(map(megabytes, inputs)), [self.repeated(lambda path=path: once(path)) for path in inputs]
         )
 
+    def jobs_in_this_process(self):
+        """The CPU seconds of the last run's jobs up to `verify`, with their libraries already loaded."""
+        with chdir(self.run), redirect_stdout(None):
+            project, started = latest_run(Path("results")), time.process_time()
+            for stage in takewhile(lambda stage: stage.name != "report", all_stages().values()):
+                for job in stored_ledgers(project.paths):
+                    if job.stage == stage.name != "load_tokenizer":
+                        with Job(project, stage, *job.names) as running:
+                            main_of(stage)(running)
+            return time.process_time() - started
+
     def stage_shares(self):
         stages = report_of(self.run)["stages"]
         print_table(["Stage", "Jobs", "CPU s"], [[name, it["jobs"], it["cpu_seconds"]] for name, it in stages.items()])
@@ -135,10 +157,39 @@ def wikipedia(bench, corpus):
 
 
 def chinese(bench, corpus):
+    """There is so little of this text that a whole run's start-up varies by more than the work on it takes."""
     inputs = [corpus.chinese(0.5), corpus.chinese()]
-    ours = bench.ours(inputs, language="zh", shards={"count": 1, "valid": 0, "test": 0})
-    bench.stage_shares()
-    compare("Chinese books", ours, bench.peer("datatrove", inputs, language="zh"))
+    whole, alone = [], []
+    for path in inputs:
+        whole += bench.ours([path], language="zh", shards={"count": 1, "valid": 0, "test": 0}).costs
+        alone.append(replace(whole[-1], cpu=min(bench.jobs_in_this_process() for _ in range(5))))
+    sizes = list(map(megabytes, inputs))
+    ours = Result("corpusmill's jobs in one process", sizes, alone), Result("corpusmill", sizes, whole)
+    compare("Chinese books", *ours, bench.peer("datatrove", inputs, language="zh"))
+
+
+def floors(bench, corpus):
+    """The bare libraries on the web corpus."""
+    texts = list(read_jsonl(corpus.web()))
+    batches = pa.table({"text": texts}).to_batches(1300)
+    path, data = emptied(bench.run) / "floor.parquet", corpus.web().read_bytes()
+
+    def write():
+        with TableWriter(path, batches[0].schema) as writer:
+            for batch in batches:
+                writer.write_batch(batch)
+
+    works = {
+        "Writing Parquet with zstd": write,
+        "Reading it": lambda: sum(map(len, read_batches(path))),
+        "LZ4, packing": lambda: [pa.compress(batch.serialize(), "lz4_raw").size for batch in batches],
+        "Parsing JSON": lambda: sum(map(len, map(orjson.loads, data.splitlines()))),
+        "SHA-256": lambda: hashlib.sha256(data),
+    }
+    seconds = {
+        name: min(timeit.repeat(work, timer=time.process_time, number=1, repeat=3)) for name, work in works.items()
+    }
+    print_table(["Work", "MB/s"], [[name, f"{len(data) / MB / took:.0f}"] for name, took in seconds.items()])
 
 
 def bpe(bench, corpus):
@@ -203,7 +254,7 @@ def cores(bench, corpus):
 
 
 def main():
-    parts = {part.__name__: part for part in (web, wikipedia, chinese, bpe, wordpiece, fixed, cores)}
+    parts = {part.__name__: part for part in (web, wikipedia, chinese, bpe, wordpiece, floors, fixed, cores)}
     parser = options(__doc__)
     parser.add_argument("--only", nargs="+", choices=parts, default=list(parts))
     parser.add_argument("--repeats", type=int, default=3)
