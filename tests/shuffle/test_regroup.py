@@ -1,18 +1,14 @@
-import importlib.util
-
+from corpusmill.estimate.trial import main_of
 from corpusmill.jobs.job import Job
 from corpusmill.paths import JobId
 from corpusmill.stages import all_stages, shuffle
-from support.data import ROOT
 
 
 def run_in_process(project, job):
-    spec = importlib.util.spec_from_file_location(job.stage, ROOT / "scripts" / f"{job.stage}.py")
-    script = importlib.util.module_from_spec(spec)
-    spec.loader.exec_module(script)
-    with Job(project, all_stages()[job.stage], *job.names) as running:
+    stage = all_stages()[job.stage]
+    with Job(project, stage, *job.names) as running:
         running.buffer_bytes = 3000
-        script.main(running)
+        main_of(stage)(running)
 
 
 def shuffled_shards(project):

@@ -2,7 +2,6 @@
 
 import gzip
 import json
-import runpy
 
 import numpy as np
 import pyarrow as pa
@@ -11,12 +10,12 @@ import xxhash
 from corpusmill.config import Config
 from corpusmill.corpus.index import SourceIndex
 from corpusmill.corpus.tables import PART, TableWriter, read_batches, tally
+from corpusmill.estimate.trial import main_of
 from corpusmill.jobs.job import Job
 from corpusmill.jobs.ledger import Ledger
 from corpusmill.jobs.project import Project
 from corpusmill.paths import JobId
 from corpusmill.stages import all_stages
-from support.data import ROOT
 
 RULE_SETS = ("gopher_quality", "gopher_repetition", "c4", "fineweb")
 PROSE = (
@@ -109,7 +108,7 @@ class Run:
         assert stage.memory_mb(self.project, job_id) > 0 and stage.minutes(self.project, job_id) > 0
         with Job(self.project, stage, *job_id.names) as job:
             job.buffer_bytes = self._buffer_bytes or job.buffer_bytes
-            runpy.run_path(str(ROOT / "scripts" / f"{stage.name}.py"))["main"](job)
+            main_of(stage)(job)
         self._done.add(job_id)
 
     def verdicts(self, source="web"):

@@ -1,16 +1,14 @@
 """The download job, run in the test's own process."""
 
-import runpy
-
 from corpusmill.config.loading import check_config
 from corpusmill.download.receipt import downloaded_files
+from corpusmill.estimate.trial import main_of
 from corpusmill.jobs.job import Job
 from corpusmill.jobs.project import Project
 from corpusmill.stages.download import Download
-from support.data import ROOT
 
 QUICK = {"backoff_seconds": 0.001, "retries": 3, "timeout_seconds": 30}
-_main = runpy.run_path(str(ROOT / "scripts" / "download.py"))["main"]
+_main = main_of(Download())
 
 
 class Downloads:

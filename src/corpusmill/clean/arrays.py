@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from corpusmill.corpus.tables import BATCH_BYTES, text_offsets
+from corpusmill.corpus.tables import BATCH_BYTES, offsets_of, text_offsets
 
 Bytes = NDArray[np.uint8]
 Flags = NDArray[np.bool_]
@@ -44,10 +44,6 @@ def matches(texts: pa.Array, pattern: str) -> Flags:
 
 def any_of(flags: Iterable[Flags]) -> Flags:
     return reduce(np.logical_or, flags)
-
-
-def offsets_of(lengths: NDArray[Any]) -> Ints:
-    return np.concatenate(([0], np.cumsum(lengths, dtype=np.int64)))
 
 
 def owners(offsets: Ints) -> Ints:

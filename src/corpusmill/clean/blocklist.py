@@ -9,7 +9,8 @@ import orjson
 import pyarrow as pa
 from xxhash import xxh3_64_intdigest
 
-from corpusmill.clean.arrays import Flags, offsets_of, sum_between
+from corpusmill.clean.arrays import Flags, sum_between
+from corpusmill.corpus.tables import offsets_of
 from corpusmill.errors import UserError
 
 _URL = re.compile(

@@ -19,6 +19,7 @@ from numpy.typing import NDArray
 from corpusmill.clean import arrays
 from corpusmill.clean.arrays import Bytes, CharacterTable, Flags, Ints
 from corpusmill.config.languages import BY_PROFILE, BY_SCRIPT, LANGUAGES, PROFILED
+from corpusmill.corpus.tables import offsets_of
 
 WINDOW_BYTES = 64
 #: Windows spread over a text for a first look, and for a second one where the first leaves doubt.
@@ -130,7 +131,7 @@ def identify_all(texts: pa.Array | Sequence[str]) -> NDArray[np.uint8]:
     for windows in (FIRST_LOOK, SECOND_LOOK):
         settled = sizes <= windows * WINDOW_BYTES
         costs = np.minimum(sizes[pending], windows * WINDOW_BYTES) + WINDOW_BYTES
-        for chunk in arrays.chunks(arrays.offsets_of(costs), 1 << 16):
+        for chunk in arrays.chunks(offsets_of(costs), 1 << 16):
             some = pending[chunk]
             result[some], sure = _look(data, starts[some], sizes[some], windows)
             settled[some] |= sure
@@ -140,7 +141,7 @@ def identify_all(texts: pa.Array | Sequence[str]) -> NDArray[np.uint8]:
 
 def _look(data: Bytes, starts: Ints, sizes: Ints, most: int) -> tuple[Ints, Flags]:
     """The language in up to `most` windows of each text, and whether it is beyond doubt."""
-    groups = arrays.offsets_of(np.minimum(-(-sizes // WINDOW_BYTES), most))
+    groups = offsets_of(np.minimum(-(-sizes // WINDOW_BYTES), most))
     text, rank = arrays.owners(groups), arrays.ranks(groups)
     unread = np.maximum(sizes - most * WINDOW_BYTES, 0)[text]
     begins = starts[text] + rank * WINDOW_BYTES + unread * (2 * rank + 1) // (2 * most)
@@ -157,7 +158,7 @@ def _look(data: Bytes, starts: Ints, sizes: Ints, most: int) -> tuple[Ints, Flag
         if (chosen := script == number).any():
             # One window cannot overflow 16 bits, and narrow numbers add faster.
             by_window = table.take(rows[chosen[text]].T, axis=0).sum(axis=0, dtype=np.uint16)
-            places = _side_by_side(np.arange(1, len(by_window) + 1), arrays.offsets_of(np.diff(groups)[chosen]))
+            places = _side_by_side(np.arange(1, len(by_window) + 1), offsets_of(np.diff(groups)[chosen]))
             scores = np.insert(by_window, 0, 0, axis=0).take(places.T, axis=0).sum(axis=0, dtype=np.int32)
             language[chosen] += scores.argmax(axis=1)
             second, best = np.sort(scores, axis=1)[:, -2:].T

@@ -8,6 +8,7 @@ from corpusmill.clean.arrays import Hashes, Ints
 from corpusmill.clean.hashing import SpanHasher
 from corpusmill.clean.tokens import Tokens
 from corpusmill.clean.verdicts import Measurements
+from corpusmill.corpus.tables import offsets_of
 
 #: Holds the place of any token or line in a chunk.
 _PLACE = np.uint64(2**21 - 1)
@@ -60,7 +61,7 @@ def measure_repetition(tokens: Tokens) -> Measurements:
         "repeated_line_chars": share(np.maximum(line_chars, paragraph_chars), chars),
     }
     hasher, owners = SpanHasher(tokens.hashes), arrays.owners(tokens.spans)
-    before = arrays.offsets_of(tokens.ends - tokens.starts)
+    before = offsets_of(tokens.ends - tokens.starts)
     places = np.arange(len(owners))
     for size in range(2, 11):
         places = places[places + size <= tokens.spans[owners[places] + 1]]

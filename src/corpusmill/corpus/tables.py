@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -34,6 +35,11 @@ def id_words(ids: pa.Array) -> NDArray[np.uint64]:
     if not len(ids):
         return np.empty((0, 2), np.uint64)
     return np.frombuffer(ids.buffers()[1], "<u8", 2 * len(ids), 16 * ids.offset).reshape(-1, 2)
+
+
+def offsets_of(lengths: NDArray[Any]) -> NDArray[np.int64]:
+    """Where each run starts, and at the end where the last one stops."""
+    return np.concatenate(([0], np.cumsum(lengths, dtype=np.int64)))
 
 
 def text_offsets(texts: pa.Array) -> NDArray[np.int32]:

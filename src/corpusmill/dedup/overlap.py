@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from corpusmill.clean import arrays
 from corpusmill.clean.arrays import Hashes
+from corpusmill.corpus.tables import offsets_of
 from corpusmill.dedup.corpus import HIT
 from corpusmill.dedup.shingles import shingles
 from corpusmill.dedup.spill import Records, distinct
@@ -41,7 +42,7 @@ class NgramIndex:
             places = np.flatnonzero(self._sieve[(hashes >> np.uint64(64 - _SIEVE_BITS)).view(np.int64)])
             places = places[np.argsort(hashes[places])]
             starts = np.searchsorted(self._hashes, hashes[places])
-            spans = arrays.offsets_of(np.searchsorted(self._hashes, hashes[places], "right") - starts)
+            spans = offsets_of(np.searchsorted(self._hashes, hashes[places], "right") - starts)
             match = arrays.owners(spans)
             rows = first + np.searchsorted(offsets, places[match], "right") - 1
             found.append(distinct(rows << 32 | self._files[starts[match] + arrays.ranks(spans)]))

@@ -13,6 +13,7 @@ from corpusmill.clean import arrays
 from corpusmill.clean.arrays import CHUNK_BYTES, CharacterTable, Hashes, Ints
 from corpusmill.clean.hashing import SpanHasher, word_breaks
 from corpusmill.clean.lengths import IDEOGRAPH, LETTERS_PER_WORD, UNSPACED_LETTER
+from corpusmill.corpus.tables import offsets_of
 
 #: The pieces of a long text overlap, so that no n-gram falls between two.
 _OVERLAP_BYTES = 8192
@@ -47,7 +48,7 @@ def _words(texts: pa.Array) -> tuple[Hashes, Ints]:
 
 def _ngrams(texts: pa.Array, size: int) -> tuple[Hashes, Ints]:
     words, offsets = _words(texts)
-    spans = arrays.offsets_of(np.maximum(np.diff(offsets) - size + 1, 0))
+    spans = offsets_of(np.maximum(np.diff(offsets) - size + 1, 0))
     starts = np.arange(spans[-1]) + np.repeat((offsets - spans)[:-1], np.diff(spans))
     return SpanHasher(words).of(starts, starts + size), spans
 

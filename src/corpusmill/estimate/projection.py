@@ -155,8 +155,7 @@ class Projection:
         requests = Counter[str]()
         for job in scales:
             stage = all_stages()[job.stage]
-            peak = stage.memory_mb(tried, job)
-            request = math.ceil(peak if stage.outgrows_memory else min(peak, self._config.memory_mb))
+            request = stage.request_mb(stage.memory_mb(tried, job), self._config.memory_mb)
             requests[job.stage] = max(requests[job.stage], request)
         return requests
 

@@ -1,5 +1,6 @@
 """The declaration of a stage: what its jobs depend on, and what they cost."""
 
+import math
 from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar
 
@@ -52,6 +53,10 @@ class Stage:
     def memory_mb(self, project: Project, job: JobId) -> float:
         """The job's peak. May read the ledgers of finished jobs."""
         return BASE_MB
+
+    def request_mb(self, peak_mb: float, allowed_mb: int) -> int:
+        """What a job with this estimated peak asks for on its first attempt."""
+        return math.ceil(peak_mb if self.outgrows_memory else min(peak_mb, allowed_mb))
 
     def minutes(self, project: Project, job: JobId) -> float:
         """The job's time on a slow core. The workflow adds a margin."""

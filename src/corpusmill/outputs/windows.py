@@ -9,13 +9,13 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from numpy.typing import DTypeLike, NDArray
 
+from corpusmill.corpus.tables import offsets_of
 from corpusmill.errors import UserError
 from corpusmill.jobs.job import Job
 from corpusmill.outputs.texts import in_pieces
 from corpusmill.outputs.tokens import Encoded, encode_shard, encode_texts, identities_of
 from corpusmill.outputs.vocabulary import Vocabulary
 from corpusmill.tokenizer.encoder import Encoder
-from corpusmill.tokenizer.texts import boundaries
 
 #: About 25 books or 5,000 articles. Random pairs are drawn within a window, so this must not follow `memory_mb`.
 WINDOW_TOKENS = 4_000_000
@@ -38,12 +38,12 @@ class Window:
     def of(cls, own: Sequence[Encoded], guests: Sequence[Encoded], dtype: DTypeLike) -> "Window":
         parts = [*own, *guests]
         lengths = np.concatenate([part.lengths for part in parts])
-        sentence_ends = boundaries(np.concatenate([part.sequences for part in parts]))
+        sentence_ends = offsets_of(np.concatenate([part.sequences for part in parts]))
         sentences = np.diff(np.searchsorted(np.flatnonzero(lengths), sentence_ends))
         return cls(
             ids=np.concatenate([part.ids for part in parts], dtype=dtype),
-            bounds=boundaries(lengths[lengths > 0]),
-            documents=boundaries(sentences[sentences > 0]),
+            bounds=offsets_of(lengths[lengths > 0]),
+            documents=offsets_of(sentences[sentences > 0]),
             identities=np.concatenate([part.identities for part in parts])[sentences > 0],
             own=sum(int(np.count_nonzero(part.document_lengths)) for part in own),
         )

@@ -9,9 +9,10 @@ import numpy as np
 import orjson
 from tokenizers.pre_tokenizers import ByteLevel
 
+from corpusmill.corpus.tables import offsets_of
 from corpusmill.tokenizer.encoder import open_backend
 from corpusmill.tokenizer.reference import Backend, Reference
-from corpusmill.tokenizer.texts import Texts, boundaries
+from corpusmill.tokenizer.texts import Texts
 from corpusmill.tokenizer.words import BertWordCache, WordCache
 
 #: The contents of a `tokenizer.json`, or of one of its sections.
@@ -115,7 +116,7 @@ def for_gigatoken(spec: Spec) -> bytes:
 
 def first_difference(backend: Backend, texts: Sequence[str]) -> str | None:
     ids, lengths = backend.encode(Texts.of(texts))
-    rows = np.split(ids, boundaries(lengths)[1:-1])
+    rows = np.split(ids, offsets_of(lengths)[1:-1])
     expected = backend.reference.ids([text.encode() for text in texts])
     return next((text for text, row, right in zip(texts, rows, expected, strict=True) if row.tolist() != right), None)
 

@@ -11,10 +11,11 @@ import pyarrow as pa
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
+from corpusmill.corpus.tables import offsets_of
 from corpusmill.errors import UserError
 from corpusmill.paths import Paths
 from corpusmill.tokenizer.reference import Backend, Reference, whole_characters
-from corpusmill.tokenizer.texts import Encoded, Texts, boundaries
+from corpusmill.tokenizer.texts import Encoded, Texts
 from corpusmill.tokenizer.words import BertWordCache, WordCache
 
 #: The reference encodes this much in the time that a fast path takes to start.
@@ -92,7 +93,7 @@ class Encoder:
 
     def check(self, texts: pa.Array | Sequence[str], ids: NDArray[np.uint32], lengths: NDArray[np.int64]) -> None:
         """Compare a sample of what `encode` returned with the reference. Call it for every batch."""
-        batch, ends = Texts.of(texts), boundaries(lengths)
+        batch, ends = Texts.of(texts), offsets_of(lengths)
         self._check_bytes += len(batch.data) / CHECK_EVERY
         # A stride by a large prime spreads the sample over the batch.
         for step in range(len(batch)):

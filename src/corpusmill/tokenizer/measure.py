@@ -10,8 +10,8 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from corpusmill import units
+from corpusmill.corpus.tables import offsets_of
 from corpusmill.tokenizer.encoder import Encoder
-from corpusmill.tokenizer.texts import boundaries
 
 EXAMPLE_CHARS = 300
 
@@ -57,7 +57,7 @@ def measure(encoder: Encoder, batches: Iterable[pa.Array]) -> Figures:
         ids, lengths = encoder.encode(batch)
         encoder.check(batch, ids, lengths)
         np.add.at(figures.counts, ids, 1)
-        for text, (start, stop) in zip(batch.to_pylist(), pairwise(boundaries(lengths)), strict=True):
+        for text, (start, stop) in zip(batch.to_pylist(), pairwise(offsets_of(lengths)), strict=True):
             back = tokenizer.decode(ids[start:stop].tolist(), skip_special_tokens=False)
             figures.round_trip_failures += back != text and (lossless or essence(back) != essence(text))
             figures.bytes += len(text.encode())

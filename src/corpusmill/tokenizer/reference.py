@@ -9,7 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
-from corpusmill.tokenizer.texts import Encoded, Texts, boundaries, lengths_of
+from corpusmill.corpus.tables import offsets_of
+from corpusmill.tokenizer.texts import Encoded, Texts, lengths_of
 
 #: Before a space, a line break, or a full stop or comma of the Latin or CJK kind; failing that, any character.
 _LIKELY_CUT = re.compile(rb"(?<=\S)(?:[ \n.,]|\xe3\x80[\x81\x82]|\xef\xbc\x8c)")
@@ -41,7 +42,7 @@ class Backend(ABC):
             batch_ids, batch_lengths = self.encode_batch(batch)
             ids += batch_ids.data
             lengths.append(batch_lengths)
-        ends = np.delete(boundaries(np.concatenate(lengths)), places + np.arange(len(cuts)))
+        ends = np.delete(offsets_of(np.concatenate(lengths)), places + np.arange(len(cuts)))
         return np.frombuffer(ids, np.uint32), np.diff(ends)
 
 

@@ -15,8 +15,9 @@ from numpy.typing import NDArray
 
 from corpusmill.corpus import draws, tables
 from corpusmill.corpus.index import KEPT, Rows, SourceIndex
+from corpusmill.corpus.tables import offsets_of
 from corpusmill.jobs.project import Project
-from corpusmill.tokenizer.texts import Texts, boundaries
+from corpusmill.tokenizer.texts import Texts
 
 #: Passages let a sample stop inside a huge document, and keep the trainers' batches small.
 PASSAGE_BYTES = 4_000
@@ -132,7 +133,7 @@ class Drawn:
         step = tables.BATCH_BYTES // PASSAGE_BYTES
         with self.file.open("rb") as file:
             for start in range(0, len(keep), step):
-                offsets = boundaries(self.lengths[start : start + step])
+                offsets = offsets_of(self.lengths[start : start + step])
                 texts = Texts(np.frombuffer(file.read(offsets[-1]), np.uint8), offsets)
                 yield texts.as_arrow().filter(keep[start : start + step]).cast(pa.string())
 

@@ -10,15 +10,10 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from corpusmill.corpus.tables import offsets_of
+
 #: The ids of all texts in a row, and how many belong to each text.
 Encoded = tuple[NDArray[np.uint32], NDArray[np.int64]]
-
-
-def boundaries(lengths: NDArray[np.integer]) -> NDArray[np.int64]:
-    """Where each run starts, and at the end where the last one stops."""
-    result = np.zeros(len(lengths) + 1, np.int64)
-    np.cumsum(lengths, out=result[1:])
-    return result
 
 
 def lengths_of(values: Sequence[Sequence[int]] | Sequence[NDArray[np.uint32]]) -> NDArray[np.int64]:
@@ -45,7 +40,7 @@ class Texts:
 
     @classmethod
     def of_bytes(cls, texts: Sequence[bytes]) -> Texts:
-        return cls(np.frombuffer(b"".join(texts), np.uint8), boundaries(lengths_of(texts)))
+        return cls(np.frombuffer(b"".join(texts), np.uint8), offsets_of(lengths_of(texts)))
 
     def __len__(self) -> int:
         return len(self.offsets) - 1

@@ -11,8 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 from tokenizers import normalizers
 
+from corpusmill.corpus.tables import offsets_of
 from corpusmill.tokenizer.reference import Backend, Reference
-from corpusmill.tokenizer.texts import Encoded, Texts, boundaries, lengths_of
+from corpusmill.tokenizer.texts import Encoded, Texts, lengths_of
 
 #: A full cache starts afresh.
 CACHE_BYTES = 70_000_000
@@ -115,7 +116,7 @@ class WordCache(Backend):
         starts = np.frombuffer(self._starts, np.int64)
         first = starts[numbers]
         lengths = starts[1:][numbers] - first
-        ends = boundaries(lengths)
+        ends = offsets_of(lengths)
         ids = np.frombuffer(self._ids, np.uint32)[np.repeat(first - ends[:-1], lengths) + np.arange(ends[-1])]
         return ids, np.diff(ends[np.searchsorted(offsets, texts.offsets)])
 
@@ -158,7 +159,7 @@ class BertWordCache(WordCache):
         direct, counts = [token.id for row in rows for token in row], lengths_of(rows)
         others = np.flatnonzero(counts == 0)
         ids, other_counts = super().encode_new([words[index] for index in others])
-        places = np.repeat(boundaries(counts)[others], other_counts)
+        places = np.repeat(offsets_of(counts)[others], other_counts)
         counts[others] = other_counts
         return np.insert(np.array(direct, np.uint32), places, ids), counts
 

@@ -134,7 +134,7 @@ class Mill:
 
         def memory(wildcards: Any, attempt: int) -> int:
             peak = self._estimate(stage.memory_mb, _job(stage, wildcards), allowed)
-            request = math.ceil(peak if stage.outgrows_memory else min(peak, allowed)) << (attempt - 1)
+            request = stage.request_mb(peak, allowed) << (attempt - 1)
             return request + CLUSTER_OVERHEAD_MB * self._on_cluster
 
         return memory
