@@ -44,12 +44,33 @@ def manifest(sums: dict[str, str]) -> str:
     return "".join(f"{digest}  {name}\n" for name, digest in sums.items() if not name.endswith(_NOT_PORTABLE))
 
 
+def refuse_foreign_manifest(paths: Paths) -> None:
+    """Anyone can make a SHA256SUMS. Another's must not be replaced, nor read as a list of the run's files."""
+    if paths.manifest.exists() and not _wrote_manifest(paths):
+        raise UserError(
+            f"{paths.manifest} was not written by corpusmill, and the run would replace it. Move it away, or set "
+            "`output_dir` to another folder."
+        )
+
+
+def _wrote_manifest(paths: Paths) -> bool:
+    if paths.ledger(JobId("verify")).exists():
+        return True
+    digest = sha256_of(paths.manifest)
+    card = paths.deliverable("report.md")
+    # The card quotes the manifest's checksum, and outlives `work/`.
+    if card.is_file() and digest.encode() in card.read_bytes():
+        return True
+    retired = filter(None, map(Ledger.read_intact, paths.retired.glob("*.json")))
+    return any(ledger.files.get(paths.manifest.name, {}).get("sha256") == digest for ledger in retired)
+
+
 def adopt_orphans(paths: Paths) -> None:
     """After `work/` was deleted, only the manifest still knows which deliverables `prune` may have to remove."""
     if paths.manifest.exists() and not paths.ledger(JobId("verify")).exists():
-        names = [line.partition("  ")[2] for line in paths.manifest.read_text(encoding="utf-8").splitlines()]
-        inside = [name for name in names if (paths.root / name).resolve().is_relative_to(paths.root.resolve())]
-        Ledger("verify", files={name: {} for name in inside}).write(paths.retired / "manifest.json")
+        lines = (line.partition("  ") for line in paths.manifest.read_text(encoding="utf-8").splitlines())
+        files = {name: {"sha256": digest} for digest, _, name in lines}
+        Ledger("verify", files=files).write(paths.retired / "manifest.json")
         paths.manifest.unlink()
         paths.report.unlink(missing_ok=True)
 
@@ -61,9 +82,12 @@ def prune(paths: Paths, live: dict[JobId, Ledger]) -> list[str]:
     removed = []
     for record in [*superseded, *paths.retired.glob("*.json")]:
         ledger = Ledger.read_intact(record)
-        for name in ledger.files.keys() - owned if ledger else ():
+        for name, entry in ledger.files.items() if ledger else ():
             file = paths.root / name
-            if file.is_file() and not file.is_relative_to(paths.work("download")):
+            if name in owned or not file.is_file() or file.is_relative_to(paths.work("download")):
+                continue
+            # A file that only a manifest named may have been replaced since.
+            if "size" in entry or entry.get("sha256") == sha256_of(file):
                 file.unlink()
                 removed.append(name)
                 _remove_empty_folders(file.parent, paths.root)

@@ -9,7 +9,7 @@ from typing import Any
 import orjson
 
 from corpusmill.errors import UserError
-from corpusmill.final.files import adopt_orphans
+from corpusmill.final.files import adopt_orphans, refuse_foreign_manifest
 from corpusmill.final.summary import summary
 from corpusmill.jobs.project import Project
 from corpusmill.paths import JobId
@@ -33,6 +33,7 @@ def plain_errors() -> Iterator[None]:
 def check(project: Project) -> None:
     for stage in all_stages().values():
         stage.check(project)
+    refuse_foreign_manifest(project.paths)
 
 
 def preview(project: Project, workflow: Any) -> None:
