@@ -11,16 +11,16 @@ import orjson
 from corpus import Corpus, read_jsonl, up_to
 from measure import MB, ROOT, config_for, emptied, options, print_table, run_workflow
 
+from corpusmill.base.paths import Paths
 from corpusmill.clean.cleaner import Cleaner
 from corpusmill.clean.language import identify, identify_all
 from corpusmill.clean.megatron import detect_languages
 from corpusmill.clean.verdicts import failures
 from corpusmill.config.clean import Clean, SourceCleanSettings, resolve
-from corpusmill.config.languages import IN_LANGDETECT, LANGUAGES
-from corpusmill.corpus.tables import BATCH_BYTES
 from corpusmill.jobs.ledger import Ledger
-from corpusmill.paths import Paths
 from corpusmill.stages.clean import gpt2_file
+from corpusmill.text.arrays import BATCH_BYTES
+from corpusmill.text.languages import IN_LANGDETECT, LANGUAGES
 
 sys.path.append(str(ROOT / "tests"))
 from support.cleaning import RULE_SETS, Run, datatrove_keeps, extracted

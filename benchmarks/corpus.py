@@ -14,9 +14,9 @@ from pathlib import Path
 
 import orjson
 
-from corpusmill.books.gutenberg import read_book
 from corpusmill.config import Source
-from corpusmill.wiki.dump import read_pages
+from corpusmill.reading.books.gutenberg import read_book
+from corpusmill.reading.wiki.dump import read_pages
 
 MB = 1_000_000
 DOCUMENT_BYTES = 4000

@@ -14,10 +14,10 @@ from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
+from corpusmill.base.paths import JobId
 from corpusmill.config.loading import check_config
 from corpusmill.jobs.project import Project
-from corpusmill.paths import JobId
-from corpusmill.stages.download import Download
+from corpusmill.stages.download import DownloadStage
 
 SCRIPT = Path(__file__).resolve().parents[1] / "scripts" / "download.py"
 
@@ -39,7 +39,7 @@ def measure(label, folder, urls):
     subprocess.run(command, check=True, stdout=subprocess.DEVNULL, env=os.environ | {"no_proxy": "127.0.0.1"})
     project = Project(check_config(config))
     usage = project.ledger("download", "web").usage
-    estimate = Download().memory_mb(project, JobId("download", ("web",)))
+    estimate = DownloadStage().memory_mb(project, JobId("download", ("web",)))
     print(f"{label:>24}: {usage['cpu_seconds']:6.1f} CPU s, peak {usage['peak_mb']} MB of {estimate:.0f} estimated")
 
 

@@ -3,8 +3,8 @@
 from corpus import Corpus
 from measure import config_for, emptied, options, run_workflow
 
+from corpusmill.base.paths import JobId, Paths
 from corpusmill.jobs.ledger import Ledger
-from corpusmill.paths import JobId, Paths
 
 
 def main():

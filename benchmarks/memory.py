@@ -8,9 +8,9 @@ import sys
 from corpus import Corpus
 from measure import config_for, emptied, options, print_table, report_of, run_workflow
 
+from corpusmill.base.paths import Paths
 from corpusmill.jobs.history import stored_ledgers
 from corpusmill.jobs.ledger import Ledger
-from corpusmill.paths import Paths
 
 MEMORY_MB = 500
 MOST_GROWTH = 1.25

@@ -66,7 +66,7 @@ def datatrove(path, tokenizer_file, language):
     from datatrove.pipeline.tokens import MegatronDocumentTokenizer
 
     from corpusmill.clean.language import identify_all
-    from corpusmill.config.languages import LANGUAGES
+    from corpusmill.text.languages import LANGUAGES
 
     class Language(BaseFilter):
         """In batches, which is how the identifier is fastest."""

@@ -11,10 +11,10 @@ import pyarrow.parquet as pq
 from corpus import read_jsonl, up_to, write_jsonl
 from measure import MB, ROOT, emptied, options, print_table
 
+from corpusmill.base.paths import JobId
 from corpusmill.config import Config
 from corpusmill.jobs.project import Project
-from corpusmill.paths import JobId
-from corpusmill.stages.extract import Extract, Plan, Split
+from corpusmill.stages.reading import ExtractStage, PlanStage, SplitStage
 
 MEMORY_MB = 500
 
@@ -93,10 +93,13 @@ def main():
         (config_file := folder / "config.json").write_bytes(orjson.dumps(config))
         project = Project(Config.model_validate(config))
 
-        splits = [need.names for need in Plan().needs(project, JobId("plan", ("s",)))]
-        costs = [run_jobs(project, config_file, Split(), *splits), run_jobs(project, config_file, Plan(), ("s",))]
+        splits = [need.names for need in PlanStage().needs(project, JobId("plan", ("s",)))]
+        costs = [
+            run_jobs(project, config_file, SplitStage(), *splits),
+            run_jobs(project, config_file, PlanStage(), ("s",)),
+        ]
         parts = [("s", part) for part in project.parts("s")]
-        costs.append(run_jobs(project, config_file, Extract(), *parts))
+        costs.append(run_jobs(project, config_file, ExtractStage(), *parts))
         read = [project.ledger("extract", *part).accounts["s"].read for part in parts]
         sizes = [f"{sum(tally.documents for tally in read):,}", round(sum(tally.bytes for tally in read) / MB)]
         rows.append([f"`{name}`", *sizes, *(f"{cpu:.1f} s, {peak} MB" if peak else "" for cpu, peak, _ in costs)])

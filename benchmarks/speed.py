@@ -32,13 +32,13 @@ from measure import (
     run_workflow,
 )
 
+from corpusmill.base.paths import Paths
+from corpusmill.base.versions import version_of
 from corpusmill.cli.workspace import latest_run
 from corpusmill.corpus.tables import TableWriter, read_batches
 from corpusmill.estimate.trial import main_of
 from corpusmill.jobs.history import stored_ledgers
 from corpusmill.jobs.job import Job
-from corpusmill.jobs.keys import version_of
-from corpusmill.paths import Paths
 from corpusmill.stages import all_stages
 
 BERT = "google-bert/bert-base-uncased"

@@ -11,9 +11,9 @@ import pyarrow as pa
 from corpus import Corpus, read_jsonl, up_to, write_jsonl
 from measure import GPT2, MB, config_for, emptied, options, print_table, run_workflow
 
+from corpusmill.base.paths import JobId, Paths
 from corpusmill.config import Config
 from corpusmill.jobs.ledger import Ledger
-from corpusmill.paths import JobId, Paths
 from corpusmill.tokenizer import folder as tokenizer_folder
 from corpusmill.tokenizer.encoder import open_encoder
 from corpusmill.tokenizer.setup import Setup

@@ -13,7 +13,7 @@ import orjson
 from measure import MB, emptied, measure, options, print_table
 
 from corpusmill.config import Source
-from corpusmill.wiki.dump import read_pages
+from corpusmill.reading.wiki.dump import read_pages
 
 #: Recall and precision to reach.
 TARGETS = {"en": 0.985, "de": 0.985, "fr": 0.95}

@@ -18,6 +18,7 @@ dependencies:
       - jinja2
       - langdetect==1.0.9
       - matplotlib
+      - msgspec
       - numpy>=2
       - orjson==3.13.0
       - pandas
@@ -31,7 +32,6 @@ dependencies:
       - rich
       - sentencepiece==0.2.3
       - tokenizers==0.23.3
-      - tqdm
       - urllib3>=2.2
       - xxhash
       - zstandard

@@ -4,7 +4,7 @@ from corpusmill.dedup.bands import bands_for, similar_pairs
 from corpusmill.dedup.corpus import Corpus
 from corpusmill.jobs.job import Job
 from corpusmill.jobs.script import run
-from corpusmill.stages.dedup import Bands, matches_file
+from corpusmill.stages.dedup import BandsStage, matches_file
 
 
 def main(job: Job) -> None:
@@ -21,4 +21,4 @@ def main(job: Job) -> None:
 
 
 if __name__ == "__main__":
-    run(Bands(), main)
+    run(BandsStage(), main)

@@ -1,7 +1,7 @@
 """Make one shard's BERT examples, at each sequence length."""
 
+from corpusmill.corpus.shards import split_of
 from corpusmill.jobs.job import Job
-from corpusmill.jobs.project import split_of
 from corpusmill.jobs.script import run
 from corpusmill.outputs.bert import BertExamples
 from corpusmill.outputs.containers import CONTAINERS

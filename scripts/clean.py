@@ -3,11 +3,12 @@
 import pyarrow as pa
 
 from corpusmill.clean.cleaner import Cleaner
-from corpusmill.corpus.tables import PART, TableWriter, id_words, read_batches, text_sizes
+from corpusmill.corpus.accounts import Tally
+from corpusmill.corpus.tables import PART, TableWriter, id_words, read_batches
 from corpusmill.jobs.job import Job
-from corpusmill.jobs.ledger import Tally
 from corpusmill.jobs.script import run
-from corpusmill.stages.clean import CleanPart, cleaning_of
+from corpusmill.stages.clean import CleanStage, cleaning_of
+from corpusmill.text.arrays import text_sizes
 
 
 def live(batch: pa.RecordBatch) -> Tally:
@@ -35,4 +36,4 @@ def main(job: Job) -> None:
 
 
 if __name__ == "__main__":
-    run(CleanPart(), main)
+    run(CleanStage(), main)

@@ -2,20 +2,20 @@
 
 from collections import Counter
 
+from corpusmill.base.errors import UserError
 from corpusmill.clean.judge import Judge
 from corpusmill.clean.samples import Sampler
-from corpusmill.errors import UserError
 from corpusmill.jobs.job import Job
 from corpusmill.jobs.script import run
-from corpusmill.reading.summary import check_source
-from corpusmill.stages.clean import Concatenate, cleaning_of
+from corpusmill.reading.summary import require_readable
+from corpusmill.stages.clean import ConcatenateStage, cleaning_of
 
 
 def main(job: Job) -> None:
     (source,) = job.names
     project, account = job.project, job.ledger.account(source)
     parts = dict.fromkeys(project.parts(source), 0)
-    check_source(project, source, [project.ledger("extract", source, part) for part in parts])
+    require_readable(project, source, [project.ledger("extract", source, part) for part in parts])
 
     cleaning = cleaning_of(project, source)
     judge, sampler, repairs, start = Judge(source, cleaning, account), Sampler(), Counter[str](), 0
@@ -47,4 +47,4 @@ def main(job: Job) -> None:
 
 
 if __name__ == "__main__":
-    run(Concatenate(), main)
+    run(ConcatenateStage(), main)

@@ -5,15 +5,15 @@ from typing import Any
 
 from corpusmill.clean.judge import book
 from corpusmill.clean.samples import Excerpt, Sampler
+from corpusmill.corpus.accounts import Tally, total
 from corpusmill.corpus.index import KEPT
 from corpusmill.dedup.clusters import find_near_copies
 from corpusmill.dedup.corpus import CONTAMINATED, REASONS, Corpus
 from corpusmill.dedup.removals import Removals, find_exact_copies
 from corpusmill.dedup.spill import pairs
 from corpusmill.jobs.job import Job
-from corpusmill.jobs.ledger import Tally, total
 from corpusmill.jobs.script import run
-from corpusmill.stages.dedup import Dedup, duplicates_file
+from corpusmill.stages.dedup import DedupStage, duplicates_file
 
 CLUSTERS_SHOWN = 10
 
@@ -69,4 +69,4 @@ def largest_clusters(corpus: Corpus, removals: Removals) -> list[dict[str, Any]]
 
 
 if __name__ == "__main__":
-    run(Dedup(), main)
+    run(DedupStage(), main)

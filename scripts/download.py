@@ -6,7 +6,7 @@ from corpusmill.download.receipt import receipt_path, write_receipt
 from corpusmill.download.summary import record, require_success
 from corpusmill.jobs.job import Job
 from corpusmill.jobs.script import run
-from corpusmill.stages.download import Download
+from corpusmill.stages.download import DownloadStage
 
 
 def main(job: Job) -> None:
@@ -26,4 +26,4 @@ def main(job: Job) -> None:
 
 
 if __name__ == "__main__":
-    run(Download(), main)
+    run(DownloadStage(), main)

@@ -4,7 +4,7 @@ from itertools import chain
 
 from corpusmill.jobs.job import Job
 from corpusmill.jobs.script import run
-from corpusmill.outputs.examples import Draws, Layout
+from corpusmill.outputs.examples import Draws, ExampleRows
 from corpusmill.outputs.spans import Cutter
 from corpusmill.outputs.tfrecord import write_tfrecords
 from corpusmill.outputs.vocabulary import Vocabulary
@@ -23,7 +23,7 @@ def main(job: Job) -> None:
         windows = map(Window.as_one_document, windows)
 
     length, path = options.max_seq_length, stage.file(job.project, shard)
-    layout, draws = Layout(vocabulary, length), Draws(job.config.seed, shard, length)
+    layout, draws = ExampleRows(vocabulary, length), Draws(job.config.seed, shard, length)
     random = draws.scalars("segments")
     rows = chain.from_iterable(
         layout.rows(window, Cutter(window, vocabulary, length, random).electra_examples()) for window in windows

@@ -6,7 +6,7 @@ from corpusmill.dedup.evalfiles import evaluation_files, evaluation_texts
 from corpusmill.dedup.overlap import ngrams_of
 from corpusmill.jobs.job import Job
 from corpusmill.jobs.script import run
-from corpusmill.stages.dedup import EvalNgrams, ngrams_file
+from corpusmill.stages.dedup import EvalNgramsStage, ngrams_file
 
 
 def main(job: Job) -> None:
@@ -28,4 +28,4 @@ def main(job: Job) -> None:
 
 
 if __name__ == "__main__":
-    run(EvalNgrams(), main)
+    run(EvalNgramsStage(), main)

@@ -10,7 +10,7 @@ from corpusmill.reading.formats import reader_class
 from corpusmill.reading.pieces import read_part
 from corpusmill.reading.rows import Rows
 from corpusmill.reading.summary import BadRecords, note_findings
-from corpusmill.stages.extract import Extract
+from corpusmill.stages.reading import ExtractStage
 
 
 def main(job: Job) -> None:
@@ -33,4 +33,4 @@ def main(job: Job) -> None:
 
 
 if __name__ == "__main__":
-    run(Extract(), main)
+    run(ExtractStage(), main)

@@ -4,10 +4,10 @@ import shutil
 
 from huggingface_hub import hf_hub_download
 
-from corpusmill.errors import UserError
+from corpusmill.base.errors import UserError
 from corpusmill.jobs.job import Job
 from corpusmill.jobs.script import run
-from corpusmill.stages.clean import GPT2, FetchGpt2, gpt2_file
+from corpusmill.stages.clean import GPT2, FetchGpt2Stage, gpt2_file
 
 
 def main(job: Job) -> None:
@@ -24,4 +24,4 @@ def main(job: Job) -> None:
 
 
 if __name__ == "__main__":
-    run(FetchGpt2(), main)
+    run(FetchGpt2Stage(), main)

@@ -1,9 +1,9 @@
 """Check that the parts scattered just what the layout chose, and list the scratch files that hold any of it."""
 
-from corpusmill.final.accounts import require_same
 from corpusmill.jobs.job import Job
 from corpusmill.jobs.script import run
-from corpusmill.stages.shuffle import Gather, scatter_jobs
+from corpusmill.report.accounts import require_same
+from corpusmill.stages.shuffle import GatherStage, scatter_jobs
 
 
 def main(job: Job) -> None:
@@ -21,4 +21,4 @@ def main(job: Job) -> None:
 
 
 if __name__ == "__main__":
-    run(Gather(), main)
+    run(GatherStage(), main)

@@ -3,7 +3,7 @@
 from corpusmill.corpus.tables import tally
 from corpusmill.jobs.job import Job
 from corpusmill.jobs.script import run
-from corpusmill.outputs.lines import kept_batches, write_documents
+from corpusmill.outputs.lines import kept_batches, write_lines
 from corpusmill.stages.outputs.joined import JoinSourceStage, source_file
 
 
@@ -12,7 +12,7 @@ def main(job: Job) -> None:
     account = job.ledger.account(source)
     with job.output(source_file(job.project, source)).open("wb") as file:
         for batch in kept_batches(job.project, source):
-            write_documents(batch["text"], file)
+            write_lines(batch["text"], file)
             account.read += tally(batch)
     account.kept = account.read
     print(f"{account.kept.documents:,} documents")

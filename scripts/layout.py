@@ -1,14 +1,14 @@
 """Decide each kept document's split, copies and shard, without reading any text."""
 
+from corpusmill.corpus.accounts import total
 from corpusmill.corpus.draws import TRAIN
 from corpusmill.corpus.index import SourceIndex
+from corpusmill.corpus.shards import SPLITS, split_of
 from corpusmill.jobs.job import Job
-from corpusmill.jobs.ledger import total
-from corpusmill.jobs.project import SPLITS, split_of
 from corpusmill.jobs.script import run
 from corpusmill.shuffle.layout import deviation, imbalance, lay_out
 from corpusmill.shuffle.mixing import choose_mixture
-from corpusmill.stages.shuffle import Layout, bucket_width
+from corpusmill.stages.shuffle import LayoutStage, bucket_width
 
 
 def main(job: Job) -> None:
@@ -43,4 +43,4 @@ def main(job: Job) -> None:
 
 
 if __name__ == "__main__":
-    run(Layout(), main)
+    run(LayoutStage(), main)

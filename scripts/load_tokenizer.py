@@ -4,7 +4,7 @@ from pathlib import Path
 
 from corpusmill.jobs.job import Job
 from corpusmill.jobs.script import run
-from corpusmill.stages.tokenizer import LoadTokenizer
+from corpusmill.stages.tokenizer import LoadTokenizerStage
 from corpusmill.tokenizer import folder
 from corpusmill.tokenizer.locate import is_hub_name
 from corpusmill.tokenizer.setup import Setup
@@ -19,4 +19,4 @@ def main(job: Job) -> None:
 
 
 if __name__ == "__main__":
-    run(LoadTokenizer(), main)
+    run(LoadTokenizerStage(), main)

@@ -2,11 +2,11 @@
 
 from typing import Any
 
+from corpusmill.base.errors import UserError
 from corpusmill.corpus.draws import TEST, TRAIN, VALID
-from corpusmill.errors import UserError
 from corpusmill.jobs.job import Job
 from corpusmill.jobs.script import run
-from corpusmill.stages.tokenizer import MeasureTokenizer
+from corpusmill.stages.tokenizer import MeasureTokenizerStage
 from corpusmill.tokenizer.encoder import Encoder, open_encoder
 from corpusmill.tokenizer.measure import example, explain_size, is_lossless, measure
 from corpusmill.tokenizer.sample import Pool
@@ -65,4 +65,4 @@ def main(job: Job) -> None:
 
 
 if __name__ == "__main__":
-    run(MeasureTokenizer(), main)
+    run(MeasureTokenizerStage(), main)

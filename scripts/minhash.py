@@ -4,7 +4,7 @@ from corpusmill.corpus.tables import read_batches
 from corpusmill.dedup.minhash import STEP_ROWS, sign
 from corpusmill.jobs.job import Job
 from corpusmill.jobs.script import run
-from corpusmill.stages.dedup import Minhash, signatures_file
+from corpusmill.stages.dedup import MinhashStage, signatures_file
 
 
 def main(job: Job) -> None:
@@ -18,4 +18,4 @@ def main(job: Job) -> None:
 
 
 if __name__ == "__main__":
-    run(Minhash(), main)
+    run(MinhashStage(), main)

@@ -6,7 +6,7 @@ from corpusmill.corpus.tables import read_batches
 from corpusmill.dedup.overlap import NgramIndex
 from corpusmill.jobs.job import Job
 from corpusmill.jobs.script import run
-from corpusmill.stages.dedup import Overlap, ngrams_file, overlap_file
+from corpusmill.stages.dedup import OverlapStage, ngrams_file, overlap_file
 
 
 def main(job: Job) -> None:
@@ -23,4 +23,4 @@ def main(job: Job) -> None:
 
 
 if __name__ == "__main__":
-    run(Overlap(), main)
+    run(OverlapStage(), main)

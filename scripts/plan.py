@@ -2,16 +2,16 @@
 
 from collections import Counter
 
-from corpusmill.errors import UserError
+from corpusmill.base.errors import UserError
+from corpusmill.base.hashes import fingerprint
 from corpusmill.jobs.job import Job
-from corpusmill.jobs.keys import fingerprint
 from corpusmill.jobs.script import run
 from corpusmill.reading.listing import all_files
 from corpusmill.reading.pieces import pieces_path, write_pieces
 from corpusmill.reading.planning import Planner
 from corpusmill.reading.probe import check_first_records
 from corpusmill.reading.summary import IN_LEDGER
-from corpusmill.stages.extract import Plan, cutting_settings
+from corpusmill.stages.reading import PlanStage, cutting_settings
 
 
 def main(job: Job) -> None:
@@ -20,7 +20,7 @@ def main(job: Job) -> None:
     check_first_records(source, job.config.sources[source], listing.files, job.scratch)
 
     split = job.project.ledger("split", source).notes if f"split/{source}" in job.ledger.needs else {}
-    planner = Planner(job.project, source, fingerprint([Plan.revision, cutting_settings(job.project, source)]))
+    planner = Planner(job.project, source, fingerprint([PlanStage.revision, cutting_settings(job.project, source)]))
     parts = {part.name: part for part in planner.plan(listing.files, split.get("chunks", {}))}
     if not parts:
         raise UserError(f"sources.{source} has nothing to read. Check its files and its `exclude`.")
@@ -45,4 +45,4 @@ def main(job: Job) -> None:
 
 
 if __name__ == "__main__":
-    run(Plan(), main)
+    run(PlanStage(), main)

@@ -4,7 +4,7 @@ from corpusmill.jobs.job import Job
 from corpusmill.jobs.script import run
 from corpusmill.shuffle.routing import counted
 from corpusmill.shuffle.slices import read_slices, write_slices
-from corpusmill.stages.shuffle import Regroup, scattered_files, slices_of
+from corpusmill.stages.shuffle import RegroupStage, scattered_files, slices_of
 
 
 def main(job: Job) -> None:
@@ -16,4 +16,4 @@ def main(job: Job) -> None:
 
 
 if __name__ == "__main__":
-    run(Regroup(), main)
+    run(RegroupStage(), main)

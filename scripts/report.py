@@ -2,12 +2,12 @@
 
 import orjson
 
-from corpusmill.final.report import build_report
-from corpusmill.final.summary import summary
 from corpusmill.jobs.history import ancestry, by_stage
 from corpusmill.jobs.job import Job
 from corpusmill.jobs.script import run
-from corpusmill.stages.final import Report
+from corpusmill.report.figures import build_report
+from corpusmill.report.summary import summary
+from corpusmill.stages.report import ReportStage
 
 
 def main(job: Job) -> None:
@@ -18,4 +18,4 @@ def main(job: Job) -> None:
 
 
 if __name__ == "__main__":
-    run(Report(), main)
+    run(ReportStage(), main)

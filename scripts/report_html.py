@@ -2,12 +2,12 @@
 
 import orjson
 
-from corpusmill.html.card import render_card
-from corpusmill.html.page import render_page
-from corpusmill.html.settings import public_settings
 from corpusmill.jobs.job import Job
 from corpusmill.jobs.script import run
-from corpusmill.stages.pages import CARD, PAGE, ReportHtml
+from corpusmill.report.html.card import render_card
+from corpusmill.report.html.page import render_page
+from corpusmill.report.html.settings import public_settings
+from corpusmill.stages.pages import CARD, PAGE, ReportHtmlStage
 
 
 def main(job: Job) -> None:
@@ -18,4 +18,4 @@ def main(job: Job) -> None:
 
 
 if __name__ == "__main__":
-    run(ReportHtml(), main)
+    run(ReportHtmlStage(), main)

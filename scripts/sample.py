@@ -4,17 +4,17 @@ from collections import Counter
 
 import pyarrow as pa
 
+from corpusmill.base.errors import UserError
+from corpusmill.base.units import MB
 from corpusmill.corpus.draws import TRAIN
 from corpusmill.corpus.tables import TableWriter
-from corpusmill.errors import UserError
 from corpusmill.jobs.job import Job
 from corpusmill.jobs.script import run
-from corpusmill.jobs.stage import MB
-from corpusmill.stages.tokenizer import Sample, sample_file
+from corpusmill.stages.tokenizer import SampleStage, sample_file
+from corpusmill.text.texts import Texts
 from corpusmill.tokenizer.budget import SCRIPTS
 from corpusmill.tokenizer.sample import SCHEMA, Pool, script_bytes, shares
 from corpusmill.tokenizer.setup import Setup
-from corpusmill.tokenizer.texts import Texts
 
 
 def main(job: Job) -> None:
@@ -60,4 +60,4 @@ def main(job: Job) -> None:
 
 
 if __name__ == "__main__":
-    run(Sample(), main)
+    run(SampleStage(), main)

@@ -5,7 +5,7 @@ from corpusmill.jobs.script import run
 from corpusmill.shuffle.layout import Layout
 from corpusmill.shuffle.routing import counted, route
 from corpusmill.shuffle.slices import write_slices
-from corpusmill.stages.shuffle import Scatter, planned_width, slices_of
+from corpusmill.stages.shuffle import ScatterStage, planned_width, slices_of
 
 
 def main(job: Job) -> None:
@@ -19,4 +19,4 @@ def main(job: Job) -> None:
 
 
 if __name__ == "__main__":
-    run(Scatter(), main)
+    run(ScatterStage(), main)

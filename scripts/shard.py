@@ -7,7 +7,7 @@ from corpusmill.shuffle.batching import canonical
 from corpusmill.shuffle.routing import counted
 from corpusmill.shuffle.slices import read_slices
 from corpusmill.shuffle.sorting import sort_batches
-from corpusmill.stages.shuffle import Shard, files_for_shard, shard_number
+from corpusmill.stages.shuffle import ShardStage, files_for_shard, shard_number
 
 
 def main(job: Job) -> None:
@@ -22,4 +22,4 @@ def main(job: Job) -> None:
 
 
 if __name__ == "__main__":
-    run(Shard(), main)
+    run(ShardStage(), main)

@@ -9,7 +9,7 @@ from corpusmill.reading.pieces import chunk_path
 from corpusmill.reading.probe import check_first_records
 from corpusmill.reading.splitting import part_bytes, reading_for, split_file, to_split
 from corpusmill.reading.summary import note_findings
-from corpusmill.stages.extract import Split
+from corpusmill.stages.reading import SplitStage
 
 
 def main(job: Job) -> None:
@@ -32,4 +32,4 @@ def main(job: Job) -> None:
 
 
 if __name__ == "__main__":
-    run(Split(), main)
+    run(SplitStage(), main)

@@ -1,9 +1,9 @@
 """Train the tokenizer on the sample."""
 
+from corpusmill.base.units import MB
 from corpusmill.jobs.job import Job
 from corpusmill.jobs.script import run
-from corpusmill.jobs.stage import MB
-from corpusmill.stages.tokenizer import Sample, TrainTokenizer, sample_file
+from corpusmill.stages.tokenizer import SampleStage, TrainTokenizerStage, sample_file
 from corpusmill.tokenizer import folder
 from corpusmill.tokenizer.rules import DOTLESS_I
 from corpusmill.tokenizer.sample import read_sample
@@ -13,7 +13,7 @@ from corpusmill.tokenizer.train import Training
 
 def main(job: Job) -> None:
     settings, setup = job.config.tokenizer, Setup(job.config)
-    sample = job.project.ledger(Sample.name).notes
+    sample = job.project.ledger(SampleStage.name).notes
     setup.budget.require(sample["bytes"] / MB, sample["scripts"], job.config.memory_mb)
     if setup.rules.lowercase and not setup.language and (turkic := setup.languages & DOTLESS_I):
         job.warn(
@@ -28,4 +28,4 @@ def main(job: Job) -> None:
 
 
 if __name__ == "__main__":
-    run(TrainTokenizer(), main)
+    run(TrainTokenizerStage(), main)

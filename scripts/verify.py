@@ -1,12 +1,12 @@
 """Fail the run unless the ledgers balance and every deliverable reads back as it was written."""
 
-from corpusmill.final.accounts import check_accounts
-from corpusmill.final.files import check_files, checksums, manifest, prune
 from corpusmill.jobs.history import ancestry, by_stage
 from corpusmill.jobs.job import Job
 from corpusmill.jobs.script import run
+from corpusmill.report.accounts import check_accounts
+from corpusmill.report.files import check_files, checksums, manifest, prune
 from corpusmill.stages import all_stages
-from corpusmill.stages.final import Verify
+from corpusmill.stages.report import VerifyStage
 
 
 def main(job: Job) -> None:
@@ -25,4 +25,4 @@ def main(job: Job) -> None:
 
 
 if __name__ == "__main__":
-    run(Verify(), main)
+    run(VerifyStage(), main)

@@ -2,12 +2,12 @@
 
 from contextlib import closing
 
+from corpusmill.base.units import MB
 from corpusmill.corpus.tables import read_batches, tally
 from corpusmill.jobs.job import Job
 from corpusmill.jobs.script import run
-from corpusmill.jobs.stage import MB
-from corpusmill.stages.wikiextractor import WikiextractorStage
-from corpusmill.wiki.extractor_layout import COLUMNS, LayoutWriter, records
+from corpusmill.outputs.wikiextractor import COLUMNS, LayoutWriter, records
+from corpusmill.stages.outputs.wikiextractor import WikiextractorStage
 
 STAGE = WikiextractorStage()
 

@@ -1,5 +1,5 @@
-"""The error that users are meant to read."""
+"""The documented place of `UserError`."""
 
+from corpusmill.base.errors import UserError
 
-class UserError(Exception):
-    """A problem that the user can fix. Its message names the file, the place and the fix, and needs no traceback."""
+__all__ = ["UserError"]

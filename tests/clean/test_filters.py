@@ -5,8 +5,8 @@ import pyarrow as pa
 import pytest
 from pydantic import ValidationError
 
-from corpusmill.clean.lengths import count_words
-from corpusmill.errors import UserError
+from corpusmill.base.errors import UserError
+from corpusmill.text.lengths import count_words
 from support.cleaning import PROSE, Run
 
 FRENCH = "Le moulin se dressait au coude de la rivière, et les paysans de la vallée y portaient leur grain. " * 3

@@ -3,8 +3,8 @@ import json
 import pytest
 
 from corpusmill.clean.language import identify, identify_all
-from corpusmill.config.languages import IN_LANGDETECT, LANGUAGES
-from corpusmill.reading.encoding import decode
+from corpusmill.text.encoding import decode
+from corpusmill.text.languages import IN_LANGDETECT, LANGUAGES
 from support.cleaning import PROSE, read_texts
 from support.data import shared_data
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from corpusmill.clean.language import identify_all
-from corpusmill.config.languages import LANGUAGES
+from corpusmill.text.languages import LANGUAGES
 from support.cleaning import PROSE, RULE_SETS, Run, datatrove_keeps, read_texts
 from support.data import shared_data
 

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import pytest
 
+from corpusmill.base.paths import JobId
 from corpusmill.jobs.state import State
-from corpusmill.paths import JobId
 from corpusmill.workflow.guard import sole_run
 from support.cli import corpusmill
 

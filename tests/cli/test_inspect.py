@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from corpusmill.api import Results
-from corpusmill.errors import UserError
+from corpusmill.base.errors import UserError
 from support.cli import Workspace
 from support.outputs import read_megatron, read_tfrecords
 from support.project import write_jsonl

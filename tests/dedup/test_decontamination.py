@@ -6,8 +6,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from corpusmill.clean.arrays import CHUNK_BYTES
-from corpusmill.errors import UserError
+from corpusmill.base.errors import UserError
+from corpusmill.text.arrays import CHUNK_BYTES
 from support.cleaning import Run, random_words
 
 QUESTION = "A miller grinds twelve sacks of barley each day, so how many sacks does he grind in a week?"

@@ -3,9 +3,9 @@ from collections import Counter, defaultdict
 import numpy as np
 import pytest
 
-from corpusmill.books.gutenberg import read_book
 from corpusmill.dedup.clusters import join
 from corpusmill.dedup.removals import gave_way_to
+from corpusmill.reading.books.gutenberg import read_book
 from support.cleaning import PROSE, Run, planted_pair, random_words
 from support.data import shared_data
 from support.project import Folder, write_jsonl

@@ -9,10 +9,10 @@ from itertools import pairwise
 
 import pytest
 
+from corpusmill.base.addresses import host_of
+from corpusmill.base.errors import UserError
 from corpusmill.download import hosts, progress
-from corpusmill.download.addresses import host_of
 from corpusmill.download.web import refusal
-from corpusmill.errors import UserError
 from support import services
 from support.downloads import Downloads
 from support.http import Reply
@@ -102,5 +102,5 @@ def test_progress_reaches_the_console(download, server, monkeypatch, terminal):
         while not (b"1 of 1 files" in shown and shown.endswith(b"\n")):
             shown += console.read(4096)
     os.close(writer)
-    assert b"download web: 1 of 1 files, 5.00kB of 5.00kB" in shown
+    assert b"download web: 1 of 1 files, 5.0 kB of 5.0 kB" in shown
     assert shown.startswith(b"\r") == (b"\x1b" in shown) == terminal

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from corpusmill.errors import UserError
+from corpusmill.base.errors import UserError
 from support.http import FileServer, Reply
 from support.services import COMMIT, hub_dataset
 

@@ -5,9 +5,9 @@ import json
 
 import pytest
 
-from corpusmill.errors import UserError
-from corpusmill.paths import JobId
-from corpusmill.stages.download import Download
+from corpusmill.base.errors import UserError
+from corpusmill.base.paths import JobId
+from corpusmill.stages.download import DownloadStage
 from support.http import FileServer, Reply
 
 SECRET = "hunter2hunter2"
@@ -77,7 +77,7 @@ def test_a_bad_list_is_refused_before_any_job(download, tmp_path, content, messa
     if content:
         (tmp_path / "list").write_bytes(content)
     with pytest.raises(UserError, match=message):
-        Download().check(download.configure(url_list=str(tmp_path / "list")))
+        DownloadStage().check(download.configure(url_list=str(tmp_path / "list")))
 
 
 @pytest.fixture
@@ -115,7 +115,7 @@ def test_a_busy_server_does_not_change_the_edition(download, server, bookcorpus)
 
 def test_only_what_shapes_the_files_decides_a_rerun(download, server, books, tmp_path):
     def settings(**source):
-        return Download().settings(download.configure(**source), JobId("download", ("web",)))
+        return DownloadStage().settings(download.configure(**source), JobId("download", ("web",)))
 
     logged_in = [url.replace("//", "//ada:pw@") for url in books]
     assert settings(urls=books) == settings(urls=logged_in, network={"retries": 1}) != settings(urls=books[:2])
@@ -178,5 +178,5 @@ def test_a_proxy_password_stays_out_of_the_message(download, books, silent_host,
 )
 def test_bad_settings_are_refused_with_the_fix(download, settings, message):
     with pytest.raises(UserError, match=message) as error:
-        Download().check(download.configure(**settings))
+        DownloadStage().check(download.configure(**settings))
     assert SECRET not in str(error.value)

@@ -7,8 +7,8 @@ import os
 
 import pytest
 
+from corpusmill.base.errors import UserError
 from corpusmill.download.cache import Entry
-from corpusmill.errors import UserError
 from support.http import FileServer, Reply
 
 OLD, NEW = b"old mill " * 1000, b"new mill " * 1000

@@ -4,10 +4,10 @@ import h5py
 import numpy as np
 import pytest
 
-from corpusmill.errors import UserError
+from corpusmill.base.errors import UserError
+from corpusmill.base.paths import JobId
 from corpusmill.outputs import examples, windows
 from corpusmill.outputs.tfrecord import write_tfrecords
-from corpusmill.paths import JobId
 from corpusmill.shuffle import batching
 from support.data import shared_data
 from support.outputs import (
@@ -271,7 +271,7 @@ def test_a_job_stopped_midway_leaves_nothing_and_then_gives_the_same_bytes(tmp_p
     outputs = {"bert": {"max_seq_length": [32, 64]}}
     unbroken, resumed = (Run(tmp_path / name, varied_documents(10), outputs) for name in ("unbroken", "resumed"))
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(examples.Layout, "note", stop)
+        patch.setattr(examples.ExampleRows, "note", stop)
         resumed.make(JobId("bert", ("train_00000",)))
     assert not (resumed.results / "bert").exists()
     assert resumed.finish().deliverables() == unbroken.finish().deliverables()

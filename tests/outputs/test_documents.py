@@ -2,16 +2,17 @@ import json
 
 import pytest
 
+from corpusmill.base.errors import UserError
 from corpusmill.config.loading import check_config
 from corpusmill.config.outputs import Outputs
-from corpusmill.errors import UserError
-from corpusmill.outputs import jsonl, texts
+from corpusmill.outputs import jsonl
+from corpusmill.text import pieces
 from support.outputs import Run, varied_documents
 from support.project import write_jsonl
 
 
 def test_jsonl_keeps_text_and_fields_on_one_line(tmp_path, monkeypatch):
-    monkeypatch.setattr(texts, "PIECE_BYTES", 50)
+    monkeypatch.setattr(pieces, "PIECE_BYTES", 50)
     monkeypatch.setattr(jsonl, "BATCH_BYTES", 200)
     records = [
         {"text": 'a\u2028b\x85c "quoted" \\ 😀\n' * 30, "url": "x\u2029y", "tags": [1, None]},

@@ -3,7 +3,7 @@ from itertools import accumulate, chain
 import numpy as np
 import pytest
 
-from corpusmill.errors import UserError
+from corpusmill.base.errors import UserError
 from corpusmill.outputs.flat import llmc_header
 from support.outputs import FIRST_WORD, SEP, Run, numbered_vocabulary, varied_documents
 

@@ -4,7 +4,7 @@ import shlex
 import numpy as np
 import pytest
 
-from corpusmill.errors import UserError
+from corpusmill.base.errors import UserError
 from corpusmill.outputs import tokens
 from support.data import shared_data
 from support.outputs import (

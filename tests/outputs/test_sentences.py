@@ -6,9 +6,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from corpusmill.outputs import texts
 from corpusmill.outputs.lines import write_sentences
 from corpusmill.outputs.sentences import split_column, split_sentences
+from corpusmill.text import pieces
+from corpusmill.text.arrays import text_sizes
 from support.outputs import real_texts
 
 #: Each `|` is a boundary.
@@ -58,11 +59,11 @@ def test_no_character_is_lost(documents):
 
 @pytest.mark.parametrize("unit", ["A line.\n", "some words ", "山水。", "😀é", " ", ". ", "?”"])
 def test_a_large_document_is_split_piece_by_piece(unit, monkeypatch):
-    monkeypatch.setattr(texts, "PIECE_BYTES", 101)
+    monkeypatch.setattr(pieces, "PIECE_BYTES", 101)
     column, file = pa.array([unit * 200]), io.BytesIO()
     sentences, _ = split_column(column)
     assert "".join(sentences.to_pylist()) == unit * 200
-    assert max(texts.text_sizes(sentences)) <= 101
+    assert max(text_sizes(sentences)) <= 101
     write_sentences(column, file)
     assert "".join(file.getvalue().decode().split()) == "".join(unit.split()) * 200
 

@@ -3,7 +3,7 @@ import json
 
 import pytest
 
-from corpusmill.errors import UserError
+from corpusmill.base.errors import UserError
 from corpusmill.reading.summary import bad_records_path
 from support.packing import COMPRESSORS, jsonl, records
 

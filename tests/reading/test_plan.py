@@ -7,11 +7,11 @@ import shutil
 
 import pytest
 
-from corpusmill.errors import UserError
-from corpusmill.paths import JobId
+from corpusmill.base.errors import UserError
+from corpusmill.base.paths import JobId
 from corpusmill.reading import planning
 from corpusmill.reading.listing import local_files
-from corpusmill.stages.extract import Extract, Plan
+from corpusmill.stages.reading import ExtractStage, PlanStage
 from support.packing import COMPRESSORS, jsonl, wiki_streams
 from support.reading import plan, project_for, read_source, run_job
 
@@ -44,7 +44,7 @@ def test_an_entry_that_matches_nothing(tmp_path, data, entry):
     folder = data({"a.jsonl": ""})
     (folder / "empty").mkdir()
     with pytest.raises(UserError, match=r"sources\.s\.paths: .* matches no file"):
-        Plan().check(project_for(tmp_path / "out", [folder / "a.jsonl", folder / entry], "jsonl"))
+        PlanStage().check(project_for(tmp_path / "out", [folder / "a.jsonl", folder / entry], "jsonl"))
 
 
 def test_a_broken_link_is_not_passed_over(tmp_path, data):
@@ -97,7 +97,7 @@ def test_one_file_changes_one_part(tmp_path, data, monkeypatch):
 
 def test_what_reruns_the_plan(tmp_path, data):
     def settings(**changes):
-        return Plan().settings(
+        return PlanStage().settings(
             project_for(tmp_path / "out", tmp_path / "data", "jsonl", **changes), JobId("plan", ("s",))
         )
 
@@ -114,7 +114,7 @@ def test_a_file_edited_after_planning_is_not_stored_under_the_old_name(tmp_path,
     (part,) = plan(project)
     data({"a.jsonl": jsonl("ab")})
     with pytest.raises(UserError, match=r"a\.jsonl changed"):
-        run_job(project, Extract(), "s", part)
+        run_job(project, ExtractStage(), "s", part)
 
 
 def assert_even(parts, count):

@@ -5,7 +5,7 @@ import decimal
 import pyarrow as pa
 import pytest
 
-from corpusmill.errors import UserError
+from corpusmill.base.errors import UserError
 from support.packing import delimited, parquet, zipped
 
 TEXTS = ['She said, "no".\nThen; she\tleft | early.', "Grüße aus München", " spaced "]

@@ -2,8 +2,8 @@
 
 import pytest
 
-from corpusmill.errors import UserError
-from corpusmill.reading.encoding import decode
+from corpusmill.base.errors import UserError
+from corpusmill.text.encoding import decode
 from support.packing import WIKI_FOOTER, epub, tar, wet_record, wiki_dump
 
 SAMPLES = {

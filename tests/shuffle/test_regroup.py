@@ -1,6 +1,6 @@
+from corpusmill.base.paths import JobId
 from corpusmill.estimate.trial import main_of
 from corpusmill.jobs.job import Job
-from corpusmill.paths import JobId
 from corpusmill.stages import all_stages, shuffle
 
 
@@ -13,8 +13,8 @@ def run_in_process(project, job):
 
 def shuffled_shards(project):
     run_in_process(project, JobId("layout"))
-    shards = shuffle.Shard().targets(project)
-    buckets = {need for shard in shards for need in shuffle.Shard().needs(project, shard)} - {JobId("gather")}
+    shards = shuffle.ShardStage().targets(project)
+    buckets = {need for shard in shards for need in shuffle.ShardStage().needs(project, shard)} - {JobId("gather")}
     for job in [*shuffle.scatter_jobs(project), JobId("gather"), *buckets, *shards]:
         run_in_process(project, job)
     return len(buckets), {shard: project.paths.shard(shard).read_bytes() for shard in project.shards()}

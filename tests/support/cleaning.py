@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 import xxhash
 
+from corpusmill.base.paths import JobId
 from corpusmill.config import Config
 from corpusmill.corpus.index import SourceIndex
 from corpusmill.corpus.tables import PART, TableWriter, read_batches, tally
@@ -14,7 +15,6 @@ from corpusmill.estimate.trial import main_of
 from corpusmill.jobs.job import Job
 from corpusmill.jobs.ledger import Ledger
 from corpusmill.jobs.project import Project
-from corpusmill.paths import JobId
 from corpusmill.stages import all_stages
 
 RULE_SETS = ("gopher_quality", "gopher_repetition", "c4", "fineweb")

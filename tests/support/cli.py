@@ -8,12 +8,12 @@ import orjson
 import yaml
 from click.testing import CliRunner
 
+from corpusmill.base.paths import JobId
 from corpusmill.cli import main
 from corpusmill.config.loading import check_config
 from corpusmill.estimate.trial import main_of
 from corpusmill.jobs.job import Job
 from corpusmill.jobs.project import Project
-from corpusmill.paths import JobId
 from corpusmill.stages import all_stages
 from support.project import Folder
 

@@ -5,10 +5,10 @@ from corpusmill.download.receipt import downloaded_files
 from corpusmill.estimate.trial import main_of
 from corpusmill.jobs.job import Job
 from corpusmill.jobs.project import Project
-from corpusmill.stages.download import Download
+from corpusmill.stages.download import DownloadStage
 
 QUICK = {"backoff_seconds": 0.001, "retries": 3, "timeout_seconds": 30}
-_main = main_of(Download())
+_main = main_of(DownloadStage())
 
 
 class Downloads:
@@ -20,8 +20,8 @@ class Downloads:
 
     def __call__(self, network=None, **settings):
         self.configure(**settings, network=QUICK | (network or {}))
-        Download().check(self.project)
-        with Job(self.project, Download(), self.name) as job:
+        DownloadStage().check(self.project)
+        with Job(self.project, DownloadStage(), self.name) as job:
             _main(job)
         return {file.name: file.path.read_bytes() for file in self.files}
 
@@ -40,7 +40,7 @@ class Downloads:
 
     @property
     def report(self):
-        return Download().report(self.project, [self.ledger])["sources"][self.name]["download"]
+        return DownloadStage().report(self.project, [self.ledger])["sources"][self.name]["download"]
 
     def everything_written(self):
         return b"".join(path.read_bytes() for path in self.folder.rglob("*") if path.is_file()).decode("latin-1")

@@ -13,10 +13,10 @@ import numpy as np
 import pyarrow.parquet as pq
 from tokenizers import Tokenizer
 
+from corpusmill.base.paths import JobId
 from corpusmill.config.loading import check_config
 from corpusmill.jobs.job import Job
 from corpusmill.jobs.project import Project
-from corpusmill.paths import JobId
 from corpusmill.stages import all_stages
 from support.data import ROOT, shared_data
 from support.project import Folder, write_jsonl

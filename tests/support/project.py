@@ -13,10 +13,10 @@ from pathlib import Path
 import psutil
 import yaml
 
+from corpusmill.base.paths import Paths
 from corpusmill.config.loading import check_config
 from corpusmill.jobs.history import stored_ledgers
 from corpusmill.jobs.project import Project
-from corpusmill.paths import Paths
 from support.data import ROOT
 
 MAY_DIFFER = ("work", "logs", "report.json", "report.html", "report.md")

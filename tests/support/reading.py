@@ -5,13 +5,13 @@ import runpy
 from dataclasses import dataclass
 from functools import cache
 
+from corpusmill.base.paths import JobId
 from corpusmill.config.loading import check_config
 from corpusmill.corpus import tables
 from corpusmill.jobs.job import Job
 from corpusmill.jobs.project import Project
-from corpusmill.paths import JobId
-from corpusmill.reading.summary import check_source
-from corpusmill.stages.extract import Extract, Plan, Split
+from corpusmill.reading.summary import require_readable
+from corpusmill.stages.reading import ExtractStage, PlanStage, SplitStage
 from support.data import ROOT
 
 
@@ -34,10 +34,10 @@ def project_for(folder, paths, format, part_mb=256, **settings):
 
 def plan(project):
     """The parts of the source `s`, each with its size."""
-    Plan().check(project)
-    if Plan().needs(project, JobId("plan", ("s",))):
-        run_job(project, Split(), "s")
-    return run_job(project, Plan(), "s").notes["parts"]
+    PlanStage().check(project)
+    if PlanStage().needs(project, JobId("plan", ("s",))):
+        run_job(project, SplitStage(), "s")
+    return run_job(project, PlanStage(), "s").notes["parts"]
 
 
 @dataclass
@@ -61,20 +61,20 @@ class Result:
 
     @property
     def report(self):
-        return Extract().report(self.project, self.ledgers)["sources"]["s"]
+        return ExtractStage().report(self.project, self.ledgers)["sources"]["s"]
 
     @property
     def was_split(self):
         return "split/s" in self.project.ledger("plan", "s").needs
 
     def check(self):
-        check_source(self.project, "s", self.ledgers)
+        require_readable(self.project, "s", self.ledgers)
 
 
 def read_source(folder, paths, format, **settings):
     project = project_for(folder, paths, format, **settings)
     parts = plan(project)
-    ledgers = [run_job(project, Extract(), "s", part) for part in parts]
+    ledgers = [run_job(project, ExtractStage(), "s", part) for part in parts]
     files = [project.paths.part("extract", "s", part) for part in parts]
     rows = [row for file in files for batch in tables.read_batches(file) for row in batch.to_pylist()]
     assert len({row["id"] for row in rows}) == len(rows) == sum(it.accounts["s"].read.documents for it in ledgers)

@@ -6,9 +6,9 @@ from xml.sax.saxutils import escape
 
 from corpusmill.config import Source
 from corpusmill.config.wiki import WikiSettings
-from corpusmill.wiki.dialect import load_dialect
-from corpusmill.wiki.dump import read_pages
-from corpusmill.wiki.wikitext import Renderer
+from corpusmill.reading.wiki.dialect import load_dialect
+from corpusmill.reading.wiki.dump import read_pages
+from corpusmill.reading.wiki.wikitext import Renderer
 
 
 def render(wikitext, language="en", unrendered=None, **settings):

@@ -10,13 +10,14 @@ import pyarrow as pa
 import xxhash
 from tokenizers import Tokenizer
 
+from corpusmill.base.paths import JobId
 from corpusmill.config import Config
+from corpusmill.corpus.accounts import Account, Tally
 from corpusmill.corpus.index import ROW
 from corpusmill.corpus.tables import TableWriter
 from corpusmill.jobs.job import Job
-from corpusmill.jobs.ledger import Account, Ledger, Tally
+from corpusmill.jobs.ledger import Ledger
 from corpusmill.jobs.project import Project
-from corpusmill.paths import JobId
 from corpusmill.stages import all_stages
 from corpusmill.stages.tokenizer import sample_file
 from corpusmill.tokenizer.encoder import open_encoder

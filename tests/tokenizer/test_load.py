@@ -6,10 +6,10 @@ from sentencepiece import SentencePieceProcessor, SentencePieceTrainer
 from tokenizer.staged import TRAINERS, Staged, loaded, made_up_texts, real_texts, reference_ids, rows, tokens, trained
 from tokenizers import Tokenizer
 
-from corpusmill.errors import UserError
+from corpusmill.base.errors import UserError
+from corpusmill.base.paths import JobId
 from corpusmill.jobs.keys import recipe
-from corpusmill.paths import JobId
-from corpusmill.stages.tokenizer import LoadTokenizer
+from corpusmill.stages.tokenizer import LoadTokenizerStage
 from support.data import shared_data
 
 BERT = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", "the", "mill", "##s", "cafe"]
@@ -156,7 +156,7 @@ def test_settings_without_effect_draw_a_warning(tmp_path, bpe):
 def test_a_file_counts_by_content_not_by_place(tmp_path):
     def key(file):
         project = Staged(tmp_path / "out", {"text": ["x"]}, {"load": str(file)}).project
-        return recipe(LoadTokenizer(), project, JobId("load_tokenizer"))
+        return recipe(LoadTokenizerStage(), project, JobId("load_tokenizer"))
 
     assert key(vocab_txt(tmp_path / "a")) == key(vocab_txt(tmp_path / "b")) != key(vocab_txt(tmp_path / "a", BERT[:-1]))
 

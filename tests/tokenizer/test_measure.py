@@ -2,7 +2,7 @@ import pytest
 from tokenizer.staged import Staged, made_up_texts, reference_ids
 from tokenizers import models, trainers
 
-from corpusmill.errors import UserError
+from corpusmill.base.errors import UserError
 from corpusmill.tokenizer import bpe
 
 HELD_OUT = {"shards": {"valid": 0.2}}

@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 from tokenizer.staged import DROPPED, Staged, made_up_texts
 
+from corpusmill.base.errors import UserError
+from corpusmill.base.paths import JobId
 from corpusmill.corpus import draws
 from corpusmill.corpus.index import SourceIndex
-from corpusmill.errors import UserError
 from corpusmill.jobs.keys import recipe
-from corpusmill.paths import JobId
-from corpusmill.stages.tokenizer import Sample
+from corpusmill.stages.tokenizer import SampleStage
 from corpusmill.tokenizer import budget
 from corpusmill.tokenizer.sample import PASSAGE_BYTES, script_bytes
 
@@ -41,7 +41,7 @@ def test_follows_from_the_seed_alone(tmp_path):
 
 def test_vocabulary_size_and_shard_count_do_not_resample(tmp_path):
     def key(tokenizer, **config):
-        return recipe(Sample(), Staged(tmp_path, {"web": ["text"]}, tokenizer, **config).project, JobId("sample"))
+        return recipe(SampleStage(), Staged(tmp_path, {"web": ["text"]}, tokenizer, **config).project, JobId("sample"))
 
     assert key({"vocab_size": 500}) == key({"vocab_size": 900}, shards={"count": 3}, memory_mb=900)
     assert key({}) != key({"sample_mb": 1})

@@ -3,9 +3,9 @@
 import pytest
 from tokenizer.staged import REAL, TRAINERS, loaded, real_texts, reference_ids, rows, trained
 
+from corpusmill.text.texts import Texts
 from corpusmill.tokenizer.choice import awkward_texts
 from corpusmill.tokenizer.locate import locate
-from corpusmill.tokenizer.texts import Texts
 
 pytestmark = pytest.mark.readers
 

@@ -1,9 +1,9 @@
 import pytest
 import yaml
 
+from corpusmill.base.errors import UserError
 from corpusmill.config import Config
 from corpusmill.config.loading import check_config, refuse_repeated_keys
-from corpusmill.errors import UserError
 from support.data import ROOT
 
 SOURCE = "sources: {web: {format: jsonl, paths: [web/]}}\n"

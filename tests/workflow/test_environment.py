@@ -4,7 +4,7 @@ import tomllib
 import pytest
 import yaml
 
-from corpusmill.errors import UserError
+from corpusmill.base.errors import UserError
 from corpusmill.jobs.keys import RUN_VERSIONS, require_run_versions
 from corpusmill.stages import all_stages
 from support.data import ROOT

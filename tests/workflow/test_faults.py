@@ -7,11 +7,11 @@ import time
 
 import pytest
 
-from corpusmill.errors import UserError
-from corpusmill.final.accounts import check_accounts
+from corpusmill.base.errors import UserError
+from corpusmill.base.paths import JobId
+from corpusmill.corpus.accounts import Tally
 from corpusmill.jobs.history import ancestry, by_stage
-from corpusmill.jobs.ledger import Tally
-from corpusmill.paths import JobId
+from corpusmill.report.accounts import check_accounts
 from corpusmill.workflow.failures import explain
 from support.project import Folder, kill_tree, wait_until, with_fault
 

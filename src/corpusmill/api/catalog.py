@@ -10,14 +10,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from corpusmill.api.folder import rows_from
+from corpusmill.base.errors import UserError
+from corpusmill.base.paths import JobId, Paths
 from corpusmill.corpus.index import KEPT, SourceIndex
-from corpusmill.corpus.tables import TableWriter, read_batches
+from corpusmill.corpus.tables import TableWriter, read_batches, rows_from
 from corpusmill.dedup.removals import gave_way_to
-from corpusmill.errors import UserError
 from corpusmill.jobs.ledger import Ledger
 from corpusmill.jobs.project import Project
-from corpusmill.paths import JobId, Paths
 from corpusmill.shuffle.layout import Layout
 
 _NAMING = ["id", "file", "position", "title"]

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from corpusmill.api.folder import rows_from
+from corpusmill.corpus.tables import rows_from
 from corpusmill.outputs.checks import expect
 
 #: The integer features by name. A feature with one value is a list too.

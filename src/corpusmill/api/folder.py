@@ -9,13 +9,13 @@ from pathlib import Path
 from typing import Any, SupportsInt
 
 import orjson
-import pyarrow.parquet as pq
 from tokenizers import Tokenizer
 
 from corpusmill.api.tokens import TokenFile
-from corpusmill.errors import UserError
-from corpusmill.jobs.project import SPLITS, split_of
-from corpusmill.paths import Paths
+from corpusmill.base.errors import UserError
+from corpusmill.base.paths import Paths
+from corpusmill.corpus.shards import SPLITS, split_of
+from corpusmill.corpus.tables import rows_from
 
 
 @dataclass(frozen=True)
@@ -109,14 +109,3 @@ class Shard:
     @property
     def _lines(self) -> Path:
         return self.results.folder / "jsonl" / f"{self.name}.jsonl"
-
-
-def rows_from(path: Path, start: int, columns: list[str] | None = None) -> Iterator[dict[str, Any]]:
-    """The rows of a Parquet file from number `start` on. Earlier row groups are not read."""
-    with pq.ParquetFile(path, pre_buffer=False) as file:
-        for group in range(file.num_row_groups):
-            size = file.metadata.row_group(group).num_rows
-            if start < size:
-                for batch in file.read_row_group(group, columns).slice(start).to_batches(1000):
-                    yield from batch.to_pylist()
-            start = max(0, start - size)

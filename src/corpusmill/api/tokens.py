@@ -8,7 +8,7 @@ from typing import Any, overload
 import numpy as np
 from numpy.typing import NDArray
 
-from corpusmill.errors import UserError
+from corpusmill.base.errors import UserError
 from corpusmill.outputs.flat import LLMC_HEADER_BYTES, llmc_header
 from corpusmill.outputs.megatron import Index
 from corpusmill.outputs.tokens import BLOCK

@@ -9,9 +9,8 @@ import orjson
 import pyarrow as pa
 from xxhash import xxh3_64_intdigest
 
-from corpusmill.clean.arrays import Flags, sum_between
-from corpusmill.corpus.tables import offsets_of
-from corpusmill.errors import UserError
+from corpusmill.base.errors import UserError
+from corpusmill.text.arrays import Flags, offsets_of, sum_between
 
 _URL = re.compile(
     r"(?:[a-z][a-z0-9+.-]*:)?(?://)?(?:[^/?#]*@)?(?:\*?\.)?(?:www\.)?([^/?#]*?)\.?(?::\d+)?([/?][^#]*)?(?:#.*)?"

@@ -4,13 +4,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from corpusmill.clean import arrays
-from corpusmill.clean.arrays import Flags, Ints, matches, values
-from corpusmill.clean.lengths import count_words
 from corpusmill.clean.tokens import ABBREVIATIONS
 from corpusmill.clean.verdicts import Measurements
 from corpusmill.config.quality import C4
-from corpusmill.corpus.tables import text_sizes
+from corpusmill.text import arrays
+from corpusmill.text.arrays import Flags, Ints, matches, text_sizes, values
+from corpusmill.text.lengths import count_words
 
 _CITATION = r"\[\d*\]|\[edit\]|\[citation needed\]"
 _POLICY = "(?i)terms of use|privacy policy|cookie policy|uses? cookies|use of cookies"

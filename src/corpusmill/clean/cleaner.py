@@ -9,12 +9,11 @@ import pyarrow.compute as pc
 import xxhash
 from numpy.typing import NDArray
 
-from corpusmill.clean.arrays import flat, values
-from corpusmill.clean.lengths import count_words
+from corpusmill.base.paths import Paths
 from corpusmill.config.clean import Cleaning
-from corpusmill.corpus.tables import text_sizes
-from corpusmill.paths import Paths
 from corpusmill.stages.clean import gpt2_file
+from corpusmill.text.arrays import flat, text_sizes, values
+from corpusmill.text.lengths import count_words
 
 Columns = dict[str, NDArray[Any] | pa.Array]
 

@@ -11,13 +11,13 @@ import orjson
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from corpusmill.base.errors import UserError
 from corpusmill.clean.importing import load_filter
-from corpusmill.config.languages import LANGUAGES
-from corpusmill.errors import UserError
+from corpusmill.text.languages import LANGUAGES
 
 
 @dataclass(frozen=True, slots=True)
-class Document:
+class Candidate:
     """What a filter receives. It returns `True` to keep it, and `False` or a short reason to drop it."""
 
     #: After repair, line removal and masking.
@@ -45,7 +45,7 @@ class UserFilters:
         return pa.array(reasons, pa.string())
 
     def _objections(self, row: dict[str, Any], text: str, language: str) -> Iterator[str]:
-        document = Document(text, row["title"], orjson.loads(row["meta"] or "{}"), self._source, language)
+        document = Candidate(text, row["title"], orjson.loads(row["meta"] or "{}"), self._source, language)
         for path, function in self._functions.items():
             try:
                 answer = function(document)

@@ -6,7 +6,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from corpusmill.errors import UserError
+from corpusmill.base.errors import UserError
 
 
 def load_filter(path: str) -> tuple[Callable[[Any], object], Path]:

@@ -9,17 +9,17 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from corpusmill.clean.arrays import Flags, values
+from corpusmill.base.errors import UserError
+from corpusmill.base.units import MB
 from corpusmill.clean.blocklist import BlockList
-from corpusmill.clean.verdicts import Failure, by_value, failures
+from corpusmill.clean.verdicts import Rejection, by_value, failures
 from corpusmill.config.clean import Cleaning
-from corpusmill.config.languages import LANGUAGES
-from corpusmill.corpus.index import KEPT, ROW, Rows
+from corpusmill.corpus.accounts import Account, Tally
+from corpusmill.corpus.index import KEPT, ROW, IndexRows
 from corpusmill.corpus.tables import id_words, read_batches
-from corpusmill.errors import UserError
-from corpusmill.jobs.ledger import Account, Tally
-from corpusmill.jobs.stage import MB
 from corpusmill.stages.clean import blocklists
+from corpusmill.text.arrays import Flags, values
+from corpusmill.text.languages import LANGUAGES
 
 #: A smaller source that loses too much draws only a warning.
 STOPS_FROM_BYTES = 10 * MB
@@ -37,7 +37,7 @@ def code_of(reason: str, reasons: list[str]) -> int:
     return reasons.index(reason)
 
 
-def book(account: Account, rows: Rows, reasons: Sequence[str]) -> None:
+def book(account: Account, rows: IndexRows, reasons: Sequence[str]) -> None:
     """Enter judged rows in an account."""
     account.read += Tally.of(rows["id"], rows["bytes"])
     for verdict in np.flatnonzero(np.bincount(rows["verdict"])).tolist():
@@ -60,7 +60,7 @@ class Judge:
         self._lengths = np.zeros(33, np.int64)
         self._languages = np.zeros(len(LANGUAGES), np.int64)
 
-    def rows(self, part: Path) -> Iterator[Rows]:
+    def rows(self, part: Path) -> Iterator[IndexRows]:
         unread = {"file", "position", "title", "text"} | (set() if self.blocklist else {"meta"})
         for batch in read_batches(part, [name for name in pq.read_schema(part).names if name not in unread]):
             rows = np.zeros(len(batch), ROW)
@@ -80,9 +80,9 @@ class Judge:
             self._count(batch, live, verdicts == KEPT)
             yield rows
 
-    def _failures(self, batch: pa.RecordBatch) -> Iterator[Failure]:
+    def _failures(self, batch: pa.RecordBatch) -> Iterator[Rejection]:
         if self.blocklist:
-            yield Failure("blocked_url", "clean.url_blocklist", self.blocklist.blocked(batch["meta"]))
+            yield Rejection("blocked_url", "clean.url_blocklist", self.blocklist.blocked(batch["meta"]))
         yield from failures(batch, self._cleaning)
 
     def _count(self, batch: pa.RecordBatch, live: Flags, kept: Flags) -> None:

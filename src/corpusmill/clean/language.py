@@ -16,10 +16,9 @@ from langdetect.utils.ngram import NGram
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-from corpusmill.clean import arrays
-from corpusmill.clean.arrays import Bytes, CharacterTable, Flags, Ints
-from corpusmill.config.languages import BY_PROFILE, BY_SCRIPT, LANGUAGES, PROFILED
-from corpusmill.corpus.tables import offsets_of
+from corpusmill.text import arrays
+from corpusmill.text.arrays import Bytes, CharacterTable, Flags, Ints, offsets_of
+from corpusmill.text.languages import BY_PROFILE, BY_SCRIPT, LANGUAGES, PROFILED
 
 WINDOW_BYTES = 64
 #: Windows spread over a text for a first look, and for a second one where the first leaves doubt.
@@ -146,7 +145,7 @@ def _look(data: Bytes, starts: Ints, sizes: Ints, most: int) -> tuple[Ints, Flag
     unread = np.maximum(sizes - most * WINDOW_BYTES, 0)[text]
     begins = starts[text] + rank * WINDOW_BYTES + unread * (2 * rank + 1) // (2 * most)
     ends = np.minimum(begins + WINDOW_BYTES, (starts + sizes)[text])
-    points, windows = arrays.code_points(arrays.excerpts(data, begins, ends))
+    points, windows = arrays.code_points(arrays.ranges_of(data, begins, ends))
     texts = windows[groups]
 
     script, sure = _main_script(points, texts)

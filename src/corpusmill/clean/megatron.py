@@ -10,8 +10,8 @@ import pyarrow.compute as pc
 from langdetect import DetectorFactory, LangDetectException
 from numpy.typing import NDArray
 
-from corpusmill.clean.arrays import values
-from corpusmill.config.languages import LANGUAGES, base_code
+from corpusmill.text.arrays import values
+from corpusmill.text.languages import LANGUAGES, base_code
 
 #: Tokens are counted only in shorter documents.
 COUNTED_BELOW_CHARS = 1024

@@ -11,15 +11,15 @@ import pyarrow.compute as pc
 import regex
 from numpy.typing import NDArray
 
-from corpusmill.clean import arrays
-from corpusmill.clean.arrays import CharacterTable, Flags, Hashes
 from corpusmill.clean.c4 import remove_lines
 from corpusmill.clean.repetition import measure_repetition, repeated_spans, share, split_lines
 from corpusmill.clean.stop_words import STOP_WORDS
 from corpusmill.clean.tokens import DIGIT, HAN, SPACE, UNSPACED, Tokens, word_hashes
 from corpusmill.clean.verdicts import Measurements
 from corpusmill.config.clean import Cleaning
-from corpusmill.config.languages import LANGUAGES, UNDETERMINED
+from corpusmill.text import arrays
+from corpusmill.text.arrays import CharacterTable, Flags, Hashes
+from corpusmill.text.languages import LANGUAGES, UNDETERMINED
 
 #: A longer document is measured on its beginning, which bounds memory. Its word count is scaled up.
 MEASURED_BYTES = 500_000

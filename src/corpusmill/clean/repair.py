@@ -15,7 +15,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from ftfy import badness, chardata
 
-from corpusmill.clean.arrays import (
+from corpusmill.text.arrays import (
     Bytes,
     Flags,
     Ints,

@@ -3,12 +3,11 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from corpusmill.clean import arrays
-from corpusmill.clean.arrays import Hashes, Ints
-from corpusmill.clean.hashing import SpanHasher
 from corpusmill.clean.tokens import Tokens
 from corpusmill.clean.verdicts import Measurements
-from corpusmill.corpus.tables import offsets_of
+from corpusmill.text import arrays
+from corpusmill.text.arrays import Hashes, Ints, offsets_of
+from corpusmill.text.hashing import SpanHasher
 
 #: Holds the place of any token or line in a chunk.
 _PLACE = np.uint64(2**21 - 1)

@@ -10,8 +10,8 @@ import numpy as np
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from corpusmill.corpus.index import Rows
-from corpusmill.paths import Paths
+from corpusmill.base.paths import Paths
+from corpusmill.corpus.index import IndexRows
 
 PER_VERDICT = 5
 EXCERPT_CHARS = 600
@@ -25,7 +25,7 @@ class Sampler:
     def __init__(self) -> None:
         self._chosen: defaultdict[int, list[tuple[int, int]]] = defaultdict(list)
 
-    def offer(self, start: int, rows: Rows) -> None:
+    def offer(self, start: int, rows: IndexRows) -> None:
         for verdict in np.flatnonzero(np.bincount(rows["verdict"])).tolist():
             places = np.flatnonzero(rows["verdict"] == verdict)
             ids = rows["id"][places, 0]

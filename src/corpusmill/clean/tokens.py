@@ -8,10 +8,10 @@ import pyarrow as pa
 import regex
 from numpy.typing import NDArray
 
-from corpusmill.clean import arrays
-from corpusmill.clean.arrays import CharacterTable, Flags, Hashes, Ints
-from corpusmill.clean.hashing import SpanHasher, word_breaks
-from corpusmill.clean.lengths import IDEOGRAPH, LETTERS_PER_WORD, UNSPACED_LETTER
+from corpusmill.text import arrays
+from corpusmill.text.arrays import CharacterTable, Flags, Hashes, Ints
+from corpusmill.text.hashing import SpanHasher, word_breaks
+from corpusmill.text.scripts import IDEOGRAPH, LETTERS_PER_WORD, UNSPACED_LETTER
 
 _PATTERNS = (
     r"[\s\x1c-\x1f]",

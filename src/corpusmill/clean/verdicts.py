@@ -7,15 +7,15 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from corpusmill.clean.arrays import Flags, any_of, values
 from corpusmill.config.clean import Cleaning
-from corpusmill.config.languages import LANGUAGES
 from corpusmill.config.quality import C4, FineWeb, GopherQuality, GopherRepetition
+from corpusmill.text.arrays import Flags, any_of, values
+from corpusmill.text.languages import LANGUAGES
 
 Measurements = dict[str, NDArray[Any]]
 
 
-class Failure(NamedTuple):
+class Rejection(NamedTuple):
     reason: str
     #: The setting that decides it.
     setting: str
@@ -30,21 +30,21 @@ def by_value(reasons: pa.Array) -> Iterator[tuple[str, Flags]]:
             yield reason, values(encoded.indices) == number
 
 
-def failures(batch: pa.RecordBatch, cleaning: Cleaning) -> Iterator[Failure]:
+def failures(batch: pa.RecordBatch, cleaning: Cleaning) -> Iterator[Rejection]:
     """Every filter with the rows that fail it. A document's reason is the first that it fails."""
     measured = {field.name: values(batch[field.name]) for field in batch.schema if pa.types.is_primitive(field.type)}
-    yield Failure("empty", "", measured["blank"])
+    yield Rejection("empty", "", measured["blank"])
     # Length comes before language, which a few words do not show.
-    yield Failure("too_short", "clean.min_chars", measured["chars"] < cleaning.min_chars)
+    yield Rejection("too_short", "clean.min_chars", measured["chars"] < cleaning.min_chars)
     if cleaning.max_chars:
-        yield Failure("too_long", "clean.max_chars", measured["chars"] > cleaning.max_chars)
-    yield Failure("too_few_words", "clean.min_words", measured["words"] < cleaning.min_words)
+        yield Rejection("too_long", "clean.max_chars", measured["chars"] > cleaning.max_chars)
+    yield Rejection("too_few_words", "clean.min_words", measured["words"] < cleaning.min_words)
     if cleaning.wanted_languages:
         foreign = ~np.isin(measured["language"], [LANGUAGES.index(code) for code in cleaning.wanted_languages])
-        yield Failure("no_language", "language_filter", foreign & (measured["language"] == 0))
-        yield Failure("other_language", "language", foreign)
+        yield Rejection("no_language", "language_filter", foreign & (measured["language"] == 0))
+        yield Rejection("other_language", "language", foreign)
     if cleaning.min_tokens:
-        yield Failure("too_few_tokens", "clean.min_tokens", measured["tokens"] < cleaning.min_tokens)
+        yield Rejection("too_few_tokens", "clean.min_tokens", measured["tokens"] < cleaning.min_tokens)
     if cleaning.gopher_repetition:
         yield from _named("gopher_repetition", _gopher_repetition(measured, cleaning.gopher_repetition))
     if cleaning.gopher_quality:
@@ -54,12 +54,12 @@ def failures(batch: pa.RecordBatch, cleaning: Cleaning) -> Iterator[Failure]:
     if cleaning.fineweb:
         yield from _named("fineweb", _fineweb(measured, cleaning.fineweb))
     if cleaning.filters:
-        yield from (Failure(reason, "clean.filters", rows) for reason, rows in by_value(batch["objection"]))
+        yield from (Rejection(reason, "clean.filters", rows) for reason, rows in by_value(batch["objection"]))
 
 
-def _named(rule_set: str, checks: dict[str, Flags]) -> Iterator[Failure]:
+def _named(rule_set: str, checks: dict[str, Flags]) -> Iterator[Rejection]:
     prefix = rule_set.partition("_")[0]
-    return (Failure(f"{prefix}_{name}", f"clean.{rule_set}", rows) for name, rows in checks.items())
+    return (Rejection(f"{prefix}_{name}", f"clean.{rule_set}", rows) for name, rows in checks.items())
 
 
 # A share is one division of two counts, which every CPU rounds alike. It is NaN, and fails nothing, where its rule

@@ -11,7 +11,7 @@ from typing import Any
 import click
 import orjson
 
-from corpusmill.errors import UserError
+from corpusmill.base.errors import UserError
 
 #: `status` tells a run that is not over from one that failed (1) and from a wrong command line (2).
 UNFINISHED = 3

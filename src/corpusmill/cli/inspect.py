@@ -10,8 +10,8 @@ from typing import Any
 from corpusmill.api import Results, Shard
 from corpusmill.api.catalog import Fate, Origin, origin_in_shard
 from corpusmill.api.examples import Example, holds_examples, read_examples
-from corpusmill.errors import UserError
-from corpusmill.paths import Paths
+from corpusmill.base.errors import UserError
+from corpusmill.base.paths import Paths
 
 Entry = dict[str, Any]
 #: Tokens shown on each side of a traced one.

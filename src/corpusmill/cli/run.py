@@ -20,10 +20,10 @@ from rich.progress_bar import ProgressBar
 from rich.table import Table
 
 from corpusmill import snakefile
+from corpusmill.base.errors import UserError
+from corpusmill.base.units import duration
 from corpusmill.cli.status import Status, status_of
 from corpusmill.cli.workspace import latest_run, output_folder
-from corpusmill.errors import UserError
-from corpusmill.units import duration
 
 #: Looking at every ledger takes seconds in a large run. It may take this share of a core.
 _WATCHING_SHARE = 0.02

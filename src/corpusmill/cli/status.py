@@ -8,13 +8,13 @@ from pathlib import Path
 from statistics import fmean
 from typing import Literal
 
-from corpusmill.final.summary import table
+from corpusmill.base.columns import table
+from corpusmill.base.paths import JobId
+from corpusmill.base.units import duration
 from corpusmill.jobs.history import jobs_under
 from corpusmill.jobs.project import Project
 from corpusmill.jobs.state import State
-from corpusmill.paths import JobId
 from corpusmill.stages import all_stages
-from corpusmill.units import duration
 from corpusmill.workflow import failures, slurm
 from corpusmill.workflow.freshness import review
 
@@ -39,7 +39,7 @@ class Running:
 
 
 @dataclass(frozen=True)
-class Failure:
+class FailedJob:
     job: str
     cause: str
     log: str
@@ -51,7 +51,7 @@ class Status:
     output_dir: str
     stages: list[StageStatus]
     running: list[Running]
-    failed: list[Failure]
+    failed: list[FailedJob]
     #: False while `plan` or `layout` has yet to say which jobs follow.
     all_jobs_known: bool
 
@@ -109,7 +109,7 @@ def status_of(project: Project, *, explain: bool = True) -> Status:
             Running(str(job), it.host, it.slurm_job, round(time.time() - it.started)) for job, it in alive.items()
         ],
         failed=[
-            Failure(str(job), failures.cause(project, job), str(paths.log(job))) for job in sorted(failed) if explain
+            FailedJob(str(job), failures.cause(project, job), str(paths.log(job))) for job in sorted(failed) if explain
         ],
         all_jobs_known=wanted.get(JobId("layout"), False),
     )

@@ -6,14 +6,14 @@ from itertools import chain
 from pathlib import Path
 
 from corpusmill.api.catalog import CATALOGUED, keep_catalog
-from corpusmill.errors import UserError
-from corpusmill.final.summary import table
+from corpusmill.base.columns import table
+from corpusmill.base.errors import UserError
+from corpusmill.base.paths import JobId
+from corpusmill.base.units import duration, size
 from corpusmill.jobs.history import by_stage
 from corpusmill.jobs.ledger import Ledger
 from corpusmill.jobs.project import Project
-from corpusmill.paths import JobId
 from corpusmill.stages import all_stages
-from corpusmill.units import duration, size
 from corpusmill.workflow.freshness import review
 from corpusmill.workflow.guard import sole_run
 

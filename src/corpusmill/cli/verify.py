@@ -5,9 +5,9 @@ import re
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
-from corpusmill.errors import UserError
-from corpusmill.final.files import manifest, mismatches
-from corpusmill.paths import Paths
+from corpusmill.base.errors import UserError
+from corpusmill.base.paths import Paths
+from corpusmill.report.files import manifest, mismatches
 
 _LINE = re.compile(r"([0-9a-fA-F]{64}) [ *](.+)")
 

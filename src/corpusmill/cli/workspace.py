@@ -9,11 +9,11 @@ import orjson
 import yaml
 
 from corpusmill import snakefile
+from corpusmill.base.errors import UserError
+from corpusmill.base.paths import Paths
 from corpusmill.config.loading import check_config, refuse_repeated_keys
 from corpusmill.config.model import Config
-from corpusmill.errors import UserError
 from corpusmill.jobs.project import Project
-from corpusmill.paths import Paths
 from corpusmill.workflow.mill import default_config
 
 HOME = Path(snakefile()).parent

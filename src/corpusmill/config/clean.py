@@ -6,9 +6,9 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field, field_validator
 
-from corpusmill.config.base import Section, Strings
-from corpusmill.config.languages import base_code
+from corpusmill.base.settings import Section, Strings
 from corpusmill.config.quality import C4, FineWeb, GopherQuality, GopherRepetition
+from corpusmill.text.languages import base_code
 
 Preset = Literal["default", "megatron", "none"]
 Repair = Literal["safe", "ftfy", "none"]

@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from corpusmill.config.base import Section, Strings
+from corpusmill.base.settings import Section, Strings
 
 
 class Dedup(Section):

@@ -5,8 +5,8 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
-from corpusmill.config.base import Section, Strings
-from corpusmill.download.addresses import check_url, is_http
+from corpusmill.base.addresses import check_url, is_http
+from corpusmill.base.settings import Section, Strings
 
 
 class Network(Section):

@@ -11,8 +11,8 @@ import yaml
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
+from corpusmill.base.errors import UserError
 from corpusmill.config.model import Config
-from corpusmill.errors import UserError
 
 _TYPES = {
     "int_type": "a whole number",

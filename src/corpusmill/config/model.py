@@ -5,7 +5,7 @@ from typing import Self
 
 from pydantic import Field, field_validator, model_validator
 
-from corpusmill.config.base import Section, Strings
+from corpusmill.base.settings import Section, Strings
 from corpusmill.config.clean import Clean, SourceCleanSettings
 from corpusmill.config.dedup import Dedup
 from corpusmill.config.download import DownloadSettings

@@ -5,7 +5,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
-from corpusmill.config.base import Section
+from corpusmill.base.settings import Section
 from corpusmill.config.wiki import WikiextractorLayout
 
 #: The outputs that hold tokens. The first one that is on gives the report its token counts.

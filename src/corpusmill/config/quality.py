@@ -2,7 +2,7 @@
 
 from pydantic import Field
 
-from corpusmill.config.base import Section
+from corpusmill.base.settings import Section
 
 
 class RuleSet(Section):

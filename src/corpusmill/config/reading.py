@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field, field_validator
 
-from corpusmill.config.base import Section, Strings
+from corpusmill.base.settings import Section, Strings
 
 Format = Literal["wikipedia", "wikiextractor", "gutenberg", "text", "lines", "jsonl", "parquet", "csv", "wet"]
 

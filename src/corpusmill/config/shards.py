@@ -4,7 +4,7 @@ from typing import Self
 
 from pydantic import Field, model_validator
 
-from corpusmill.config.base import Section
+from corpusmill.base.settings import Section
 
 MAX_EPOCHS = 1000
 

@@ -4,7 +4,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from corpusmill.config.base import Section, Strings
+from corpusmill.base.settings import Section, Strings
 
 Trainer = Literal["bpe", "wordpiece", "unigram", "sentencepiece_bpe"]
 Token = Annotated[str, Field(min_length=1)]

@@ -5,15 +5,9 @@ import xxhash
 from numpy.typing import NDArray
 
 from corpusmill.config import Config
+from corpusmill.text.hashing import scramble
 
 TRAIN, VALID, TEST = range(3)
-
-
-def scramble(values: NDArray[np.uint64]) -> NDArray[np.uint64]:
-    """The finalizer of SplitMix64."""
-    values = (values ^ (values >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-    values = (values ^ (values >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return values ^ (values >> np.uint64(31))
 
 
 def draw(ids: NDArray[np.uint64], seed: int, purpose: str) -> NDArray[np.uint64]:

@@ -17,7 +17,7 @@ ROW = np.dtype([("id", "<u8", 2), ("hash", "<u8", 2), ("bytes", "<u4"), ("verdic
 KEPT = 0
 CHUNK_ROWS = 1 << 17
 
-Rows = NDArray[np.void]
+IndexRows = NDArray[np.void]
 
 
 class SourceIndex:
@@ -34,13 +34,13 @@ class SourceIndex:
         self.count = sum(sizes.values())
         self.reasons: list[str] = (project.ledger("dedup").notes if final else manifest)["reasons"]
 
-    def rows(self, start: int, count: int) -> Rows:
+    def rows(self, start: int, count: int) -> IndexRows:
         rows = np.fromfile(self._index, ROW, count, offset=start * ROW.itemsize)
         if self._verdicts:
             rows["verdict"] = np.fromfile(self._verdicts, np.uint8, count, offset=start)
         return rows
 
-    def chunks(self) -> Iterator[tuple[int, Rows]]:
+    def chunks(self) -> Iterator[tuple[int, IndexRows]]:
         """All rows, a few megabytes at a time, each chunk with the number of its first row."""
         for start in range(0, self.count, CHUNK_ROWS):
             yield start, self.rows(start, min(CHUNK_ROWS, self.count - start))

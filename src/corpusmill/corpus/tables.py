@@ -2,17 +2,18 @@
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
-from corpusmill.jobs.ledger import Tally
+from corpusmill.corpus.accounts import Tally
+from corpusmill.text.arrays import BATCH_BYTES, text_sizes
 
-#: Batches and row groups hold about this much, or one larger document.
-BATCH_BYTES = 4_000_000
+#: Rows weigh far more as Python objects than in Arrow.
+_ROWS_AS_OBJECTS = 1000
 
 #: `meta` is a JSON object, or empty for none.
 DOCUMENT = pa.schema(
@@ -37,23 +38,6 @@ def id_words(ids: pa.Array) -> NDArray[np.uint64]:
     return np.frombuffer(ids.buffers()[1], "<u8", 2 * len(ids), 16 * ids.offset).reshape(-1, 2)
 
 
-def offsets_of(lengths: NDArray[Any]) -> NDArray[np.int64]:
-    """Where each run starts, and at the end where the last one stops."""
-    return np.concatenate(([0], np.cumsum(lengths, dtype=np.int64)))
-
-
-def text_offsets(texts: pa.Array) -> NDArray[np.int32]:
-    """Where each value of a string column starts in its buffer, and where the last one ends."""
-    if not len(texts):
-        return np.zeros(1, np.int32)
-    return np.frombuffer(texts.buffers()[1], np.int32, len(texts) + 1, 4 * texts.offset)
-
-
-def text_sizes(texts: pa.Array) -> NDArray[np.int64]:
-    """The UTF-8 length of each value of a string column."""
-    return np.diff(text_offsets(texts)).astype(np.int64)
-
-
 def tally(batch: pa.RecordBatch) -> Tally:
     return Tally.of(id_words(batch["id"]), text_sizes(batch["text"]))
 
@@ -68,15 +52,44 @@ class TableWriter(pq.ParquetWriter):  # type: ignore[misc]
         )
 
 
+class RowGroup(NamedTuple):
+    """A row group of an open file. Nothing of it is read until it is asked for."""
+
+    file: pq.ParquetFile
+    number: int
+    #: Its rows in the file.
+    rows: range
+
+    def read(self, columns: Sequence[str] | None = None) -> pa.RecordBatch:
+        (batch,) = self.file.read_row_group(self.number, columns, use_threads=False).combine_chunks().to_batches()
+        if batch.nbytes > 3 * BATCH_BYTES:
+            # Arrow would keep the buffers that it unpacked a large document in, which exceed the document.
+            pa.default_memory_pool().release_unused()
+        return batch
+
+
+def row_groups(path: Path) -> Iterator[RowGroup]:
+    with pq.ParquetFile(path, pre_buffer=False) as file:
+        start = 0
+        for number in range(file.num_row_groups):
+            rows = range(start, start + file.metadata.row_group(number).num_rows)
+            if rows:
+                yield RowGroup(file, number, rows)
+            start = rows.stop
+
+
 def read_batches(path: Path, columns: Sequence[str] | None = None) -> Iterator[pa.RecordBatch]:
     """The row groups of a part or a shard, one at a time.
 
     A shard's batches follow from its documents alone, so draws seeded by batch give the same bytes on any machine.
     """
-    with pq.ParquetFile(path, pre_buffer=False) as file:
-        for group in range(file.num_row_groups):
-            for batch in file.read_row_group(group, columns, use_threads=False).combine_chunks().to_batches():
-                if batch.nbytes > 3 * BATCH_BYTES:
-                    # Arrow would keep the buffers that it unpacked a large document in, which exceed the document.
-                    pa.default_memory_pool().release_unused()
-                yield batch
+    return (group.read(columns) for group in row_groups(path))
+
+
+def rows_from(path: Path, start: int, columns: Sequence[str] | None = None) -> Iterator[dict[str, Any]]:
+    """The rows from number `start` on. Earlier row groups are not read."""
+    for group in row_groups(path):
+        if start < group.rows.stop:
+            batch = group.read(columns)
+            for first in range(max(0, start - group.rows.start), len(batch), _ROWS_AS_OBJECTS):
+                yield from batch.slice(first, _ROWS_AS_OBJECTS).to_pylist()

@@ -4,13 +4,13 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from corpusmill.clean.arrays import Hashes
-from corpusmill.corpus.draws import scramble
 from corpusmill.corpus.index import KEPT
 from corpusmill.dedup.corpus import Corpus
 from corpusmill.dedup.minhash import HASHES, NO_SIGNATURE, STEP_ROWS, SignatureFiles, Signatures, similar
 from corpusmill.dedup.spill import Groups, Records, SortedPairs
 from corpusmill.jobs.job import Job
+from corpusmill.text.arrays import Hashes
+from corpusmill.text.hashing import scramble
 
 
 def bands_for(threshold: float) -> list[slice]:

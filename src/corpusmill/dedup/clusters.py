@@ -8,13 +8,13 @@ from operator import itemgetter
 
 import numpy as np
 
-from corpusmill.clean.arrays import Ints
 from corpusmill.dedup.corpus import NEAR_DUPLICATE, Corpus
 from corpusmill.dedup.minhash import STEP_ROWS, SignatureFiles, similar
 from corpusmill.dedup.removals import Removals
 from corpusmill.dedup.spill import PAIR, SortedPairs
 from corpusmill.jobs.job import Job
 from corpusmill.stages.dedup import band_groups, matches_file
+from corpusmill.text.arrays import Ints
 
 
 def join(pairs: Iterable[tuple[int, int]], is_similar: Callable[[int, int], bool]) -> tuple[Ints, Ints]:

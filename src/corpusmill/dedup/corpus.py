@@ -9,7 +9,7 @@ import numpy as np
 
 from corpusmill.clean.judge import code_of
 from corpusmill.clean.samples import Excerpt, excerpts
-from corpusmill.corpus.index import CHUNK_ROWS, KEPT, Rows, SourceIndex
+from corpusmill.corpus.index import CHUNK_ROWS, KEPT, IndexRows, SourceIndex
 from corpusmill.jobs.project import Project
 from corpusmill.stages.dedup import overlap_file
 
@@ -40,7 +40,7 @@ class Corpus:
             for source, index in self.indexes.items()
         }
 
-    def chunks(self, source: str, size: int = CHUNK_ROWS) -> Iterator[tuple[int, Rows, Rows]]:
+    def chunks(self, source: str, size: int = CHUNK_ROWS) -> Iterator[tuple[int, IndexRows, IndexRows]]:
         """A source's rows, each chunk with its first corpus row and with the `HIT`s that made some contaminated.
 
         Those are out before any copies are compared, so that they cannot remove a clean twin.

@@ -7,7 +7,7 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from corpusmill.errors import UserError
+from corpusmill.base.errors import UserError
 from corpusmill.jobs.project import Project
 
 
@@ -45,7 +45,7 @@ def _strings(value: object) -> Iterator[str]:
 def _records(path: Path) -> Iterator[object]:
     import pyarrow.parquet as pq
 
-    from corpusmill.reading.encoding import decode
+    from corpusmill.text.encoding import decode
 
     name = path.name.lower()
     if name.endswith(".parquet"):

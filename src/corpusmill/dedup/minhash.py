@@ -7,12 +7,12 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from corpusmill.clean.arrays import Flags, Ints
-from corpusmill.corpus.draws import scramble
+from corpusmill.base.paths import Paths
 from corpusmill.dedup.corpus import Corpus
 from corpusmill.dedup.shingles import shingles
-from corpusmill.paths import Paths
 from corpusmill.stages.dedup import signatures_file
+from corpusmill.text.arrays import Flags, Ints
+from corpusmill.text.hashing import scramble
 
 HASHES = 128
 #: The low bits of each minimum. A text too short for one shingle has all bits set, and matches nothing.

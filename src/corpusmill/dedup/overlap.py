@@ -7,12 +7,11 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from corpusmill.clean import arrays
-from corpusmill.clean.arrays import Hashes
-from corpusmill.corpus.tables import offsets_of
 from corpusmill.dedup.corpus import HIT
 from corpusmill.dedup.shingles import shingles
 from corpusmill.dedup.spill import Records, distinct
+from corpusmill.text import arrays
+from corpusmill.text.arrays import Hashes, offsets_of
 
 _SIEVE_BITS = 25
 

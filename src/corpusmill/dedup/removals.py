@@ -12,12 +12,12 @@ from pathlib import Path
 
 import numpy as np
 
-from corpusmill.clean.arrays import Ints
 from corpusmill.corpus.index import KEPT
 from corpusmill.dedup.corpus import DUPLICATE, Corpus, locate
 from corpusmill.dedup.spill import PAIR, Groups, Records, Spill, pairs
 from corpusmill.jobs.project import Project
 from corpusmill.stages.dedup import duplicates_file
+from corpusmill.text.arrays import Ints
 
 #: Records are put in row order in buckets of this many rows.
 BUCKET_ROWS = 1 << 18

@@ -9,11 +9,10 @@ import numpy as np
 import pyarrow as pa
 import regex
 
-from corpusmill.clean import arrays
-from corpusmill.clean.arrays import CHUNK_BYTES, CharacterTable, Hashes, Ints
-from corpusmill.clean.hashing import SpanHasher, word_breaks
-from corpusmill.clean.lengths import IDEOGRAPH, LETTERS_PER_WORD, UNSPACED_LETTER
-from corpusmill.corpus.tables import offsets_of
+from corpusmill.text import arrays
+from corpusmill.text.arrays import CHUNK_BYTES, CharacterTable, Hashes, Ints, offsets_of
+from corpusmill.text.hashing import SpanHasher, word_breaks
+from corpusmill.text.scripts import IDEOGRAPH, LETTERS_PER_WORD, UNSPACED_LETTER
 
 #: The pieces of a long text overlap, so that no n-gram falls between two.
 _OVERLAP_BYTES = 8192

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from corpusmill.clean.arrays import Ints
+from corpusmill.text.arrays import Ints
 
 Records = NDArray[np.void]
 

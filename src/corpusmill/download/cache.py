@@ -8,9 +8,8 @@ from typing import Any
 
 import orjson
 
+from corpusmill.base.hashes import fingerprint, sha256_of
 from corpusmill.download.remote import Remote
-from corpusmill.jobs.job import sha256_of
-from corpusmill.jobs.keys import fingerprint
 
 
 @dataclass(frozen=True, slots=True)

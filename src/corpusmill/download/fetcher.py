@@ -11,8 +11,10 @@ from pathlib import Path
 from typing import TypeVar
 from urllib.parse import quote
 
+from corpusmill.base.addresses import host_of, is_http, shown
+from corpusmill.base.errors import UserError
+from corpusmill.base.paths import Paths
 from corpusmill.config.download import DownloadSettings
-from corpusmill.download.addresses import host_of, is_http, shown
 from corpusmill.download.cache import Entry, Payload
 from corpusmill.download.hosts import Host, NotTried
 from corpusmill.download.progress import Progress
@@ -21,8 +23,6 @@ from corpusmill.download.remote import Body, Dead, Failure, Listing, Remote, Unr
 from corpusmill.download.stores import open_object
 from corpusmill.download.transfer import Transfer
 from corpusmill.download.web import Web
-from corpusmill.errors import UserError
-from corpusmill.paths import Paths
 
 T = TypeVar("T")
 #: Enough to keep several hosts busy. Each host has its own, lower limit.

@@ -7,8 +7,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import Self
 
-from tqdm import tqdm
-
+from corpusmill.base import units
 from corpusmill.download.remote import Remote
 
 #: Names a descriptor that leads to the console, since a job's own output goes to its log.
@@ -77,16 +76,12 @@ class Progress:
             parts.append(f"{self._failed:,} failed")
         if self._total_bytes:
             have = self._settled_bytes + sum(self._running.values())
-            parts.append(f"{_bytes(have)} of {_bytes(self._total_bytes)}")
+            parts.append(f"{units.size(have)} of {units.size(self._total_bytes)}")
             left, moved = self._total_bytes - have, self._received_bytes
         else:
-            parts.append(_bytes(self._received_bytes))
+            parts.append(units.size(self._received_bytes))
             left, moved = self._files - self._done, self._fetched_files
-        parts.append(f"{_bytes(self._received_bytes / seconds)}/s")
+        parts.append(f"{units.size(self._received_bytes / seconds)}/s")
         if left > 0 and moved:
-            parts.append(f"{tqdm.format_interval(seconds * left / moved)} left")
+            parts.append(f"{units.duration(seconds * left / moved)} left")
         return f"download {self._source}: {', '.join(parts)}"
-
-
-def _bytes(size: float) -> str:
-    return str(tqdm.format_sizeof(size, "B"))

@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING, Any
 
 import orjson
 
-from corpusmill.download.addresses import shown
+from corpusmill.base.addresses import shown
 
 if TYPE_CHECKING:
+    from corpusmill.base.paths import Paths
     from corpusmill.download.cache import Payload
     from corpusmill.download.remote import Remote
     from corpusmill.jobs.project import Project
-    from corpusmill.paths import Paths
 
 
 @dataclass(frozen=True, slots=True)

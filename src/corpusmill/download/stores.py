@@ -6,9 +6,9 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
-from corpusmill.download.addresses import HIDDEN, shown
+from corpusmill.base.addresses import HIDDEN, shown
+from corpusmill.base.errors import UserError
 from corpusmill.download.remote import CHUNK_BYTES, Body, Dead, Failure, Stale
-from corpusmill.errors import UserError
 
 #: Each block is one request.
 _BLOCK_BYTES = 8 * CHUNK_BYTES

@@ -7,12 +7,12 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from corpusmill.download.addresses import shown
+from corpusmill.base.addresses import shown
+from corpusmill.base.errors import UserError
+from corpusmill.base.hashes import fingerprint
 from corpusmill.download.receipt import Outcome
 from corpusmill.download.remote import Listing
-from corpusmill.errors import UserError
 from corpusmill.jobs.job import Job
-from corpusmill.jobs.keys import fingerprint
 
 #: The report names this many files and dead links. The receipt has them all.
 REPORTED_FILES = 1000

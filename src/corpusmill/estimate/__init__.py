@@ -4,13 +4,13 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from corpusmill.errors import UserError
+from corpusmill.base.errors import UserError
+from corpusmill.base.units import MB
 from corpusmill.estimate.picking import pick_files
 from corpusmill.estimate.prediction import Prediction
 from corpusmill.estimate.projection import Projection
 from corpusmill.estimate.trial import Trial
 from corpusmill.jobs.project import Project
-from corpusmill.jobs.stage import MB
 from corpusmill.stages import all_stages
 from corpusmill.stages.clean import cleaning_of
 

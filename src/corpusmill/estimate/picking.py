@@ -8,16 +8,16 @@ from pathlib import Path
 
 import numpy as np
 
+from corpusmill.base.addresses import is_http, shown
+from corpusmill.base.errors import UserError
+from corpusmill.base.paths import JobId, Paths
 from corpusmill.config import Source
-from corpusmill.download.addresses import is_http, shown
 from corpusmill.download.fetcher import Fetcher
 from corpusmill.download.listing import list_files
 from corpusmill.download.remote import Failure, Remote
 from corpusmill.download.stores import open_object
 from corpusmill.download.web import Web
-from corpusmill.errors import UserError
 from corpusmill.jobs.project import Project
-from corpusmill.paths import JobId, Paths
 from corpusmill.reading.archives import HEAD, ZIP_MAGIC, is_archive
 from corpusmill.reading.formats import reader_class
 from corpusmill.reading.formats.parquet import MAGIC

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from corpusmill.final.summary import table
-from corpusmill.units import duration, size
+from corpusmill.base.columns import table
+from corpusmill.base.units import duration, size
 
 
 @dataclass(frozen=True)

@@ -6,18 +6,17 @@ from collections import Counter
 
 import numpy as np
 
+from corpusmill.base.paths import JobId
+from corpusmill.base.units import BASE_MB, MB, size
+from corpusmill.corpus.accounts import Tally
 from corpusmill.corpus.index import KEPT, SourceIndex
 from corpusmill.estimate.prediction import Prediction, SourcePrediction, StagePrediction
 from corpusmill.estimate.trial import PART, Trial
-from corpusmill.jobs.ledger import Tally
 from corpusmill.jobs.project import Project
-from corpusmill.jobs.stage import BASE_MB, MB
-from corpusmill.paths import JobId
 from corpusmill.reading.files import part_count
 from corpusmill.reading.splitting import part_bytes, to_split
 from corpusmill.stages import all_stages
 from corpusmill.tokenizer.setup import Setup
-from corpusmill.units import size
 
 _SHARD = "train_00000"
 #: Their work does not grow with the corpus.

@@ -13,18 +13,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from corpusmill import snakefile
+from corpusmill.base.errors import UserError
+from corpusmill.base.paths import JobId
 from corpusmill.clean.judge import STOPS_FROM_BYTES
 from corpusmill.config import Config
 from corpusmill.corpus import tables
 from corpusmill.corpus.index import SourceIndex
-from corpusmill.errors import UserError
 from corpusmill.estimate.picking import Picked
-from corpusmill.estimate.slices import reader_for, slices_of
+from corpusmill.estimate.portions import reader_for, slices_of
 from corpusmill.jobs.job import Job
 from corpusmill.jobs.ledger import Ledger
 from corpusmill.jobs.project import Project
 from corpusmill.jobs.stage import Stage
-from corpusmill.paths import JobId
 from corpusmill.reading.probe import check_first_records
 from corpusmill.reading.rows import Rows
 from corpusmill.reading.summary import BAD
@@ -36,7 +36,7 @@ _REPEAT_UNDER_SECONDS = 2
 
 
 @dataclass
-class Sample:
+class SourceSample:
     """What was read of one source."""
 
     picked: Picked
@@ -81,7 +81,7 @@ class Trial:
         self._real = real
         self.project = Project(_for_a_sample(real.config, folder, sample_mb))
         self.project.wait_for = self._make
-        self.samples: dict[str, Sample] = {}
+        self.samples: dict[str, SourceSample] = {}
         self.warnings: list[str] = []
         #: CPU seconds by job: for the work on the sample, and for what a process does only once.
         self.working: dict[JobId, float] = {}
@@ -116,7 +116,7 @@ class Trial:
 
     def _extract(self, job: Job, picked: Picked) -> None:
         source = job.names[0]
-        settings, sample = job.config.sources[source], Sample(picked)
+        settings, sample = job.config.sources[source], SourceSample(picked)
         reader = reader_for(settings, job.scratch)
         with tables.TableWriter(job.output(job.paths.part("extract", *job.names)), tables.PART) as table:
             rows = Rows(source, settings.keep_fields, table.write_batch, lambda record: None)

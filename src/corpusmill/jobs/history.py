@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import Path
 
+from corpusmill.base.paths import JobId, Paths
 from corpusmill.jobs.ledger import Ledger
 from corpusmill.jobs.project import Project
-from corpusmill.paths import JobId, Paths
 
 
 def jobs_under(folder: Path) -> list[JobId]:

@@ -1,17 +1,18 @@
 """A running job: its settings, its files and its ledger."""
 
-import hashlib
 import os
 import resource
 import shutil
 import time
 from pathlib import Path
 
-from corpusmill.jobs.keys import fingerprint, recipe
+from corpusmill.base.hashes import fingerprint, sha256_of
+from corpusmill.base.paths import JobId
+from corpusmill.base.units import BASE_MB, MB
+from corpusmill.jobs.keys import recipe
 from corpusmill.jobs.ledger import Ledger
 from corpusmill.jobs.project import Project
-from corpusmill.jobs.stage import BASE_MB, MB, Stage
-from corpusmill.paths import JobId
+from corpusmill.jobs.stage import Stage
 
 
 def buffer_mb(project: Project) -> int:
@@ -78,11 +79,6 @@ class Job:
         final = self.paths.ledger(self.id)
         final.parent.mkdir(parents=True, exist_ok=True)
         waiting.replace(final)
-
-
-def sha256_of(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def _usage(started: float) -> dict[str, float]:

@@ -1,32 +1,18 @@
 """The hashes that decide whether a finished job still counts."""
 
 import os
-from functools import cache
-from importlib import metadata
 from typing import Any
 
 import orjson
-import xxhash
 
-from corpusmill.errors import UserError
+from corpusmill.base.errors import UserError
+from corpusmill.base.paths import JobId
+from corpusmill.base.versions import version_of
 from corpusmill.jobs.project import Project
 from corpusmill.jobs.stage import Stage
-from corpusmill.paths import JobId
 
 #: The library versions that the run started with, as JSON. Its jobs inherit the variable.
 RUN_VERSIONS = "CORPUSMILL_VERSIONS"
-
-
-def fingerprint(value: Any) -> str:
-    return xxhash.xxh3_64_hexdigest(orjson.dumps(value, option=orjson.OPT_SORT_KEYS))
-
-
-@cache
-def version_of(distribution: str) -> str | None:
-    try:
-        return metadata.version(distribution)
-    except metadata.PackageNotFoundError:
-        return None
 
 
 def recipe(stage: Stage, project: Project, job: JobId) -> dict[str, Any]:

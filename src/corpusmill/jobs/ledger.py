@@ -5,67 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import orjson
 
-if TYPE_CHECKING:
-    import numpy as np
-    from numpy.typing import NDArray
+from corpusmill.corpus.accounts import Account, Tally
 
 FORMAT_VERSION = 1
-_DIGEST_MODULUS = 2**64
-
-
-@dataclass(frozen=True)
-class Tally:
-    """A set of documents. The digest sums their ids, so it shows one lost document beside one doubled."""
-
-    documents: int = 0
-    bytes: int = 0
-    digest: int = 0
-
-    @classmethod
-    def of(cls, ids: NDArray[np.uint64], sizes: NDArray[np.integer]) -> Tally:
-        """From ids of shape (n, 2) and the sizes of the texts in bytes."""
-        return cls(len(ids), int(sizes.sum(dtype="u8")), int(ids.sum(dtype="u8")))
-
-    def __add__(self, other: Tally) -> Tally:
-        digest = (self.digest + other.digest) % _DIGEST_MODULUS
-        return Tally(self.documents + other.documents, self.bytes + other.bytes, digest)
-
-    def same_documents(self, other: Tally) -> bool:
-        """Sizes are left out, since repairs change them."""
-        return (self.documents, self.digest) == (other.documents, other.digest)
-
-
-def total(tallies: Iterable[Tally]) -> Tally:
-    return sum(tallies, Tally())
-
-
-@dataclass
-class Account:
-    """read = kept + dropped. Further copies of kept documents are counted apart, as `repeated`."""
-
-    read: Tally = Tally()
-    kept: Tally = Tally()
-    dropped: dict[str, Tally] = field(default_factory=dict)
-    repeated: Tally = Tally()
-
-    def drop(self, reason: str, tally: Tally) -> None:
-        if tally.documents:
-            self.dropped[reason] = self.dropped.get(reason, Tally()) + tally
-
-    def add(self, other: Account) -> None:
-        self.read += other.read
-        self.kept += other.kept
-        self.repeated += other.repeated
-        for reason, tally in other.dropped.items():
-            self.drop(reason, tally)
-
-    @property
-    def balances(self) -> bool:
-        return self.read.same_documents(self.kept + total(self.dropped.values()))
 
 
 @dataclass

@@ -5,12 +5,12 @@ from collections.abc import Callable, Hashable
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
+from corpusmill.base.paths import JobId, Paths
 from corpusmill.config import Config
+from corpusmill.corpus.shards import split_of
 from corpusmill.jobs.ledger import Ledger
-from corpusmill.paths import JobId, Paths
 
 T = TypeVar("T")
-SPLITS = ("train", "valid", "test")
 
 
 class Project:
@@ -49,7 +49,3 @@ class Project:
         self.wait_for(JobId("layout"))
         shards: dict[str, dict[str, int]] = self.ledger("layout").notes["shards"]
         return shards if split is None else {name: size for name, size in shards.items() if split_of(name) == split}
-
-
-def split_of(shard: str) -> str:
-    return shard.rpartition("_")[0]

@@ -11,14 +11,14 @@ from pathlib import Path
 
 import orjson
 
+from corpusmill.base.errors import UserError
+from corpusmill.base.paths import JobId
 from corpusmill.config import Config
-from corpusmill.errors import UserError
 from corpusmill.jobs.job import Job
 from corpusmill.jobs.keys import require_run_versions
 from corpusmill.jobs.project import Project
 from corpusmill.jobs.stage import Stage
 from corpusmill.jobs.state import State
-from corpusmill.paths import JobId
 
 
 class _NoPandas:

@@ -4,13 +4,10 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar
 
+from corpusmill.base.paths import JobId
+from corpusmill.base.units import BASE_MB
 from corpusmill.jobs.ledger import Ledger
 from corpusmill.jobs.project import Project
-from corpusmill.paths import JobId
-
-MB = 1_000_000
-#: An interpreter with NumPy and PyArrow at work on small batches.
-BASE_MB = 250
 
 
 class Stage:

@@ -8,8 +8,8 @@ import numpy as np
 
 from corpusmill.config.outputs import Bert
 from corpusmill.jobs.job import Job
-from corpusmill.outputs.examples import Draws, Features, Layout, Rows
-from corpusmill.outputs.masking import masked
+from corpusmill.outputs.examples import Draws, ExampleRows, Examples, Features
+from corpusmill.outputs.masked_lm import masked
 from corpusmill.outputs.spans import Cutter, Span
 from corpusmill.outputs.vocabulary import Vocabulary
 from corpusmill.outputs.windows import Window
@@ -18,7 +18,7 @@ from corpusmill.outputs.windows import Window
 class BertExamples:
     def __init__(self, job: Job, options: Bert, vocabulary: Vocabulary, windows: Sequence[Path], length: int) -> None:
         self.options, self.vocabulary, self.windows, self.length = options, vocabulary, windows, length
-        self.layout = Layout(vocabulary, length)
+        self.layout = ExampleRows(vocabulary, length)
         seed = job.config.seed if options.random_seed is None else options.random_seed
         self.draws = Draws(seed, job.names[0], length)
 
@@ -35,12 +35,12 @@ class BertExamples:
     def count(self) -> int:
         return sum(1 for _, spans in self._spans() for _ in spans)
 
-    def rows(self) -> Iterator[Rows]:
+    def rows(self) -> Iterator[Examples]:
         """In the order of the text."""
         for window, spans in self._spans():
             yield from self.layout.rows(window, spans)
 
-    def features(self, chunks: Iterator[Rows]) -> Iterator[Features]:
+    def features(self, chunks: Iterator[Examples]) -> Iterator[Features]:
         """Masked examples have Google's column names; the others have those of Hugging Face's models and collator."""
         bits = self.draws.bits("masks")
         for rows in chunks:

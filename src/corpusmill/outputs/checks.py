@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from corpusmill.errors import UserError
+from corpusmill.base.errors import UserError
 
 
 def damaged(path: Path, problem: object) -> UserError:

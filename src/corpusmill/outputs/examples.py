@@ -18,7 +18,7 @@ from corpusmill.outputs.windows import Window
 from corpusmill.shuffle.sorting import sort_batches
 
 #: Records of `ids`, `first` (the size of segment 0), `size` (without padding) and `is_random`.
-Rows = NDArray[np.void]
+Examples = NDArray[np.void]
 #: Named columns, one row for each example.
 Features = dict[str, NDArray[Any]]
 
@@ -43,7 +43,7 @@ class Draws:
         return np.random.PCG64(self._seed(purpose))
 
 
-class Layout:
+class ExampleRows:
     """Turns spans into `[CLS] A [SEP] B [SEP]`, and keeps the figures for the report."""
 
     def __init__(self, vocabulary: Vocabulary, length: int) -> None:
@@ -54,14 +54,14 @@ class Layout:
         )
         self.figures = dict.fromkeys(("examples", "positions", "padding", "random_pairs", "tokens_reached"), 0)
 
-    def rows(self, window: Window, spans: Iterator[Span]) -> Iterator[Rows]:
+    def rows(self, window: Window, spans: Iterator[Span]) -> Iterator[Examples]:
         reached = np.zeros(len(window.ids), np.bool_)
         while chunk := list(islice(spans, self.chunk)):
             yield self._lay_out(window, np.array(chunk, np.int64), reached)
         own = slice(window.own_tokens)
         self.figures["tokens_reached"] += int(np.count_nonzero(reached[own] & (window.ids[own] != self.vocabulary.sep)))
 
-    def _lay_out(self, window: Window, spans: NDArray[np.int64], reached: NDArray[np.bool_]) -> Rows:
+    def _lay_out(self, window: Window, spans: NDArray[np.int64], reached: NDArray[np.bool_]) -> Examples:
         a_start, a_end, b_start, b_end, is_random = spans.T[:, :, None]
         first = a_end - a_start + 2
         size = first + np.where(b_end > b_start, b_end - b_start + 1, 0)
@@ -79,7 +79,7 @@ class Layout:
         ids[each, first - 1] = ids[each, size - 1] = self.vocabulary.sep
         return rows
 
-    def features(self, rows: Rows) -> Features:
+    def features(self, rows: Examples) -> Features:
         """The three columns that BERT and ELECTRA share. Counts the rows as written."""
         column, positions = np.arange(self.length, dtype=np.uint16), len(rows) * self.length
         self.figures["examples"] += len(rows)
@@ -99,11 +99,11 @@ class Layout:
         job.ledger.notes.setdefault("lengths", {})[str(self.length)] = {"file": name} | self.figures
         print(f"{self.figures['examples']:,} examples in {name}")
 
-    def shuffled(self, chunks: Iterable[Rows], bits: np.random.PCG64, job: Job) -> Iterator[Rows]:
+    def shuffled(self, chunks: Iterable[Examples], bits: np.random.PCG64, job: Job) -> Iterator[Examples]:
         """In a seeded order, and in chunks that do not depend on how the sort spilled."""
         row_type = pa.binary(self.row.itemsize)
 
-        def keyed(rows: Rows) -> pa.RecordBatch:
+        def keyed(rows: Examples) -> pa.RecordBatch:
             column = pa.Array.from_buffers(row_type, len(rows), [None, pa.py_buffer(rows.view(np.uint8))])
             return pa.record_batch({"key": bits.random_raw(len(rows)), "row": column})
 
@@ -119,7 +119,7 @@ class Layout:
             yield held
 
 
-def stretched(chunks: Iterable[Rows], count: int, wanted: int) -> Iterator[Rows]:
+def stretched(chunks: Iterable[Examples], count: int, wanted: int) -> Iterator[Examples]:
     """`wanted` rows from `count`, by repeating rows at even intervals."""
     seen = 0
     for rows in chunks:

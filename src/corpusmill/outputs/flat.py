@@ -5,11 +5,11 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
+from corpusmill.base.errors import UserError
 from corpusmill.config.outputs import UINT16_IDS
-from corpusmill.errors import UserError
 from corpusmill.jobs.job import Job
 from corpusmill.outputs.checks import expect
-from corpusmill.outputs.tokens import Frame, check_tokens, encode_shard, end_of_document, read_blocks
+from corpusmill.outputs.tokens import Frame, check_tokens, encode_shard, end_of_document, read_numbers
 from corpusmill.tokenizer.encoder import Encoder
 
 LLMC_HEADER_BYTES = 1024
@@ -59,4 +59,4 @@ def check_nanotron(tokens: Path, index: Path, notes: dict[str, Any], documents: 
     expect(index.stat().st_size == 8 * documents, index, f"it does not list {documents:,} documents")
     last = np.fromfile(index, "<u8", 1, offset=8 * (documents - 1))
     expect(last[0] == notes["tokens"], index, "it does not end with the last token")
-    check_tokens(tokens, notes, (ends - 1 for ends in read_blocks(index, "<i8", documents)))
+    check_tokens(tokens, notes, (ends - 1 for ends in read_numbers(index, "<i8", documents)))

@@ -7,10 +7,10 @@ import numpy as np
 import orjson
 import pyarrow as pa
 
-from corpusmill.corpus.tables import BATCH_BYTES
-from corpusmill.jobs.ledger import Tally
+from corpusmill.corpus.accounts import Tally
 from corpusmill.outputs.checks import damaged, expect
-from corpusmill.outputs.texts import in_pieces
+from corpusmill.text.arrays import BATCH_BYTES
+from corpusmill.text.pieces import in_pieces
 
 _START = b'{"id":"'
 #: JSON allows these as they are, but `str.splitlines` and some editors would cut the record at them.

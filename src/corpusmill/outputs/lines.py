@@ -9,11 +9,12 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from corpusmill.corpus.index import KEPT, SourceIndex
-from corpusmill.corpus.tables import BATCH_BYTES, read_batches
+from corpusmill.corpus.tables import read_batches
 from corpusmill.jobs.project import Project
 from corpusmill.outputs.checks import damaged, expect
 from corpusmill.outputs.sentences import split_sentences
-from corpusmill.outputs.texts import in_pieces
+from corpusmill.text.arrays import BATCH_BYTES
+from corpusmill.text.pieces import in_pieces
 
 
 def write_sentences(texts: pa.Array, file: BinaryIO) -> NDArray[np.int64]:
@@ -35,7 +36,7 @@ def write_sentences(texts: pa.Array, file: BinaryIO) -> NDArray[np.int64]:
     return np.array(counts, np.int64)
 
 
-def write_documents(texts: pa.Array, file: BinaryIO) -> None:
+def write_lines(texts: pa.Array, file: BinaryIO) -> None:
     for pieces in in_pieces(texts):
         separator = b""
         for piece in pieces:

@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from corpusmill.base.errors import UserError
 from corpusmill.config.outputs import Megatron
-from corpusmill.errors import UserError
 from corpusmill.outputs.checks import expect
-from corpusmill.outputs.tokens import Frame, check_tokens, end_of_document, read_blocks
+from corpusmill.outputs.tokens import Frame, check_tokens, end_of_document, read_numbers
 from corpusmill.tokenizer.encoder import Encoder
 
 #: Magic, version, dtype code, sequences, and entries in the document index.
@@ -94,16 +94,16 @@ class Index:
         self.documents: int = entries - 1
 
     def lengths(self) -> Iterator[NDArray[np.int64]]:
-        return (block.astype(np.int64) for block in read_blocks(self.path, "<i4", self.sequences, _HEADER.size))
+        return (block.astype(np.int64) for block in read_numbers(self.path, "<i4", self.sequences, _HEADER.size))
 
     def document_ends(self) -> Iterator[NDArray[np.int64]]:
         """For each document, the number of sequences up to its end."""
-        return read_blocks(self.path, "<i8", self.documents, _HEADER.size + 12 * self.sequences + 8)
+        return read_numbers(self.path, "<i8", self.documents, _HEADER.size + 12 * self.sequences + 8)
 
     def sequence_ends(self) -> Iterator[NDArray[np.int64]]:
         """For each sequence, the number of tokens up to its end. Raises if the stored pointers disagree."""
         tokens, width = 0, np.dtype(self.dtype).itemsize
-        pointers = read_blocks(self.path, "<i8", self.sequences, _HEADER.size + 4 * self.sequences)
+        pointers = read_numbers(self.path, "<i8", self.sequences, _HEADER.size + 4 * self.sequences)
         for lengths, starts in zip(self.lengths(), pointers, strict=True):
             ends = tokens + np.cumsum(lengths)
             expect(np.array_equal((ends - lengths) * width, starts), self.path, "its pointers and lengths disagree")

@@ -13,9 +13,10 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from corpusmill.corpus.tables import text_offsets
 from corpusmill.outputs.abbreviations import BEFORE_NUMBER, EITHER, LEADING, MONTHS, OPENERS, SPELT_INITIALS
-from corpusmill.outputs.texts import in_pieces
+from corpusmill.text.arrays import text_offsets
+from corpusmill.text.pieces import in_pieces
+from corpusmill.text.scripts import CJK_LETTERS
 
 #: Chinese and Japanese, dandas, Arabic script, Armenian, Ethiopic, Burmese and Khmer. These need no space after them.
 _FULL_STOPS = "。！？｡．।॥؟۔։።፧။។"
@@ -31,7 +32,7 @@ _CANDIDATE = re.compile(
 )
 _PLAIN = re.compile(r"(?<=[a-z]{3})\. [A-Z]")
 _ABBREVIATION_ENDINGS = frozenset(word[-3:] for word in LEADING | EITHER)
-_CJK = re.compile("[\u3040-\u30ff\u3400-\u9fff]")
+_CJK = re.compile(f"[{CJK_LETTERS}]")
 _DOTTED = re.compile(r"(?:[^\W\d_]{1,2}\.)+[^\W\d_]{1,2}")
 _ORDINAL = re.compile(r"\d{1,3}|[IVX]{1,5}")
 _TURKISH = re.compile("[ğışİ]")

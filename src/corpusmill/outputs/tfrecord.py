@@ -15,9 +15,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from corpusmill.corpus.tables import text_offsets
 from corpusmill.outputs.checks import damaged
 from corpusmill.outputs.examples import Features
+from corpusmill.text.arrays import text_offsets
 
 #: Protobuf's tags for length-delimited fields number 1, 2 and 3.
 _FIRST, _SECOND, _THIRD = b"\x0a", b"\x12", b"\x1a"

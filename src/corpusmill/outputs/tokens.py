@@ -10,8 +10,8 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import DTypeLike, NDArray
 
+from corpusmill.base.errors import UserError
 from corpusmill.corpus.tables import id_words
-from corpusmill.errors import UserError
 from corpusmill.jobs.job import Job
 from corpusmill.outputs.checks import expect
 from corpusmill.outputs.texts import enter, shard_batches
@@ -106,7 +106,7 @@ def end_of_document(encoder: Encoder) -> int:
     return encoder.eod_id
 
 
-def read_blocks(path: Path, dtype: DTypeLike, count: int, offset: int = 0) -> Iterator[NDArray[Any]]:
+def read_numbers(path: Path, dtype: DTypeLike, count: int, offset: int = 0) -> Iterator[NDArray[Any]]:
     """`count` numbers from a file. Unlike a memory map, this does not add the file to the job's resident memory."""
     with path.open("rb") as file:
         file.seek(offset)
@@ -124,7 +124,7 @@ def check_tokens(
     dtype, tokens = np.dtype(notes["dtype"]), notes["tokens"]
     expect(path.stat().st_size == header_bytes + tokens * dtype.itemsize, path, f"it does not hold {tokens:,} tokens")
     upcoming, pending, start = iter(marks), np.empty(0, np.int64), 0
-    for block in read_blocks(path, dtype, tokens, header_bytes):
+    for block in read_numbers(path, dtype, tokens, header_bytes):
         expect(block.min() >= 0 and block.max() < notes["vocab_size"], path, "it has an id outside the vocabulary")
         end = start + len(block)
         while (not len(pending) or pending[-1] < end) and (more := next(upcoming, None)) is not None:

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from corpusmill.base.errors import UserError
 from corpusmill.config.outputs import UINT16_IDS
-from corpusmill.errors import UserError
 from corpusmill.tokenizer.encoder import Encoder
 
 _SPECIALS = ("[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]")

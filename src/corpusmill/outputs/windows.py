@@ -6,15 +6,15 @@ from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.parquet as pq
 from numpy.typing import DTypeLike, NDArray
 
-from corpusmill.corpus.tables import offsets_of
-from corpusmill.errors import UserError
+from corpusmill.base.errors import UserError
+from corpusmill.corpus.tables import row_groups
 from corpusmill.jobs.job import Job
-from corpusmill.outputs.texts import in_pieces
 from corpusmill.outputs.tokens import Encoded, encode_shard, encode_texts, identities_of
 from corpusmill.outputs.vocabulary import Vocabulary
+from corpusmill.text.arrays import offsets_of
+from corpusmill.text.pieces import in_pieces
 from corpusmill.tokenizer.encoder import Encoder
 
 #: About 25 books or 5,000 articles. Random pairs are drawn within a window, so this must not follow `memory_mb`.
@@ -111,11 +111,9 @@ def _guests(job: Job, encoder: Encoder, lenders: Sequence[str], host: np.uint64)
 
 def _other_documents(shard: Path, host: np.uint64) -> Iterator[tuple[pa.Array, NDArray[np.uint64]]]:
     """Batch by batch, the first piece of each document but the host."""
-    with pq.ParquetFile(shard, pre_buffer=False) as file:
-        for group in range(file.num_row_groups):
-            (ids,) = file.read_row_group(group, ["id"], use_threads=False).combine_chunks().to_batches()
-            others = identities_of(ids) != host
-            if others.any():
-                texts = file.read_row_group(group, ["text"], use_threads=False)["text"].combine_chunks()
-                heads = [next(iter(pieces)) for pieces in in_pieces(texts)]
-                yield pa.array(heads, pa.string()).filter(others), identities_of(ids)[others]
+    for group in row_groups(shard):
+        identities = identities_of(group.read(["id"]))
+        others = identities != host
+        if others.any():
+            heads = [next(iter(pieces)) for pieces in in_pieces(group.read(["text"])["text"])]
+            yield pa.array(heads, pa.string()).filter(others), identities[others]

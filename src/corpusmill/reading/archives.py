@@ -10,8 +10,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any, cast
 
-from corpusmill.errors import UserError
-from corpusmill.jobs.stage import MB
+from corpusmill.base.errors import UserError
+from corpusmill.base.units import MB
 from corpusmill.reading.context import Block, Member, Reading
 from corpusmill.reading.skipping import reason_to_skip
 from corpusmill.reading.streams import CHUNK, Damaged, Stream, chunks_of, codec_of, decompress, open_range
@@ -32,7 +32,7 @@ _UNREADABLE = {
 Visit = Callable[[Member], Iterator[Block]]
 
 
-class Budget:
+class UnpackLimit:
     """Holds all the layers of one file to `max_expansion`."""
 
     def __init__(self, name: str, size: int, reading: Reading) -> None:
@@ -92,7 +92,7 @@ class Unpacker:
     def __init__(self, name: str, path: Path, reading: Reading, visit: Visit) -> None:
         self._top = Member(name, open_range(path), path=path)
         self._reading, self._visit = reading, visit
-        self._budget = Budget(name, path.stat().st_size, reading)
+        self._budget = UnpackLimit(name, path.stat().st_size, reading)
 
     @property
     def position(self) -> int:

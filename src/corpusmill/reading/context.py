@@ -7,14 +7,14 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from corpusmill.base.errors import UserError
+from corpusmill.base.units import MB
 from corpusmill.config.model import Source
-from corpusmill.errors import UserError
-from corpusmill.jobs.stage import MB
 from corpusmill.reading.streams import Damaged, Stream
 
 BLOCK_BYTES = 1 << 20
 #: What a format must know of a file's start to read any block of it, such as the columns of a CSV. JSON values.
-Layout = dict[str, Any]
+FileLayout = dict[str, Any]
 
 
 @dataclass(slots=True)
@@ -35,7 +35,7 @@ class Block:
 
     file: str
     rank: str
-    layout: Layout
+    layout: FileLayout
     data: bytes
     #: The first record's offset in bytes (in Parquet, rows) and its line.
     offset: int = 0

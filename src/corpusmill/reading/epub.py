@@ -9,7 +9,7 @@ from urllib.parse import unquote
 
 from corpusmill.reading.archives import EPUB_INDEX, ZIP_ERRORS, damage_to, zip_chunks
 from corpusmill.reading.context import Reading
-from corpusmill.reading.encoding import decode
+from corpusmill.text.encoding import decode
 
 _BLOCKS = frozenset(
     "address article aside blockquote body caption dd div dl dt figcaption figure footer h1 h2 h3 h4 h5 h6 header hr "  # noqa: SIM905

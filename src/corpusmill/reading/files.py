@@ -76,11 +76,11 @@ def shape_of(name: str, path: Path, reading: Reading, *, roughly: bool = False) 
             "streams" if in_streams and multistream.next_cut(path, 1, _STREAM_WITHIN) else "none", size, window
         )
     if source.format == "parquet":
-        from corpusmill.reading.formats.parquet import MAGIC, row_groups
+        from corpusmill.reading.formats.parquet import MAGIC, row_group_sizes
 
         with reading.salvaging():
             if head.startswith(MAGIC):
-                groups = row_groups(path, name)
+                groups = row_group_sizes(path, name)
                 return Shape("none" if source.keep_damaged else "rows", sum(size for _, size in groups))
         return Shape("none", size)
     reader = reader_class(source.format)(Reading(source))
@@ -141,11 +141,11 @@ def _cut_bytes(member: Member, reader: Reader, step: float) -> list[tuple[int, i
 
 def _cut_rows(name: str, path: Path, step: float) -> list[Range]:
     """Between row groups, and inside those that are larger than a part."""
-    from corpusmill.reading.formats.parquet import row_groups
+    from corpusmill.reading.formats.parquet import row_group_sizes
 
     ranges: list[Range] = []
     row = done = 0
-    for rows, size in row_groups(path, name):
+    for rows, size in row_group_sizes(path, name):
         slices = min(rows, max(1, round(size / step)))
         for index in range(slices):
             end, weight = row + rows * (index + 1) // slices, size // slices
@@ -162,16 +162,16 @@ def read_blocks(name: str, path: Path, reader: Reader, piece: Range | None = Non
     """The blocks of a file, or of a range that `cut` gave."""
     reading = reader.reading
     if _is_bzip2_dump(path, reading) and not reading.whole_dumps:
-        from corpusmill.reading.formats.wiki import Wikipedia
+        from corpusmill.reading.formats.wiki import WikipediaReader
 
         with reading.salvaging():
-            yield from Wikipedia(reading).bzip2_blocks(name, path, *(piece or ())[:2])
+            yield from WikipediaReader(reading).bzip2_blocks(name, path, *(piece or ())[:2])
     elif piece is None:
         yield from Unpacker(name, path, reading, reader.blocks)
     elif reading.source.format == "parquet":
-        from corpusmill.reading.formats.parquet import Parquet
+        from corpusmill.reading.formats.parquet import ParquetReader
 
-        yield from Parquet(reading).blocks(Member(name, open_range(path), path=path), piece.start, piece.end)
+        yield from ParquetReader(reading).blocks(Member(name, open_range(path), path=path), piece.start, piece.end)
     else:
         with reading.salvaging():
             layout, _ = reader.open(Member(name, open_range(path)))

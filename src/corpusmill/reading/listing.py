@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from corpusmill.errors import UserError
+from corpusmill.base.errors import UserError
 from corpusmill.jobs.project import Project
 from corpusmill.reading.skipping import reason_to_skip
 
@@ -29,7 +29,7 @@ class InputFile:
 
 
 @dataclass
-class Listing:
+class SourceFiles:
     files: list[InputFile]
     #: Names of the files left out, with the reason.
     skipped: dict[str, str]
@@ -46,11 +46,11 @@ def root_of(pattern: str) -> tuple[Path, str]:
     return root, str(path.relative_to(root))
 
 
-def local_files(project: Project, source: str) -> Listing:
+def local_files(project: Project, source: str) -> SourceFiles:
     return project.remember(("local files", source), lambda: _list(project, source))
 
 
-def all_files(project: Project, source: str) -> Listing:
+def all_files(project: Project, source: str) -> SourceFiles:
     """Local and downloaded files in reading order. A remote source's `download` job must have finished."""
     local, settings = local_files(project, source), project.config.sources[source]
     if not settings.is_remote:
@@ -64,7 +64,7 @@ def all_files(project: Project, source: str) -> Listing:
         else:
             name = f"<download>/{got.name}" if got.name in taken else got.name
             files.append(InputFile(name, Path(got.path), got.size, sha256=got.sha256, meta=got.meta))
-    return Listing(sorted(files, key=lambda file: file.name), skipped)
+    return SourceFiles(sorted(files, key=lambda file: file.name), skipped)
 
 
 def stamp(project: Project, source: str, file: InputFile) -> list[Any]:
@@ -75,7 +75,7 @@ def stamp(project: Project, source: str, file: InputFile) -> list[Any]:
     return [file.name, file.size, file.mtime_ns, "" if entry.startswith("/") else entry]
 
 
-def _list(project: Project, source: str) -> Listing:
+def _list(project: Project, source: str) -> SourceFiles:
     settings = project.config.sources[source]
     found: dict[str, InputFile] = {}
     skipped: dict[str, str] = {}
@@ -112,7 +112,7 @@ def _list(project: Project, source: str) -> Listing:
         examples = ", ".join(f"{name} ({reason})" for name, reason in list(skipped.items())[:3])
         raise UserError(f"sources.{source}.paths: every file is left out, such as {examples}. Name the data files.")
     _tell_apart(found)
-    return Listing(sorted(found.values(), key=lambda file: file.name), skipped)
+    return SourceFiles(sorted(found.values(), key=lambda file: file.name), skipped)
 
 
 def _files_under(root: Path, relative: str, above: tuple[Path, ...] = ()) -> Iterator[str]:

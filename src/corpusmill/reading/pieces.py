@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from corpusmill.errors import UserError
+from corpusmill.base.errors import UserError
+from corpusmill.base.paths import Paths
 from corpusmill.jobs.project import Project
-from corpusmill.paths import Paths
 from corpusmill.reading.context import Block
 from corpusmill.reading.files import Range, read_blocks
 from corpusmill.reading.formats.base import Reader

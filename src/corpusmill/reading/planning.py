@@ -9,9 +9,8 @@ from typing import Any
 
 import orjson
 
-from corpusmill.errors import UserError
-from corpusmill.jobs.job import sha256_of
-from corpusmill.jobs.keys import fingerprint
+from corpusmill.base.errors import UserError
+from corpusmill.base.hashes import fingerprint, sha256_of
 from corpusmill.jobs.project import Project
 from corpusmill.reading.files import Range, Shape, cut, part_count, shape_of
 from corpusmill.reading.listing import InputFile, stamp

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from corpusmill.base.errors import UserError
 from corpusmill.config.model import Source
-from corpusmill.errors import UserError
 from corpusmill.reading.context import Reading
 from corpusmill.reading.files import read_blocks
 from corpusmill.reading.formats import reader_class

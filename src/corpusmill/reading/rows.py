@@ -12,11 +12,12 @@ import pyarrow as pa
 from xxhash import xxh3_128_digest
 
 from corpusmill.corpus import tables
+from corpusmill.corpus.accounts import Account, Tally
 from corpusmill.corpus.records import Record
-from corpusmill.jobs.ledger import Account, Tally
 from corpusmill.reading.context import Block
-from corpusmill.reading.encoding import decode_utf8
 from corpusmill.reading.summary import BAD
+from corpusmill.text.arrays import BATCH_BYTES, text_sizes
+from corpusmill.text.encoding import decode_utf8
 
 #: Short documents weigh more as Python objects than as text.
 _BATCH_ROWS = 32_768
@@ -136,7 +137,7 @@ class Rows:
             *map(_strings, (self._titles, self._metas, self._texts, reasons)),
         ]
         batch = pa.RecordBatch.from_arrays(columns, schema=tables.PART)
-        ids, sizes, kept = tables.id_words(batch["id"]), tables.text_sizes(batch["text"]), np.ones(count, bool)
+        ids, sizes, kept = tables.id_words(batch["id"]), text_sizes(batch["text"]), np.ones(count, bool)
         for reason, rows in self._dropped.items():
             self.account.drop(reason, Tally.of(ids[rows], sizes[rows]))
             kept[rows] = False
@@ -157,7 +158,7 @@ class Rows:
 
     def _grow(self, size: int) -> None:
         self._bytes += size
-        if self._bytes >= tables.BATCH_BYTES or len(self._texts) >= _BATCH_ROWS:
+        if self._bytes >= BATCH_BYTES or len(self._texts) >= _BATCH_ROWS:
             self.flush()
 
     def _key_of(self, block: Block) -> bytes:

@@ -10,10 +10,10 @@ import orjson
 import xxhash
 import zstandard
 
-from corpusmill.jobs.keys import fingerprint
+from corpusmill.base.hashes import fingerprint
+from corpusmill.base.units import MB
 from corpusmill.jobs.project import Project
-from corpusmill.jobs.stage import MB
-from corpusmill.reading.context import BLOCK_BYTES, Block, Layout, Reading
+from corpusmill.reading.context import BLOCK_BYTES, Block, FileLayout, Reading
 from corpusmill.reading.files import Shape, part_count, read_blocks, shape_of
 from corpusmill.reading.formats import reader_class
 from corpusmill.reading.listing import InputFile
@@ -76,7 +76,7 @@ def split_file(
 
 
 def read_chunk(path: Path) -> Iterator[Block]:
-    layout: Layout = {}
+    layout: FileLayout = {}
     with zstandard.open(path, "rb") as chunk:
         while sizes := chunk.read(_SIZES.size):
             head, size = _SIZES.unpack(sizes)

@@ -10,7 +10,7 @@ from typing import IO, Any, NamedTuple
 import zstandard
 from isal import igzip_lib
 
-from corpusmill.errors import UserError
+from corpusmill.base.errors import UserError
 
 CHUNK = 1 << 18
 #: Each member's end copies what is left of the input, and a WET file has a member every few kilobytes.

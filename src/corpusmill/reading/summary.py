@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Any, BinaryIO
 
 import orjson
 
-from corpusmill.errors import UserError
+from corpusmill.base.errors import UserError
+from corpusmill.base.paths import Paths
 from corpusmill.jobs.job import Job
 from corpusmill.jobs.ledger import Ledger, combined
 from corpusmill.jobs.project import Project
-from corpusmill.paths import Paths
 from corpusmill.reading.context import Reading
 
 if TYPE_CHECKING:
@@ -74,7 +74,7 @@ def _bad_places(ledgers: Iterable[Ledger]) -> list[dict[str, Any]]:
     return sorted(places, key=lambda place: (place["file"], place["line"]))[:IN_REPORT]
 
 
-def check_source(project: Project, source: str, ledgers: Sequence[Ledger]) -> None:
+def require_readable(project: Project, source: str, ledgers: Sequence[Ledger]) -> None:
     """Raise when the bad records in a source's `extract` ledgers pass `max_bad_share`."""
     account, allowed = combined(ledgers, source), project.config.sources[source].max_bad_share
     bad, read = account.dropped[BAD].documents if BAD in account.dropped else 0, account.read.documents

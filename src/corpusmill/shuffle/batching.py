@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from corpusmill.corpus.tables import BATCH_BYTES, text_sizes
+from corpusmill.text.arrays import BATCH_BYTES, text_sizes
 
 
 def row_sizes(batch: pa.RecordBatch) -> NDArray[np.int64]:

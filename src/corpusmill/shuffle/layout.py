@@ -8,12 +8,13 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from corpusmill.base.errors import UserError
 from corpusmill.config import Config
+from corpusmill.corpus.accounts import Tally
 from corpusmill.corpus.draws import TRAIN
 from corpusmill.corpus.index import SourceIndex
-from corpusmill.errors import UserError
-from corpusmill.jobs.ledger import Tally
-from corpusmill.jobs.project import SPLITS, Project
+from corpusmill.corpus.shards import SPLITS
+from corpusmill.jobs.project import Project
 from corpusmill.shuffle.balancing import Cutting, cut_in_order, cut_shuffled, shuffle_keys
 from corpusmill.shuffle.mixing import Mixture, Picks
 

@@ -7,13 +7,13 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from corpusmill.base.errors import UserError
+from corpusmill.base.units import MB
 from corpusmill.config import Config
 from corpusmill.config.shards import MAX_EPOCHS
 from corpusmill.corpus import draws
-from corpusmill.corpus.index import KEPT, Rows, SourceIndex
-from corpusmill.errors import UserError
-from corpusmill.jobs.ledger import Account, Tally
-from corpusmill.jobs.stage import MB
+from corpusmill.corpus.accounts import Account, Tally
+from corpusmill.corpus.index import KEPT, IndexRows, SourceIndex
 
 _COPY_SHIFT, _SOURCE_SHIFT = 40, 50
 
@@ -53,7 +53,7 @@ class Mixture:
     def copies(self, source: str) -> range:
         return range(max(1, math.ceil(self.epochs[source])))
 
-    def pick(self, source: str, copy: int, start: int, rows: Rows) -> Picks:
+    def pick(self, source: str, copy: int, start: int, rows: IndexRows) -> Picks:
         """The documents among `rows` that have this copy. Held-out documents have the first and no other."""
         places = np.flatnonzero(rows["verdict"] == KEPT)
         ids = rows["id"][places]
@@ -92,7 +92,7 @@ class Mixture:
         return given
 
 
-def _tally(rows: Rows) -> Tally:
+def _tally(rows: IndexRows) -> Tally:
     return Tally.of(rows["id"], rows["bytes"])
 
 

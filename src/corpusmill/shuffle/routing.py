@@ -5,10 +5,10 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 import pyarrow as pa
 
+from corpusmill.base.errors import UserError
+from corpusmill.corpus.accounts import Account
 from corpusmill.corpus.index import SourceIndex
 from corpusmill.corpus.tables import DOCUMENT, id_words, read_batches, tally
-from corpusmill.errors import UserError
-from corpusmill.jobs.ledger import Account
 from corpusmill.jobs.project import Project
 from corpusmill.shuffle.layout import Layout
 from corpusmill.shuffle.slices import ROUTED

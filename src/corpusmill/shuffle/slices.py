@@ -12,8 +12,9 @@ from typing import BinaryIO
 import numpy as np
 import pyarrow as pa
 
-from corpusmill.corpus.tables import BATCH_BYTES, SHARD
+from corpusmill.corpus.tables import SHARD
 from corpusmill.shuffle.batching import buffered, pieces, row_sizes, runs
+from corpusmill.text.arrays import BATCH_BYTES
 
 #: A document on its way: `shard` numbers all splits' shards in a row, and `order` is its place within that shard.
 ROUTED = SHARD.append(pa.field("shard", pa.uint32())).append(pa.field("order", pa.uint64()))

@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
-from corpusmill.corpus.tables import BATCH_BYTES
 from corpusmill.shuffle.batching import buffered, join, pieces, row_sizes
+from corpusmill.text.arrays import BATCH_BYTES
 
 #: Runs merged at once. Each holds one piece in memory.
 FAN_IN = 48

@@ -8,15 +8,15 @@ from corpusmill.jobs.stage import Stage
 # A stage that reads cleaned parts comes before `scatter`, after which they may be freed.
 MODULES = (
     "download",
-    "extract",
+    "reading",
     "clean",
     "dedup",
     "outputs.joined",
     "tokenizer",
     "shuffle",
     "outputs",
-    "wikiextractor",
-    "final",
+    "outputs.wikiextractor",
+    "report",
     "pages",
 )
 

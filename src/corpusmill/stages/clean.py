@@ -4,16 +4,17 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from corpusmill.config.base import Section
+from corpusmill.base.errors import UserError
+from corpusmill.base.hashes import sha256_of
+from corpusmill.base.paths import JobId, Paths
+from corpusmill.base.settings import Section
+from corpusmill.base.units import BASE_MB, MB
+from corpusmill.base.versions import version_of
 from corpusmill.config.clean import Cleaning, resolve
-from corpusmill.config.languages import IN_LANGDETECT, LANGUAGES
-from corpusmill.errors import UserError
-from corpusmill.jobs.job import sha256_of
-from corpusmill.jobs.keys import version_of
 from corpusmill.jobs.ledger import Ledger
 from corpusmill.jobs.project import Project
-from corpusmill.jobs.stage import BASE_MB, MB, Stage
-from corpusmill.paths import JobId, Paths
+from corpusmill.jobs.stage import Stage
+from corpusmill.text.languages import IN_LANGDETECT, LANGUAGES
 
 GPT2 = "openai-community/gpt2"
 
@@ -38,7 +39,7 @@ def blocklists(cleaning: Cleaning) -> list[Path]:
     return [Path(name).expanduser() for name in cleaning.url_blocklist]
 
 
-class FetchGpt2(Stage):
+class FetchGpt2Stage(Stage):
     """GPT-2's tokenizer, for `min_tokens`. Workers need no network, so this runs on the submitting host."""
 
     name = "fetch_gpt2"
@@ -47,7 +48,7 @@ class FetchGpt2(Stage):
         return {"name": GPT2}
 
 
-class CleanPart(Stage):
+class CleanStage(Stage):
     name = "clean"
     wildcards = ("source", "part")
     libraries = ("ftfy", "langdetect", "regex")
@@ -104,7 +105,7 @@ class CleanPart(Stage):
         return 1 + part_mb(project, *job.names) * seconds_per_mb / 60
 
 
-class Concatenate(Stage):
+class ConcatenateStage(Stage):
     name = "concatenate"
     outgrows_memory = True
     wildcards = ("source",)
@@ -152,4 +153,4 @@ class Concatenate(Stage):
         }
 
 
-STAGES: list[Stage] = [FetchGpt2(), CleanPart(), Concatenate()]
+STAGES: list[Stage] = [FetchGpt2Stage(), CleanStage(), ConcatenateStage()]

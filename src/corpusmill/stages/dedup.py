@@ -4,12 +4,14 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from corpusmill.base.paths import JobId, Paths
+from corpusmill.base.units import BASE_MB, MB
+from corpusmill.corpus.accounts import total
 from corpusmill.dedup.evalfiles import evaluation_files
 from corpusmill.jobs.job import buffer_mb
-from corpusmill.jobs.ledger import Ledger, total
+from corpusmill.jobs.ledger import Ledger
 from corpusmill.jobs.project import Project
-from corpusmill.jobs.stage import BASE_MB, MB, Stage
-from corpusmill.paths import JobId, Paths
+from corpusmill.jobs.stage import Stage
 from corpusmill.stages.clean import checksum, part_mb
 
 
@@ -56,7 +58,7 @@ def _text_mb(project: Project, job: JobId) -> float:
     return BASE_MB + 3 * min(part_mb(project, *job.names), 50)
 
 
-class EvalNgrams(Stage):
+class EvalNgramsStage(Stage):
     name = "eval_ngrams"
     outgrows_memory = True
     libraries = ("regex",)
@@ -79,7 +81,7 @@ class EvalNgrams(Stage):
         return 1 + self._mb(project) / 100
 
 
-class Overlap(Stage):
+class OverlapStage(Stage):
     name = "overlap"
     outgrows_memory = True
     wildcards = ("source", "part")
@@ -95,7 +97,7 @@ class Overlap(Stage):
         return 1 + part_mb(project, *job.names) / 300
 
 
-class Minhash(Stage):
+class MinhashStage(Stage):
     name = "minhash"
     wildcards = ("source", "part")
     libraries = ("regex",)
@@ -114,7 +116,7 @@ class Minhash(Stage):
         return 1 + part_mb(project, *job.names) / 200
 
 
-class Bands(Stage):
+class BandsStage(Stage):
     name = "bands"
     wildcards = ("group",)
     read_until = "dedup"
@@ -134,7 +136,7 @@ class Bands(Stage):
         return 2 + _documents(project) / 500_000 / project.config.dedup.band_jobs
 
 
-class Dedup(Stage):
+class DedupStage(Stage):
     name = "dedup"
     outgrows_memory = True
 
@@ -166,4 +168,4 @@ class Dedup(Stage):
         }
 
 
-STAGES: list[Stage] = [EvalNgrams(), Overlap(), Minhash(), Bands(), Dedup()]
+STAGES: list[Stage] = [EvalNgramsStage(), OverlapStage(), MinhashStage(), BandsStage(), DedupStage()]

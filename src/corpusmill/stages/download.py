@@ -4,20 +4,21 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from corpusmill.download.addresses import identity, shown
-from corpusmill.errors import UserError
-from corpusmill.jobs.job import sha256_of
+from corpusmill.base.addresses import identity, shown
+from corpusmill.base.errors import UserError
+from corpusmill.base.hashes import sha256_of
+from corpusmill.base.paths import JobId
+from corpusmill.base.units import BASE_MB
 from corpusmill.jobs.ledger import Ledger
 from corpusmill.jobs.project import Project
-from corpusmill.jobs.stage import BASE_MB, Stage
-from corpusmill.paths import JobId
+from corpusmill.jobs.stage import Stage
 
 #: A file's entry in the listing and the receipt; 2 kB in benchmarks/download.py.
 _MB_PER_FILE = 0.003
 _CATALOG_BOOKS = 80_000
 
 
-class Download(Stage):
+class DownloadStage(Stage):
     name = "download"
     wildcards = ("source",)
     # No `read_until`: links die and old dumps go, so the cache is never freed as if it could be made again.
@@ -61,12 +62,12 @@ class Download(Stage):
 
 
 def _count_links(project: Project, name: str) -> int:
-    from corpusmill.download.preflight import check_source
+    from corpusmill.download.preflight import count_links
 
     try:
-        return project.remember(("links", name), lambda: check_source(project.config.sources[name]))
+        return project.remember(("links", name), lambda: count_links(project.config.sources[name]))
     except UserError as error:
         raise UserError(f"sources.{name}: {error}") from None
 
 
-STAGES: list[Stage] = [Download()]
+STAGES: list[Stage] = [DownloadStage()]

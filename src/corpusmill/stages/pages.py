@@ -2,19 +2,19 @@
 
 from collections.abc import Sequence
 
+from corpusmill.base.paths import JobId
 from corpusmill.jobs.project import Project
 from corpusmill.jobs.stage import Stage
-from corpusmill.paths import JobId
-from corpusmill.stages.final import Closing
+from corpusmill.stages.report import Closing
 
 PAGE, CARD = "report.html", "report.md"
 
 
-class ReportHtml(Closing):
+class ReportHtmlStage(Closing):
     name = "report_html"
 
     def needs(self, project: Project, job: JobId) -> Sequence[JobId]:
         return [JobId("report")]
 
 
-STAGES: list[Stage] = [ReportHtml()]
+STAGES: list[Stage] = [ReportHtmlStage()]

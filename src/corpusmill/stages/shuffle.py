@@ -5,12 +5,13 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from corpusmill.base.paths import JobId
+from corpusmill.base.units import BASE_MB, MB
 from corpusmill.config.shards import MixSettings
 from corpusmill.jobs.job import buffer_mb
 from corpusmill.jobs.ledger import Ledger
 from corpusmill.jobs.project import Project
-from corpusmill.jobs.stage import BASE_MB, MB, Stage
-from corpusmill.paths import JobId
+from corpusmill.jobs.stage import Stage
 
 #: Past this many slices, one for each shard in each 64 MB of text, documents travel through buckets of shards.
 MAX_SLICES = 2_000_000
@@ -48,8 +49,8 @@ def scattered_files(project: Project) -> list[Path]:
 
 
 def files_for_shard(project: Project, job: JobId) -> list[Path]:
-    (need,) = Shard().needs(project, job)
-    return [slices_of(project, need)] if need.stage == Regroup.name else scattered_files(project)
+    (need,) = ShardStage().needs(project, job)
+    return [slices_of(project, need)] if need.stage == RegroupStage.name else scattered_files(project)
 
 
 def _moving_mb(project: Project, text_bytes: float, documents: float, largest: float) -> float:
@@ -58,7 +59,7 @@ def _moving_mb(project: Project, text_bytes: float, documents: float, largest: f
     return BASE_MB + 3 * held + 5 * largest / MB
 
 
-class Layout(Stage):
+class LayoutStage(Stage):
     name = "layout"
 
     def needs(self, project: Project, job: JobId) -> Sequence[JobId]:
@@ -80,7 +81,7 @@ class Layout(Stage):
         return {"sources": notes["sources"], "splits": notes["splits"], "shards": notes["shards"]}
 
 
-class Scatter(Stage):
+class ScatterStage(Stage):
     name = "scatter"
     wildcards = ("source", "part")
     read_until = "shard"
@@ -101,7 +102,7 @@ class Scatter(Stage):
         return copies * kept.bytes, copies * kept.documents
 
 
-class Gather(Stage):
+class GatherStage(Stage):
     """The barrier that keeps the graph's edges at parts + shards."""
 
     name = "gather"
@@ -110,7 +111,7 @@ class Gather(Stage):
         return [JobId("layout"), *scatter_jobs(project)]
 
 
-class Regroup(Stage):
+class RegroupStage(Stage):
     name = "regroup"
     wildcards = ("bucket",)
     read_until = "shard"
@@ -126,7 +127,7 @@ class Regroup(Stage):
         return float(notes["bucket_width"] * notes["shards"]["train_00000"]["bytes"] / (500 * MB))
 
 
-class Shard(Stage):
+class ShardStage(Stage):
     name = "shard"
     wildcards = ("shard",)
     read_until = "verify"
@@ -148,4 +149,4 @@ class Shard(Stage):
         return float(project.ledger("layout").notes["shards"][job.names[0]]["bytes"] / (500 * MB))
 
 
-STAGES: list[Stage] = [Layout(), Scatter(), Gather(), Regroup(), Shard()]
+STAGES: list[Stage] = [LayoutStage(), ScatterStage(), GatherStage(), RegroupStage(), ShardStage()]

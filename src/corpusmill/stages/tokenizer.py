@@ -4,13 +4,14 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from corpusmill.base.errors import UserError
+from corpusmill.base.hashes import sha256_of
+from corpusmill.base.paths import JobId, Paths
+from corpusmill.base.units import BASE_MB, MB
 from corpusmill.config.tokenizer import LoadSettings, SampleSettings, TextSettings, TokenSettings, TrainSettings
-from corpusmill.errors import UserError
-from corpusmill.jobs.job import sha256_of
 from corpusmill.jobs.ledger import Ledger
 from corpusmill.jobs.project import Project
-from corpusmill.jobs.stage import BASE_MB, MB, Stage
-from corpusmill.paths import JobId, Paths
+from corpusmill.jobs.stage import Stage
 from corpusmill.reading.listing import local_files
 from corpusmill.tokenizer.budget import script_of
 from corpusmill.tokenizer.locate import is_hub_name
@@ -25,7 +26,7 @@ _CACHE_MB = 130
 
 def tokenizer_job(project: Project) -> JobId:
     """What token outputs wait for: the tokenizer, once it has proved to suit the text."""
-    return JobId(MeasureTokenizer.name)
+    return JobId(MeasureTokenizerStage.name)
 
 
 def encoder_mb(project: Project) -> float:
@@ -36,11 +37,11 @@ def encoder_mb(project: Project) -> float:
 
 
 def sample_file(paths: Paths) -> Path:
-    return paths.work(Sample.name, suffix=".parquet")
+    return paths.work(SampleStage.name, suffix=".parquet")
 
 
 def _builder(project: Project) -> JobId:
-    return JobId(LoadTokenizer.name if project.config.tokenizer.load else TrainTokenizer.name)
+    return JobId(LoadTokenizerStage.name if project.config.tokenizer.load else TrainTokenizerStage.name)
 
 
 def _has_run(stage: Stage, project: Project) -> bool:
@@ -55,7 +56,7 @@ def _split_settings(project: Project) -> dict[str, Any]:
     return {"seed": config.seed, "valid": config.shards.valid, "test": config.shards.test}
 
 
-class Sample(Stage):
+class SampleStage(Stage):
     name = "sample"
     read_until = "train_tokenizer"
 
@@ -88,7 +89,7 @@ class Sample(Stage):
             files = [file for source in config.sources for file in local_files(project, source).files]
             size = min(budget.default_mb(cheapest), sum(file.size for file in files) / MB)
         # Lowering `memory_mb` must not make a finished run an error.
-        if not (_has_run(self, project) and _has_run(TrainTokenizer(), project)):
+        if not (_has_run(self, project) and _has_run(TrainTokenizerStage(), project)):
             budget.require(size, cheapest, config.memory_mb, worst=costliest)
 
     def needs(self, project: Project, job: JobId) -> Sequence[JobId]:
@@ -115,12 +116,12 @@ class _Reported(Stage):
         return {"tokenizer": ledgers[0].notes} if ledgers else {}
 
 
-class TrainTokenizer(_Reported):
+class TrainTokenizerStage(_Reported):
     name = "train_tokenizer"
     libraries = ("tokenizers", "sentencepiece", "gigatoken")
 
     def needs(self, project: Project, job: JobId) -> Sequence[JobId]:
-        return [JobId(Sample.name)]
+        return [JobId(SampleStage.name)]
 
     def settings(self, project: Project, job: JobId) -> Any:
         setup = Setup(project.config)
@@ -128,7 +129,7 @@ class TrainTokenizer(_Reported):
         return values | {"train": setup.trainer, "rules": vars(setup.rules)}
 
     def memory_mb(self, project: Project, job: JobId) -> float:
-        sample = project.ledger(Sample.name).notes
+        sample = project.ledger(SampleStage.name).notes
         return Setup(project.config).budget.memory_mb(sample["bytes"] / MB, sample["scripts"])
 
     def minutes(self, project: Project, job: JobId) -> float:
@@ -136,7 +137,7 @@ class TrainTokenizer(_Reported):
         return self.memory_mb(project, job) / 40
 
 
-class LoadTokenizer(_Reported):
+class LoadTokenizerStage(_Reported):
     name = "load_tokenizer"
     libraries = ("tokenizers", "gigatoken")
     reads_work_files = False
@@ -159,7 +160,7 @@ class LoadTokenizer(_Reported):
         return 1000
 
 
-class MeasureTokenizer(_Reported):
+class MeasureTokenizerStage(_Reported):
     name = "measure_tokenizer"
 
     def targets(self, project: Project) -> Sequence[JobId]:
@@ -175,4 +176,4 @@ class MeasureTokenizer(_Reported):
         return BASE_MB + _READING_MB + encoder_mb(project) - _CACHE_MB
 
 
-STAGES: list[Stage] = [Sample(), TrainTokenizer(), LoadTokenizer(), MeasureTokenizer()]
+STAGES: list[Stage] = [SampleStage(), TrainTokenizerStage(), LoadTokenizerStage(), MeasureTokenizerStage()]

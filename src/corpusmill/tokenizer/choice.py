@@ -9,10 +9,10 @@ import numpy as np
 import orjson
 from tokenizers.pre_tokenizers import ByteLevel
 
-from corpusmill.corpus.tables import offsets_of
+from corpusmill.text.arrays import offsets_of
+from corpusmill.text.texts import Texts
 from corpusmill.tokenizer.encoder import open_backend
 from corpusmill.tokenizer.reference import Backend, Reference
-from corpusmill.tokenizer.texts import Texts
 from corpusmill.tokenizer.words import BertWordCache, WordCache
 
 #: The contents of a `tokenizer.json`, or of one of its sections.

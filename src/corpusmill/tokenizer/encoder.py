@@ -11,11 +11,11 @@ import pyarrow as pa
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
-from corpusmill.corpus.tables import offsets_of
-from corpusmill.errors import UserError
-from corpusmill.paths import Paths
+from corpusmill.base.errors import UserError
+from corpusmill.base.paths import Paths
+from corpusmill.text.arrays import offsets_of
+from corpusmill.text.texts import FlatIds, Texts
 from corpusmill.tokenizer.reference import Backend, Reference, whole_characters
-from corpusmill.tokenizer.texts import Encoded, Texts
 from corpusmill.tokenizer.words import BertWordCache, WordCache
 
 #: The reference encodes this much in the time that a fast path takes to start.
@@ -83,11 +83,11 @@ class Encoder:
     def vocab(self) -> dict[str, int]:
         return dict(self.reference.tokenizer.get_vocab())
 
-    def encode(self, texts: pa.Array | Sequence[str]) -> Encoded:
+    def encode(self, texts: pa.Array | Sequence[str]) -> FlatIds:
         """The ids of all texts in one flat array, and each text's number of ids. Nothing is added to a text."""
         return self._encode(Texts.of(texts))
 
-    def _encode(self, texts: Texts) -> Encoded:
+    def _encode(self, texts: Texts) -> FlatIds:
         self._encoded_bytes += len(texts.data)
         return (self.reference if self._encoded_bytes < SMALL_JOB_BYTES else self._fast).encode(texts)
 

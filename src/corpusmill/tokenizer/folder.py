@@ -9,10 +9,10 @@ from typing import Any
 import orjson
 from tokenizers import AddedToken, Tokenizer
 
+from corpusmill.base.errors import UserError
+from corpusmill.base.paths import Paths
 from corpusmill.config.tokenizer import TokenSettings
-from corpusmill.errors import UserError
 from corpusmill.jobs.job import Job
-from corpusmill.paths import Paths
 from corpusmill.tokenizer.choice import Spec, choose, for_gigatoken, steps
 from corpusmill.tokenizer.encoder import Choice, choice_file, prepared_file
 from corpusmill.tokenizer.reference import Reference

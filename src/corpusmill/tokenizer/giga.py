@@ -8,8 +8,8 @@ import psutil
 from numpy.typing import NDArray
 from tokenizers import Regex, normalizers
 
+from corpusmill.text.texts import FlatIds, Texts, lengths_of
 from corpusmill.tokenizer.reference import Backend, Reference
-from corpusmill.tokenizer.texts import Encoded, Texts, lengths_of
 
 #: gigatoken remembers every word that it meets and has no limit, so it is replaced once the process grew this much.
 CACHE_BYTES = 60_000_000
@@ -33,7 +33,7 @@ class Gigatoken(Backend):
         self._encode = gigatoken.Tokenizer.from_json(self._definition).backend.encode
         self._limit: int | None = None
 
-    def encode_batch(self, texts: Texts) -> Encoded:
+    def encode_batch(self, texts: Texts) -> FlatIds:
         # One call per text: the library's batch call is no faster and imports Awkward Array, which takes 0.2 s.
         documents = texts.as_bytes()
         rows = list(map(self._encode, documents))

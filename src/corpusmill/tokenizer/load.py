@@ -9,8 +9,8 @@ from typing import Any
 import orjson
 from tokenizers import AddedToken, Tokenizer, models
 
+from corpusmill.base.errors import UserError
 from corpusmill.config.tokenizer import Tokenizer as Settings
-from corpusmill.errors import UserError
 from corpusmill.tokenizer import bpe, wordpiece
 from corpusmill.tokenizer.folder import USUAL_TOKENS, Bundle, unused_names
 from corpusmill.tokenizer.locate import Located

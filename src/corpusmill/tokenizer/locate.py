@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from corpusmill.errors import UserError
+from corpusmill.base.errors import UserError
 
 Kind = Literal["tokenizer.json", "gpt2", "vocab.txt", "sentencepiece", "sentencepiece vocab"]
 

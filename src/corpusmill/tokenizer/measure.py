@@ -9,8 +9,8 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from corpusmill import units
-from corpusmill.corpus.tables import offsets_of
+from corpusmill.base import units
+from corpusmill.text.arrays import offsets_of
 from corpusmill.tokenizer.encoder import Encoder
 
 EXAMPLE_CHARS = 300

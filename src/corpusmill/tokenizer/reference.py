@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
-from corpusmill.corpus.tables import offsets_of
-from corpusmill.tokenizer.texts import Encoded, Texts, lengths_of
+from corpusmill.text.arrays import offsets_of
+from corpusmill.text.texts import FlatIds, Texts, lengths_of
 
 #: Before a space, a line break, or a full stop or comma of the Latin or CJK kind; failing that, any character.
 _LIKELY_CUT = re.compile(rb"(?<=\S)(?:[ \n.,]|\xe3\x80[\x81\x82]|\xef\xbc\x8c)")
@@ -29,9 +29,9 @@ class Backend(ABC):
     reference: "Reference"
 
     @abstractmethod
-    def encode_batch(self, texts: Texts) -> Encoded: ...
+    def encode_batch(self, texts: Texts) -> FlatIds: ...
 
-    def encode(self, texts: Texts) -> Encoded:
+    def encode(self, texts: Texts) -> FlatIds:
         long = np.flatnonzero(np.diff(texts.offsets) > self.batch_bytes).tolist()
         cuts = [texts.offsets[i] + cut for i in long for cut in self.reference.cuts(texts[i], self.batch_bytes)]
         places = np.searchsorted(texts.offsets, cuts)
@@ -65,7 +65,7 @@ class Reference(Backend):
         encodings = self.tokenizer.encode_batch_fast([text.decode() for text in texts], add_special_tokens=False)
         return [encoding.ids for encoding in encodings]
 
-    def encode_batch(self, texts: Texts) -> Encoded:
+    def encode_batch(self, texts: Texts) -> FlatIds:
         rows = self.ids(texts.as_bytes())
         return np.fromiter(chain.from_iterable(rows), np.uint32), lengths_of(rows)
 

@@ -14,10 +14,11 @@ import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
 from corpusmill.corpus import draws, tables
-from corpusmill.corpus.index import KEPT, Rows, SourceIndex
-from corpusmill.corpus.tables import offsets_of
+from corpusmill.corpus.index import KEPT, IndexRows, SourceIndex
 from corpusmill.jobs.project import Project
-from corpusmill.tokenizer.texts import Texts
+from corpusmill.text.arrays import BATCH_BYTES, offsets_of
+from corpusmill.text.scripts import HAN, KANA, KHMER, THAI_TO_BURMESE
+from corpusmill.text.texts import Texts
 
 #: Passages let a sample stop inside a huge document, and keep the trainers' batches small.
 PASSAGE_BYTES = 4_000
@@ -30,12 +31,12 @@ def script_bytes(data: NDArray[np.uint8]) -> Counter[str]:
     places = np.flatnonzero(data >= 0xE0)
     blocks = np.bincount((data[places] & 0x1F).astype(np.uint16) << 6 | data[places + 1] & 0x3F, minlength=0x400)
 
-    def within(*ranges: tuple[int, int]) -> int:
-        return 3 * sum(int(blocks[start >> 6 : stop >> 6].sum()) for start, stop in ranges)
+    def within(*ranges: range) -> int:
+        return 3 * sum(int(blocks[span.start >> 6 : span.stop >> 6].sum()) for span in ranges)
 
-    latin, han = int(np.count_nonzero(data < 0x80)), within((0x3400, 0xA000))
-    # Thai, Lao, Tibetan and Burmese; Khmer; kana.
-    unspaced = within((0x0E00, 0x1080), (0x1780, 0x1800), (0x3040, 0x3100))
+    latin = int(np.count_nonzero(data < 0x80))
+    han = within(HAN)
+    unspaced = within(THAI_TO_BURMESE, KHMER, KANA)
     return Counter(latin=latin, other=len(data) - latin - han - unspaced, han=han, unspaced=unspaced)
 
 
@@ -59,12 +60,12 @@ class Pool:
         self._index = SourceIndex(project, source)
         self.bytes = sum(int(rows["bytes"][self._eligible(rows)].sum()) for _, rows in self._index.chunks())
 
-    def _eligible(self, rows: Rows) -> NDArray[np.bool_]:
+    def _eligible(self, rows: IndexRows) -> NDArray[np.bool_]:
         wanted = np.isin(draws.splits(rows["id"], self._project.config), self._splits)
         wanted &= rows["verdict"] == KEPT
         return wanted
 
-    def _bins(self, rows: Rows) -> NDArray[np.int64]:
+    def _bins(self, rows: IndexRows) -> NDArray[np.int64]:
         return (draws.draw(rows["id"], self._project.config.seed, "sample") >> np.uint64(64 - _BIN_BITS)).astype(
             np.int64
         )
@@ -99,7 +100,7 @@ class Pool:
                 out.write(texts.data.data)
                 lengths.append(np.diff(passages.offsets).astype(np.uint16))
                 ranks.append((draws.draw(passage_ids, self._project.config.seed, "passage") >> 32).astype(np.uint32))
-                for batch in passages.batches(tables.BATCH_BYTES, len(passages)):
+                for batch in passages.batches(BATCH_BYTES, len(passages)):
                     drawn.scripts.update(script_bytes(batch.data))
         drawn.lengths, drawn.ranks = np.concatenate(lengths), np.concatenate(ranks)
         return drawn
@@ -130,7 +131,7 @@ class Drawn:
         keep[order[: max(1, int(np.searchsorted(np.cumsum(self.lengths[order], dtype=np.int64), size, "right")))]] = (
             True
         )
-        step = tables.BATCH_BYTES // PASSAGE_BYTES
+        step = BATCH_BYTES // PASSAGE_BYTES
         with self.file.open("rb") as file:
             for start in range(0, len(keep), step):
                 offsets = offsets_of(self.lengths[start : start + step])

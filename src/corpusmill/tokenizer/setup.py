@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from corpusmill.base.errors import UserError
 from corpusmill.config import Config
-from corpusmill.config.languages import base_code
 from corpusmill.config.tokenizer import SampleSettings, TextSettings, Trainer, TrainSettings
-from corpusmill.errors import UserError
+from corpusmill.text.languages import base_code
 from corpusmill.tokenizer.budget import Budget
 from corpusmill.tokenizer.locate import Located, locate
 from corpusmill.tokenizer.rules import TextRules

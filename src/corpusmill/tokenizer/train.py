@@ -8,9 +8,9 @@ from dataclasses import dataclass
 import numpy as np
 from tokenizers import normalizers
 
+from corpusmill.base.errors import UserError
 from corpusmill.config.tokenizer import Tokenizer as Settings
 from corpusmill.config.tokenizer import Trainer
-from corpusmill.errors import UserError
 from corpusmill.tokenizer import bpe, wordpiece
 from corpusmill.tokenizer.folder import Bundle, unused_names
 from corpusmill.tokenizer.rules import TextRules

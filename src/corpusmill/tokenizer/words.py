@@ -11,9 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 from tokenizers import normalizers
 
-from corpusmill.corpus.tables import offsets_of
+from corpusmill.text.arrays import offsets_of
+from corpusmill.text.texts import FlatIds, Texts, lengths_of
 from corpusmill.tokenizer.reference import Backend, Reference
-from corpusmill.tokenizer.texts import Encoded, Texts, lengths_of
 
 #: A full cache starts afresh.
 CACHE_BYTES = 70_000_000
@@ -95,7 +95,7 @@ class WordCache(Backend):
         starts[:-2] = (np.frombuffer(data, np.uint8)[:-1] == ord(" ")) & ~_flags(data, self._MAYBE_SPACE)[1:]
         return data, starts
 
-    def encode_new(self, words: list[bytes]) -> Encoded:
+    def encode_new(self, words: list[bytes]) -> FlatIds:
         return self.reference.encode(Texts.of_bytes(words))
 
     def _learn(self, words: list[bytes]) -> None:
@@ -104,7 +104,7 @@ class WordCache(Backend):
         self._ids.frombytes(ids.tobytes())
         self._bytes += _ENTRY_BYTES * len(words) + sum(map(len, words)) + ids.nbytes
 
-    def encode_batch(self, texts: Texts) -> Encoded:
+    def encode_batch(self, texts: Texts) -> FlatIds:
         if self._bytes > CACHE_BYTES:
             self._clear()
         data, is_start = self.split(texts.data.tobytes())
@@ -151,7 +151,7 @@ class BertWordCache(WordCache):
             starts[wide[(first >= 0xE5) & (first <= 0xE9) | (first == 0xE4) & (second >= 0xB8)]] = True
         return data.lower() if self._lowercase else data, starts
 
-    def encode_new(self, words: list[bytes]) -> Encoded:
+    def encode_new(self, words: list[bytes]) -> FlatIds:
         """A run of letters goes straight to the model, in a quarter of the time that the whole pipeline takes."""
         tokenize, plain = self.reference.tokenizer.model.tokenize, self._plain
         bare = [word.lstrip(b" ") for word in words]

@@ -3,10 +3,10 @@
 import shutil
 from pathlib import Path
 
+from corpusmill.base.paths import JobId
+from corpusmill.base.units import MB
 from corpusmill.jobs.project import Project
-from corpusmill.jobs.stage import MB
 from corpusmill.jobs.state import State
-from corpusmill.paths import JobId
 from corpusmill.reading.pieces import pieces_path, read_pieces
 from corpusmill.stages import all_stages
 from corpusmill.workflow import slurm

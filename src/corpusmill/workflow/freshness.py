@@ -3,13 +3,14 @@
 from contextlib import suppress
 from dataclasses import dataclass
 
+from corpusmill.base.hashes import fingerprint
+from corpusmill.base.paths import JobId
 from corpusmill.jobs.history import stored_ledgers
-from corpusmill.jobs.keys import fingerprint, recipe
+from corpusmill.jobs.keys import recipe
 from corpusmill.jobs.ledger import Ledger
 from corpusmill.jobs.project import Project
-from corpusmill.paths import JobId
 from corpusmill.stages import all_stages
-from corpusmill.stages.final import Closing
+from corpusmill.stages.report import Closing
 
 
 @dataclass(frozen=True)

@@ -7,10 +7,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from corpusmill.errors import UserError
+from corpusmill.base.errors import UserError
+from corpusmill.base.paths import Paths
 from corpusmill.jobs.history import jobs_under
 from corpusmill.jobs.state import State
-from corpusmill.paths import Paths
 from corpusmill.workflow import slurm
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import psutil
 
-from corpusmill.jobs.stage import MB
+from corpusmill.base.units import MB
 
 #: For each cgroup version: its folder, the limit, the usage, and the part of the usage that is only cached files.
 _CGROUPS = {

@@ -10,12 +10,14 @@ from typing import Any
 
 import orjson
 
+from corpusmill.base.hashes import fingerprint
+from corpusmill.base.paths import JobId
+from corpusmill.base.versions import version_of
 from corpusmill.config import Config
 from corpusmill.config.loading import check_config, refuse_repeated_keys
-from corpusmill.jobs.keys import RUN_VERSIONS, fingerprint, recipe, version_of
+from corpusmill.jobs.keys import RUN_VERSIONS, recipe
 from corpusmill.jobs.project import Project
 from corpusmill.jobs.stage import Stage
-from corpusmill.paths import JobId
 from corpusmill.stages import all_stages
 from corpusmill.workflow import session
 

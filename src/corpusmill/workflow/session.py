@@ -8,11 +8,11 @@ from typing import Any
 
 import orjson
 
-from corpusmill.errors import UserError
-from corpusmill.final.files import adopt_orphans, refuse_foreign_manifest
-from corpusmill.final.summary import summary
+from corpusmill.base.errors import UserError
+from corpusmill.base.paths import JobId
 from corpusmill.jobs.project import Project
-from corpusmill.paths import JobId
+from corpusmill.report.files import adopt_orphans, refuse_foreign_manifest
+from corpusmill.report.summary import summary
 from corpusmill.stages import all_stages
 from corpusmill.workflow import failures, freshness
 from corpusmill.workflow.guard import sole_run

@@ -4,7 +4,7 @@ import getpass
 import subprocess
 from pathlib import Path
 
-from corpusmill.errors import UserError
+from corpusmill.base.errors import UserError
 
 
 def _squeue(*options: str) -> list[str]:

@@ -11,13 +11,13 @@ from typing import Any, TypeVar
 import huggingface_hub
 from huggingface_hub.errors import HfHubHTTPError
 
+from corpusmill.base.errors import UserError
 from corpusmill.config import Source
 from corpusmill.config.download import HubDataset
 from corpusmill.download.cache import pinned
 from corpusmill.download.fetcher import Fetcher
 from corpusmill.download.remote import Checksum, Failure, Listing, Remote, Unreachable
 from corpusmill.download.web import refusal, root_cause, user_agent
-from corpusmill.errors import UserError
 
 T = TypeVar("T")
 _ENDINGS = {

@@ -13,11 +13,11 @@ from urllib.parse import unquote, urlsplit
 
 import orjson
 
+from corpusmill.base.addresses import check_url, identity, is_http, shown
+from corpusmill.base.errors import UserError
 from corpusmill.config import Source
-from corpusmill.download.addresses import check_url, identity, is_http, shown
 from corpusmill.download.remote import Failure, Listing, Remote
 from corpusmill.download.stores import list_objects
-from corpusmill.errors import UserError
 
 if TYPE_CHECKING:
     from corpusmill.download.fetcher import Fetcher

@@ -6,15 +6,15 @@ from corpusmill.reading.formats.base import Reader
 
 #: Module and class. A job imports only the one that it needs.
 _READERS = {
-    "wikipedia": ("wiki", "Wikipedia"),
-    "wikiextractor": ("wiki", "WikiExtractor"),
-    "gutenberg": ("plain", "Gutenberg"),
-    "text": ("plain", "Text"),
-    "lines": ("plain", "Lines"),
-    "jsonl": ("jsonl", "Jsonl"),
-    "parquet": ("parquet", "Parquet"),
-    "csv": ("delimited", "Csv"),
-    "wet": ("wet", "Wet"),
+    "wikipedia": ("wiki", "WikipediaReader"),
+    "wikiextractor": ("wiki", "WikiExtractorReader"),
+    "gutenberg": ("plain", "GutenbergReader"),
+    "text": ("plain", "TextReader"),
+    "lines": ("plain", "LinesReader"),
+    "jsonl": ("jsonl", "JsonlReader"),
+    "parquet": ("parquet", "ParquetReader"),
+    "csv": ("delimited", "CsvReader"),
+    "wet": ("wet", "WetReader"),
 }
 
 

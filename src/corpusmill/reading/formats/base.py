@@ -7,10 +7,10 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, ClassVar
 
-from corpusmill.errors import UserError
-from corpusmill.reading.context import Block, Layout, Member, Reading
-from corpusmill.reading.encoding import UTF8, decode_utf8, detect, is_utf8
+from corpusmill.base.errors import UserError
+from corpusmill.reading.context import Block, FileLayout, Member, Reading
 from corpusmill.reading.streams import Stream
+from corpusmill.text.encoding import UTF8, decode_utf8, detect, is_utf8
 
 if TYPE_CHECKING:
     from corpusmill.reading.rows import Rows
@@ -32,22 +32,22 @@ class Reader(ABC):
     def parse(self, block: Block, rows: Rows) -> None:
         """Add every record of the block to `rows`, the bad ones too."""
 
-    def layout(self, sample: bytes, name: str) -> tuple[Layout, int]:
+    def layout(self, sample: bytes, name: str) -> tuple[FileLayout, int]:
         """What the start of a file says about the rest, and the length of its header."""
         return {}, 0
 
-    def boundary(self, data: bytes, layout: Layout) -> int:
+    def boundary(self, data: bytes, layout: FileLayout) -> int:
         """The end of the last whole record in `data`, which starts with a record. 0 if there is none."""
         return data.rfind(b"\n") + 1
 
-    def check_end(self, tail: bytes, layout: Layout, name: str) -> None:  # noqa: B027
+    def check_end(self, tail: bytes, layout: FileLayout, name: str) -> None:  # noqa: B027
         """Raise `Damaged` unless `tail`, which follows the last boundary, is how a complete file ends."""
 
     def blocks(self, member: Member) -> Iterator[Block]:
         layout, line = self.open(member)
         return self.frames(member, layout, line)
 
-    def open(self, member: Member) -> tuple[Layout, int]:
+    def open(self, member: Member) -> tuple[FileLayout, int]:
         """Move to the first record. Returns the layout and that record's line."""
         try:
             self.recode(member)
@@ -81,7 +81,7 @@ class Reader(ABC):
         if sample.startswith(codecs.BOM_UTF8):
             member.stream.read(len(codecs.BOM_UTF8))
 
-    def frames(self, member: Member, layout: Layout, line: int, *, to_end: bool = True) -> Iterator[Block]:
+    def frames(self, member: Member, layout: FileLayout, line: int, *, to_end: bool = True) -> Iterator[Block]:
         """The rest of the stream in blocks. Without `to_end`, the stream is a range that stops short of the end."""
         stream, limit = member.stream, self.reading.record_limit
         offset, data = stream.position, b""

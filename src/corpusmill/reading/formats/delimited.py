@@ -8,11 +8,11 @@ from functools import cache
 from itertools import islice
 from typing import TYPE_CHECKING
 
-from corpusmill.errors import UserError
-from corpusmill.reading.context import Block, Layout
-from corpusmill.reading.encoding import decode_utf8
+from corpusmill.base.errors import UserError
+from corpusmill.reading.context import Block, FileLayout
 from corpusmill.reading.formats.base import Reader
 from corpusmill.reading.formats.fields import no_such_field, spelled
+from corpusmill.text.encoding import decode_utf8
 
 if TYPE_CHECKING:
     from corpusmill.reading.rows import Rows
@@ -71,8 +71,8 @@ def _distinct(names: list[str]) -> list[str]:
     return result
 
 
-class Csv(Reader):
-    def layout(self, sample: bytes, name: str) -> tuple[Layout, int]:
+class CsvReader(Reader):
+    def layout(self, sample: bytes, name: str) -> tuple[FileLayout, int]:
         if not sample.strip():
             return {"delimiter": ",", "header": [], "quoted": False}, 0
         if self.source.columns:
@@ -128,7 +128,7 @@ class Csv(Reader):
             at = row.end()
         return False
 
-    def boundary(self, data: bytes, layout: Layout) -> int:
+    def boundary(self, data: bytes, layout: FileLayout) -> int:
         if not layout["quoted"] or b'"' not in data:
             return super().boundary(data, layout)
         complete = _grammar(layout["delimiter"])[1].match(data)

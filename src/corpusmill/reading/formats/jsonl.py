@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import orjson
 
-from corpusmill.reading.context import Block, Layout
+from corpusmill.reading.context import Block, FileLayout
 from corpusmill.reading.formats.base import Reader
 from corpusmill.reading.formats.fields import add_fields, take
 from corpusmill.reading.streams import Damaged
@@ -41,16 +41,16 @@ def _objects(data: bytes) -> Iterator[tuple[int, int]]:
                 yield start, at
 
 
-class Jsonl(Reader):
-    def layout(self, sample: bytes, name: str) -> tuple[Layout, int]:
+class JsonlReader(Reader):
+    def layout(self, sample: bytes, name: str) -> tuple[FileLayout, int]:
         return {"shape": "array" if _ARRAY.match(sample) else "spread" if _SPREAD.match(sample) else "lines"}, 0
 
-    def boundary(self, data: bytes, layout: Layout) -> int:
+    def boundary(self, data: bytes, layout: FileLayout) -> int:
         if layout["shape"] == "lines":
             return super().boundary(data, layout)
         return max((end for _, end in _objects(data)), default=0)
 
-    def check_end(self, tail: bytes, layout: Layout, name: str) -> None:
+    def check_end(self, tail: bytes, layout: FileLayout, name: str) -> None:
         if layout["shape"] != "lines" and b"{" in tail:
             raise Damaged(name, "a JSON object is never closed")
         if layout["shape"] == "array" and b"]" not in tail:

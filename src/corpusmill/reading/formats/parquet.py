@@ -11,7 +11,7 @@ from typing import IO, TYPE_CHECKING, Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from corpusmill.errors import UserError
+from corpusmill.base.errors import UserError
 from corpusmill.reading.archives import damage_to, seekable
 from corpusmill.reading.context import BLOCK_BYTES, Block, Member
 from corpusmill.reading.formats.base import Reader
@@ -29,7 +29,7 @@ def _open(file: Path | IO[bytes]) -> pq.ParquetFile:
     return pq.ParquetFile(file, pre_buffer=False, buffer_size=BLOCK_BYTES, page_checksum_verification=True)
 
 
-def row_groups(path: Path, name: str) -> list[tuple[int, int]]:
+def row_group_sizes(path: Path, name: str) -> list[tuple[int, int]]:
     """The rows and the uncompressed bytes of each row group."""
     with damage_to(name, "Parquet", *_ERRORS), _open(path) as file:
         groups = map(file.metadata.row_group, range(file.num_row_groups))
@@ -49,7 +49,7 @@ def _records(columns: dict[str, list[Any]]) -> list[dict[str, Any]]:
     return [dict(zip(columns, values, strict=True)) for values in zip(*columns.values(), strict=True)]
 
 
-class Parquet(Reader):
+class ParquetReader(Reader):
     def blocks(self, member: Member, start: int = 0, end: int | None = None) -> Iterator[Block]:
         """The rows from `start` to `end`, counted from 0."""
         if not MAGIC.startswith(member.stream.peek(4)):

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING
 
 from corpusmill.reading.archives import ZIP_MAGIC
 from corpusmill.reading.context import Block, Member
-from corpusmill.reading.encoding import UTF8, detect, is_utf8
 from corpusmill.reading.formats.base import Reader
+from corpusmill.text.encoding import UTF8, detect, is_utf8
 
 if TYPE_CHECKING:
     from corpusmill.reading.rows import Rows
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 _BINARY = re.compile(rb"%PDF-|PAR1\x15|\xd0\xcf\x11\xe0|\x89PNG|\xff\xd8\xff")
 
 
-class Lines(Reader):
+class LinesReader(Reader):
     """Position: the line. Blank lines are not documents."""
 
     def parse(self, block: Block, rows: Rows) -> None:
@@ -30,7 +30,7 @@ class Lines(Reader):
         rows.extend(block, numbers, lines if valid else list(map(self.utf8, lines)))
 
 
-class Text(Reader):
+class TextReader(Reader):
     """Position: 0. An EPUB is read as the text of its chapters."""
 
     divisible = False
@@ -77,9 +77,9 @@ class Text(Reader):
         rows.add(block, 0, text, None, title=block.file.rpartition("/")[2])
 
 
-class Gutenberg(Text):
+class GutenbergReader(TextReader):
     def _add_book(self, block: Block, text: str, meta: dict[str, str], rows: Rows) -> None:
-        from corpusmill.books.gutenberg import read_book
+        from corpusmill.reading.books.gutenberg import read_book
 
         # Blank lines keep the paragraphs from being joined like wrapped lines.
         book = read_book(text.encode(), file=block.file, encoding=UTF8, counts=self.reading.counts)
@@ -88,7 +88,7 @@ class Gutenberg(Text):
 
     def _add_text(self, block: Block, encoding: str, rows: Rows) -> None:
         """A book's header may name its encoding, so `read_book` decides for itself."""
-        from corpusmill.books.gutenberg import read_book
+        from corpusmill.reading.books.gutenberg import read_book
 
         counts = self.reading.counts
         rows.add_record(block, read_book(block.data, file=block.file, encoding=self.source.encoding, counts=counts))

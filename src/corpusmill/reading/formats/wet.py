@@ -6,11 +6,11 @@ import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from corpusmill.errors import UserError
-from corpusmill.reading.context import Block, Layout, Member
-from corpusmill.reading.encoding import decode_utf8
+from corpusmill.base.errors import UserError
+from corpusmill.reading.context import Block, FileLayout, Member
 from corpusmill.reading.formats.base import Reader
 from corpusmill.reading.streams import Damaged
+from corpusmill.text.encoding import decode_utf8
 
 if TYPE_CHECKING:
     from corpusmill.reading.rows import Rows
@@ -36,16 +36,16 @@ def _records(data: bytes) -> Iterator[tuple[re.Match[bytes], re.Match[bytes]]]:
         at = ending.end()
 
 
-class Wet(Reader):
+class WetReader(Reader):
     def recode(self, member: Member) -> None:
         """WET is UTF-8, and its lengths count the bytes as they are."""
 
-    def layout(self, sample: bytes, name: str) -> tuple[Layout, int]:
+    def layout(self, sample: bytes, name: str) -> tuple[FileLayout, int]:
         if not _HEADERS.match(sample) and not b"WARC/".startswith(sample[:5]):
             raise UserError(f"{name} does not start with a WARC record. Correct `format`, or add it to `exclude`.")
         return {"file": name}, 0
 
-    def boundary(self, data: bytes, layout: Layout) -> int:
+    def boundary(self, data: bytes, layout: FileLayout) -> int:
         end = max((ending.end() for _, ending in _records(data)), default=0)
         # Without this, a wrong length would be noticed only at the limit on a record's size.
         if not end and len(data) > 100_000:
@@ -55,7 +55,7 @@ class Wet(Reader):
                 self.check_end(data, layout, layout["file"])
         return end
 
-    def check_end(self, tail: bytes, layout: Layout, name: str) -> None:
+    def check_end(self, tail: bytes, layout: FileLayout, name: str) -> None:
         if tail.strip():
             raise Damaged(name, "a WARC record is cut off, or its Content-Length is wrong")
 

@@ -1,4 +1,4 @@
-"""`format: wikipedia` and `format: wikiextractor`: where their records end. `corpusmill.wiki` reads them."""
+"""`format: wikipedia` and `format: wikiextractor`: where their records end. `corpusmill.reading.wiki` reads them."""
 
 from __future__ import annotations
 
@@ -11,17 +11,17 @@ from io import BytesIO
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO, cast
 
-from corpusmill.errors import UserError
+from corpusmill.base.errors import UserError
 from corpusmill.reading import multistream
-from corpusmill.reading.archives import Budget
-from corpusmill.reading.context import Block, Layout, Member
-from corpusmill.reading.encoding import decode_utf8, detect
+from corpusmill.reading.archives import UnpackLimit
+from corpusmill.reading.context import Block, FileLayout, Member
 from corpusmill.reading.formats.base import Reader
 from corpusmill.reading.streams import Damaged, Stream
+from corpusmill.text.encoding import decode_utf8, detect
 
 if TYPE_CHECKING:
     from corpusmill.reading.rows import Rows
-    from corpusmill.wiki.dump import Site
+    from corpusmill.reading.wiki.dump import Site
 
 _DECLARATION = re.compile(rb"""\s*<\?xml[^>]*?encoding\s*=\s*["']([\w.-]+)["'][^>]*>""")
 _ROOT = b"<mediawiki>"
@@ -34,14 +34,14 @@ _CLOSED = re.compile(rb"</mediawiki\s*>\s*(?:<!--.*?-->\s*|\x1a)*\Z", re.DOTALL)
 
 @lru_cache(maxsize=8)
 def _site(header: str, file: str) -> Site:
-    from corpusmill.wiki.dump import read_site
+    from corpusmill.reading.wiki.dump import read_site
 
     stream = BytesIO(header.encode() + b"</mediawiki>")
     stream.name = file
     return read_site(stream)
 
 
-class Wikipedia(Reader):
+class WikipediaReader(Reader):
     """Position: the page's offset in the XML, or as `multistream` describes."""
 
     def encoding(self, sample: bytes) -> str:
@@ -53,7 +53,7 @@ class Wikipedia(Reader):
                 stated = stated or (None if declared.startswith("utf") else declared)
         return detect(sample, stated)
 
-    def layout(self, sample: bytes, name: str) -> tuple[Layout, int]:
+    def layout(self, sample: bytes, name: str) -> tuple[FileLayout, int]:
         body = _BODY.search(sample)
         header = sample[: body.start()] if body else sample
         if b"<!ENTITY" in header:
@@ -65,17 +65,17 @@ class Wikipedia(Reader):
         start = max(0, header.find(b"<mediawiki"))
         return {"header": decode_utf8(header[start:])}, len(header)
 
-    def boundary(self, data: bytes, layout: Layout) -> int:
+    def boundary(self, data: bytes, layout: FileLayout) -> int:
         end = data.rfind(b"</page>")
         return end + len(b"</page>") if end >= 0 else 0
 
-    def check_end(self, tail: bytes, layout: Layout, name: str) -> None:
+    def check_end(self, tail: bytes, layout: FileLayout, name: str) -> None:
         if not _CLOSED.search(tail):
             raise Damaged(name, "it ends without the closing </mediawiki> tag")
 
     def bzip2_blocks(self, name: str, path: Path, start: int = 0, end: int | None = None) -> Iterator[Block]:
         """The pages of the bzip2 streams from `start` to `end`."""
-        budget = Budget(name, path.stat().st_size, self.reading)
+        budget = UnpackLimit(name, path.stat().st_size, self.reading)
         first = next(multistream.segments(path, name, 0, None), (0, iter(())))[1] if start else None
         layout = self.open(Member(name, Stream(first)))[0] if first else None
         tail = b""
@@ -99,7 +99,7 @@ class Wikipedia(Reader):
         return super().blocks(member)
 
     def parse(self, block: Block, rows: Rows) -> None:
-        from corpusmill.wiki.dump import read_pages
+        from corpusmill.reading.wiki.dump import read_pages
 
         reading, start = self.reading, block.offset
         pages = partial(read_pages, file=block.file, source=self.source, counts=reading.counts, scratch=reading.scratch)
@@ -120,23 +120,23 @@ class Wikipedia(Reader):
             start, line = start + len(xml), line + xml.count(b"\n")
 
 
-class WikiExtractor(Reader):
+class WikiExtractorReader(Reader):
     """Position: the line on which a record starts."""
 
-    def layout(self, sample: bytes, name: str) -> tuple[Layout, int]:
+    def layout(self, sample: bytes, name: str) -> tuple[FileLayout, int]:
         return {"json": sample.lstrip().startswith(b"{")}, 0
 
-    def boundary(self, data: bytes, layout: Layout) -> int:
+    def boundary(self, data: bytes, layout: FileLayout) -> int:
         if layout["json"]:
             return super().boundary(data, layout)
         return max(data.rfind(end) + len(end) if end in data else 0 for end in (b"\n</doc>\n", b"\n</doc>\r\n"))
 
-    def check_end(self, tail: bytes, layout: Layout, name: str) -> None:
+    def check_end(self, tail: bytes, layout: FileLayout, name: str) -> None:
         if tail.lstrip().startswith(b"<") and not tail.rstrip().endswith(b"</doc>"):
             raise Damaged(name, "its last document has no closing </doc> tag")
 
     def parse(self, block: Block, rows: Rows) -> None:
-        from corpusmill.wiki.extractor_files import read_documents
+        from corpusmill.reading.wiki.extractor_files import read_documents
 
         following = block.line
         for data in (_LINE_START if block.layout["json"] else _DOC_START).split(block.data):

@@ -5,11 +5,13 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, ClassVar, Generic, TypeVar, cast
 
-from corpusmill.config.base import Section
+from corpusmill.base.paths import JobId
+from corpusmill.base.settings import Section
+from corpusmill.base.units import BASE_MB, MB
+from corpusmill.corpus.shards import SPLITS, number_of, split_of
 from corpusmill.jobs.ledger import Ledger
-from corpusmill.jobs.project import SPLITS, Project, split_of
-from corpusmill.jobs.stage import BASE_MB, MB, Stage
-from corpusmill.paths import JobId
+from corpusmill.jobs.project import Project
+from corpusmill.jobs.stage import Stage
 from corpusmill.stages import tokenizer
 
 Options = TypeVar("Options", bound=Section)
@@ -146,10 +148,6 @@ def written(project: Project, ledger: Ledger, suffix: str = "") -> Path:
     """The one file with this ending that a job wrote."""
     (name,) = (name for name in ledger.files if name.endswith(suffix))
     return project.paths.root / name
-
-
-def number_of(shard: str) -> int:
-    return int(shard.rpartition("_")[2])
 
 
 def nvidia_name(dataset: str, shard: str) -> str:

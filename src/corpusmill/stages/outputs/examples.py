@@ -6,23 +6,15 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from corpusmill.base.paths import JobId
+from corpusmill.base.units import MB
 from corpusmill.config.outputs import Bert, Electra
+from corpusmill.corpus.shards import SPLITS, number_of, split_of
 from corpusmill.jobs.job import buffer_mb
 from corpusmill.jobs.ledger import Ledger
-from corpusmill.jobs.project import SPLITS, Project, split_of
-from corpusmill.jobs.stage import MB
-from corpusmill.paths import JobId
+from corpusmill.jobs.project import Project
 from corpusmill.stages import tokenizer
-from corpusmill.stages.outputs.base import (
-    Options,
-    OutputStage,
-    SplitOutput,
-    TokenOutput,
-    noted,
-    number_of,
-    nvidia_name,
-    of_split,
-)
+from corpusmill.stages.outputs.base import Options, OutputStage, SplitOutput, TokenOutput, noted, nvidia_name, of_split
 
 #: Copies of one repeated document, or documents without tokens, can leave a shard this small with a single one.
 _FEW_DOCUMENTS = 4

@@ -6,11 +6,12 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from corpusmill.base.errors import UserError
 from corpusmill.config.outputs import UINT16_IDS, Llmc, Nanogpt, Nanotron
-from corpusmill.errors import UserError
+from corpusmill.corpus.shards import number_of, split_of
 from corpusmill.jobs.ledger import Ledger
-from corpusmill.jobs.project import Project, split_of
-from corpusmill.stages.outputs.base import OutputStage, SplitOutput, TokenOutput, documents_in, number_of, written
+from corpusmill.jobs.project import Project
+from corpusmill.stages.outputs.base import OutputStage, SplitOutput, TokenOutput, documents_in, written
 
 
 def short_name(split: str) -> str:

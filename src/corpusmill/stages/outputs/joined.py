@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from corpusmill.base.paths import JobId
+from corpusmill.base.units import BASE_MB, MB
 from corpusmill.config.outputs import Text
 from corpusmill.jobs.ledger import Ledger
 from corpusmill.jobs.project import Project
-from corpusmill.jobs.stage import BASE_MB, MB
-from corpusmill.paths import JobId
 from corpusmill.stages.outputs.base import OutputStage, written
 
 

@@ -7,12 +7,13 @@ from typing import Any
 
 import orjson
 
+from corpusmill.base.errors import UserError
+from corpusmill.base.paths import JobId
 from corpusmill.config.outputs import UINT16_IDS, Megatron
-from corpusmill.errors import UserError
+from corpusmill.corpus.shards import SPLITS
 from corpusmill.jobs.ledger import Ledger
-from corpusmill.jobs.project import SPLITS, Project
+from corpusmill.jobs.project import Project
 from corpusmill.outputs.checks import expect
-from corpusmill.paths import JobId
 from corpusmill.stages.outputs.base import OutputStage, SplitOutput, TokenOutput, documents_in, written
 
 

@@ -1,0 +1,1 @@
+"""What every layer may use: errors, units, paths, hashes and addresses."""

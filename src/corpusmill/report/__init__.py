@@ -1,0 +1,1 @@
+"""The final checks of a run, and its reports."""

@@ -1,0 +1,79 @@
+"""`report.json`: the run's ledgers, summed up."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from corpusmill.base.versions import version_of
+from corpusmill.corpus.accounts import Account
+from corpusmill.corpus.shards import SPLITS
+from corpusmill.jobs.ledger import Ledger
+from corpusmill.jobs.project import Project
+from corpusmill.report.accounts import ByStage, funnel
+from corpusmill.stages import all_stages
+
+FORMAT_VERSION = 1
+
+
+def build_report(project: Project, ledgers: ByStage) -> dict[str, Any]:
+    stages = {name: stage for name, stage in all_stages().items() if name in ledgers}
+    libraries = sorted({"corpusmill", "snakemake"}.union(*(stage.libraries for stage in stages.values())))
+    report = {
+        "format_version": FORMAT_VERSION,
+        "sources": {name: _source(funnel(ledgers, name)) for name in project.config.sources},
+        # Without a token output there is nothing to count tokens with.
+        "splits": {name: {"documents": 0, "tokens": None} for name in SPLITS},
+        "warnings": list(dict.fromkeys(text for name in stages for job in ledgers[name] for text in job.warnings)),
+        "stages": {name: _usage(ledgers[name]) for name in stages},
+        "versions": {name: version_of(name) for name in libraries},
+    }
+    for name, stage in stages.items():
+        _merge(report, stage.report(project, ledgers[name]))
+    _add_token_shares(report)
+    return report
+
+
+def _source(account: Account) -> dict[str, Any]:
+    dropped = sorted(account.dropped.items(), key=lambda entry: (-entry[1].documents, entry[0]))
+    return {
+        "read": account.read.documents,
+        "kept": account.kept.documents,
+        "dropped": {reason: tally.documents for reason, tally in dropped},
+        "repeated": account.repeated.documents,
+        "bytes": {
+            "read": account.read.bytes,
+            "kept": account.kept.bytes,
+            "dropped": {reason: tally.bytes for reason, tally in dropped},
+            "repeated": account.repeated.bytes,
+        },
+    }
+
+
+def _usage(ledgers: Sequence[Ledger]) -> dict[str, float]:
+    hungriest = max(ledgers, key=lambda ledger: ledger.usage["peak_mb"])
+    slowest = max(ledgers, key=lambda ledger: ledger.usage["seconds"])
+    return {
+        "jobs": len(ledgers),
+        "seconds": round(sum(ledger.usage["seconds"] for ledger in ledgers), 2),
+        "cpu_seconds": round(sum(ledger.usage["cpu_seconds"] for ledger in ledgers), 2),
+        "longest_seconds": slowest.usage["seconds"],
+        "requested_seconds": 60 * slowest.usage["requested_minutes"],
+        "peak_mb": hungriest.usage["peak_mb"],
+        "requested_mb": hungriest.usage["requested_mb"],
+        "written_bytes": sum(entry["size"] for ledger in ledgers for entry in ledger.files.values()),
+    }
+
+
+def _merge(report: dict[str, Any], addition: Mapping[str, Any]) -> None:
+    for key, value in addition.items():
+        if isinstance(value, Mapping):
+            _merge(report.setdefault(key, {}), value)
+        else:
+            report[key] = value
+
+
+def _add_token_shares(report: dict[str, Any]) -> None:
+    if training_tokens := report["splits"]["train"]["tokens"]:
+        for split in report["splits"].values():
+            split["tokens"] = split["tokens"] or 0
+        for source in report["sources"].values():
+            source["token_share"] = round(source.get("tokens", 0) / training_tokens, 5)

@@ -1,0 +1,60 @@
+"""`report.md`: a dataset card that says what went in, how it was made, and how to check a copy."""
+
+import re
+from typing import Any
+
+import yaml
+
+from corpusmill.base.hashes import sha256_of
+from corpusmill.jobs.project import Project
+from corpusmill.report.html import templates
+from corpusmill.report.html.frames import Report
+
+#: Of each source. A card with every Gutenberg book on it could not be read.
+FILES_SHOWN = 200
+#: As in `enwiki-20261101-pages-articles.xml.bz2` and `enwiki-2026-11-01-p10p1141529.xml.bz2`.
+_DUMP_DATE = re.compile(r"wik[a-z]*-(20\d\d)-?(\d\d)-?(\d\d)\b")
+_ORIGIN = ("wiki", "date", "dataset", "revision", "commit")
+
+
+def as_text(value: object) -> str:
+    """Markdown, tables and HTML read nothing into the result."""
+    return re.sub(r"[\\`*\[\]<>|&~$]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", " ".join(str(value).split()))
+
+
+def fenced(text: str, language: str = "") -> str:
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+    return f"{fence}{language}\n{text.rstrip()}\n{fence}"
+
+
+def render_card(project: Project, report: Report, settings: str) -> str:
+    sources = project.config.sources
+    header: dict[str, Any] = {"tags": ["pretraining", "corpusmill"]}
+    if languages := sorted({code for source in sources.values() for code in source.languages}):
+        header["language"] = languages
+    environment = templates(autoescape=False)
+    environment.filters |= {"text": as_text, "fenced": fenced}
+    return environment.get_template("report.md.jinja").render(
+        header=yaml.safe_dump(header),
+        report=report,
+        inputs={name: _inputs(project, name, report["sources"][name].get("download", {})) for name in sources},
+        files_shown=FILES_SHOWN,
+        manifest_sha256=sha256_of(project.paths.manifest),
+        settings=settings,
+    )
+
+
+def _inputs(project: Project, source: str, download: Report) -> dict[str, Any]:
+    urls = {file["name"]: file["url"] for file in download.get("files", ())}
+    files = [
+        file | {"name": urls.get(file["name"], file["name"])} for file in project.ledger("plan", source).notes["files"]
+    ]
+    facts = {"format": project.config.sources[source].format} | {
+        key: download[key] for key in _ORIGIN if key in download
+    }
+    dates = sorted({"-".join(found.groups()) for file in files if (found := _DUMP_DATE.search(file["name"]))})
+    if dumped := facts.pop("date", ", ".join(dates)):
+        facts["dump date"] = dumped
+    if download.get("failed"):
+        facts["failed downloads"] = download["failed"]
+    return {"facts": facts, "files": files}

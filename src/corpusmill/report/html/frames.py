@@ -1,0 +1,122 @@
+"""The report's figures as data frames, which feed both the tables and the charts."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import pandas as pd
+from markupsafe import Markup
+
+from corpusmill.base import units
+
+Report = Mapping[str, Any]
+
+_SHARE = "{:.1%}".format
+#: Any other number is shown as a count.
+_FORMATS: dict[str, Callable[[float], str]] = {
+    **dict.fromkeys(("text read", "text kept", "text", "written"), units.size),
+    **dict.fromkeys(("time", "CPU time", "longest job", "its request"), units.duration),
+    **dict.fromkeys(("share kept", "of the source", "share of tokens", "furthest from mean", "vocabulary use"), _SHARE),
+    "unknown tokens": "{:.3%}".format,
+    "bytes per token": "{:.2f}".format,
+    "epochs": "{:.3g}".format,
+}
+
+
+def to_html(frame: pd.DataFrame) -> Markup:
+    """pandas escapes every cell and heading."""
+    frame = frame.dropna(axis="columns", how="all")
+    numbers = frame.select_dtypes("number").columns
+    shown = frame.assign(
+        **{name: frame[name].map(_FORMATS.get(name, "{:,.0f}".format), na_action="ignore") for name in numbers}
+    )
+    classes = [f"text-{place}" for place, name in enumerate(frame.columns, 1) if name not in numbers]
+    return Markup(shown.to_html(index=False, border=0, na_rep="", justify="unset", classes=classes))
+
+
+def _frame(entries: Mapping[str, Mapping[str, Any]], key: str, headings: Mapping[str, str]) -> pd.DataFrame:
+    """A row for each entry, with the fields that `headings` names."""
+    rows = [[name, *map(entry.get, headings)] for name, entry in entries.items()]
+    return pd.DataFrame(rows, columns=[key, *headings.values()]).astype(dict.fromkeys(headings.values(), float))
+
+
+def sources(report: Report) -> pd.DataFrame:
+    entries = {
+        name: source
+        | {f"{kind}_bytes": source["bytes"][kind] for kind in ("read", "kept")}
+        | {"dropped": sum(source["dropped"].values()), "share": source["kept"] / max(1, source["read"])}
+        | ({"repeated": None, "epochs": None} if source["epochs"] == 1 else {})
+        for name, source in report["sources"].items()
+    }
+    headings = {"read": "read", "dropped": "dropped", "kept": "kept", "share": "share kept", "epochs": "epochs"}
+    headings |= {"repeated": "repeats", "read_bytes": "text read", "kept_bytes": "text kept"}
+    return _frame(entries, "source", headings | {"tokens": "training tokens", "token_share": "share of tokens"})
+
+
+def reasons(report: Report) -> pd.DataFrame:
+    rows = [
+        (name, reason, count, count / source["read"], source["bytes"]["dropped"][reason])
+        for name, source in report["sources"].items()
+        for reason, count in source["dropped"].items()
+    ]
+    return pd.DataFrame(rows, columns=["source", "reason", "documents", "of the source", "text"])
+
+
+def funnel(report: Report) -> pd.DataFrame:
+    """Documents by source and fate, with `kept` first and then the commonest reasons."""
+    fates = {name: {"kept": source["kept"]} | source["dropped"] for name, source in report["sources"].items()}
+    frame = pd.DataFrame(fates).T.fillna(0)
+    shares = frame.div(frame.sum(axis="columns").clip(lower=1), axis="index")
+    return frame[["kept", *shares.drop(columns="kept").sum().sort_values(ascending=False, kind="stable").index]]
+
+
+def lengths(report: Report) -> pd.DataFrame:
+    """Documents by source and by the power of two at which their bin starts."""
+    bins = {
+        name: {entry["from"].bit_length() - 1: entry["documents"] for entry in source["lengths"]}
+        for name, source in report["sources"].items()
+    }
+    powers = [power for counts in bins.values() for power in counts]
+    return pd.DataFrame(bins, range(min(powers), max(powers) + 1), dtype=float).fillna(0).T
+
+
+def languages(report: Report) -> pd.DataFrame:
+    found = {name: source["languages"] for name, source in report["sources"].items() if source["languages"]}
+    frame = pd.DataFrame(found, dtype=float).T.fillna(0)
+    return frame[frame.sum().sort_values(ascending=False, kind="stable").index]
+
+
+def splits(report: Report) -> pd.DataFrame:
+    headings = {"shards": "shards", "documents": "documents", "bytes": "text", "tokens": "tokens"}
+    return _frame(report["splits"], "split", headings | {"deviation": "furthest from mean"})
+
+
+def shards(report: Report) -> pd.DataFrame:
+    frame = _frame(report["shards"], "shard", {"bytes": "text"})
+    return frame.assign(split=frame["shard"].str.rpartition("_")[0])
+
+
+def tokenizer(report: Report) -> pd.DataFrame:
+    headings = {"bytes": "text", "tokens": "tokens", "bytes_per_token": "bytes per token"}
+    headings |= {"unknown_rate": "unknown tokens", "vocabulary_use": "vocabulary use"}
+    return _frame(report["tokenizer"]["sources"], "source", headings | {"round_trip_failures": "round-trip failures"})
+
+
+def stages(report: Report) -> pd.DataFrame:
+    headings = {"jobs": "jobs", "seconds": "time", "cpu_seconds": "CPU time"}
+    headings |= {"longest_seconds": "longest job", "requested_seconds": "its request"}
+    headings |= {"peak_mb": "peak MB", "requested_mb": "requested MB", "written_bytes": "written"}
+    return _frame(report["stages"], "stage", headings)
+
+
+def figures(entry: Mapping[str, Any], prefix: str = "") -> dict[str, str]:
+    """Whatever plain figures an output or a stage reports, under readable names."""
+    found: dict[str, str] = {}
+    for key, value in entry.items():
+        name = f"{prefix}{key}".replace("_", " ")
+        if isinstance(value, Mapping):
+            found |= figures(value, f"{name}: ")
+        elif isinstance(value, float):
+            found[name] = _SHARE(value) if "share" in key or "rate" in key else f"{value:,.3g}"
+        elif isinstance(value, int | str):
+            found[name] = f"{value:,}" if type(value) is int and not key.endswith("_id") else str(value)
+    return found

@@ -1,0 +1,22 @@
+"""`report.html`. It has no script and loads nothing, and its own policy forbids both."""
+
+from corpusmill.report.html import charts, frames, templates
+from corpusmill.report.html.frames import Report
+
+
+def render_page(report: Report, settings: str) -> str:
+    stages, languages = frames.stages(report), frames.languages(report)
+    with charts.styled():
+        images = {
+            "funnel": charts.shares(frames.funnel(report), "share of the documents read", wide=True),
+            "lengths": charts.lengths(frames.lengths(report)),
+            "languages": "" if languages.empty else charts.shares(languages, "share of the documents", wide=False),
+            "balance": charts.balance(frames.shards(report)),
+            "time": charts.usage(stages, ["CPU time"], "seconds, all jobs together"),
+            "memory": charts.usage(stages, ["requested MB", "peak MB"], "MB, for the job with the highest peak"),
+        }
+    named = {"sources": frames.sources(report), "reasons": frames.reasons(report), "splits": frames.splits(report)}
+    named |= {"stages": stages} | ({"tokenizer": frames.tokenizer(report)} if "tokenizer" in report else {})
+    shown = {name: frames.to_html(frame) for name, frame in named.items() if not frame.empty}
+    template = templates(autoescape=True).get_template("report.html.jinja")
+    return template.render(report=report, settings=settings, charts=images, tables=shown, figures=frames.figures)

@@ -1,0 +1,30 @@
+"""The few lines that end a run on the console."""
+
+from pathlib import Path
+from typing import Any
+
+from corpusmill.base.columns import table
+
+
+def summary(report: dict[str, Any], root: Path) -> str:
+    rows = [("source", "read", "dropped", "written", "")]
+    for name, source in report["sources"].items():
+        remarks = [f"{reason} {count:,}" for reason, count in source["dropped"].items()]
+        if source["repeated"]:
+            remarks.append(f"plus {source['repeated']:,} repeats written")
+        counts = (source["read"], sum(source["dropped"].values()), source["kept"])
+        rows.append((name, f"{counts[0]:,}", f"{counts[1]:,}", f"{counts[2]:,}", ", ".join(remarks)))
+    rows.append(("", "", "", "", ""))
+    rows.append(("split", "shards", "documents", "tokens", ""))
+    for name, split in report["splits"].items():
+        tokens = "-" if split["tokens"] is None else f"{split['tokens']:,}"
+        rows.append((name, f"{split['shards']:,}", f"{split['documents']:,}", tokens, ""))
+
+    results = sorted(
+        entry.name + "/" * entry.is_dir() for entry in root.iterdir() if entry.name not in ("work", "logs")
+    )
+    warnings = [f"Warning: {warning}" for warning in report["warnings"]]
+    size = report.get("tokenizer", {}).get("size", {}).get("explanation")
+    return "\n".join(
+        [*table(rows), "", *filter(None, [size]), *warnings, f"Results are in {root}: {', '.join(results)}"]
+    )

@@ -1,0 +1,1 @@
+"""Text as bytes, arrays and characters, whatever corpus it comes from."""
