@@ -1,11 +1,13 @@
-# corpusmill: from raw corpora to tokenized pretraining shards. See docs/architecture.md for the rule graph.
+# corpusmill: from raw corpora to tokenized pretraining shards. docs/architecture.md has the graph and a glossary.
+#
+# The rule `x` runs scripts/x.py. Its `marker` input makes it run when its ledger says that it is out of date.
 
 from pathlib import Path
 
 from snakemake.utils import min_version
 
 from corpusmill.config.model import SOURCE_NAME
-from corpusmill.workflow.mill import Mill, default_config
+from corpusmill.workflow.mill import default_config, open_mill
 
 min_version("9.27")
 
@@ -17,7 +19,7 @@ if not workflow.configfiles and "sources" not in config:
     configfile: default_config(HOME)
 
 
-mill = Mill(config, workflow, checkpoints, HOME)
+mill = open_mill(config, workflow, rules, checkpoints, HOME)
 
 
 wildcard_constraints:
@@ -26,11 +28,21 @@ wildcard_constraints:
 
 
 rule all:
+    """Target: the whole run, checked and reported."""
     default_target: True
     input:
-        mill.ledger("report_html"),
+        mill.results / "report.html",
+        mill.results / "report.md",
 
 
-for rule_file in sorted(HOME.glob("rules/*.smk")):
-
-    include: rule_file
+include: "rules/download.smk"
+include: "rules/reading.smk"
+include: "rules/clean.smk"
+include: "rules/dedup.smk"
+include: "rules/shuffle.smk"
+include: "rules/tokenizer.smk"
+include: "rules/outputs_megatron.smk"
+include: "rules/outputs_documents.smk"
+include: "rules/outputs_flat.smk"
+include: "rules/outputs_examples.smk"
+include: "rules/report.smk"

@@ -12,17 +12,19 @@ from corpus import Corpus, read_jsonl, up_to
 from measure import MB, ROOT, config_for, emptied, options, print_table, run_workflow
 
 from corpusmill.base.paths import Paths
-from corpusmill.clean.cleaner import Cleaner
-from corpusmill.clean.language import identify, identify_all
-from corpusmill.clean.megatron import detect_languages
-from corpusmill.clean.verdicts import failures
-from corpusmill.config.clean import Clean, SourceCleanSettings, resolve
+from corpusmill.config.clean import Clean, SourceCleanSettings
 from corpusmill.jobs.ledger import Ledger
-from corpusmill.stages.clean import gpt2_file
+from corpusmill.steps.measures.language import identify, identify_all
+from corpusmill.steps.measures.megatron import detect_languages
 from corpusmill.text.arrays import BATCH_BYTES
 from corpusmill.text.languages import IN_LANGDETECT, LANGUAGES
 
 sys.path.append(str(ROOT / "tests"))
+from corpusmill.base.facts import as_json
+from corpusmill.clean.cleaner import clean_batch
+from corpusmill.clean.cleaning import Cleaning
+from corpusmill.clean.facts import ConcatenateFacts
+from corpusmill.steps.batches import Measured
 from support.cleaning import RULE_SETS, Run, datatrove_keeps, extracted
 from support.megatron_cleanup import plain_cleanup
 
@@ -43,12 +45,13 @@ def web_documents(corpus):
 
 def cleaned(texts, settings):
     """Which texts pass, and the CPU seconds for measuring and judging them once the tables are loaded."""
-    cleaning = resolve(Clean.model_validate(settings), SourceCleanSettings())
-    cleaner, rows = Cleaner(cleaning, "web", Paths(ROOT)), int(len(texts) * BATCH_BYTES / MB / megabytes(texts))
+    cleaning = Cleaning("web", Clean.model_validate(settings), SourceCleanSettings(), Paths(ROOT).gpt2)
+    rows = int(len(texts) * BATCH_BYTES / MB / megabytes(texts))
     batches = [extracted("web", texts[start : start + rows]) for start in range(0, len(texts), rows)]
 
     def passing(batch):
-        return ~np.logical_or.reduce([failure.rows for failure in failures(cleaner.clean(batch), cleaning)])
+        measured = Measured(clean_batch(cleaning, batch))
+        return ~np.logical_or.reduce([it.rows for step in cleaning.steps for it in step.rejections(measured)])
 
     passing(batches[0][:100])
     return timed(lambda: np.concatenate([passing(batch) for batch in batches]))
@@ -78,8 +81,9 @@ def megatron(corpus):
     texts, folder = web_documents(corpus), emptied(corpus.folder / "cleaning")
     with redirect_stdout(io.StringIO()):
         run = Run(folder, {"web": texts}, clean={"preset": "megatron"}, dedup={"method": "none"})
-    expected, counters = plain_cleanup(texts, gpt2_file(run.project.paths))
-    same = run.kept() == expected and Counter(run.project.ledger("concatenate", "web").notes["megatron"]) == counters
+    expected, counters = plain_cleanup(texts, run.project.paths.gpt2)
+    ours = run.project.ledger("concatenate", "web").facts(ConcatenateFacts).megatron
+    same = run.kept() == expected and Counter(as_json(ours)) == counters
     print(f"The megatron preset {'equals' if same else 'DIFFERS FROM'} the plain loop: {dict(counters)}\n")
     return same
 
@@ -111,17 +115,17 @@ def speed(corpus):
 def job_costs(corpus, path, stages, **settings):
     """Runs the workflow at `memory_mb: 500`. Gives each stage's ledgers, and whether all kept to their requests."""
     folder = emptied(corpus.folder / "jobs")
-    run_workflow(config_for(path, memory_mb=500, **settings), folder, "results/work/ledgers/dedup.json")
+    run_workflow(config_for(path, memory_mb=500, **settings), folder, "dedup")
     files = sorted(Paths(folder / "results").ledgers.rglob("*.json"))
     ledgers = {stage: [it for it in map(Ledger.read, files) if it.job.partition("/")[0] == stage] for stage in stages}
     usages = [ledger.usage for some in ledgers.values() for ledger in some]
-    return ledgers, all(usage["peak_mb"] <= usage["requested_mb"] for usage in usages)
+    return ledgers, all(usage.peak_mb <= usage.requested_mb for usage in usages)
 
 
 def cost_rows(name, ledgers):
     return [
-        [name, stage, f"{sum(it.usage['cpu_seconds'] for it in jobs):.1f}"]
-        + [max(it.usage[column] for it in jobs) for column in ("peak_mb", "requested_mb")]
+        [name, stage, f"{sum(it.usage.cpu_seconds for it in jobs):.1f}"]
+        + [max(getattr(it.usage, column) for it in jobs) for column in ("peak_mb", "requested_mb")]
         for stage, jobs in ledgers.items()
     ]
 

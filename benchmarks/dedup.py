@@ -12,6 +12,7 @@ from corpus import read_jsonl, write_jsonl
 from measure import ROOT, emptied, print_table
 
 sys.path.append(str(ROOT / "tests"))
+from corpusmill.dedup.facts import DedupFacts
 from support.cleaning import Run, planted_pair, random_words
 
 NEAR = {"clean": {"preset": "none"}, "dedup": {"method": "near"}}
@@ -60,7 +61,7 @@ def speed(corpus):
     _, seconds = timed(datatrove_minhash, corpus.web(4), emptied(corpus.folder / "datatrove"))
     theirs, size = megabytes(read_jsonl(corpus.web(4))) / seconds, megabytes(read_jsonl(corpus.web()))
     ledgers, _ = job_costs(corpus, corpus.web(), STAGES, **NEAR)
-    ours = size / sum(ledger.usage["cpu_seconds"] for jobs in ledgers.values() for ledger in jobs)
+    ours = size / sum(ledger.usage.cpu_seconds for jobs in ledgers.values() for ledger in jobs)
     row = [f"{ours:.1f}", f"{theirs:.2f}", f"{ours / theirs:.0f}"]
     print_table([f"MB/s on {size:.0f} MB", "datatrove, on 4 MB", "Ratio"], [row])
     return ours >= 30 * theirs
@@ -80,7 +81,7 @@ def memory(corpus):
         path = corpus.file(f"million-{share}.jsonl", lambda path, share=share: write_jsonl(path, million(share)))
         ledgers, within = job_costs(corpus, path, STAGES, **NEAR)
         rows += cost_rows(
-            f"{name} ({ledgers['dedup'][0].notes['summary']['removed']['near_duplicate']:,} removed)", ledgers
+            f"{name} ({ledgers['dedup'][0].facts(DedupFacts).summary.removed['near_duplicate']:,} removed)", ledgers
         )
         passed &= within
     print_table(COST_COLUMNS, rows)

@@ -40,7 +40,7 @@ def measure(label, folder, urls):
     project = Project(check_config(config))
     usage = project.ledger("download", "web").usage
     estimate = DownloadStage().memory_mb(project, JobId("download", ("web",)))
-    print(f"{label:>24}: {usage['cpu_seconds']:6.1f} CPU s, peak {usage['peak_mb']} MB of {estimate:.0f} estimated")
+    print(f"{label:>24}: {usage.cpu_seconds:6.1f} CPU s, peak {usage.peak_mb} MB of {estimate:.0f} estimated")
 
 
 def main():

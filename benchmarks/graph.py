@@ -5,6 +5,7 @@ from measure import config_for, emptied, options, run_workflow
 
 from corpusmill.base.paths import JobId, Paths
 from corpusmill.jobs.ledger import Ledger
+from corpusmill.shuffle.facts import LayoutFacts
 
 
 def main():
@@ -15,9 +16,10 @@ def main():
     config = config_for(corpus.large(5000), corpus.long_books(1000), clean={"preset": "none"})
     for count in (1536, 4950):
         config["shards"] = {"count": count}
-        run_workflow(config, folder, "--", str(layout.relative_to(folder)))
+        run_workflow(config, folder, "layout")
         ledger = Ledger.read(layout)
-        print(f"{count} shards: {ledger.notes['splits']['train']}, largest document {ledger.notes['largest']:,} bytes")
+        facts = ledger.facts(LayoutFacts)
+        print(f"{count} shards: {facts.splits['train']}, largest document {facts.largest:,} bytes")
         print(f"  layout: {ledger.usage}", *ledger.warnings, sep="\n  ")
     cost = run_workflow(config, folder, "--dry-run", "--quiet", "rules")
     jobs = [line.split()[1] for line in (folder / "console.txt").read_text().splitlines() if line.startswith("total")]

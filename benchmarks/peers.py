@@ -65,7 +65,7 @@ def datatrove(path, tokenizer_file, language):
     from datatrove.pipeline.readers import JsonlReader
     from datatrove.pipeline.tokens import MegatronDocumentTokenizer
 
-    from corpusmill.clean.language import identify_all
+    from corpusmill.steps.measures.language import identify_all
     from corpusmill.text.languages import LANGUAGES
 
     class Language(BaseFilter):

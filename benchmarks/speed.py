@@ -36,10 +36,9 @@ from corpusmill.base.paths import Paths
 from corpusmill.base.versions import version_of
 from corpusmill.cli.workspace import latest_run
 from corpusmill.corpus.tables import TableWriter, read_batches
-from corpusmill.estimate.trial import main_of
 from corpusmill.jobs.history import stored_ledgers
-from corpusmill.jobs.job import Job
 from corpusmill.stages import all_stages
+from corpusmill.stages.runner import Runner
 
 BERT = "google-bert/bert-base-uncased"
 ONE_THREAD = {"RAYON_NUM_THREADS": "1", "OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
@@ -65,7 +64,7 @@ def megabytes(path):
 
 def job_command(folder, job):
     (config,) = Paths(folder / "results").configs.iterdir()
-    return [sys.executable, ROOT / "scripts" / f"{all_stages()[job[0]].script or job[0]}.py", config, *job[1]]
+    return [sys.executable, ROOT / "scripts" / all_stages()[job[0]].script_name, config, *job[1]]
 
 
 class Bench:
@@ -121,8 +120,7 @@ class Bench:
             for stage in takewhile(lambda stage: stage.name != "report", all_stages().values()):
                 for job in stored_ledgers(project.paths):
                     if job.stage == stage.name != "load_tokenizer":
-                        with Job(project, stage, *job.names) as running:
-                            main_of(stage)(running)
+                        Runner(project).run(job)
             return time.process_time() - started
 
     def stage_shares(self):

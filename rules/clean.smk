@@ -1,62 +1,79 @@
-# Extracted parts in; repaired, measured parts and one index of verdicts for each source out.
+# Step 3 of 8, the corpus: repaired and measured parts, and an index of verdicts for each source. Next: dedup.smk.
+#
+# This ends the corpus. Nothing up to here depends on a setting of the later steps.
 
 
 rule fetch_gpt2:
+    """Fetch GPT-2's tokenizer, for `clean.min_tokens`."""
     input:
-        mill.needs("fetch_gpt2"),
+        marker=mill.rerun_if_stale("fetch_gpt2"),
     output:
-        mill.ledger("fetch_gpt2"),
+        mill.corpus / "fetch_gpt2/tokenizer.json",
     log:
-        mill.log("fetch_gpt2"),
+        mill.logs / "fetch_gpt2.log",
     localrule: True
     conda:
         mill.environment
     threads: 1
     resources:
         mem_mb=mill.memory("fetch_gpt2"),
-        runtime=mill.runtime("fetch_gpt2"),
+        runtime=mill.minutes("fetch_gpt2"),
     params:
-        key=mill.key("fetch_gpt2"),
         command=mill.command("fetch_gpt2"),
     shell:
-        "{params.command} --mem-mb={resources.mem_mb} --minutes={resources.runtime} >{log:q} 2>&1"
+        mill.shell
 
 
 rule clean:
+    """Repair one part's text, then hash and measure it. Nothing is dropped yet."""
     input:
-        mill.needs("clean"),
+        part=mill.corpus / "extract/{source}/{part}.parquet",
+        gpt2=mill.needs("clean", fetch_gpt2=mill.corpus / "fetch_gpt2/tokenizer.json"),
+        marker=mill.rerun_if_stale("clean"),
     output:
-        mill.ledger("clean"),
+        mill.corpus / "clean/{source}/{part}.parquet",
     log:
-        mill.log("clean"),
+        mill.logs / "clean/{source}/{part}.log",
     conda:
         mill.environment
     threads: 1
     resources:
         mem_mb=mill.memory("clean"),
-        runtime=mill.runtime("clean"),
+        runtime=mill.minutes("clean"),
     params:
-        key=mill.key("clean"),
+        settings=mill.settings("clean"),
+        source_settings=mill.source_settings("clean", "language_filter"),
         command=mill.command("clean"),
     shell:
-        "{params.command} --mem-mb={resources.mem_mb} --minutes={resources.runtime} >{log:q} 2>&1"
+        mill.shell
 
 
 rule concatenate:
+    """Apply the filters to the measurements of a source's parts, and join them into one index without text."""
     input:
-        mill.needs("concatenate"),
+        plan=mill.corpus / "plan/{source}/parts.txt",
+        parts=mill.needs("concatenate", clean=mill.corpus / "clean/{source}/{part}.parquet"),
+        blocklists=mill.user_files("concatenate"),
+        marker=mill.rerun_if_stale("concatenate"),
     output:
-        mill.ledger("concatenate"),
+        mill.corpus / "concatenate/{source}.index",
     log:
-        mill.log("concatenate"),
+        mill.logs / "concatenate/{source}.log",
     conda:
         mill.environment
     threads: 1
     resources:
         mem_mb=mill.memory("concatenate"),
-        runtime=mill.runtime("concatenate"),
+        runtime=mill.minutes("concatenate"),
     params:
-        key=mill.key("concatenate"),
+        settings=mill.settings("clean"),
+        source_settings=mill.source_settings("clean", "language", "language_filter", "max_bad_share"),
         command=mill.command("concatenate"),
     shell:
-        "{params.command} --mem-mb={resources.mem_mb} --minutes={resources.runtime} >{log:q} 2>&1"
+        mill.shell
+
+
+rule cleaned:
+    """Target: every source cleaned and filtered."""
+    input:
+        expand(mill.corpus / "concatenate/{source}.index", source=mill.config.sources),

@@ -1,101 +1,125 @@
-# The sources' indexes in, final verdicts out. Only decontamination and near-dedup need the first four rules.
+# Step 4 of 8, a mix: the final verdicts, across all sources. Next: shuffle.smk, and beside it tokenizer.smk.
+#
+# Only `dedup.decontaminate` needs the first two rules, and only `dedup.method: near` the next two.
 
 
 rule eval_ngrams:
+    """Index the n-grams of the evaluation files."""
     input:
-        mill.needs("eval_ngrams"),
+        files=mill.user_files("eval_ngrams"),
+        marker=mill.rerun_if_stale("eval_ngrams"),
     output:
-        mill.ledger("eval_ngrams"),
+        hashes=mill.work / "eval_ngrams/hashes.npy",
+        files=mill.work / "eval_ngrams/files.npy",
     log:
-        mill.log("eval_ngrams"),
+        mill.logs / "eval_ngrams.log",
     conda:
         mill.environment
     threads: 1
     resources:
         mem_mb=mill.memory("eval_ngrams"),
-        runtime=mill.runtime("eval_ngrams"),
+        runtime=mill.minutes("eval_ngrams"),
     params:
-        key=mill.key("eval_ngrams"),
+        settings=mill.settings("dedup.decontaminate", "dedup.decontaminate_ngram"),
         command=mill.command("eval_ngrams"),
     shell:
-        "{params.command} --mem-mb={resources.mem_mb} --minutes={resources.runtime} >{log:q} 2>&1"
+        mill.shell
 
 
 rule overlap:
+    """List one part's documents that share an n-gram with an evaluation file."""
     input:
-        mill.needs("overlap"),
+        part=mill.corpus / "clean/{source}/{part}.parquet",
+        hashes=mill.work / "eval_ngrams/hashes.npy",
+        files=mill.work / "eval_ngrams/files.npy",
+        marker=mill.rerun_if_stale("overlap"),
     output:
-        mill.ledger("overlap"),
+        mill.work / "overlap/{source}/{part}.hits",
     log:
-        mill.log("overlap"),
+        mill.logs / "overlap/{source}/{part}.log",
     conda:
         mill.environment
     threads: 1
     resources:
         mem_mb=mill.memory("overlap"),
-        runtime=mill.runtime("overlap"),
+        runtime=mill.minutes("overlap"),
     params:
-        key=mill.key("overlap"),
         command=mill.command("overlap"),
     shell:
-        "{params.command} --mem-mb={resources.mem_mb} --minutes={resources.runtime} >{log:q} 2>&1"
+        mill.shell
 
 
 rule minhash:
+    """Write a MinHash signature for each document of one part."""
     input:
-        mill.needs("minhash"),
+        part=mill.corpus / "clean/{source}/{part}.parquet",
+        marker=mill.rerun_if_stale("minhash"),
     output:
-        mill.ledger("minhash"),
+        mill.work / "minhash/{source}/{part}.signatures",
     log:
-        mill.log("minhash"),
+        mill.logs / "minhash/{source}/{part}.log",
     conda:
         mill.environment
     threads: 1
     resources:
         mem_mb=mill.memory("minhash"),
-        runtime=mill.runtime("minhash"),
+        runtime=mill.minutes("minhash"),
     params:
-        key=mill.key("minhash"),
+        settings=mill.settings("dedup.ngram"),
         command=mill.command("minhash"),
     shell:
-        "{params.command} --mem-mb={resources.mem_mb} --minutes={resources.runtime} >{log:q} 2>&1"
+        mill.shell
 
 
 rule bands:
+    """Find and verify the similar pairs that one group of MinHash bands brings together."""
     input:
-        mill.needs("bands"),
+        indexes=expand(mill.corpus / "concatenate/{source}.index", source=mill.config.sources),
+        overlaps=mill.needs("bands", overlap=mill.work / "overlap/{source}/{part}.hits"),
+        signatures=mill.needs("bands", minhash=mill.work / "minhash/{source}/{part}.signatures"),
+        marker=mill.rerun_if_stale("bands"),
     output:
-        mill.ledger("bands"),
+        mill.work / "bands/{group}.pairs",
     log:
-        mill.log("bands"),
+        mill.logs / "bands/{group}.log",
     conda:
         mill.environment
     threads: 1
     resources:
         mem_mb=mill.memory("bands"),
-        runtime=mill.runtime("bands"),
+        runtime=mill.minutes("bands"),
     params:
-        key=mill.key("bands"),
+        settings=mill.settings("dedup.threshold", "dedup.band_jobs"),
         command=mill.command("bands"),
     shell:
-        "{params.command} --mem-mb={resources.mem_mb} --minutes={resources.runtime} >{log:q} 2>&1"
+        mill.shell
 
 
 rule dedup:
+    """Drop evaluation data, and then all copies of a text but the earliest."""
     input:
-        mill.needs("dedup"),
+        indexes=expand(mill.corpus / "concatenate/{source}.index", source=mill.config.sources),
+        parts=mill.each_part(mill.corpus / "clean/{source}/{part}.parquet"),
+        overlaps=mill.needs("dedup", overlap=mill.work / "overlap/{source}/{part}.hits"),
+        signatures=(
+            mill.each_part(mill.work / "minhash/{source}/{part}.signatures")
+            if mill.config.dedup.method == "near"
+            else []
+        ),
+        pairs=mill.needs("dedup", bands=mill.work / "bands/{group}.pairs"),
+        marker=mill.rerun_if_stale("dedup"),
     output:
-        mill.ledger("dedup"),
+        expand(mill.work / "dedup/{source}.verdicts", source=mill.config.sources),
     log:
-        mill.log("dedup"),
+        mill.logs / "dedup.log",
     conda:
         mill.environment
     threads: 1
     resources:
         mem_mb=mill.memory("dedup"),
-        runtime=mill.runtime("dedup"),
+        runtime=mill.minutes("dedup"),
     params:
-        key=mill.key("dedup"),
+        settings=mill.settings("dedup.method"),
         command=mill.command("dedup"),
     shell:
-        "{params.command} --mem-mb={resources.mem_mb} --minutes={resources.runtime} >{log:q} 2>&1"
+        mill.shell

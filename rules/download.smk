@@ -1,22 +1,34 @@
-# Remote files into the cache under work/download/. The only output is the ledger, so a failure deletes nothing.
+# Step 1 of 8, the corpus: remote files into a cache. Next: reading.smk.
+#
+# Only the receipt is an output. Snakemake deletes a failed job's, and one dead link must not cost the other files.
+
+from corpusmill.config.download import DownloadSettings
 
 
 rule download:
+    """Fetch a source's remote files, and check each against its size or checksum."""
     input:
-        mill.needs("download"),
+        url_lists=mill.user_files("download"),
+        marker=mill.rerun_if_stale("download"),
     output:
-        mill.ledger("download"),
+        mill.corpus / "download/{source}/receipt.jsonl",
     log:
-        mill.log("download"),
+        mill.logs / "download/{source}.log",
     localrule: True
     conda:
         mill.environment
     threads: 1
     resources:
         mem_mb=mill.memory("download"),
-        runtime=mill.runtime("download"),
+        runtime=mill.minutes("download"),
     params:
-        key=mill.key("download"),
+        source_settings=mill.source_settings("format", "language", *DownloadSettings.model_fields),
         command=mill.command("download"),
     shell:
-        "CORPUSMILL_CONSOLE_FD=3 {params.command} --mem-mb={resources.mem_mb} --minutes={resources.runtime} 3>&2 >{log:q} 2>&1"
+        "exec 3>&2; CORPUSMILL_CONSOLE_FD=3 " + mill.shell
+
+
+rule downloads:
+    """Target: every remote file, and nothing else."""
+    input:
+        expand(mill.corpus / "download/{source}/receipt.jsonl", source=mill.config.remote_sources),

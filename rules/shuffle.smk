@@ -1,102 +1,122 @@
-# The global shuffle on disk: kept documents in, balanced train, valid and test shards out.
+# Step 5 of 8, a mix: the shuffle on disk, into balanced train, valid and test shards. Next: outputs_*.smk.
 
 
 checkpoint layout:
+    """Decide each kept document's split, copies and shard, without reading any text."""
     input:
-        mill.needs("layout"),
+        indexes=expand(mill.corpus / "concatenate/{source}.index", source=mill.config.sources),
+        verdicts=expand(mill.work / "dedup/{source}.verdicts", source=mill.config.sources),
+        marker=mill.rerun_if_stale("layout"),
     output:
-        mill.ledger("layout"),
+        mill.work / "layout.npz",
     log:
-        mill.log("layout"),
+        mill.logs / "layout.log",
     conda:
         mill.environment
     threads: 1
     resources:
         mem_mb=mill.memory("layout"),
-        runtime=mill.runtime("layout"),
+        runtime=mill.minutes("layout"),
     params:
-        key=mill.key("layout"),
+        settings=mill.settings("seed", "shards", "mix"),
+        source_settings=mill.source_settings("epochs", "weight"),
         command=mill.command("layout"),
     shell:
-        "{params.command} --mem-mb={resources.mem_mb} --minutes={resources.runtime} >{log:q} 2>&1"
+        mill.shell
 
 
 rule scatter:
+    """Sort one part's kept documents by the shard that each goes to."""
     input:
-        mill.needs("scatter"),
+        part=mill.corpus / "clean/{source}/{part}.parquet",
+        judged=mill.corpus / "concatenate/{source}.index",
+        verdicts=mill.work / "dedup/{source}.verdicts",
+        layout=mill.work / "layout.npz",
+        marker=mill.rerun_if_stale("scatter"),
     output:
-        mill.ledger("scatter"),
+        mill.work / "scatter/{source}/{part}.slices",
     log:
-        mill.log("scatter"),
+        mill.logs / "scatter/{source}/{part}.log",
     conda:
         mill.environment
     threads: 1
     resources:
         mem_mb=mill.memory("scatter"),
-        runtime=mill.runtime("scatter"),
+        runtime=mill.minutes("scatter"),
     params:
-        key=mill.key("scatter"),
         command=mill.command("scatter"),
     shell:
-        "{params.command} --mem-mb={resources.mem_mb} --minutes={resources.runtime} >{log:q} 2>&1"
+        mill.shell
 
 
 rule gather:
+    """Check that all was scattered, and list the slices, so that no shard has to name every part."""
     input:
-        mill.needs("gather"),
+        layout=mill.work / "layout.npz",
+        slices=mill.needs("gather", scatter=mill.work / "scatter/{source}/{part}.slices"),
+        marker=mill.rerun_if_stale("gather"),
     output:
-        mill.ledger("gather"),
+        mill.work / "gather.txt",
     log:
-        mill.log("gather"),
+        mill.logs / "gather.log",
     localrule: True
     conda:
         mill.environment
     threads: 1
     resources:
         mem_mb=mill.memory("gather"),
-        runtime=mill.runtime("gather"),
+        runtime=mill.minutes("gather"),
     params:
-        key=mill.key("gather"),
         command=mill.command("gather"),
     shell:
-        "{params.command} --mem-mb={resources.mem_mb} --minutes={resources.runtime} >{log:q} 2>&1"
+        mill.shell
 
 
 rule regroup:
+    """In a very large run, collect one bucket of shards' documents from every part."""
     input:
-        mill.needs("regroup"),
+        slices=mill.work / "gather.txt",
+        marker=mill.rerun_if_stale("regroup"),
     output:
-        mill.ledger("regroup"),
+        mill.work / "regroup/{bucket}.slices",
     log:
-        mill.log("regroup"),
+        mill.logs / "regroup/{bucket}.log",
     conda:
         mill.environment
     threads: 1
     resources:
         mem_mb=mill.memory("regroup"),
-        runtime=mill.runtime("regroup"),
+        runtime=mill.minutes("regroup"),
     params:
-        key=mill.key("regroup"),
         command=mill.command("regroup"),
     shell:
-        "{params.command} --mem-mb={resources.mem_mb} --minutes={resources.runtime} >{log:q} 2>&1"
+        mill.shell
 
 
 rule shard:
+    """Collect one shard's documents and write them in their final order."""
     input:
-        mill.needs("shard"),
+        slices=mill.work / "gather.txt",
+        bucket=mill.needs("shard", regroup=mill.work / "regroup/{bucket}.slices"),
+        marker=mill.rerun_if_stale("shard"),
     output:
-        mill.ledger("shard"),
+        mill.work / "shard/{shard}.parquet",
     log:
-        mill.log("shard"),
+        mill.logs / "shard/{shard}.log",
     conda:
         mill.environment
     threads: 1
     resources:
         mem_mb=mill.memory("shard"),
-        runtime=mill.runtime("shard"),
+        runtime=mill.minutes("shard"),
     params:
-        key=mill.key("shard"),
         command=mill.command("shard"),
     shell:
-        "{params.command} --mem-mb={resources.mem_mb} --minutes={resources.runtime} >{log:q} 2>&1"
+        mill.shell
+
+
+rule shards:
+    """Target: every shard, before any output is made of it."""
+    input:
+        layout=mill.work / "layout.npz",
+        shards=mill.outputs_of("shard"),

@@ -1,84 +1,118 @@
-# The tokenizer: trained on a sample of the deduplicated corpus, or loaded; then measured on held-out text.
+# Step 6 of 8, a mix: the tokenizer, trained or loaded, and then tried on held-out text. Next: outputs_*.smk.
 
 
 rule sample:
+    """Draw the text to train on from the kept training documents."""
     input:
-        mill.needs("sample"),
+        parts=mill.each_part(mill.corpus / "clean/{source}/{part}.parquet"),
+        indexes=expand(mill.corpus / "concatenate/{source}.index", source=mill.config.sources),
+        verdicts=expand(mill.work / "dedup/{source}.verdicts", source=mill.config.sources),
+        marker=mill.rerun_if_stale("sample"),
     output:
-        mill.ledger("sample"),
+        mill.work / "sample.parquet",
     log:
-        mill.log("sample"),
+        mill.logs / "sample.log",
     conda:
         mill.environment
     threads: 1
     resources:
         mem_mb=mill.memory("sample"),
-        runtime=mill.runtime("sample"),
+        runtime=mill.minutes("sample"),
     params:
-        key=mill.key("sample"),
+        settings=mill.settings("tokenizer", "seed", "shards.valid", "shards.test"),
         command=mill.command("sample"),
     shell:
-        "{params.command} --mem-mb={resources.mem_mb} --minutes={resources.runtime} >{log:q} 2>&1"
+        mill.shell
 
 
-rule train_tokenizer:
+if mill.config.tokenizer.load:
+
+    rule load_tokenizer:
+        """Load the tokenizer from files or the Hugging Face Hub, converting it where needed."""
+        input:
+            files=mill.user_files("load_tokenizer"),
+            marker=mill.rerun_if_stale("load_tokenizer"),
+        output:
+            [mill.results / "tokenizer" / name for name in mill.tokenizer_files],
+            mill.work / "tokenizer/encoder.json",
+        log:
+            mill.logs / "load_tokenizer.log",
+        localrule: True
+        conda:
+            mill.environment
+        threads: 1
+        resources:
+            mem_mb=mill.memory("load_tokenizer"),
+            runtime=mill.minutes("load_tokenizer"),
+        params:
+            settings=mill.settings("tokenizer"),
+            source_settings=mill.source_settings("language"),
+            command=mill.command("load_tokenizer"),
+        shell:
+            mill.shell
+
+else:
+
+    rule train_tokenizer:
+        """Train the tokenizer on the sample."""
+        input:
+            sample=mill.work / "sample.parquet",
+            marker=mill.rerun_if_stale("train_tokenizer"),
+        output:
+            [mill.results / "tokenizer" / name for name in mill.tokenizer_files],
+            mill.work / "tokenizer/encoder.json",
+        log:
+            mill.logs / "train_tokenizer.log",
+        conda:
+            mill.environment
+        threads: 1
+        resources:
+            mem_mb=mill.memory("train_tokenizer"),
+            runtime=mill.minutes("train_tokenizer"),
+        params:
+            settings=mill.settings("tokenizer"),
+            source_settings=mill.source_settings("language"),
+            command=mill.command("train_tokenizer"),
+        shell:
+            mill.shell
+
+
+rule tokenizer_file:
+    """Stand for a file that the rule above writes only for some tokenizers, so that other rules can depend on it."""
     input:
-        mill.needs("train_tokenizer"),
+        mill.results / "tokenizer/tokenizer.json",
     output:
-        mill.ledger("train_tokenizer"),
-        mill.deliverable("tokenizer/tokenizer.json"),
-    log:
-        mill.log("train_tokenizer"),
-    conda:
-        mill.environment
-    threads: 1
-    resources:
-        mem_mb=mill.memory("train_tokenizer"),
-        runtime=mill.runtime("train_tokenizer"),
-    params:
-        key=mill.key("train_tokenizer"),
-        command=mill.command("train_tokenizer"),
-    shell:
-        "{params.command} --mem-mb={resources.mem_mb} --minutes={resources.runtime} >{log:q} 2>&1"
-
-
-rule load_tokenizer:
-    input:
-        mill.needs("load_tokenizer"),
-    output:
-        mill.ledger("load_tokenizer"),
-        mill.deliverable("tokenizer/tokenizer.json"),
-    log:
-        mill.log("load_tokenizer"),
-    localrule: True
-    conda:
-        mill.environment
-    threads: 1
-    resources:
-        mem_mb=mill.memory("load_tokenizer"),
-        runtime=mill.runtime("load_tokenizer"),
-    params:
-        key=mill.key("load_tokenizer"),
-        command=mill.command("load_tokenizer"),
-    shell:
-        "{params.command} --mem-mb={resources.mem_mb} --minutes={resources.runtime} >{log:q} 2>&1"
+        mill.results / "tokenizer/{name}",
+    wildcard_constraints:
+        name="|".join(sorted({"vocab.txt", "vocab.json", "merges.txt", "tokenizer.model"} - set(mill.tokenizer_files))),
 
 
 rule measure_tokenizer:
+    """Try the tokenizer on each source's held-out text, and stop the run if it does not know the text."""
     input:
-        mill.needs("measure_tokenizer"),
+        tokenizer=mill.results / "tokenizer/tokenizer.json",
+        parts=mill.each_part(mill.corpus / "clean/{source}/{part}.parquet"),
+        indexes=expand(mill.corpus / "concatenate/{source}.index", source=mill.config.sources),
+        verdicts=expand(mill.work / "dedup/{source}.verdicts", source=mill.config.sources),
+        marker=mill.rerun_if_stale("measure_tokenizer"),
     output:
-        mill.ledger("measure_tokenizer"),
+        mill.work / "measure_tokenizer.json",
     log:
-        mill.log("measure_tokenizer"),
+        mill.logs / "measure_tokenizer.log",
     conda:
         mill.environment
     threads: 1
     resources:
         mem_mb=mill.memory("measure_tokenizer"),
-        runtime=mill.runtime("measure_tokenizer"),
+        runtime=mill.minutes("measure_tokenizer"),
     params:
-        key=mill.key("measure_tokenizer"),
+        settings=mill.settings("tokenizer.max_unknown_rate", "seed", "shards.valid", "shards.test"),
         command=mill.command("measure_tokenizer"),
     shell:
-        "{params.command} --mem-mb={resources.mem_mb} --minutes={resources.runtime} >{log:q} 2>&1"
+        mill.shell
+
+
+rule tokenizer:
+    """Target: the tokenizer, without any shard."""
+    input:
+        mill.results / "tokenizer/tokenizer.json",

@@ -6,6 +6,8 @@ from corpusmill.jobs.script import run
 from corpusmill.outputs.bert import BertExamples
 from corpusmill.outputs.containers import CONTAINERS
 from corpusmill.outputs.examples import stretched
+from corpusmill.outputs.facts import BalanceBertFacts
+from corpusmill.outputs.shard import InputShard
 from corpusmill.outputs.vocabulary import Vocabulary
 from corpusmill.outputs.windows import store_windows
 from corpusmill.stages.outputs.examples import BertStage
@@ -16,20 +18,26 @@ def main(job: Job) -> None:
     (shard,) = job.names
     stage, encoder = BertStage(), open_encoder(job.paths)
     options, vocabulary = stage.options(job.project), Vocabulary(encoder)
-    windows = store_windows(job, encoder, vocabulary, stage.lenders(job.project, shard))
+    documents = InputShard(job.paths.shard(shard), job.account(shard))
+    lenders = list(map(job.paths.shard, stage.lenders(job.project, shard)))
+    windows = store_windows(documents, encoder, vocabulary, job.scratch, lenders)
     del encoder  # Its cache makes room for the shuffle.
-    if split_of(lender := job.ledger.notes.get("borrowed_from", shard)) != split_of(shard):
-        job.warn(f"{shard} holds a single document, so its random BERT pairs end in training text from {lender}.")
+    for lender in sorted(windows.lenders):
+        if split_of(lender) != split_of(shard):
+            job.warn(f"{shard} holds a single document, so its random BERT pairs end in training text from {lender}.")
 
+    figures = {}
     for length in options.max_seq_length:
-        examples, path = BertExamples(job, options, vocabulary, windows, length), stage.file(job.project, shard, length)
-        rows = examples.rows()
+        examples = BertExamples(options, vocabulary, windows, shard, job.config.seed, length)
+        rows, path = examples.rows(), stage.file(job.project, shard, length)
         if options.equal_shards:
-            balance = job.project.ledger("balance_bert", split_of(shard)).notes
-            rows = stretched(rows, balance["counts"][shard][str(length)], balance["wanted"][str(length)])
-        rows = examples.layout.shuffled(rows, examples.draws.bits("order"), job)
+            balance = job.project.ledger("balance_bert", split_of(shard)).facts(BalanceBertFacts)
+            rows = stretched(rows, balance.counts[shard][length], balance.wanted[length])
+        rows = examples.layout.shuffled(rows, examples.draws.bits("order"), job.buffer_bytes, job.scratch)
         CONTAINERS[options.container].write(job.output(path), examples.features(rows))
-        examples.layout.note(job, path)
+        figures[length] = examples.layout.figures(job.paths.name_of(path))
+        print(f"{figures[length].examples:,} examples in {path}")
+    job.record(windows.facts(vocabulary, figures))
 
 
 if __name__ == "__main__":

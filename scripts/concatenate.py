@@ -3,47 +3,68 @@
 from collections import Counter
 
 from corpusmill.base.errors import UserError
+from corpusmill.base.facts import as_json
+from corpusmill.clean.facts import CleanFacts, ConcatenateFacts
 from corpusmill.clean.judge import Judge
 from corpusmill.clean.samples import Sampler
 from corpusmill.jobs.job import Job
+from corpusmill.jobs.ledger import combined
 from corpusmill.jobs.script import run
+from corpusmill.reading.facts import ExtractFacts
 from corpusmill.reading.summary import require_readable
 from corpusmill.stages.clean import ConcatenateStage, cleaning_of
 
 
 def main(job: Job) -> None:
     (source,) = job.names
-    project, account = job.project, job.ledger.account(source)
-    parts = dict.fromkeys(project.parts(source), 0)
-    require_readable(project, source, [project.ledger("extract", source, part) for part in parts])
+    project, account = job.project, job.account(source)
+    files = {part: job.paths.part("clean", source, part) for part in project.parts(source)}
+    require_few_bad_records(job, source)
 
     cleaning = cleaning_of(project, source)
-    judge, sampler, repairs, start = Judge(source, cleaning, account), Sampler(), Counter[str](), 0
+    judge, sampler = Judge(cleaning, account), Sampler()
+    sizes, start = dict.fromkeys(files, 0), 0
     with job.output(job.paths.index(source)).open("wb") as index:
-        for part in parts:
-            repairs.update(project.ledger("clean", source, part).notes["repairs"])
-            for rows in judge.rows(job.paths.part("clean", source, part)):
+        for part, file in files.items():
+            for rows in judge.rows(file):
                 index.write(rows.data)
                 sampler.offer(start, rows)
-                parts[part] += len(rows)
+                sizes[part] += len(rows)
                 start += len(rows)
-
-    # `dedup` samples the kept documents, since it has the last word on them.
-    samples = sampler.samples(job.paths, source, parts, judge.reasons, judge.reasons[1:])
-    job.ledger.notes = {"rows": parts, "reasons": judge.reasons, "samples": samples} | judge.statistics(repairs)
     print(f"kept {account.kept.documents:,} of {account.read.documents:,} documents")
 
-    if judge.blocklist and not judge.blocklist.saw_url:
-        job.warn(
-            f"No document of {source!r} has a URL in the field {cleaning.url_field!r}, so the block list dropped "
-            "nothing. Name the field with `clean.url_field`."
+    # `dedup` samples the kept documents, since it has the last word on them.
+    samples = sampler.samples({files[part]: size for part, size in sizes.items()}, judge.reasons, judge.reasons[1:])
+    repairs = Counter[str]()
+    for part in files:
+        repairs.update(project.ledger("clean", source, part).facts(CleanFacts).repairs)
+    job.record(
+        ConcatenateFacts(
+            rows=sizes,
+            reasons=judge.reasons,
+            samples=samples,
+            lengths=judge.lengths(),
+            languages=judge.languages(),
+            repairs=dict(sorted(repairs.items())),
+            megatron=judge.megatron_counters(repairs),
         )
+    )
+
+    for step in cleaning.steps:
+        job.warn(*step.warnings())
     if complaint := judge.mass_removal():
         if judge.is_large:
             for reason in account.dropped:
-                print(*(f"{reason}: {sample}" for sample in samples[reason]), sep="\n")
+                print(*(f"{reason}: {as_json(sample)}" for sample in samples[reason]), sep="\n")
             raise UserError(f"{complaint} The log shows documents dropped for each reason.")
         job.warn(complaint)
+
+
+def require_few_bad_records(job: Job, source: str) -> None:
+    ledgers = [job.project.ledger("extract", source, part) for part in job.project.parts(source)]
+    parts = [ledger.facts(ExtractFacts) for ledger in ledgers]
+    allowed = job.config.sources[source].max_bad_share
+    require_readable(source, allowed, combined(ledgers, source), parts, job.paths.bad_records(source, "*"))
 
 
 if __name__ == "__main__":

@@ -3,6 +3,8 @@
 from corpusmill.jobs.job import Job
 from corpusmill.jobs.script import run
 from corpusmill.outputs.bert import BertExamples
+from corpusmill.outputs.facts import CountBertFacts
+from corpusmill.outputs.shard import InputShard
 from corpusmill.outputs.vocabulary import Vocabulary
 from corpusmill.outputs.windows import store_windows
 from corpusmill.stages.outputs.examples import CountBertStage
@@ -10,13 +12,17 @@ from corpusmill.tokenizer.encoder import open_encoder
 
 
 def main(job: Job) -> None:
+    (shard,) = job.names
     stage, encoder = CountBertStage(), open_encoder(job.paths)
     options, vocabulary = stage.options(job.project), Vocabulary(encoder)
-    windows = store_windows(job, encoder, vocabulary, stage.lenders(job.project, *job.names))
-    job.ledger.notes["examples"] = {
-        str(length): BertExamples(job, options, vocabulary, windows, length).count()
+    documents = InputShard(job.paths.shard(shard), job.account(shard))
+    lenders = list(map(job.paths.shard, stage.lenders(job.project, shard)))
+    windows = store_windows(documents, encoder, vocabulary, job.scratch, lenders)
+    counts = {
+        length: BertExamples(options, vocabulary, windows, shard, job.config.seed, length).count()
         for length in options.max_seq_length
     }
+    job.record(CountBertFacts(counts))
 
 
 if __name__ == "__main__":

@@ -2,8 +2,8 @@
 
 from corpusmill.download.fetcher import Fetcher
 from corpusmill.download.listing import list_files
-from corpusmill.download.receipt import receipt_path, write_receipt
-from corpusmill.download.summary import record, require_success
+from corpusmill.download.receipt import write_receipt
+from corpusmill.download.summary import facts_of, require_success, warnings_of
 from corpusmill.jobs.job import Job
 from corpusmill.jobs.script import run
 from corpusmill.stages.download import DownloadStage
@@ -11,18 +11,21 @@ from corpusmill.stages.download import DownloadStage
 
 def main(job: Job) -> None:
     (name,) = job.names
-    source = job.config.sources[name]
+    source, dead_links = job.config.sources[name], job.paths.dead_links(name)
     fetcher = Fetcher(job.paths, name, source)
 
     listing = list_files(source, fetcher)
     outcomes = fetcher.fetch_all(listing)
     print(f"{len(outcomes):,} files listed, {sum(outcome.cached for outcome in outcomes):,} found in the cache")
-    for warning in listing.warnings + fetcher.warnings:
-        job.warn(f"Source {name}: {warning}")
+    job.warn(*(f"Source {name}: {warning}" for warning in listing.warnings + fetcher.warnings))
+    require_success(name, source.min_success, listing, outcomes, dead_links)
 
-    require_success(job, listing, outcomes)
-    write_receipt(job.output(receipt_path(job.paths, name)), outcomes, job.paths)
-    record(job, listing, outcomes)
+    write_receipt(job.output(job.paths.receipt(name)), outcomes, job.paths)
+    for payload in filter(None, (outcome.payload for outcome in outcomes)):
+        job.rely_on(payload.path, payload.size)
+    facts = facts_of(listing, outcomes)
+    job.record(facts)
+    job.warn(*warnings_of(name, facts, dead_links))
 
 
 if __name__ == "__main__":

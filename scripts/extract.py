@@ -6,10 +6,11 @@ from corpusmill.corpus import tables
 from corpusmill.jobs.job import Job
 from corpusmill.jobs.script import run
 from corpusmill.reading.context import Reading
+from corpusmill.reading.facts import ExtractFacts
 from corpusmill.reading.formats import reader_class
 from corpusmill.reading.pieces import read_part
 from corpusmill.reading.rows import Rows
-from corpusmill.reading.summary import BadRecords, note_findings
+from corpusmill.reading.summary import BadRecords, findings_of, warnings_of
 from corpusmill.stages.reading import ExtractStage
 
 
@@ -18,17 +19,20 @@ def main(job: Job) -> None:
     reading = Reading(job.config.sources[source], job.scratch)
     reader = reader_class(reading.source.format)(reading)
     output = job.output(job.paths.part("extract", source, part))
+    bad = BadRecords(lambda: job.output(job.paths.bad_records(source, part)))
 
-    with tables.TableWriter(output, tables.PART) as table, closing(BadRecords(job)) as bad:
+    with tables.TableWriter(output, tables.PART) as table, closing(bad):
         rows = Rows(source, reading.source.keep_fields, table.write_batch, bad.save)
-        for piece, blocks in read_part(job.project, source, part, reader):
+        for piece, blocks in read_part(job.paths, source, part, reader):
             rows.file_meta = piece.meta
             for block in blocks:
                 reader.parse(block, rows)
         rows.flush()
 
-    account = job.ledger.accounts[source] = rows.account
-    note_findings(job, reading)
+    account, found = job.account(source), findings_of(reading)
+    account.add(rows.account)
+    job.record(ExtractFacts(found.counts, found.damaged, bad.places))
+    job.warn(*warnings_of(source, reading))
     print(f"read {account.read.documents:,} records, kept {account.kept.documents:,}")
 
 

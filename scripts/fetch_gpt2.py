@@ -2,24 +2,24 @@
 
 import shutil
 
-from huggingface_hub import hf_hub_download
+import huggingface_hub
 
 from corpusmill.base.errors import UserError
 from corpusmill.jobs.job import Job
 from corpusmill.jobs.script import run
-from corpusmill.stages.clean import GPT2, FetchGpt2Stage, gpt2_file
+from corpusmill.stages.clean import GPT2, FetchGpt2Stage
 
 
 def main(job: Job) -> None:
     try:
-        cached = hf_hub_download(GPT2, "tokenizer.json")
+        cached = huggingface_hub.hf_hub_download(GPT2, "tokenizer.json")
     except Exception as error:
         raise UserError(
             f"`clean.min_tokens`, which the megatron preset sets, needs tokenizer.json of {GPT2} from the Hugging Face "
             f"Hub: {error}\nRun once with network access, point HF_HOME at a cache that holds the file, or set "
             "`clean: {min_tokens: 0}`."
         ) from error
-    shutil.copyfile(cached, job.output(gpt2_file(job.paths)))
+    shutil.copyfile(cached, job.output(job.paths.gpt2))
     print(f"fetched the tokenizer of {GPT2}")
 
 

@@ -8,7 +8,7 @@ from corpusmill.stages.outputs.joined import JoinCorpusStage, source_file
 
 def main(job: Job) -> None:
     sources = [source_file(job.project, source) for source in job.config.sources]
-    join_files(job, sources, job.paths.deliverable("text", "joined", "corpus.txt"))
+    join_files(sources, job.output(job.paths.deliverable("text", "joined", "corpus.txt")))
 
 
 if __name__ == "__main__":

@@ -4,17 +4,17 @@ from corpusmill.corpus.tables import tally
 from corpusmill.jobs.job import Job
 from corpusmill.jobs.script import run
 from corpusmill.outputs.lines import kept_batches, write_lines
+from corpusmill.stages.dedup import index_of
 from corpusmill.stages.outputs.joined import JoinSourceStage, source_file
 
 
 def main(job: Job) -> None:
     (source,) = job.names
-    account = job.ledger.account(source)
+    account = job.account(source)
     with job.output(source_file(job.project, source)).open("wb") as file:
-        for batch in kept_batches(job.project, source):
+        for batch in kept_batches(index_of(job.project, source)):
             write_lines(batch["text"], file)
-            account.read += tally(batch)
-    account.kept = account.read
+            account.keep(tally(batch))
     print(f"{account.kept.documents:,} documents")
 
 

@@ -2,44 +2,41 @@
 
 from corpusmill.corpus.accounts import total
 from corpusmill.corpus.draws import TRAIN
-from corpusmill.corpus.index import SourceIndex
 from corpusmill.corpus.shards import SPLITS, split_of
 from corpusmill.jobs.job import Job
 from corpusmill.jobs.script import run
+from corpusmill.shuffle.facts import LayoutFacts, SourceShare, SplitSize
 from corpusmill.shuffle.layout import deviation, imbalance, lay_out
 from corpusmill.shuffle.mixing import choose_mixture
+from corpusmill.stages.dedup import index_of
 from corpusmill.stages.shuffle import LayoutStage, bucket_width
 
 
 def main(job: Job) -> None:
-    indexes = {source: SourceIndex(job.project, source) for source in job.config.sources}
+    indexes = {source: index_of(job.project, source) for source in job.config.sources}
     mixture = choose_mixture(job.config, indexes)
-    given = {source: mixture.count(source, index, job.ledger.account(source)) for source, index in indexes.items()}
+    given = {source: mixture.count(source, index, job.account(source)) for source, index in indexes.items()}
     totals = [total(shares) for shares in zip(*given.values(), strict=True)]
 
     layout = lay_out(mixture, indexes, totals)
     layout.save(job.output(job.paths.layout))
     shards = layout.measure(indexes)
 
-    splits: dict[str, dict[str, float]] = {}
+    splits: dict[str, SplitSize] = {}
     for split, whole in zip(SPLITS, totals, strict=True):
         mine = [size for name, size in shards.items() if split_of(name) == split]
-        splits[split] = {"documents": whole.documents, "bytes": whole.bytes, "shards": len(mine)}
+        splits[split] = SplitSize(whole.documents, whole.bytes, len(mine))
         if mine:
-            splits[split]["deviation"] = round(deviation(mine), 5)
+            splits[split].deviation = round(deviation(mine), 5)
             if problem := imbalance(split, mine):
                 job.warn(problem)
         elif getattr(job.config.shards, split):
             job.warn(f"The {split} split drew no document, so it has no files. Raise `shards.{split}` to get some.")
         print(f"{split}: {whole.documents:,} documents, {whole.bytes:,} bytes, {len(mine)} shards")
 
-    job.ledger.notes = {
-        "shards": shards,
-        "splits": splits,
-        "sources": {name: {"epochs": mixture.epochs[name], "train_bytes": given[name][TRAIN].bytes} for name in given},
-        "largest": max(size["largest"] for size in shards.values()),
-        "bucket_width": bucket_width(total(totals).bytes, len(shards)),
-    }
+    sources = {name: SourceShare(mixture.epochs[name], given[name][TRAIN].bytes) for name in given}
+    largest = max(size.largest for size in shards.values())
+    job.record(LayoutFacts(shards, splits, sources, largest, bucket_width(total(totals).bytes, len(shards))))
 
 
 if __name__ == "__main__":

@@ -12,8 +12,12 @@ from corpusmill.tokenizer.setup import Setup
 
 def main(job: Job) -> None:
     name, setup = str(job.config.tokenizer.load), Setup(job.config)
-    job.ledger.notes["loaded"] = name if is_hub_name(name) else Path(name).name
-    folder.publish(job, setup.load())
+    bundle = setup.load()
+    facts = folder.save(bundle, job.paths, job.output, fast=job.config.tokenizer.encoder == "auto")
+    facts.loaded = name if is_hub_name(name) else Path(name).name
+    job.record(facts)
+    job.warn(*folder.warnings_of(bundle))
+    print(folder.describe(facts))
     for setting in setup.without_effect():
         job.warn(f"`tokenizer.{setting}` has no effect on a tokenizer that is loaded as it is. Remove the setting.")
 

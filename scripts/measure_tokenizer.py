@@ -1,67 +1,51 @@
 """Try the tokenizer on each source's held-out text, and stop the run if it does not know the text."""
 
-from typing import Any
-
-from corpusmill.base.errors import UserError
+from corpusmill.config.outputs import MEGATRON_NARROW_BELOW
 from corpusmill.corpus.draws import TEST, TRAIN, VALID
 from corpusmill.jobs.job import Job
 from corpusmill.jobs.script import run
+from corpusmill.stages.dedup import index_of
 from corpusmill.stages.tokenizer import MeasureTokenizerStage
 from corpusmill.tokenizer.encoder import Encoder, open_encoder
-from corpusmill.tokenizer.measure import example, explain_size, is_lossless, measure
+from corpusmill.tokenizer.facts import CorpusSize, MeasureFacts, SourceFit
+from corpusmill.tokenizer.measure import explain_size, is_lossless, judge, measure
 from corpusmill.tokenizer.sample import Pool
 
 BYTES_PER_SOURCE = 500_000
-NOTABLE_UNKNOWN_RATE = 0.01
-
-
-def measure_source(job: Job, encoder: Encoder, source: str) -> dict[str, Any] | None:
-    held_out = Pool(job.project, source, [VALID, TEST])
-    pool = held_out if held_out.bytes else Pool(job.project, source, [TRAIN])
-    if not pool.bytes:
-        return None
-    figures = measure(encoder, pool.draw(BYTES_PER_SOURCE, job.scratch / "text").passages(BYTES_PER_SOURCE))
-    return figures.as_json(encoder) | {"held_out": pool is held_out, "example": example(encoder, figures.first_text)}
-
-
-def judge(job: Job, source: str, figures: dict[str, Any]) -> None:
-    rate, changed = figures["unknown_rate"], figures["round_trip_failures"]
-    problem = f"{rate:.1%} of the tokens of {source} are the unknown token, so that much of its text is lost."
-    if rate > job.config.tokenizer.max_unknown_rate:
-        raise UserError(
-            f"{problem} Load a tokenizer for its language, or train one with enough of it in "
-            f"`tokenizer.sample_shares`. To accept it, set `tokenizer.max_unknown_rate: {min(1, rate + 0.01):.2f}`."
-        )
-    if rate > NOTABLE_UNKNOWN_RATE:
-        job.warn(problem)
-    elif changed and not rate:
-        job.warn(
-            f"The tokenizer loses or changes characters in {changed} of {figures['passages']} passages of {source}."
-        )
 
 
 def main(job: Job) -> None:
-    encoder, accounts = open_encoder(job.paths), job.project.ledger("dedup").accounts
-    sources = {name: figures for name in job.config.sources if (figures := measure_source(job, encoder, name))}
-    for name, figures in sources.items():
-        print(f"{name}: {figures['bytes_per_token']} bytes per token, {figures['unknown_rate']:.2%} unknown")
-        judge(job, name, figures)
+    encoder = open_encoder(job.paths)
+    fits = {name: fit for name in job.config.sources if (fit := measure_source(job, encoder, name))}
+    for name, fit in fits.items():
+        print(f"{name}: {fit.bytes_per_token} bytes per token, {fit.unknown_rate:.2%} unknown")
+        if warning := judge(name, fit, job.config.tokenizer.max_unknown_rate):
+            job.warn(warning)
 
-    text_bytes = sum(accounts[name].kept.bytes for name in sources)
-    tokens = sum(accounts[name].kept.bytes * each["tokens"] // each["bytes"] for name, each in sources.items())
-    files = [file for name in job.config.sources for file in job.project.ledger("plan", name).notes["files"]]
-    size = {"input_bytes": sum(file["size"] for file in files), "text_bytes": text_bytes, "tokens": tokens}
-    size["id_bytes"] = 2 if encoder.vocab_size < 65_500 else 4
-    job.ledger.notes = {
-        "family": encoder.family,
-        "vocab_size": encoder.vocab_size,
-        "eod_id": encoder.eod_id,
-        "lossless": is_lossless(encoder),
-        "bytes_per_token": round(text_bytes / max(1, tokens), 3),
-        "sources": sources,
-        "size": {**size, "explanation": explain_size(**size)},
-    }
-    print(explain_size(**size))
+    size = corpus_size(job, fits, encoder.vocab_size)
+    bytes_per_token = round(size.text_bytes / max(1, size.tokens), 3)
+    lossless = is_lossless(encoder)
+    job.record(MeasureFacts(encoder.family, encoder.vocab_size, encoder.eod_id, lossless, bytes_per_token, fits, size))
+    print(size.explanation)
+
+
+def measure_source(job: Job, encoder: Encoder, source: str) -> SourceFit | None:
+    index = index_of(job.project, source)
+    held_out = Pool(index, [VALID, TEST], job.config)
+    pool = held_out if held_out.bytes else Pool(index, [TRAIN], job.config)
+    if not pool.bytes:
+        return None
+    passages = pool.draw(BYTES_PER_SOURCE, job.scratch / "text").passages(BYTES_PER_SOURCE)
+    return measure(encoder, passages, held_out=pool is held_out)
+
+
+def corpus_size(job: Job, fits: dict[str, SourceFit], vocab_size: int) -> CorpusSize:
+    kept = {name: job.project.ledger("dedup").accounts[name].kept.bytes for name in fits}
+    input_bytes = sum(file.size for name in job.config.sources for file in job.project.plan(name).files)
+    tokens = sum(kept[name] * fit.tokens // fit.bytes for name, fit in fits.items())
+    id_bytes = 2 if vocab_size < MEGATRON_NARROW_BELOW else 4
+    figures = input_bytes, sum(kept.values()), tokens, id_bytes
+    return CorpusSize(*figures, explain_size(*figures))
 
 
 if __name__ == "__main__":

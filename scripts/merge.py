@@ -2,7 +2,8 @@
 
 from corpusmill.jobs.job import Job
 from corpusmill.jobs.script import run
-from corpusmill.outputs.joining import join_files, join_token_notes
+from corpusmill.outputs.facts import TokenFileFacts
+from corpusmill.outputs.joining import join_files, joined_facts
 from corpusmill.outputs.megatron import Index, IndexWriter
 from corpusmill.stages.outputs.megatron import MergeStage, dataset_file
 
@@ -10,9 +11,11 @@ from corpusmill.stages.outputs.megatron import MergeStage, dataset_file
 def main(job: Job) -> None:
     (split,) = job.names
     project, shards = job.project, job.project.shards(split)
-    job.ledger.notes = join_token_notes([project.ledger("tokenize", shard) for shard in shards])
-    join_files(job, [dataset_file(project, shard, ".bin") for shard in shards], dataset_file(project, split, ".bin"))
-    index = IndexWriter(job.ledger.notes["dtype"], job.scratch)
+    facts = joined_facts([project.ledger("tokenize", shard).facts(TokenFileFacts) for shard in shards])
+    job.record(facts)
+    pieces = [dataset_file(project, shard, ".bin") for shard in shards]
+    join_files(pieces, job.output(dataset_file(project, split, ".bin")))
+    index = IndexWriter(facts.dtype, job.scratch)
     for shard in shards:
         index.add_index(Index(dataset_file(project, shard, ".idx")))
     index.finish(job.output(dataset_file(project, split, ".idx")))

@@ -4,12 +4,12 @@ from corpusmill.corpus.tables import read_batches
 from corpusmill.dedup.minhash import STEP_ROWS, sign
 from corpusmill.jobs.job import Job
 from corpusmill.jobs.script import run
-from corpusmill.stages.dedup import MinhashStage, signatures_file
+from corpusmill.stages.dedup import MinhashStage
 
 
 def main(job: Job) -> None:
     rows = 0
-    with job.output(signatures_file(job.paths, *job.names)).open("wb") as file:
+    with job.output(job.paths.signatures(*job.names)).open("wb") as file:
         for batch in read_batches(job.paths.part("clean", *job.names), ["text"]):
             for start in range(0, len(batch), STEP_ROWS):
                 file.write(sign(batch["text"].slice(start, STEP_ROWS), job.config.dedup.ngram).data)

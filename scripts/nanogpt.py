@@ -3,15 +3,18 @@
 from corpusmill.jobs.job import Job
 from corpusmill.jobs.script import run
 from corpusmill.outputs.flat import write_tokens
+from corpusmill.outputs.shard import InputShard
 from corpusmill.stages.outputs.flat import NanogptStage
 from corpusmill.tokenizer.encoder import open_encoder
 
 
 def main(job: Job) -> None:
+    (shard,) = job.names
     encoder = open_encoder(job.paths)
     NanogptStage().check_width(job.project, encoder.vocab_size)
-    with job.output(job.paths.work("nanogpt", *job.names, suffix=".bin")).open("wb") as file:
-        write_tokens(job, encoder, file)
+    documents = InputShard(job.paths.shard(shard), job.account(shard))
+    with job.output(job.paths.work("nanogpt", shard, suffix=".bin")).open("wb") as file:
+        job.record(write_tokens(documents, encoder, file))
 
 
 if __name__ == "__main__":

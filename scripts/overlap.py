@@ -6,14 +6,14 @@ from corpusmill.corpus.tables import read_batches
 from corpusmill.dedup.overlap import NgramIndex
 from corpusmill.jobs.job import Job
 from corpusmill.jobs.script import run
-from corpusmill.stages.dedup import OverlapStage, ngrams_file, overlap_file
+from corpusmill.stages.dedup import OverlapStage
 
 
 def main(job: Job) -> None:
-    hashes, files = (np.load(ngrams_file(job.paths, column)) for column in ("hashes", "files"))
+    hashes, files = (np.load(job.paths.ngrams(column)) for column in ("hashes", "files"))
     index = NgramIndex(hashes, files, job.config.dedup.decontaminate_ngram)
     rows = found = 0
-    with job.output(overlap_file(job.paths, *job.names)).open("wb") as file:
+    with job.output(job.paths.overlap(*job.names)).open("wb") as file:
         for batch in read_batches(job.paths.part("clean", *job.names), ["text"]):
             hits = index.hits(batch["text"], rows)
             file.write(hits.tobytes())

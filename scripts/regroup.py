@@ -4,14 +4,14 @@ from corpusmill.jobs.job import Job
 from corpusmill.jobs.script import run
 from corpusmill.shuffle.routing import counted
 from corpusmill.shuffle.slices import read_slices, write_slices
-from corpusmill.stages.shuffle import RegroupStage, scattered_files, slices_of
+from corpusmill.stages.shuffle import RegroupStage, scattered_files
 
 
 def main(job: Job) -> None:
     (bucket,) = job.names
-    account = job.ledger.account(f"bucket {bucket}")
+    account = job.account(f"bucket {bucket}")
     documents = counted(read_slices(scattered_files(job.project), int(bucket)), account)
-    write_slices(job.output(slices_of(job.project, job.id)), documents, len(job.project.shards()), 1, job.buffer_bytes)
+    write_slices(job.output(job.paths.slices(job.id)), documents, len(job.project.shards()), 1, job.buffer_bytes)
     print(f"{account.kept.documents:,} documents regrouped")
 
 

@@ -10,21 +10,23 @@ from corpusmill.corpus.draws import TRAIN
 from corpusmill.corpus.tables import TableWriter
 from corpusmill.jobs.job import Job
 from corpusmill.jobs.script import run
-from corpusmill.stages.tokenizer import SampleStage, sample_file
+from corpusmill.stages.dedup import index_of
+from corpusmill.stages.tokenizer import SampleStage
 from corpusmill.text.texts import Texts
 from corpusmill.tokenizer.budget import SCRIPTS
+from corpusmill.tokenizer.facts import SampleFacts
 from corpusmill.tokenizer.sample import SCHEMA, Pool, script_bytes, shares
 from corpusmill.tokenizer.setup import Setup
 
 
 def main(job: Job) -> None:
     settings, budget = job.config.tokenizer, Setup(job.config).budget
-    pools = {source: Pool(job.project, source, [TRAIN]) for source in job.config.sources}
+    pools = {source: Pool(index_of(job.project, source), [TRAIN], job.config) for source in job.config.sources}
     share = shares({source: pool.bytes for source, pool in pools.items()}, settings.sample_shares)
     if not share:
         raise UserError(
             "No training document is left to train the tokenizer on. See why documents were dropped in "
-            f"{job.paths.log(job.id).parent}, and check `clean`, `shards` and `tokenizer.sample_shares`."
+            f"{job.paths.logs}, and check `clean`, `shards` and `tokenizer.sample_shares`."
         )
 
     # The shares hold even where a source runs out. One byte more keeps rounding from dropping a last passage.
@@ -48,14 +50,14 @@ def main(job: Job) -> None:
 
     scripts: Counter[str] = Counter()
     sizes = dict.fromkeys(pools, 0)
-    with TableWriter(job.output(sample_file(job.paths)), SCHEMA) as writer:
+    with TableWriter(job.output(job.paths.sample), SCHEMA) as writer:
         for source, text in drawn.items():
             for passages in text.passages(size * share[source]):
                 writer.write_batch(pa.record_batch([passages], SCHEMA))
                 data = Texts.of(passages).data
                 scripts.update(script_bytes(data))
                 sizes[source] += len(data)
-    job.ledger.notes = {"sample_mb": limit_mb, "bytes": scripts.total(), "sources": sizes, "scripts": dict(scripts)}
+    job.record(SampleFacts(limit_mb, scripts.total(), sizes, dict(scripts)))
     print(f"sampled {scripts.total() / MB:.1f} MB of at most {limit_mb:g}; bytes by source: {sizes}")
 
 

@@ -2,19 +2,19 @@
 
 from corpusmill.jobs.job import Job
 from corpusmill.jobs.script import run
-from corpusmill.shuffle.layout import Layout
 from corpusmill.shuffle.routing import counted, route
 from corpusmill.shuffle.slices import write_slices
-from corpusmill.stages.shuffle import ScatterStage, planned_width, slices_of
+from corpusmill.stages.dedup import index_of
+from corpusmill.stages.shuffle import ScatterStage, load_layout
 
 
 def main(job: Job) -> None:
     source, part = job.names
-    layout = Layout.load(job.project)
-    account = job.ledger.account(source)
-    documents = counted(route(job.project, layout, source, part), account)
-    path = job.output(slices_of(job.project, job.id))
-    write_slices(path, documents, len(layout.names), planned_width(job.project), job.buffer_bytes)
+    layout = load_layout(job.project)
+    account = job.account(source)
+    documents = counted(route(layout, index_of(job.project, source), part), account)
+    path = job.output(job.paths.slices(job.id))
+    write_slices(path, documents, len(layout.names), job.project.layout().bucket_width, job.buffer_bytes)
     print(f"{account.kept.documents:,} documents scattered")
 
 

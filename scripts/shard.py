@@ -14,7 +14,7 @@ def main(job: Job) -> None:
     (shard,) = job.names
     documents = read_slices(files_for_shard(job.project, job.id), shard_number(job.project, shard))
     ordered = sort_batches(documents, "order", job.buffer_bytes, job.scratch)
-    account = job.ledger.account(shard)
+    account = job.account(shard)
     with TableWriter(job.output(job.paths.shard(shard)), SHARD) as writer:
         for batch in counted(canonical(ordered), account):
             writer.write_batch(batch.select(SHARD.names))

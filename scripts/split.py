@@ -4,30 +4,31 @@ from pathlib import Path
 
 from corpusmill.jobs.job import Job
 from corpusmill.jobs.script import run
-from corpusmill.reading.listing import all_files
-from corpusmill.reading.pieces import chunk_path
+from corpusmill.reading.facts import SplitFacts
 from corpusmill.reading.probe import check_first_records
-from corpusmill.reading.splitting import part_bytes, reading_for, split_file, to_split
-from corpusmill.reading.summary import note_findings
-from corpusmill.stages.reading import SplitStage
+from corpusmill.reading.splitting import reading_for, split_file, to_split
+from corpusmill.reading.summary import findings_of, warnings_of
+from corpusmill.stages.reading import SplitStage, files_of
 
 
 def main(job: Job) -> None:
     (source,) = job.names
-    files = all_files(job.project, source).files
-    reading = reading_for(job.project, source, job.scratch)
-    large = to_split(job.project, source, files)
+    settings, part_bytes = job.config.sources[source], job.config.part_bytes
+    files = files_of(job.project, source).files
+    large = to_split(files, settings, part_bytes)
     if large:
-        check_first_records(source, reading.source, files, job.scratch)
+        check_first_records(source, settings, files, job.scratch)
 
     def output(chunk: str) -> Path:
-        return job.output(chunk_path(job.paths, source, chunk))
+        return job.output(job.paths.chunk(source, chunk))
 
-    chunks = job.ledger.notes["chunks"] = {}
+    reading, chunks = reading_for(settings, part_bytes, job.scratch), {}
     for file, shape in large:
-        chunks[file.name] = split_file(file, shape, reading, part_bytes(job.project), output)
+        chunks[file.name] = split_file(file, shape, reading, part_bytes, output)
         print(f"{file.name}: {len(chunks[file.name]):,} chunks")
-    note_findings(job, reading)
+    found = findings_of(reading)
+    job.record(SplitFacts(found.counts, found.damaged, chunks))
+    job.warn(*warnings_of(source, reading))
     print(f"{len(large):,} of {len(files):,} files had to be split")
 
 

@@ -3,8 +3,9 @@
 from corpusmill.base.units import MB
 from corpusmill.jobs.job import Job
 from corpusmill.jobs.script import run
-from corpusmill.stages.tokenizer import SampleStage, TrainTokenizerStage, sample_file
+from corpusmill.stages.tokenizer import TrainTokenizerStage
 from corpusmill.tokenizer import folder
+from corpusmill.tokenizer.facts import SampleFacts
 from corpusmill.tokenizer.rules import DOTLESS_I
 from corpusmill.tokenizer.sample import read_sample
 from corpusmill.tokenizer.setup import Setup
@@ -13,18 +14,21 @@ from corpusmill.tokenizer.train import Training
 
 def main(job: Job) -> None:
     settings, setup = job.config.tokenizer, Setup(job.config)
-    sample = job.project.ledger(SampleStage.name).notes
-    setup.budget.require(sample["bytes"] / MB, sample["scripts"], job.config.memory_mb)
+    sample = job.project.ledger("sample").facts(SampleFacts)
+    setup.budget.require(sample.bytes / MB, sample.scripts, job.config.memory_mb)
     if setup.rules.lowercase and not setup.language and (turkic := setup.languages & DOTLESS_I):
         job.warn(
             f"The sources are not all in {min(turkic)}, so the tokenizer lower-cases I to i, not to ı. "
             f"Set `tokenizer.language: {min(turkic)}` for that language's rule."
         )
 
-    bundle = Training(setup.trainer, settings, setup.rules, lambda: read_sample(sample_file(job.paths))).run()
+    bundle = Training(setup.trainer, settings, setup.rules, lambda: read_sample(job.paths.sample)).run()
     folder.complete(bundle, settings, "the trained tokenizer", need_eod=True)
-    job.ledger.notes["trained"] = setup.trainer
-    folder.publish(job, bundle)
+    facts = folder.save(bundle, job.paths, job.output, fast=settings.encoder == "auto")
+    facts.trained = setup.trainer
+    job.record(facts)
+    job.warn(*folder.warnings_of(bundle))
+    print(folder.describe(facts))
 
 
 if __name__ == "__main__":

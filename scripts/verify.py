@@ -4,7 +4,8 @@ from corpusmill.jobs.history import ancestry, by_stage
 from corpusmill.jobs.job import Job
 from corpusmill.jobs.script import run
 from corpusmill.report.accounts import check_accounts
-from corpusmill.report.files import check_files, checksums, manifest, prune
+from corpusmill.report.files import check_files, checksums, manifest
+from corpusmill.report.leftovers import prune
 from corpusmill.stages import all_stages
 from corpusmill.stages.report import VerifyStage
 
@@ -20,7 +21,7 @@ def main(job: Job) -> None:
     job.output(job.paths.manifest).write_text(manifest(sums), encoding="utf-8")
     print(f"{len(ledgers):,} ledgers balance, and {len(sums):,} files read back")
 
-    for name in prune(job.paths, ledgers):
+    for name in prune(job.project, ledgers):
         print(f"removed {name}, which this config does not produce")
 
 

@@ -18,12 +18,11 @@ def main(job: Job) -> None:
     folder = job.paths.deliverable(STAGE.output, split)
     with closing(LayoutWriter(lambda name: job.output(folder / name), options.file_mb * MB)) as writer:
         for shard in job.project.shards(split):
-            account = job.ledger.account(shard)
+            account = job.account(shard)
             for batch in read_batches(job.paths.shard(shard), COLUMNS):
                 for record in records(batch, as_json=options.records == "json", escaped_sources=escaped):
                     writer.write(record)
-                account.read += tally(batch)
-            account.kept = account.read
+                account.keep(tally(batch))
     print(f"{writer.files:,} files")
 
 

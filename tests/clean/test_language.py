@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from corpusmill.clean.language import identify, identify_all
+from corpusmill.steps.measures.language import identify, identify_all
 from corpusmill.text.encoding import decode
 from corpusmill.text.languages import IN_LANGDETECT, LANGUAGES
 from support.cleaning import PROSE, read_texts

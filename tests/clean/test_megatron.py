@@ -4,7 +4,6 @@ import pytest
 from tokenizers import Tokenizer, models, pre_tokenizers
 
 from corpusmill.base.errors import UserError
-from corpusmill.stages.clean import gpt2_file
 from support.cleaning import PROSE, Run, read_texts
 from support.data import shared_data
 from support.megatron_cleanup import plain_cleanup
@@ -12,7 +11,7 @@ from support.megatron_cleanup import plain_cleanup
 
 def assert_equals_plain_loop(folder, texts):
     run = Run(folder, {"web": texts}, clean={"preset": "megatron"}, dedup={"method": "none"})
-    expected, counters = plain_cleanup(texts, gpt2_file(run.project.paths))
+    expected, counters = plain_cleanup(texts, run.project.paths.gpt2)
     assert run.kept() == expected
     assert Counter(run.report("concatenate", "web")["sources"]["web"]["megatron"]) == counters
     return run

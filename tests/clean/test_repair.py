@@ -10,7 +10,7 @@ from ftfy import badness, chardata
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from corpusmill.clean.repair import CONFIGS, NFC_STABLE, Repairer
+from corpusmill.steps.measures.repair import CONFIGS, NFC_STABLE, Repairer
 from support.cleaning import read_texts
 from support.data import shared_data
 

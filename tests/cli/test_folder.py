@@ -4,10 +4,10 @@ import shutil
 from dataclasses import replace
 
 import pytest
+from filelock import FileLock
 
 from corpusmill.base.paths import JobId
 from corpusmill.jobs.state import State
-from corpusmill.workflow.guard import sole_run
 from support.cli import corpusmill
 
 
@@ -94,11 +94,13 @@ def test_tidy_frees_what_it_announced_and_the_run_stays_finished_and_traceable(w
     def files():
         return {path: path.stat().st_size for path in workspace.results.rglob("*") if path.is_file()}
 
+    listing = workspace.project.paths.slice_listing
     before, (announced,) = files(), workspace.ask("tidy", "--dry-run")
     assert before.keys() <= files().keys()
     (done,) = workspace.ask("tidy")
     assert done["freed"] == announced["freed"] and {"extract", "clean", "scatter", "shard"} <= done["freed"].keys()
-    assert sum(done["freed"].values()) == sum(before[path] for path in before.keys() - files().keys())
+    assert sum(done["freed"].values()) == sum(before[path] for path in before.keys() - files().keys() - {listing})
+    assert not listing.exists()
 
     assert workspace.ask("status")[0]["state"] == "finished"
     assert workspace.deliverables() == deliverables
@@ -133,6 +135,6 @@ def test_tidy_leaves_an_unfinished_or_running_folder_alone(small):
     paths = small.build("shard/train_00000").project.paths
     assert "not finished" in small.command_line("tidy", exits=1)
     assert "Choose from" in small.command_line("tidy", "--keep", "cleen", exits=1)
-    with sole_run(paths):
+    with FileLock(paths.lock):
         assert "Another run" in small.command_line("tidy", exits=1)
     assert paths.shard("train_00000").exists()

@@ -89,7 +89,7 @@ def test_examples_print_with_their_masks(built):
 def test_every_container_shows_the_same_examples(built, workspace, container):
     workspace.config["outputs"]["bert"]["container"] = container
     shutil.rmtree(workspace.results / "work/ledgers/bert")
-    workspace.build("bert/train_00000")
+    workspace.build("bert/train_00000").build("report")
     name = "bert/seq_len_32/corpus_training_0."
     expected = built.ask("inspect", "shard", name + "tfrecord", "--start", 5)
     assert workspace.ask("inspect", "shard", name + container, "--start", 5) == expected

@@ -11,6 +11,7 @@ import pytest
 import yaml
 from markdown_it import MarkdownIt
 
+from corpusmill.base.facts import as_json
 from support.cli import Workspace
 from support.http import FileServer
 from support.project import example_config
@@ -86,7 +87,7 @@ def test_the_card_names_inputs_dates_settings_and_versions(hostile):
     assert "pretraining" in yaml.safe_load(header)["tags"]
     card = Page(MarkdownIt("gfm-like", {"linkify": False}).render(body))
     assert not card.all("b") and not card.all("a")
-    plan = hostile.project.ledger("plan", "_local").notes["files"][0]
+    plan = as_json(hostile.project.plan("_local").files[0])
     assert re.search(rf"{re.escape(ODD_NAME)}\s+{plan['size']:,}\s+{plan['sha256']}", card.text)
     assert "Dump date: 2026-11-01" in card.text and "vocab_size: 300" in card.text
     assert re.search(rf"tokenizers\s+{hostile.report()['versions']['tokenizers']}", card.text)

@@ -114,6 +114,6 @@ def test_no_rerun_beside_live_jobs_and_no_edit_reaches_them(cluster, finished_ex
         partition("UP")
     wait_until(lambda: submitted(cluster, folder, "%T") in (["COMPLETED"], ["FAILED"]))
     layout = folder.project.ledger("layout")
-    assert layout.settings["values"]["shards"]["count"] == layout.notes["splits"]["train"]["shards"] == 1
+    assert layout.settings.values["shards"]["count"] == folder.project.layout().splits["train"].shards == 1
     folder.run(env=cluster)
     assert folder.deliverables() == finished_example.deliverables()

@@ -2,7 +2,6 @@ import numpy as np
 import pytest
 
 from corpusmill.dedup import removals
-from corpusmill.dedup.removals import gave_way_to
 from corpusmill.dedup.spill import Groups
 from support.cleaning import PROSE, Run
 
@@ -14,8 +13,8 @@ def test_the_earliest_copy_stays_across_sources(tmp_path):
     run = Run(tmp_path, documents, clean=UNFILTERED, part_rows=2)
     assert run.verdicts("wiki") == ["kept", "kept", "duplicate"]
     assert run.verdicts("web") == ["kept", "duplicate", "duplicate", "duplicate"]
-    assert [gave_way_to(run.project, "web", row) for row in range(4)] == [None, ("wiki", 1), ("wiki", 0), ("wiki", 0)]
-    assert gave_way_to(run.project, "none", 0) is None
+    assert [run.gave_way_to("web", row) for row in range(4)] == [None, ("wiki", 1), ("wiki", 0), ("wiki", 0)]
+    assert run.gave_way_to("none", 0) is None
     clusters = run.report("dedup")["dedup"]["clusters"]
     assert [(it["documents"], it["first"]["text"], it["copy"]["source"]) for it in clusters] == [
         (4, "a", "wiki"),

@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 
 from corpusmill.dedup.clusters import join
-from corpusmill.dedup.removals import gave_way_to
 from corpusmill.reading.books.gutenberg import read_book
 from support.cleaning import PROSE, Run, planted_pair, random_words
 from support.data import shared_data
@@ -42,7 +41,7 @@ def test_planted_pairs(tmp_path, rng):
     run = near(tmp_path, {"first": [pair[0] for pair in pairs], "web": [pair[1] for pair in pairs]})
     assert set(run.verdicts("first")) == {"kept"}
     assert run.verdicts() == ["near_duplicate"] * 300 + ["kept"] * 300
-    assert gave_way_to(run.project, "web", 7) == ("first", 7)
+    assert run.gave_way_to("web", 7) == ("first", 7)
 
 
 def test_the_threshold_moves_the_line(tmp_path, rng):
@@ -65,7 +64,7 @@ def test_shared_boilerplate_joins_nothing_and_hides_no_copy(tmp_path, rng):
 def test_a_chain_of_small_edits_does_not_collapse(tmp_path, rng):
     words = random_words(rng, 2000)
     run = near(tmp_path, {"web": [" ".join(words[start : start + 500]) for start in range(0, 1500, 20)]})
-    distances = [row - gave_way_to(run.project, "web", row)[1] for row, it in enumerate(run.verdicts()) if it != "kept"]
+    distances = [row - run.gave_way_to("web", row)[1] for row, it in enumerate(run.verdicts()) if it != "kept"]
     assert len(distances) > 50
     # Seven steps apart, the similarity is 0.56.
     assert max(distances) < 7

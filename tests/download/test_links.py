@@ -69,7 +69,7 @@ def test_a_list_reads_however_it_was_saved(download, books, tmp_path, encoding):
         (b'{"txt": ', "line 1: the JSON is broken"),
         (b'{"title": "Mill"}', "line 1: a JSON line needs a `txt` or an `epub`"),
         (b"# nothing\n", "holds no URL"),
-        (b"\x1f\x8b\x08\xff", "is not UTF-8"),
+        (b"\x1f\x8b\x08\x00\xff", "is not UTF-8"),
         (None, "Cannot read the URL list"),
     ],
 )

@@ -9,6 +9,7 @@ import pytest
 
 from corpusmill.base.errors import UserError
 from corpusmill.download.cache import Entry
+from corpusmill.jobs.ledger import FileRecord
 from support.http import FileServer, Reply
 
 OLD, NEW = b"old mill " * 1000, b"new mill " * 1000
@@ -32,7 +33,7 @@ def test_the_receipt_describes_the_payload(download, url):
     assert download.report["files"] == [
         {"name": "a.txt", "url": url, "size": file.size, "sha256": file.sha256, "checked": "length"}
     ]
-    assert download.ledger.files[file.path.relative_to(download.folder).as_posix()] == {"size": len(NEW)}
+    assert download.ledger.files[file.path.relative_to(download.folder).as_posix()] == FileRecord(len(NEW))
 
 
 def test_a_later_run_continues_the_partial_file(download, server, url):

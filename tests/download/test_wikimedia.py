@@ -106,7 +106,7 @@ def test_a_real_status_file_gives_each_page_once(download, server, real_status):
     published = real_status("20240801")["jobs"]["articlesmultistreamdump"]["files"]
     server.files["/enwiki/20240820/index.html"] = b"A dump that has only just begun"
     listing = listing_of(download, server)
-    assert (listing.origin["date"], len(listing.remotes), listing.warnings) == ("2024-08-01", 67, [])
+    assert (listing.origin.date, len(listing.remotes), listing.warnings) == ("2024-08-01", 67, [])
     last_page = 0
     for remote in listing.remotes:
         file = published[remote.name]

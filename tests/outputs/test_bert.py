@@ -166,8 +166,9 @@ def test_a_book_that_fills_a_window_draws_random_pairs_from_the_rest_of_its_shar
     monkeypatch.setattr(batching, "BATCH_BYTES", 100)
     monkeypatch.setattr(windows, "WINDOW_TOKENS", 100)
     run = bert(tmp_path, numbered_documents([[20] * 10] * 5))
-    check_pairs(pairs_of(columns_of(run)), homes(run))
-    assert run.live.ledger("bert", "train_00000").notes["borrowed_from"] == "train_00000"
+    pairs = pairs_of(columns_of(run))
+    check_pairs(pairs, homes(run))
+    assert any(is_random for _, _, is_random in pairs)
 
 
 @pytest.mark.parametrize("epochs", [1, 5])
@@ -264,14 +265,17 @@ def test_the_seed_changes_the_examples(tmp_path):
 
 
 def test_a_job_stopped_midway_leaves_nothing_and_then_gives_the_same_bytes(tmp_path, monkeypatch):
-    def stop(layout, job, path):
+    figures = examples.ExampleRows.figures
+
+    def stop(layout, file):
         if layout.length == 64:
             raise KeyboardInterrupt
+        return figures(layout, file)
 
     outputs = {"bert": {"max_seq_length": [32, 64]}}
     unbroken, resumed = (Run(tmp_path / name, varied_documents(10), outputs) for name in ("unbroken", "resumed"))
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(examples.ExampleRows, "note", stop)
+        patch.setattr(examples.ExampleRows, "figures", stop)
         resumed.make(JobId("bert", ("train_00000",)))
     assert not (resumed.results / "bert").exists()
     assert resumed.finish().deliverables() == unbroken.finish().deliverables()

@@ -51,4 +51,4 @@ def test_a_large_vocabulary_gets_32_bits(tmp_path):
 
 def test_a_shard_that_llmc_cannot_count_is_refused():
     with pytest.raises(UserError, match=r"shards\.count"):
-        llmc_header({"dtype": "uint16", "tokens": 2**31})
+        llmc_header("uint16", 2**31)

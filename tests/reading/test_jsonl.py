@@ -4,7 +4,6 @@ import json
 import pytest
 
 from corpusmill.base.errors import UserError
-from corpusmill.reading.summary import bad_records_path
 from support.packing import COMPRESSORS, jsonl, records
 
 
@@ -97,7 +96,7 @@ def test_bad_records_are_counted_placed_and_saved(read, part_mb):
     assert [(place["file"], place["line"]) for place in result.report["bad_records"]] == [
         ("input", n) for n in range(11, 16)
     ]
-    saved = [bad_records_path(result.project.paths, "s", part) for part in result.parts]
+    saved = [result.project.paths.bad_records("s", part) for part in result.parts]
     excerpts = [json.loads(line)["record"] for path in saved if path.exists() for line in path.read_text().splitlines()]
     assert excerpts[:4] == ['{"text": "cut', "[1]", '{"other":1}', '{"text":5}']
     with pytest.raises(UserError, match=r"(?s)5 of 45 records.*input, line 11: not valid JSON.*max_bad_share: 0.12"):

@@ -10,10 +10,9 @@ import pytest
 from corpusmill.base.errors import UserError
 from corpusmill.base.paths import JobId
 from corpusmill.reading import planning
-from corpusmill.reading.listing import local_files
-from corpusmill.stages.reading import ExtractStage, PlanStage
+from corpusmill.stages.reading import PlanStage, local_files_of
 from support.packing import COMPRESSORS, jsonl, wiki_streams
-from support.reading import plan, project_for, read_source, run_job
+from support.reading import extract, plan, project_for, read_source
 
 
 def texts(seed, count=100):
@@ -22,7 +21,7 @@ def texts(seed, count=100):
 
 
 def names(tmp_path, paths, format="jsonl"):
-    return [file.name for file in local_files(project_for(tmp_path / "data" / "out", paths, format), "s").files]
+    return [file.name for file in local_files_of(project_for(tmp_path / "data" / "out", paths, format), "s").files]
 
 
 def test_files_folders_and_globs(tmp_path, data):
@@ -114,7 +113,7 @@ def test_a_file_edited_after_planning_is_not_stored_under_the_old_name(tmp_path,
     (part,) = plan(project)
     data({"a.jsonl": jsonl("ab")})
     with pytest.raises(UserError, match=r"a\.jsonl changed"):
-        run_job(project, ExtractStage(), "s", part)
+        extract(project, part)
 
 
 def assert_even(parts, count):

@@ -102,3 +102,20 @@ def test_keep_damaged_spares_the_pages_around_broken_xml(read):
     assert [row["dropped"] for row in result.rows] == ["", "bad_record", ""]
     with pytest.raises(UserError, match="input has damaged XML"):
         read(dump, "wikipedia")
+
+
+@pytest.mark.parametrize("encoding", ["iso8859-2", "cp1250"])
+def test_neighbouring_code_pages_are_not_taken_for_each_other(encoding):
+    text = "Młyn stał nad rzeką, a śnieg leżał na łąkach. Wieśniacy wożą ziarno, gdy świt wstaje nad wsią. " * 5
+    assert decode(text.encode(encoding)) == text
+
+
+@pytest.mark.parametrize("order", ["le", "be"])
+def test_utf16_as_the_setting_needs_no_byte_order_mark(read, order):
+    assert read("The mill, é".encode(f"utf-16-{order}"), "lines", encoding="utf-16").texts == ["The mill, é"]
+
+
+@pytest.mark.parametrize("around", ["Мельница у реки. ", "The mill by the river. "])
+def test_stray_bytes_leave_a_file_utf8(around):
+    data = (around * 2000).encode()
+    assert decode(data + b"\x93na\xefve\x94") == around * 2000 + "“naïve”"

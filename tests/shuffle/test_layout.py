@@ -53,7 +53,7 @@ def test_1536_shards_of_articles_and_books_are_within_one_percent():
     plan = Plan({"wiki": Index(articles(1_000_000)), "books": Index(books, 1)}, count=1536)
     assert len(plan.shards) == 1536
     assert deviation(list(plan.shards.values())) < 0.01
-    assert sum(shard["documents"] for shard in plan.shards.values()) == 1_005_000
+    assert sum(shard.documents for shard in plan.shards.values()) == 1_005_000
 
 
 @pytest.mark.parametrize("shuffle", [True, False])
@@ -61,14 +61,14 @@ def test_1536_shards_of_articles_and_books_are_within_one_percent():
 def test_a_document_larger_than_a_shard_leaves_none_empty_and_is_explained(shuffle, place):
     plan = Plan({"a": Index(np.insert(np.full(100, 300), place, 10**7))}, count=8, shuffle=shuffle)
     assert len({document for document, _ in plan.placements()}) == len(plan.placements()) == 101
-    assert all(shard["documents"] for shard in plan.shards.values())
+    assert all(shard.documents for shard in plan.shards.values())
     assert "the largest is 798% of a shard" in imbalance("train", list(plan.shards.values()))
 
 
 def test_too_many_shards_names_a_count_that_works():
     with pytest.raises(UserError, match=r"shards: \{count: 3\}"):
         Plan({"a": Index([5, 600, 70])}, count=8)
-    assert [shard["documents"] for shard in Plan({"a": Index([5, 600, 70])}, count=3).shards.values()] == [1, 1, 1]
+    assert [shard.documents for shard in Plan({"a": Index([5, 600, 70])}, count=3).shards.values()] == [1, 1, 1]
 
 
 def test_without_a_shuffle_shards_follow_each_other():
@@ -86,7 +86,7 @@ def test_the_layout_ignores_how_the_index_is_read(shuffle):
 
 def test_held_out_shards_are_no_larger_than_training_shards():
     plan = Plan({"a": Index(articles(20_000))}, count=10, valid=0.3, test=0.01)
-    sizes = {name: shard["bytes"] for name, shard in plan.shards.items()}
+    sizes = {name: shard.bytes for name, shard in plan.shards.items()}
     assert Counter(name[:-6] for name in sizes) == {"train": 10, "valid": 5, "test": 1}
     assert max(sizes, key=sizes.get).startswith("train")
     assert plan.given["a"][draws.VALID].documents == pytest.approx(6000, rel=0.05)

@@ -1,21 +1,17 @@
 from corpusmill.base.paths import JobId
-from corpusmill.estimate.trial import main_of
-from corpusmill.jobs.job import Job
-from corpusmill.stages import all_stages, shuffle
+from corpusmill.stages import shuffle
+from corpusmill.stages.runner import Runner
 
 
 def run_in_process(project, job):
-    stage = all_stages()[job.stage]
-    with Job(project, stage, *job.names) as running:
-        running.buffer_bytes = 3000
-        main_of(stage)(running)
+    Runner(project, buffer_bytes=3000).run(job)
 
 
 def shuffled_shards(project):
     run_in_process(project, JobId("layout"))
     shards = shuffle.ShardStage().targets(project)
     buckets = {need for shard in shards for need in shuffle.ShardStage().needs(project, shard)} - {JobId("gather")}
-    for job in [*shuffle.scatter_jobs(project), JobId("gather"), *buckets, *shards]:
+    for job in [*project.each_part("scatter"), JobId("gather"), *buckets, *shards]:
         run_in_process(project, job)
     return len(buckets), {shard: project.paths.shard(shard).read_bytes() for shard in project.shards()}
 

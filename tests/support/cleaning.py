@@ -2,20 +2,24 @@
 
 import gzip
 import json
+import shutil
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 import xxhash
 
-from corpusmill.base.paths import JobId
+from corpusmill.base.paths import JobId, Paths
 from corpusmill.config import Config
-from corpusmill.corpus.index import SourceIndex
 from corpusmill.corpus.tables import PART, TableWriter, read_batches, tally
-from corpusmill.estimate.trial import main_of
-from corpusmill.jobs.job import Job
+from corpusmill.dedup.facts import DedupFacts
+from corpusmill.dedup.removals import gave_way_to
 from corpusmill.jobs.ledger import Ledger
 from corpusmill.jobs.project import Project
+from corpusmill.reading.facts import ExtractFacts, PlanFacts, PlannedFile
 from corpusmill.stages import all_stages
+from corpusmill.stages.dedup import index_of
+from corpusmill.stages.runner import Runner
 
 RULE_SETS = ("gopher_quality", "gopher_repetition", "c4", "fineweb")
 PROSE = (
@@ -68,7 +72,26 @@ def extracted(source, documents, start=0):
     return pa.RecordBatch.from_pylist(rows, PART)
 
 
-class Run:
+def pretend_extracted(project, source, documents, part_rows, group_rows=None):
+    """Leave what `plan` and `extract` would, for documents that need no reader."""
+    paths, parts = project.paths, {}
+    for start in range(0, len(documents), part_rows):
+        batch, part = extracted(source, documents[start : start + part_rows], start), f"p{start}"
+
+        def extract(job, batch=batch):
+            with TableWriter(job.output(paths.part("extract", *job.names)), PART) as writer:
+                writer.write_batch(batch, row_group_size=group_rows)
+            job.account(source).keep(tally(batch.filter(pc.equal(batch["dropped"], ""))))
+            job.record(ExtractFacts(counts={}, damaged={}, bad_records=[]))
+
+        Runner(project).run(JobId("extract", (source, part)), extract)
+        parts[part] = batch.nbytes
+    plan, files = Ledger(f"plan/{source}"), [PlannedFile("input", sum(parts.values()), "")]
+    plan.record(PlanFacts(counts={}, damaged={}, parts=parts, windows={}, files=files, skipped={}))
+    plan.write(paths.ledger(JobId.parse(plan.job)))
+
+
+class Run(Runner):
     """`Run(folder, {"web": texts}, clean={...})` runs all jobs from `clean` to `dedup`.
 
     `source` holds settings for every source, and `sources` those of single ones.
@@ -77,42 +100,24 @@ class Run:
     def __init__(self, folder, documents, *, source=None, sources=None, part_rows=1000, buffer_bytes=0, **settings):
         common = {"format": "jsonl", "paths": ["input"]} | (source or {})
         settings["sources"] = {name: common | (sources or {}).get(name, {}) for name in documents}
-        self.project = Project(Config.model_validate({"output_dir": str(folder)} | settings))
-        self._buffer_bytes = buffer_bytes
+        shutil.rmtree(Paths(folder).ledgers, ignore_errors=True)
+        super().__init__(Project(Config.model_validate({"output_dir": str(folder)} | settings)), buffer_bytes)
         for name, texts in documents.items():
-            self._extract(name, texts, part_rows)
+            pretend_extracted(self.project, name, texts, part_rows)
         for stage in ("clean", "concatenate", "eval_ngrams"):
             all_stages()[stage].check(self.project)
-        self._done = set()
-        self._run(JobId("dedup"))
+        self.make(JobId("dedup"))
 
-    def _extract(self, source, documents, part_rows):
-        paths, parts = self.project.paths, {}
-        for start in range(0, len(documents), part_rows):
-            batch, part = extracted(source, documents[start : start + part_rows], start), f"p{start}"
-            paths.part("extract", source, part).parent.mkdir(parents=True, exist_ok=True)
-            with TableWriter(paths.part("extract", source, part), PART) as writer:
-                writer.write_batch(batch)
-            ledger = Ledger(f"extract/{source}/{part}")
-            ledger.account(source).read = ledger.account(source).kept = tally(batch)
-            ledger.write(paths.ledger(JobId.parse(ledger.job)))
-            parts[part] = batch.nbytes
-        Ledger(f"plan/{source}", notes={"parts": parts}).write(paths.ledger(JobId("plan", (source,))))
+    def run(self, job, main=None):
+        stage = all_stages()[job.stage]
+        assert stage.memory_mb(self.project, job) > 0 and stage.minutes(self.project, job) > 0
+        return super().run(job, main)
 
-    def _run(self, job_id):
-        if job_id.stage in ("plan", "extract") or job_id in self._done:
-            return
-        stage = all_stages()[job_id.stage]
-        for need in stage.needs(self.project, job_id):
-            self._run(need)
-        assert stage.memory_mb(self.project, job_id) > 0 and stage.minutes(self.project, job_id) > 0
-        with Job(self.project, stage, *job_id.names) as job:
-            job.buffer_bytes = self._buffer_bytes or job.buffer_bytes
-            main_of(stage)(job)
-        self._done.add(job_id)
+    def gave_way_to(self, source, row):
+        return gave_way_to(self.project.paths, self.project.ledger("dedup").facts(DedupFacts).starts, source, row)
 
     def verdicts(self, source="web"):
-        index = SourceIndex(self.project, source)
+        index = index_of(self.project, source)
         return np.array(index.reasons)[index.rows(0, index.count)["verdict"]].tolist()
 
     def column(self, name, source="web"):

@@ -2,19 +2,15 @@
 
 import json
 from contextlib import chdir, redirect_stdout
-from pathlib import Path
 
-import orjson
 import yaml
 from click.testing import CliRunner
 
 from corpusmill.base.paths import JobId
 from corpusmill.cli import main
 from corpusmill.config.loading import check_config
-from corpusmill.estimate.trial import main_of
-from corpusmill.jobs.job import Job
 from corpusmill.jobs.project import Project
-from corpusmill.stages import all_stages
+from corpusmill.stages.runner import Runner
 from support.project import Folder
 
 
@@ -42,21 +38,9 @@ class Workspace(Folder):
     def build(self, target="report"):
         """Leaves what Snakemake would, in a tenth of the time."""
         project = Project(check_config(self.save().config))
-
-        def make(job):
-            if not project.paths.ledger(job).exists():
-                stage = all_stages()[job.stage]
-                for need in stage.needs(project, job):
-                    make(need)
-                with Job(project, stage, *job.names, requested_mb=300) as running:
-                    main_of(stage)(running)
-
-        project.wait_for = make
         with chdir(self.path), redirect_stdout(None):
-            project.paths.configs.mkdir(parents=True, exist_ok=True)
-            frozen = orjson.dumps(project.config.model_dump(mode="json", exclude_unset=True))
-            Path(project.paths.configs, "test.json").write_bytes(frozen)
-            make(JobId.parse(target))
+            project.freeze()
+            Runner(project).make(JobId.parse(target))
         return self
 
     def copy_to(self, path):

@@ -1,14 +1,13 @@
 """The download job, run in the test's own process."""
 
+from corpusmill.base.paths import JobId
 from corpusmill.config.loading import check_config
 from corpusmill.download.receipt import downloaded_files
-from corpusmill.estimate.trial import main_of
-from corpusmill.jobs.job import Job
 from corpusmill.jobs.project import Project
 from corpusmill.stages.download import DownloadStage
+from corpusmill.stages.runner import Runner
 
 QUICK = {"backoff_seconds": 0.001, "retries": 3, "timeout_seconds": 30}
-_main = main_of(DownloadStage())
 
 
 class Downloads:
@@ -21,8 +20,7 @@ class Downloads:
     def __call__(self, network=None, **settings):
         self.configure(**settings, network=QUICK | (network or {}))
         DownloadStage().check(self.project)
-        with Job(self.project, DownloadStage(), self.name) as job:
-            _main(job)
+        Runner(self.project).run(JobId("download", (self.name,)))
         return {file.name: file.path.read_bytes() for file in self.files}
 
     def configure(self, **settings):
@@ -32,7 +30,7 @@ class Downloads:
 
     @property
     def files(self):
-        return downloaded_files(self.project, self.name)
+        return downloaded_files(self.project.paths, self.name)
 
     @property
     def ledger(self):

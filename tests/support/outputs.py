@@ -4,9 +4,7 @@ import itertools
 import json
 import random
 import re
-import runpy
 import struct
-from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -14,22 +12,15 @@ import pyarrow.parquet as pq
 from tokenizers import Tokenizer
 
 from corpusmill.base.paths import JobId
-from corpusmill.config.loading import check_config
-from corpusmill.jobs.job import Job
-from corpusmill.jobs.project import Project
 from corpusmill.stages import all_stages
-from support.data import ROOT, shared_data
+from corpusmill.stages.runner import Runner
+from support.data import shared_data
 from support.project import Folder, write_jsonl
 
 PAD, UNK, CLS, SEP, MASK = range(5)
 #: Word `n` is spelt `w<n>` and has the id `FIRST_WORD + n`, so a text of distinct words shows where each token is from.
 FIRST_WORD = 7
 FULL_STOP, SUFFIX = 5, 6
-
-
-@cache
-def _main(script):
-    return runpy.run_path(str(ROOT / "scripts" / f"{script}.py"))["main"]
 
 
 class Run(Folder):
@@ -48,18 +39,8 @@ class Run(Folder):
             words = 1 + max(map(int, [9, *re.findall(r"w(\d+)", source.read_text(encoding="utf-8"))]))
             config["tokenizer"] = {"load": str(numbered_vocabulary(path, words))}
         super().__init__(path, config | settings)
-        self.buffer_bytes = buffer_bytes
-        self.live = Project(check_config(self.config | {"output_dir": str(self.results)})).with_checkpoints(self.make)
-
-    def make(self, job):
-        """Run the job and all that it needs, unless it has a ledger."""
-        if not self.live.paths.ledger(job).exists():
-            stage = all_stages()[job.stage]
-            for need in stage.needs(self.live, job):
-                self.make(need)
-            with Job(self.live, stage, *job.names) as running:
-                running.buffer_bytes = self.buffer_bytes or running.buffer_bytes
-                _main(stage.script or stage.name)(running)
+        runner = Runner(self.project, buffer_bytes)
+        self.live, self.make = runner.project, runner.make
 
     def finish(self):
         for stage in all_stages().values():

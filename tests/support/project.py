@@ -15,7 +15,7 @@ import yaml
 
 from corpusmill.base.paths import Paths
 from corpusmill.config.loading import check_config
-from corpusmill.jobs.history import stored_ledgers
+from corpusmill.jobs.history import jobs_under
 from corpusmill.jobs.project import Project
 from support.data import ROOT
 
@@ -116,7 +116,7 @@ class Folder:
 
     def finished(self):
         paths = Paths(self.results)
-        return {str(job): paths.ledger(job).stat().st_mtime_ns for job in stored_ledgers(paths)}
+        return {str(job): paths.ledger(job).stat().st_mtime_ns for job in jobs_under(paths.ledgers)}
 
     def report(self):
         return json.loads((self.results / "report.json").read_text())

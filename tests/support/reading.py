@@ -1,29 +1,14 @@
 """Runs split, plan and extract on one source inside the test's own process."""
 
 import json
-import runpy
 from dataclasses import dataclass
-from functools import cache
 
 from corpusmill.base.paths import JobId
 from corpusmill.config.loading import check_config
 from corpusmill.corpus import tables
-from corpusmill.jobs.job import Job
 from corpusmill.jobs.project import Project
-from corpusmill.reading.summary import require_readable
-from corpusmill.stages.reading import ExtractStage, PlanStage, SplitStage
-from support.data import ROOT
-
-
-@cache
-def _main(stage):
-    return runpy.run_path(str(ROOT / "scripts" / f"{stage}.py"))["main"]
-
-
-def run_job(project, stage, *names):
-    with Job(project, stage, *names) as job:
-        _main(stage.name)(job)
-    return job.ledger
+from corpusmill.stages.reading import ExtractStage, PlanStage
+from corpusmill.stages.runner import Runner
 
 
 def project_for(folder, paths, format, part_mb=256, **settings):
@@ -35,9 +20,14 @@ def project_for(folder, paths, format, part_mb=256, **settings):
 def plan(project):
     """The parts of the source `s`, each with its size."""
     PlanStage().check(project)
-    if PlanStage().needs(project, JobId("plan", ("s",))):
-        run_job(project, SplitStage(), "s")
-    return run_job(project, PlanStage(), "s").notes["parts"]
+    job = JobId("plan", ("s",))
+    for each in [*PlanStage().needs(project, job), job]:
+        Runner(project).run(each)
+    return project.parts("s")
+
+
+def extract(project, part):
+    return Runner(project).run(JobId("extract", ("s", part)))
 
 
 @dataclass
@@ -68,13 +58,13 @@ class Result:
         return "split/s" in self.project.ledger("plan", "s").needs
 
     def check(self):
-        require_readable(self.project, "s", self.ledgers)
+        Runner(self.project).make(JobId("concatenate", ("s",)))
 
 
 def read_source(folder, paths, format, **settings):
     project = project_for(folder, paths, format, **settings)
     parts = plan(project)
-    ledgers = [run_job(project, ExtractStage(), "s", part) for part in parts]
+    ledgers = [extract(project, part) for part in parts]
     files = [project.paths.part("extract", "s", part) for part in parts]
     rows = [row for file in files for batch in tables.read_batches(file) for row in batch.to_pylist()]
     assert len({row["id"] for row in rows}) == len(rows) == sum(it.accounts["s"].read.documents for it in ledgers)

@@ -1,28 +1,21 @@
-"""A corpus as `dedup` leaves it, so that the tokenizer's jobs can run without the stages before them."""
+"""The tokenizer's jobs on given texts, in this process."""
 
 import functools
 import json
 import random
-import runpy
 
 import numpy as np
-import pyarrow as pa
-import xxhash
 from tokenizers import Tokenizer
 
 from corpusmill.base.paths import JobId
 from corpusmill.config import Config
-from corpusmill.corpus.accounts import Account, Tally
-from corpusmill.corpus.index import ROW
-from corpusmill.corpus.tables import TableWriter
-from corpusmill.jobs.job import Job
-from corpusmill.jobs.ledger import Ledger
 from corpusmill.jobs.project import Project
 from corpusmill.stages import all_stages
-from corpusmill.stages.tokenizer import sample_file
+from corpusmill.stages.runner import Runner
 from corpusmill.tokenizer.encoder import open_encoder
-from corpusmill.tokenizer.sample import SCHEMA, read_sample
-from support.data import ROOT, shared_data
+from corpusmill.tokenizer.sample import read_sample
+from support.cleaning import pretend_extracted
+from support.data import shared_data
 from support.project import write_jsonl
 
 TRAINERS = ("bpe", "wordpiece", "unigram", "sentencepiece_bpe")
@@ -32,8 +25,9 @@ REAL = {
     "gu": "languages/gu/ntrex-news.jsonl",
     "zh": "languages/zh/ntrex-news.jsonl",
 }
-#: Starts a document that `dedup` is to have dropped.
+#: Starts a document that is to be dropped.
 DROPPED = "DROPPED"
+UNFILTERED = {"clean": {"preset": "none"}, "dedup": {"method": "none"}}
 
 
 @functools.cache
@@ -68,36 +62,17 @@ class Staged:
         described = {name: {"format": "jsonl", "paths": [str(inputs[name])], "language": language} for name in sources}
         self.project = Project(
             Config.model_validate(
-                {"output_dir": str(folder / "results"), "sources": described, "tokenizer": tokenizer} | config
+                {"output_dir": str(folder / "results"), "sources": described, "tokenizer": tokenizer}
+                | UNFILTERED
+                | config
             )
         )
         self.paths = self.project.paths
         self.file = self.paths.tokenizer / "tokenizer.json"
-        accounts = {name: self._stage_source(name, texts, part_rows) for name, texts in sources.items()}
-        self._record(JobId("dedup"), {"reasons": ["", "duplicate"]}, accounts)
-
-    def _record(self, job, notes, accounts=None):
-        Ledger(str(job), notes=notes, accounts=accounts or {}).write(self.paths.ledger(job))
-
-    def _stage_source(self, name, texts, part_rows):
-        index = np.zeros(len(texts), ROW)
-        ids = b"".join(xxhash.xxh3_128_digest(f"{name}/{number}".encode()) for number in range(len(texts)))
-        index["id"] = np.frombuffer(ids, "<u8").reshape(-1, 2)
-        index["bytes"] = [len(text.encode()) for text in texts]
-        verdicts = np.array([text.startswith(DROPPED) for text in texts], np.uint8)
-        for path, array in ((self.paths.index(name), index), (self.paths.verdicts(name), verdicts)):
-            path.parent.mkdir(parents=True, exist_ok=True)
-            array.tofile(path)
-        parts = {f"p{start}": texts[start : start + part_rows] for start in range(0, len(texts), part_rows)}
-        for part, its_texts in parts.items():
-            path = self.paths.part("clean", name, part)
-            path.parent.mkdir(parents=True, exist_ok=True)
-            with TableWriter(path, SCHEMA) as writer:
-                writer.write_table(pa.table({"text": its_texts}, SCHEMA), row_group_size=1 + part_rows // 3)
-        self._record(JobId("concatenate", (name,)), {"rows": {part: len(each) for part, each in parts.items()}})
-        self._record(JobId("plan", (name,)), {"files": [{"name": name, "size": 2 * int(index["bytes"].sum())}]})
-        kept = Tally.of(index["id"][verdicts == 0], index["bytes"][verdicts == 0])
-        return Account(kept, kept)
+        self._runner = Runner(self.project)
+        for name, texts in sources.items():
+            documents = [{"text": text, "dropped": "marked" if text.startswith(DROPPED) else ""} for text in texts]
+            pretend_extracted(self.project, name, documents, part_rows, group_rows=1 + part_rows // 3)
 
     def check(self):
         for name in ("sample", "load_tokenizer"):
@@ -105,10 +80,9 @@ class Staged:
 
     def run(self, *stages):
         """Returns the last job's ledger."""
-        for name in stages:
-            with Job(self.project, all_stages()[name]) as job:
-                runpy.run_path(str(ROOT / "scripts" / f"{name}.py"))["main"](job)
-        return job.ledger
+        if stages != ("load_tokenizer",):
+            self._runner.make(JobId("dedup"))
+        return [self._runner.run(JobId(name)) for name in stages][-1]
 
     def build(self):
         """Trains or loads the tokenizer, and returns its encoder."""
@@ -118,7 +92,7 @@ class Staged:
 
     def sample(self):
         self.run("sample")
-        return list(read_sample(sample_file(self.paths)))
+        return list(read_sample(self.paths.sample))
 
     def files(self):
         return {path.name: path.read_bytes() for path in self.paths.tokenizer.iterdir()}

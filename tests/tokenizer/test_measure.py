@@ -3,7 +3,9 @@ from tokenizer.staged import Staged, made_up_texts, reference_ids
 from tokenizers import models, trainers
 
 from corpusmill.base.errors import UserError
+from corpusmill.base.facts import as_json
 from corpusmill.tokenizer import bpe
+from corpusmill.tokenizer.facts import MeasureFacts
 
 HELD_OUT = {"shards": {"valid": 0.2}}
 TRAIN = ("sample", "train_tokenizer", "measure_tokenizer")
@@ -13,7 +15,7 @@ RUSSIAN = made_up_texts(letters="абвгдежзик")
 def test_figures_by_source_predict_the_size(tmp_path):
     sources = {"latin": made_up_texts(200), "russian": RUSSIAN, "tiny": ["One short text."]}
     staged = Staged(tmp_path, sources, {"vocab_size": 700, "sample_shares": {"russian": 0}}, **HELD_OUT)
-    notes = staged.run(*TRAIN).notes
+    notes = as_json(staged.run(*TRAIN).facts(MeasureFacts))
     latin, russian, tiny = notes["sources"].values()
     assert latin["bytes_per_token"] > 1.5 and russian["bytes_per_token"] < 1.1
     assert latin["vocabulary_use"] > 0.5 > russian["vocabulary_use"]
@@ -33,9 +35,9 @@ def test_a_high_unknown_rate_stops_the_run_unless_accepted(tmp_path):
         Staged(tmp_path, sources, settings, **HELD_OUT).run(*TRAIN)
     offered = float(str(refusal.value).rpartition(": ")[2].strip("`."))
     ledger = Staged(tmp_path, sources, settings | {"max_unknown_rate": offered}, **HELD_OUT).run(*TRAIN)
-    latin, russian = ledger.notes["sources"].values()
+    latin, russian = as_json(ledger.facts(MeasureFacts).sources).values()
     assert "russian" in ledger.warnings[0]
-    assert not ledger.notes["lossless"]
+    assert not ledger.facts(MeasureFacts).lossless
     assert (latin["round_trip_failures"], russian["round_trip_failures"]) == (0, russian["passages"])
 
 

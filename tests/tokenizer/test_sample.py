@@ -7,10 +7,11 @@ from tokenizer.staged import DROPPED, Staged, made_up_texts
 from corpusmill.base.errors import UserError
 from corpusmill.base.paths import JobId
 from corpusmill.corpus import draws
-from corpusmill.corpus.index import SourceIndex
 from corpusmill.jobs.keys import recipe
+from corpusmill.stages.dedup import index_of
 from corpusmill.stages.tokenizer import SampleStage
 from corpusmill.tokenizer import budget
+from corpusmill.tokenizer.facts import SampleFacts
 from corpusmill.tokenizer.sample import PASSAGE_BYTES, script_bytes
 
 HAN = "".join(map(chr, range(0x4E00, 0x4F00)))
@@ -23,7 +24,8 @@ def size(texts):
 def test_holds_every_kept_training_document_once_and_no_other(tmp_path):
     texts = [f"{DROPPED} {text}" if number % 5 == 0 else text for number, text in enumerate(made_up_texts(100))]
     staged = Staged(tmp_path, {"web": texts}, {}, shards={"valid": 0.2, "test": 0.2})
-    splits = draws.splits(SourceIndex(staged.project, "web").rows(0, 100)["id"], staged.project.config)
+    staged.run("dedup")
+    splits = draws.splits(index_of(staged.project, "web").rows(0, 100)["id"], staged.project.config)
     wanted = [text for text, split in zip(texts, splits, strict=True) if split == draws.TRAIN and DROPPED not in text]
     assert 30 < len(wanted) < 70
     assert staged.sample() == wanted
@@ -61,13 +63,15 @@ def test_long_documents_are_cut_without_loss_and_can_be_taken_in_part(tmp_path, 
 def test_shares(tmp_path, wanted, share):
     sources = {"big": made_up_texts(450), "small": made_up_texts(50, seed=1)}
     staged = Staged(tmp_path, sources, {"sample_mb": 0.04, "sample_shares": wanted})
-    assert staged.run("sample").notes["sources"]["small"] == pytest.approx(40_000 * share, abs=700)
+    assert staged.run("sample").facts(SampleFacts).sources["small"] == pytest.approx(40_000 * share, abs=700)
 
 
 def test_a_share_holds_when_its_source_runs_out(tmp_path):
     sources = {"big": made_up_texts(450), "small": made_up_texts(20, seed=1)}
     ledger = Staged(tmp_path, sources, {"sample_shares": {"small": 0.5}}).run("sample")
-    assert ledger.notes["sources"]["big"] == pytest.approx(ledger.notes["sources"]["small"], abs=600)
+    assert ledger.facts(SampleFacts).sources["big"] == pytest.approx(
+        ledger.facts(SampleFacts).sources["small"], abs=600
+    )
     assert "all of small is needed" in ledger.warnings[0]
 
 
@@ -91,8 +95,8 @@ def test_scripts():
 
 
 def test_the_default_size_follows_the_text_when_no_language_is_named(tmp_path):
-    assert Staged(tmp_path / "en", {"web": made_up_texts()}, {}).run("sample").notes["sample_mb"] == 100
-    assert Staged(tmp_path / "zh", {"web": [HAN] * 50}, {}).run("sample").notes["sample_mb"] == 16
+    assert Staged(tmp_path / "en", {"web": made_up_texts()}, {}).run("sample").facts(SampleFacts).sample_mb == 100
+    assert Staged(tmp_path / "zh", {"web": [HAN] * 50}, {}).run("sample").facts(SampleFacts).sample_mb == 16
 
 
 @pytest.mark.parametrize("trainer", ["bpe", "wordpiece", "unigram", "sentencepiece_bpe"])

@@ -12,12 +12,16 @@ import pyarrow.parquet as pq
 
 from corpusmill.base.errors import UserError
 from corpusmill.base.paths import JobId, Paths
-from corpusmill.corpus.index import KEPT, SourceIndex
+from corpusmill.corpus.index import KEPT
 from corpusmill.corpus.tables import TableWriter, read_batches, rows_from
+from corpusmill.dedup.facts import DedupFacts
 from corpusmill.dedup.removals import gave_way_to
+from corpusmill.jobs.history import fits_its_ancestry
+from corpusmill.jobs.keys import has_same_settings
 from corpusmill.jobs.ledger import Ledger
 from corpusmill.jobs.project import Project
-from corpusmill.shuffle.layout import Layout
+from corpusmill.stages.dedup import index_of
+from corpusmill.stages.shuffle import LayoutStage, load_layout
 
 _NAMING = ["id", "file", "position", "title"]
 #: What `tidy` keeps of each stage's tables.
@@ -51,7 +55,7 @@ class Fate:
 
 
 def _summary(paths: Paths, table: Path) -> Path:
-    return paths.work("catalog") / table.relative_to(paths.root / "work")
+    return paths.catalog / table.relative_to(paths.work_dir)
 
 
 def keep_catalog(project: Project, ledgers: Mapping[str, Sequence[Ledger]]) -> int:
@@ -65,7 +69,7 @@ def keep_catalog(project: Project, ledgers: Mapping[str, Sequence[Ledger]]) -> i
                 with TableWriter(summary, pa.schema(map(pq.read_schema(table).field, columns))) as writer:
                     for batch in read_batches(table, columns):
                         writer.write_batch(batch)
-    for outdated in set(paths.work("catalog").rglob("*.parquet")) - kept:
+    for outdated in set(paths.catalog.rglob("*.parquet")) - kept:
         outdated.unlink()
     return sum(summary.stat().st_size for summary in kept if summary.exists())
 
@@ -82,13 +86,21 @@ def origin_in_shard(paths: Paths, shard: str, number: int) -> Origin:
     return Origin.of(row, row["source"])
 
 
+def _has_verdicts(project: Project) -> bool:
+    """An earlier config's layout stays in place until a run replaces it."""
+    if not fits_its_ancestry(project, JobId("layout")):
+        return False
+    return has_same_settings(LayoutStage(), project, project.ledger("layout"))
+
+
 class Catalog:
     def __init__(self, project: Project) -> None:
-        if not project.paths.ledger(JobId("layout")).exists():
+        if not _has_verdicts(project):
             raise UserError(f"The run in {project.paths.root} has not given its verdicts yet. See `corpusmill status`.")
         self._project = project
-        self._indexes = {source: SourceIndex(project, source) for source in project.config.sources}
-        self._layout = Layout.load(project)
+        self._indexes = {source: index_of(project, source) for source in project.config.sources}
+        self._layout = load_layout(project)
+        self._starts = project.ledger("dedup").facts(DedupFacts).starts
 
     def find(self, wanted: str) -> Iterator[Fate]:
         """The documents with this id, this title in any letter case, or this value in their own `id` or `url`."""
@@ -114,7 +126,7 @@ class Catalog:
         return Fate(document, bool(shards), None if shards else "not_sampled", shards, None)
 
     def _original(self, source: str, row: int) -> Origin | None:
-        if not (earlier := gave_way_to(self._project, source, row)):
+        if not (earlier := gave_way_to(self._project.paths, self._starts, source, row)):
             return None
         source, row = earlier
         part, span = next(entry for entry in self._indexes[source].parts.items() if row in entry[1])

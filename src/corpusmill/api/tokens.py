@@ -54,7 +54,7 @@ class TokenFile(Sequence[Ids]):
         """llm.c has a header, and the delimiter before each document. nanoGPT has it after."""
         with self.path.open("rb") as file:
             head = file.read(8)
-        llmc = {llmc_header({"dtype": dtype, "tokens": 0})[:8]: dtype for dtype in ("uint16", "uint32")}.get(head)
+        llmc = {llmc_header(dtype, 0)[:8]: dtype for dtype in ("uint16", "uint32")}.get(head)
         self.ids = ids = np.memmap(self.path, llmc or "uint16", "r", LLMC_HEADER_BYTES if llmc else 0)
         marks = [start + np.flatnonzero(ids[start : start + BLOCK] == eod_id) for start in range(0, len(ids), BLOCK)]
         starts = np.append(np.concatenate(marks), len(ids)) if llmc else np.append(0, np.concatenate(marks) + 1)

@@ -1,6 +1,7 @@
-"""Every path under `output_dir`."""
+"""The paths under `output_dir`. Each output's stage names the files within its own folder."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
@@ -20,63 +21,167 @@ class JobId(NamedTuple):
         return cls(stage, tuple(names))
 
 
+#: The stages that make the corpus. Their files depend on no setting of a mix or an output.
+CORPUS_STAGES = ("download", "split", "plan", "extract", "fetch_gpt2", "clean", "concatenate")
+
+
 @dataclass(frozen=True)
 class Paths:
     root: Path
 
-    def deliverable(self, *names: str) -> Path:
-        """A file or folder that users take away."""
-        return self.root.joinpath(*names)
+    @cached_property
+    def work_dir(self) -> Path:
+        return self.root / "work"
+
+    @cached_property
+    def corpus_dir(self) -> Path:
+        """Holds the files of `CORPUS_STAGES`."""
+        return self.work_dir
 
     def work(self, stage: str, *names: str, suffix: str = "") -> Path:
-        """An intermediate file or folder of a stage: `work/<stage>/<names><suffix>`."""
-        return self.root / "work" / ("/".join((stage, *names)) + suffix)
+        """An intermediate file or folder of a stage: `<stage>/<names><suffix>`."""
+        folder = self.corpus_dir if stage in CORPUS_STAGES else self.work_dir
+        return folder / ("/".join((stage, *names)) + suffix)
+
+    def name_of(self, path: Path) -> str:
+        """How ledgers and the manifest spell a path."""
+        return path.relative_to(self.root).as_posix()
+
+    # The corpus
+
+    def downloads(self, source: str) -> Path:
+        return self.work("download", source)
+
+    def receipt(self, source: str) -> Path:
+        return self.work("download", source, "receipt.jsonl")
+
+    def dead_links(self, source: str) -> Path:
+        return self.work("download", source, "dead_links.tsv")
+
+    @property
+    def hosts(self) -> Path:
+        return self.work("download", ".hosts")
+
+    def chunk(self, source: str, chunk: str) -> Path:
+        return self.work("split", source, chunk, suffix=".zst")
+
+    def chunk_listing(self, source: str) -> Path:
+        return self.work("split", source, "chunks.txt")
+
+    def pieces(self, source: str, part: str) -> Path:
+        return self.work("plan", source, part, suffix=".jsonl")
+
+    def part_listing(self, source: str) -> Path:
+        return self.work("plan", source, "parts.txt")
+
+    def plan_memo(self, source: str) -> Path:
+        return self.work("plan", source, suffix=".memo")
 
     def part(self, stage: str, source: str, part: str) -> Path:
         """A part as `extract` or `clean` wrote it."""
         return self.work(stage, source, part, suffix=".parquet")
 
+    def bad_records(self, source: str, part: str) -> Path:
+        return self.work("extract", source, part, suffix=".bad.jsonl")
+
+    @property
+    def gpt2(self) -> Path:
+        return self.work("fetch_gpt2", "tokenizer.json")
+
     def index(self, source: str) -> Path:
         return self.work("concatenate", source, suffix=".index")
+
+    # A mix
+
+    def ngrams(self, column: str) -> Path:
+        return self.work("eval_ngrams", column, suffix=".npy")
+
+    def overlap(self, source: str, part: str) -> Path:
+        return self.work("overlap", source, part, suffix=".hits")
+
+    def signatures(self, source: str, part: str) -> Path:
+        return self.work("minhash", source, part, suffix=".signatures")
+
+    def matches(self, group: str) -> Path:
+        return self.work("bands", group, suffix=".pairs")
 
     def verdicts(self, source: str) -> Path:
         return self.work("dedup", source, suffix=".verdicts")
 
+    def duplicates(self, source: str) -> Path:
+        return self.work("dedup", source, suffix=".duplicates")
+
+    @property
+    def sample(self) -> Path:
+        return self.work("sample", suffix=".parquet")
+
+    @property
+    def encoder_choice(self) -> Path:
+        return self.work("tokenizer", "encoder.json")
+
+    @property
+    def prepared_tokenizer(self) -> Path:
+        """The copy of the tokenizer that gigatoken loads."""
+        return self.work("tokenizer", "gigatoken.json")
+
+    @property
+    def layout(self) -> Path:
+        return self.work("layout", suffix=".npz")
+
+    def slices(self, job: JobId) -> Path:
+        """What a `scatter` or `regroup` job wrote."""
+        return self.work(job.stage, *job.names, suffix=".slices")
+
+    @property
+    def slice_listing(self) -> Path:
+        return self.work("gather", suffix=".txt")
+
     def shard(self, shard: str) -> Path:
         return self.work("shard", shard, suffix=".parquet")
 
-    def ledger(self, job: JobId) -> Path:
-        return self.ledgers / f"{job}.json"
+    def figures(self, job: JobId) -> Path:
+        """The result of a job that only counts or measures."""
+        return self.work(job.stage, *job.names, suffix=".json")
 
-    def state(self, job: JobId) -> Path:
-        """Exists while a job runs, and after it failed."""
-        return self.states / f"{job}.json"
+    @property
+    def catalog(self) -> Path:
+        """What `tidy` keeps of the tables that it frees."""
+        return self.work("catalog")
 
-    def scratch(self, job: JobId) -> Path:
-        return self.scratches / f"{job}.tmp"
+    # Deliverables
 
-    def log(self, job: JobId) -> Path:
-        return self.root / "logs" / f"{job}.log"
+    def deliverable(self, *names: str) -> Path:
+        """A file or folder that users take away."""
+        return self.root.joinpath(*names)
 
     @property
     def tokenizer(self) -> Path:
         return self.deliverable("tokenizer")
 
     @property
-    def layout(self) -> Path:
-        return self.work("layout", suffix=".npz")
+    def manifest(self) -> Path:
+        return self.deliverable("SHA256SUMS")
 
     @property
     def report(self) -> Path:
         return self.deliverable("report.json")
 
     @property
-    def manifest(self) -> Path:
-        return self.deliverable("SHA256SUMS")
+    def page(self) -> Path:
+        return self.deliverable("report.html")
 
     @property
+    def card(self) -> Path:
+        return self.deliverable("report.md")
+
+    # The records of runs
+
+    @cached_property
     def ledgers(self) -> Path:
         return self.work("ledgers")
+
+    def ledger(self, job: JobId) -> Path:
+        return self.ledgers / f"{job}.json"
 
     @property
     def retired(self) -> Path:
@@ -87,9 +192,20 @@ class Paths:
     def states(self) -> Path:
         return self.work("states")
 
+    def state(self, job: JobId) -> Path:
+        """Exists while a job runs, and after it failed."""
+        return self.states / f"{job}.json"
+
     @property
     def scratches(self) -> Path:
         return self.work("scratch")
+
+    def scratch(self, job: JobId) -> Path:
+        return self.scratches / f"{job}.tmp"
+
+    @property
+    def logs(self) -> Path:
+        return self.root / "logs"
 
     @property
     def configs(self) -> Path:
@@ -101,6 +217,16 @@ class Paths:
         return self.work("lock")
 
     @property
+    def marker(self) -> Path:
+        """Written anew by each run, so that it is newer than every output."""
+        return self.work("out_of_date")
+
+    @property
     def submitted(self) -> Path:
         """Exists if the latest run sent its jobs to SLURM."""
         return self.work("submitted")
+
+
+def is_work_file(name: str) -> bool:
+    """For a path as `Paths.name_of` spells it. Any other file is a deliverable."""
+    return name.startswith("work/")

@@ -1,103 +1,53 @@
-"""What `clean` does to a batch: every rewrite of the text, and every measurement that a filter needs."""
+"""What `clean` does to a part: every rewrite of the text, and every measurement that a filter needs."""
 
 from collections import Counter
-from typing import Any
+from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
-import xxhash
-from numpy.typing import NDArray
 
-from corpusmill.base.paths import Paths
-from corpusmill.config.clean import Cleaning
-from corpusmill.stages.clean import gpt2_file
-from corpusmill.text.arrays import flat, text_sizes, values
-from corpusmill.text.lengths import count_words
-
-Columns = dict[str, NDArray[Any] | pa.Array]
+from corpusmill.clean.cleaning import Cleaning
+from corpusmill.clean.facts import CleanFacts
+from corpusmill.corpus.accounts import Account, Tally
+from corpusmill.corpus.tables import PART, TableWriter, id_words, read_batches
+from corpusmill.steps.batches import Draft
+from corpusmill.text.arrays import text_sizes
+from corpusmill.text.hashing import text_hashes
 
 
-def text_hashes(texts: pa.Array) -> pa.Array:
-    data, offsets = flat(texts)
-    view, bounds = data.data, offsets.tolist()
-    digests = b"".join(map(xxhash.xxh3_128_digest, map(view.__getitem__, map(slice, bounds, bounds[1:]))))
-    return pa.Array.from_buffers(pa.binary(16), len(texts), [None, pa.py_buffer(digests)])
+def clean_part(cleaning: Cleaning, extracted: Path, cleaned: Path, account: Account) -> CleanFacts:
+    schema = clean_batch(cleaning, pa.RecordBatch.from_pylist([], PART)).schema
+
+    def counted(batch: pa.RecordBatch) -> pa.RecordBatch:
+        account.read += _live(batch)
+        return clean_batch(cleaning, batch)
+
+    with TableWriter(cleaned, schema) as writer:
+        # Through `map`, so that the batch as read is not held while its cleaned copy is written.
+        for batch in map(counted, read_batches(extracted)):
+            account.kept += _live(batch)
+            writer.write_batch(batch)
+    return CleanFacts(repairs=dict(sum((step.changes() for step in cleaning.steps), Counter[str]())))
 
 
-class Cleaner:
-    """Appends these columns to a part, and those of each rule set that is on.
+def clean_batch(cleaning: Cleaning, batch: pa.RecordBatch) -> pa.RecordBatch:
+    """The batch with its final text, that text's `hash` and `bytes`, and the columns of the steps."""
+    draft = Draft(batch)
+    for step in cleaning.steps:
+        if not step.measures_final_text:
+            step.apply(draft)
+    draft.measure_waiting()
+    texts = draft.stored_texts()
+    draft.columns["hash"] = text_hashes(texts)
+    draft.columns["bytes"] = text_sizes(texts).astype(np.uint32)
+    for step in cleaning.steps:
+        if step.measures_final_text:
+            step.apply(draft)
+    draft.measure_waiting()
+    as_read = {name: batch[name] for name in batch.schema.names}
+    return pa.record_batch(as_read | {"text": texts} | draft.columns)
 
-    hash, bytes, chars, words: of the final text. blank: whether it is only white space.
-    language: an index into `LANGUAGES`. trimmed: the bytes of the lines that the C4 rules removed.
-    tokens: see `megatron.TokenCounter`. objection: the reason that a user's filter gave, or nothing.
 
-    Each step imports what it needs, so that a job pays only for the steps that are on.
-    """
-
-    def __init__(self, cleaning: Cleaning, source: str, paths: Paths) -> None:
-        self._cleaning = cleaning
-        self._masked: Counter[str] = Counter()
-        self._repairer = self._tokens = self._filters = None
-        if cleaning.repair != "none":
-            from corpusmill.clean.repair import CONFIGS, Repairer
-
-            self._repairer = Repairer(CONFIGS[cleaning.repair])
-        if cleaning.min_tokens:
-            from corpusmill.clean.megatron import TokenCounter
-
-            self._tokens = TokenCounter(gpt2_file(paths))
-        if cleaning.filters:
-            from corpusmill.clean.custom import UserFilters
-
-            self._filters = UserFilters(cleaning.filters, source)
-
-    @property
-    def repairs(self) -> Counter[str]:
-        """The documents changed so far, by kind of change."""
-        return self._masked + (self._repairer.counts if self._repairer else Counter())
-
-    def clean(self, batch: pa.RecordBatch) -> pa.RecordBatch:
-        live = text_sizes(batch["dropped"]) == 0
-        # What a reader dropped stays as it is, and costs nothing here.
-        texts = batch["text"] if live.all() else pc.if_else(live, batch["text"], "")
-        if self._repairer:
-            texts = self._repairer.repair(texts)
-        languages = self._identify(texts)
-        columns: Columns = {"language": languages}
-        rules = self._cleaning
-        if rules.gopher_quality or rules.gopher_repetition or rules.c4 or rules.fineweb:
-            from corpusmill.clean.quality import apply_rules
-
-            texts, measured = apply_rules(texts, languages, rules)
-            columns |= measured
-        if rules.mask:
-            from corpusmill.clean.masking import mask
-
-            texts = mask(texts, rules.mask, self._masked)
-        if self._tokens:
-            columns["tokens"] = self._tokens.count(texts)
-        if self._filters:
-            columns["objection"] = self._filters.objections(batch, texts, languages)
-        if not live.all():
-            texts = pc.if_else(live, texts, batch["text"])
-        sizes = text_sizes(texts)
-        columns |= {
-            "hash": text_hashes(texts),
-            "bytes": sizes.astype(np.uint32),
-            "chars": values(pc.utf8_length(texts)).astype(np.uint32),
-            "words": count_words(texts).astype(np.uint32),
-            "blank": (sizes == 0) | values(pc.utf8_is_space(texts)),
-        }
-        return pa.record_batch({name: batch[name] for name in batch.schema.names} | {"text": texts} | columns)
-
-    def _identify(self, texts: pa.Array) -> NDArray[np.uint8]:
-        if self._cleaning.identifier == "builtin":
-            from corpusmill.clean.language import identify_all
-
-            return identify_all(texts)
-        if self._cleaning.identifier == "langdetect":
-            from corpusmill.clean.megatron import detect_languages
-
-            return detect_languages(texts)
-        return np.zeros(len(texts), np.uint8)
+def _live(batch: pa.RecordBatch) -> Tally:
+    kept = text_sizes(batch["dropped"]) == 0
+    return Tally.of(id_words(batch["id"])[kept], text_sizes(batch["text"])[kept])

@@ -3,22 +3,21 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any
 
 import numpy as np
-import pyarrow as pa
 import pyarrow.parquet as pq
+from numpy.typing import NDArray
 
 from corpusmill.base.errors import UserError
 from corpusmill.base.units import MB
-from corpusmill.clean.blocklist import BlockList
-from corpusmill.clean.verdicts import Rejection, by_value, failures
-from corpusmill.config.clean import Cleaning
+from corpusmill.clean.cleaning import Cleaning
+from corpusmill.clean.facts import LengthBin, MegatronCounters
 from corpusmill.corpus.accounts import Account, Tally
 from corpusmill.corpus.index import KEPT, ROW, IndexRows
 from corpusmill.corpus.tables import id_words, read_batches
-from corpusmill.stages.clean import blocklists
-from corpusmill.text.arrays import Flags, values
+from corpusmill.steps.batches import Measured
+from corpusmill.steps.language import Language
+from corpusmill.text.arrays import Flags
 from corpusmill.text.languages import LANGUAGES
 
 #: A smaller source that loses too much draws only a warning.
@@ -50,66 +49,73 @@ def book(account: Account, rows: IndexRows, reasons: Sequence[str]) -> None:
 
 
 class Judge:
-    def __init__(self, source: str, cleaning: Cleaning, account: Account) -> None:
-        self._source, self._cleaning, self._account = source, cleaning, account
+    def __init__(self, cleaning: Cleaning, account: Account) -> None:
+        self._cleaning, self._account = cleaning, account
         self.reasons = ["kept"]
-        self.blocklist = BlockList(blocklists(cleaning), cleaning.url_field) if cleaning.url_blocklist else None
+        #: By reason: the setting that decided it, and the characters that it dropped.
         self._settings: dict[str, str] = {}
-        self._trimmed = 0
         self._chars: Counter[str] = Counter()
+        #: The bytes of the lines that C4's rules removed.
+        self._trimmed = 0
         self._lengths = np.zeros(33, np.int64)
         self._languages = np.zeros(len(LANGUAGES), np.int64)
 
     def rows(self, part: Path) -> Iterator[IndexRows]:
-        unread = {"file", "position", "title", "text"} | (set() if self.blocklist else {"meta"})
+        judged = {name for step in self._cleaning.steps for name in step.judged_columns}
+        unread = {"file", "position", "title", "meta", "text"} - judged
         for batch in read_batches(part, [name for name in pq.read_schema(part).names if name not in unread]):
+            measured = Measured(batch)
             rows = np.zeros(len(batch), ROW)
-            rows["id"], rows["hash"] = id_words(batch["id"]), id_words(batch["hash"])
-            rows["bytes"] = values(batch["bytes"])
-            verdicts = rows["verdict"]
-            for reason, dropped in by_value(batch["dropped"]):
-                verdicts[dropped] = code_of(reason, self.reasons)
-            live = verdicts == KEPT
-            chars = values(batch["chars"])
-            for reason, setting, failed in self._failures(batch):
-                if (failed := failed & (verdicts == KEPT)).any():
-                    verdicts[failed] = code_of(reason, self.reasons)
-                    self._settings[reason] = setting
-                    self._chars[reason] += int(chars[failed].sum())
+            rows["id"] = id_words(batch["id"])
+            rows["hash"] = id_words(batch["hash"])
+            rows["bytes"] = measured["bytes"]
+            for reason, dropped in measured.reasons("dropped"):
+                rows["verdict"][dropped] = code_of(reason, self.reasons)
+            live = rows["verdict"] == KEPT
+            self._reject(measured, rows["verdict"])
             book(self._account, rows[live], self.reasons)
-            self._count(batch, live, verdicts == KEPT)
+            self._count(measured, live, rows["verdict"] == KEPT)
             yield rows
 
-    def _failures(self, batch: pa.RecordBatch) -> Iterator[Rejection]:
-        if self.blocklist:
-            yield Rejection("blocked_url", "clean.url_blocklist", self.blocklist.blocked(batch["meta"]))
-        yield from failures(batch, self._cleaning)
+    def _reject(self, measured: Measured, verdicts: NDArray[np.uint8]) -> None:
+        for step in self._cleaning.steps:
+            for reason, setting, rows in step.rejections(measured):
+                if (failed := rows & (verdicts == KEPT)).any():
+                    verdicts[failed] = code_of(reason, self.reasons)
+                    self._settings[reason] = setting
+                    self._chars[reason] += int(measured["chars"][failed].sum())
 
-    def _count(self, batch: pa.RecordBatch, live: Flags, kept: Flags) -> None:
-        self._lengths += np.bincount(np.frexp(values(batch["chars"])[kept])[1], minlength=len(self._lengths))
-        self._languages += np.bincount(values(batch["language"])[live], minlength=len(LANGUAGES))
-        if self._cleaning.c4:
-            self._trimmed += int(values(batch["trimmed"]).sum())
+    def _count(self, measured: Measured, live: Flags, kept: Flags) -> None:
+        _, bits = np.frexp(measured["chars"][kept])
+        self._lengths += np.bincount(bits, minlength=len(self._lengths))
+        self._languages += np.bincount(measured["language"][live], minlength=len(LANGUAGES))
+        if "trimmed" in measured.batch.schema.names:
+            self._trimmed += int(measured["trimmed"].sum())
 
-    def statistics(self, repairs: Mapping[str, int]) -> dict[str, Any]:
-        """For the report. `lengths` has the documents that passed, in bins of characters that double in width."""
+    def lengths(self) -> list[LengthBin]:
         used = np.flatnonzero(self._lengths).tolist()
         bins = range(used[0], used[-1] + 1) if used else ()
-        languages = Counter(dict(zip(LANGUAGES, self._languages.tolist(), strict=True)))
-        notes: dict[str, Any] = {
-            "lengths": [
-                {"from": 2**bits // 2, "to": 2**bits - 1, "documents": int(self._lengths[bits])} for bits in bins
-            ],
-            "languages": {} if self._cleaning.identifier == "none" else dict((+languages).most_common()),
-            "repairs": dict(sorted(repairs.items())),
-        }
-        if self._cleaning.preset == "megatron":
-            notes["megatron"] = {"documents": self._account.read.documents, "written": self._account.kept.documents}
-            notes["megatron"]["fixed"] = repairs.get("documents", 0)
-            for counter, reason in (("foreign", "other_language"), ("short", "too_few_tokens")):
-                notes["megatron"][counter] = self._account.dropped.get(reason, Tally()).documents
-                notes["megatron"][f"{counter}_chars"] = self._chars[reason]
-        return notes
+        return [LengthBin(2**bits // 2, 2**bits - 1, int(self._lengths[bits])) for bits in bins]
+
+    def languages(self) -> dict[str, int]:
+        if self._cleaning.step(Language).identifier == "none":
+            return {}
+        counts = Counter(dict(zip(LANGUAGES, self._languages.tolist(), strict=True)))
+        return {code: count for code, count in counts.most_common() if count}
+
+    def megatron_counters(self, repairs: Mapping[str, int]) -> MegatronCounters | None:
+        if self._cleaning.preset != "megatron":
+            return None
+        dropped = self._account.dropped
+        return MegatronCounters(
+            documents=self._account.read.documents,
+            written=self._account.kept.documents,
+            fixed=repairs.get("documents", 0),
+            foreign=dropped.get("other_language", Tally()).documents,
+            foreign_chars=self._chars["other_language"],
+            short=dropped.get("too_few_tokens", Tally()).documents,
+            short_chars=self._chars["too_few_tokens"],
+        )
 
     def mass_removal(self) -> str | None:
         """The complaint, if the filters took more of the text than `max_filtered` allows."""
@@ -124,7 +130,7 @@ class Judge:
         if lost["other_language"] * 4 > lost.total():
             found = f" Most documents are in {LANGUAGES[self._languages.argmax()]!r}."
         return (
-            f"Filters drop {lost.total() / whole:.0%} of the text of the source {self._source!r}: "
+            f"Filters drop {lost.total() / whole:.0%} of the text of the source {self._cleaning.source!r}: "
             f"{', '.join(leading)}.{found} Change those settings, or accept the loss with "
             f"`clean: {{max_filtered: 1}}` on the source."
         )

@@ -1,22 +1,19 @@
 """A few documents for each verdict, for people to read."""
 
-from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from itertools import accumulate
-from typing import Any
+from collections.abc import Collection, Mapping, Sequence
+from pathlib import Path
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.parquet as pq
 
-from corpusmill.base.paths import Paths
+from corpusmill.clean.facts import Excerpt
 from corpusmill.corpus.index import IndexRows
+from corpusmill.corpus.tables import row_groups
 
 PER_VERDICT = 5
 EXCERPT_CHARS = 600
-
-Excerpt = dict[str, Any]
 
 
 class Sampler:
@@ -34,35 +31,36 @@ class Sampler:
             self._chosen[verdict] = sorted([*self._chosen[verdict], *offered])[:PER_VERDICT]
 
     def samples(
-        self, paths: Paths, source: str, parts: Mapping[str, int], reasons: Sequence[str], wanted: Collection[str]
+        self, files: Mapping[Path, int], reasons: Sequence[str], wanted: Collection[str]
     ) -> dict[str, list[Excerpt]]:
         """The samples of the `wanted` reasons, where `reasons` names the verdicts."""
         chosen = {reasons[verdict]: pairs for verdict, pairs in self._chosen.items() if reasons[verdict] in wanted}
-        found = excerpts(paths, source, parts, [row for pairs in chosen.values() for _, row in pairs])
+        found = excerpts(files, [row for pairs in chosen.values() for _, row in pairs])
         return {reason: [found[row] for _, row in chosen[reason]] for reason in sorted(chosen)}
 
 
-def _grouped(sizes: Sequence[int], rows: Collection[int]) -> Iterator[tuple[int, int, list[int]]]:
-    """For consecutive spans of `sizes`: each span that holds some of `rows`, its first row, and their places in it."""
-    starts = [0, *accumulate(sizes)]
-    spans = defaultdict(list)
-    for row in sorted(rows):
-        spans[bisect_right(starts, row) - 1].append(row)
-    return ((span, starts[span], [row - starts[span] for row in held]) for span, held in spans.items())
-
-
-def excerpts(paths: Paths, source: str, parts: Mapping[str, int], rows: Collection[int]) -> dict[int, Excerpt]:
-    """Documents by their row in the source's index, where `parts` gives each part's number of rows."""
-    found = {}
-    for part, part_start, in_part in _grouped(list(parts.values()), rows):
-        with pq.ParquetFile(paths.part("clean", source, list(parts)[part]), pre_buffer=False) as file:
-            sizes = [file.metadata.row_group(group).num_rows for group in range(file.num_row_groups)]
-            for group, group_start, places in _grouped(sizes, in_part):
-                table = file.read_row_group(group, ["id", "file", "position", "title", "text"], use_threads=False)
-                for place in places:
-                    row = table.slice(place, 1)
-                    text = pc.utf8_slice_codeunits(row["text"], 0, EXCERPT_CHARS)[0].as_py()
-                    (excerpt,) = row.drop_columns("text").to_pylist()
-                    found[part_start + group_start + place] = excerpt | {"id": excerpt["id"].hex(), "text": text}
-                del table, row
+def excerpts(files: Mapping[Path, int], rows: Collection[int]) -> dict[int, Excerpt]:
+    """Documents by their row in a source's index, where `files` has each cleaned part with its number of rows."""
+    found: dict[int, Excerpt] = {}
+    start = 0
+    for file, size in files.items():
+        if wanted := [row - start for row in rows if start <= row < start + size]:
+            found |= {start + row: excerpt for row, excerpt in _excerpts_of(file, wanted).items()}
+        start += size
     return found
+
+
+def _excerpts_of(file: Path, rows: Collection[int]) -> dict[int, Excerpt]:
+    found: dict[int, Excerpt] = {}
+    for group in row_groups(file):
+        if wanted := [row for row in rows if row in group.rows]:
+            batch = group.read(["id", "file", "position", "title", "text"])
+            found |= {row: _excerpt(batch.slice(row - group.rows.start, 1)) for row in wanted}
+            del batch
+    return found
+
+
+def _excerpt(row: pa.RecordBatch) -> Excerpt:
+    (fields,) = row.drop_columns("text").to_pylist()
+    (text,) = pc.utf8_slice_codeunits(row["text"], 0, EXCERPT_CHARS).to_pylist()
+    return Excerpt(fields["id"].hex(), fields["file"], fields["position"], fields["title"], text)

@@ -12,6 +12,7 @@ from corpusmill.api.catalog import Fate, Origin, origin_in_shard
 from corpusmill.api.examples import Example, holds_examples, read_examples
 from corpusmill.base.errors import UserError
 from corpusmill.base.paths import Paths
+from corpusmill.corpus.shards import shard_name
 
 Entry = dict[str, Any]
 #: Tokens shown on each side of a traced one.
@@ -98,7 +99,7 @@ def _row_in_shard(results: Results, path: Path, number: int) -> tuple[Shard, int
     """A file without a shard's number in its name joins all shards of its split."""
     if named := _SHARD_IN_NAME.search(path.name):
         split = "valid" if named[1] == "val" else named[1]
-        for shard in [results.shard(f"{split}_{int(named[2]):05}")] if named[2] else results.shards(split):
+        for shard in [results.shard(shard_name(split, int(named[2])))] if named[2] else results.shards(split):
             if number < shard.size:
                 return shard, number
             number -= shard.size

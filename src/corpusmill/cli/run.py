@@ -2,7 +2,6 @@
 
 import argparse
 import os
-import re
 import signal
 import subprocess
 import sys
@@ -29,12 +28,6 @@ from corpusmill.cli.workspace import latest_run, output_folder
 _WATCHING_SHARE = 0.02
 #: Off a terminal, a stage that goes on is mentioned this often.
 _LINE_SECONDS = 30
-#: What Snakemake prints at every turn, even with `--quiet`. Its log file keeps these lines.
-_ROUTINE = re.compile(
-    r"Select jobs to execute|Execute \d+ jobs|DAG of jobs will be updated|Updating checkpoint|Using shell"
-    r"|Using workflow specific profile|Assuming unrestricted shared|Conda environments: ignored"
-    r"|Job \d+ has been submitted"
-)
 
 
 def _options(arguments: Sequence[str]) -> argparse.Namespace:
@@ -50,7 +43,7 @@ def _options(arguments: Sequence[str]) -> argparse.Namespace:
 
 def run_workflow(arguments: Sequence[str]) -> int:
     options = _options(arguments)
-    defaults = [] if options.talks else ["--quiet", "rules", "progress", "host", "reason"]
+    defaults = [] if options.talks else ["--logger", "corpusmill", "--quiet", "rules", "progress", "host", "reason"]
     defaults += [] if options.sized or "SNAKEMAKE_PROFILE" in os.environ else ["--cores", "all"]
     # This one comes last, since it ends the list of `--quiet`. The user's own `--snakefile` overrides it.
     defaults += ["--snakefile", next(filter(os.path.exists, ("Snakefile", "workflow/Snakefile")), snakefile())]
@@ -61,17 +54,16 @@ def run_workflow(arguments: Sequence[str]) -> int:
         # Ctrl-C reaches Snakemake by itself, which then ends its jobs. Its last words should still be shown.
         signal.signal(signal.SIGINT, signal.SIG_IGN)
         signal.signal(signal.SIGTERM, lambda *_: process.terminate())
-        relay = Thread(target=_relay, args=(process.stderr, console, options.talks))
+        relay = Thread(target=_relay, args=(process.stderr, console))
         relay.start()
         show = _draw if console.is_terminal else _print_lines
         show(_watch(process, relay, options, started), console)
     return process.returncode if process.returncode >= 0 else 128 - process.returncode
 
 
-def _relay(stream: IO[str], console: Console, everything: bool) -> None:
+def _relay(stream: IO[str], console: Console) -> None:
     for line in stream:
-        if everything or not _ROUTINE.match(line):
-            console.print(line.rstrip("\n"))
+        console.print(line.rstrip("\n"))
 
 
 def _watch(

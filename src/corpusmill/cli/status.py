@@ -88,8 +88,10 @@ def _blank_zeros(first: int, second: int) -> tuple[str, str]:
 
 def status_of(project: Project, *, explain: bool = True) -> Status:
     """Without `explain`, failures are only counted: finding a cause may mean asking SLURM."""
-    wanted, paths = review(project).wanted, project.paths
-    states = {job: State.read(paths.state(job)) for job in jobs_under(paths.states) if not wanted.get(job, True)}
+    wanted, paths = review(project), project.paths
+    states = {job: State.read(paths.state(job)) for job in jobs_under(paths.states) if job in wanted}
+    # A job that is forced, or that remakes freed files, has a current ledger all along.
+    wanted |= dict.fromkeys(states, False)
     # A job that ends between these looks has removed its state, and must not pass for a killed one.
     alive = _alive(states)
     failed = {job for job in states.keys() - alive.keys() if paths.state(job).exists() and states[job].pid}
@@ -109,7 +111,9 @@ def status_of(project: Project, *, explain: bool = True) -> Status:
             Running(str(job), it.host, it.slurm_job, round(time.time() - it.started)) for job, it in alive.items()
         ],
         failed=[
-            FailedJob(str(job), failures.cause(project, job), str(paths.log(job))) for job in sorted(failed) if explain
+            FailedJob(str(job), failures.cause(project, job), str(failures.log_of(project, job)))
+            for job in sorted(failed)
+            if explain
         ],
         all_jobs_known=wanted.get(JobId("layout"), False),
     )
@@ -134,6 +138,6 @@ def _seconds_left(project: Project, done: list[JobId], to_do: int, running: list
         return 0
     if not done:
         return None
-    each = fmean(project.ledger(job.stage, *job.names).usage["seconds"] for job in done)
+    each = fmean(project.ledger(job.stage, *job.names).usage.seconds for job in done)
     spent = sum(min(each, time.time() - state.started) for state in running)
     return round((to_do * each - spent) / max(1, min(parallel, to_do)), 1)

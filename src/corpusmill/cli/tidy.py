@@ -1,8 +1,7 @@
 """`corpusmill tidy`: freeing the work files of a finished run."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from itertools import chain
 from pathlib import Path
 
 from corpusmill.api.catalog import CATALOGUED, keep_catalog
@@ -14,8 +13,9 @@ from corpusmill.jobs.history import by_stage
 from corpusmill.jobs.ledger import Ledger
 from corpusmill.jobs.project import Project
 from corpusmill.stages import all_stages
-from corpusmill.workflow.freshness import review
+from corpusmill.workflow.freshness import review, stages_to_remake
 from corpusmill.workflow.guard import sole_run
+from corpusmill.workflow.work_files import free, update_listings
 
 #: Later changes, each with the first stages that it runs again.
 _CHANGES = {
@@ -62,22 +62,24 @@ def tidy_up(project: Project, keep: Collection[str], *, dry_run: bool) -> Tidyin
     if unknown := set(keep) - set(freeable):
         raise UserError(f"--keep {min(unknown)} names no stage with work files. Choose from: {', '.join(freeable)}.")
     with sole_run(project.paths):
-        wanted = review(project).wanted
+        wanted = review(project)
         if not all(wanted.values()):
             raise UserError(
                 f"The run in {project.paths.root} is not finished, and still needs its work files. "
                 "`corpusmill status` shows what is left."
             )
-        ledgers = by_stage({job: project.ledger(job.stage, *job.names) for job in wanted})
+        by_job = {job: project.ledger(job.stage, *job.names) for job in wanted}
+        ledgers = by_stage(by_job)
         files = {name: _work_files(project, ledgers[name]) for name in freeable if name in ledgers}
         sizes = {name: sum(file.stat().st_size for file in found if file.exists()) for name, found in files.items()}
         going = [name for name in files if name not in keep]
         kept = {name: sizes[name] for name in files if name in keep and sizes[name]}
         if not dry_run:
             # The others go first, to make room for the catalog on a full disk.
-            _delete(files[name] for name in going if name not in CATALOGUED)
+            free(project, (ledger for name in going if name not in CATALOGUED for ledger in ledgers[name]))
             kept["catalog"] = keep_catalog(project, ledgers)
-            _delete(files[name] for name in going)
+            free(project, (ledger for name in going for ledger in ledgers[name]))
+            update_listings(project, by_job)
     gone = [name for name in files if name in going or not all(file.exists() for file in files[name])]
     return Tidying(
         dry_run,
@@ -87,26 +89,15 @@ def tidy_up(project: Project, keep: Collection[str], *, dry_run: bool) -> Tidyin
     )
 
 
-def _delete(groups: Iterable[list[Path]]) -> None:
-    for file in chain.from_iterable(groups):
-        file.unlink(missing_ok=True)
-
-
 def _work_files(project: Project, ledgers: Sequence[Ledger]) -> list[Path]:
-    return [project.paths.root / name for ledger in ledgers for name in ledger.files if name.startswith("work/")]
+    return [project.paths.root / name for ledger in ledgers for name in ledger.files]
 
 
 def _cost(change: str, gone: list[str], ledgers: dict[str, list[Ledger]]) -> Cost:
-    """A freed stage runs again if any stage up to its last reader does, and with it all that depend on it."""
-    stages = all_stages()
-    place = {name: index for index, name in enumerate(stages)}
-    first, rebuilt = place[_CHANGES[change][0]], set[str]()
-    while more := {name for name in gone if first <= place[str(stages[name].read_until)]} - rebuilt:
-        rebuilt |= more
-        first = min(first, *map(place.__getitem__, more))
+    rebuilt = stages_to_remake(gone, _CHANGES[change][:1])
     anyway = _with_dependents({*_CHANGES[change], "verify"}, ledgers)
     again = [name for name in _with_dependents(rebuilt, ledgers) if name not in anyway]
-    return Cost(change, again, round(sum(ledger.usage["cpu_seconds"] for name in again for ledger in ledgers[name]), 1))
+    return Cost(change, again, round(sum(ledger.usage.cpu_seconds for name in again for ledger in ledgers[name]), 1))
 
 
 def _with_dependents(names: set[str], ledgers: dict[str, list[Ledger]]) -> list[str]:

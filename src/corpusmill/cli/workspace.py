@@ -5,14 +5,12 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-import orjson
 import yaml
 
 from corpusmill import snakefile
 from corpusmill.base.errors import UserError
 from corpusmill.base.paths import Paths
 from corpusmill.config.loading import check_config, refuse_repeated_keys
-from corpusmill.config.model import Config
 from corpusmill.jobs.project import Project
 from corpusmill.workflow.mill import default_config
 
@@ -57,8 +55,7 @@ def latest_run(root: Path, since: float = 0) -> Project | None:
     started = {file: file.stat().st_mtime for file in Paths(root).configs.glob("*.json")}
     if not started or max(started.values()) < since:
         return None
-    frozen = orjson.loads(max(started, key=started.__getitem__).read_bytes())
-    return Project(Config.model_validate(frozen | {"output_dir": str(root)}))
+    return Project.thaw(max(started, key=started.__getitem__), output_dir=str(root))
 
 
 def require_run(root: Path) -> Project:

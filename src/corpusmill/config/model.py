@@ -6,6 +6,7 @@ from typing import Self
 from pydantic import Field, field_validator, model_validator
 
 from corpusmill.base.settings import Section, Strings
+from corpusmill.base.units import MB
 from corpusmill.config.clean import Clean, SourceCleanSettings
 from corpusmill.config.dedup import Dedup
 from corpusmill.config.download import DownloadSettings
@@ -42,6 +43,14 @@ class Config(Section):
     shards: Shards = Field(default_factory=lambda: Shards.model_validate({}))
     tokenizer: Tokenizer = Field(default_factory=lambda: Tokenizer.model_validate({}))
     outputs: Outputs = Field(default_factory=lambda: Outputs.model_validate({"megatron": {}}))
+
+    @property
+    def remote_sources(self) -> list[str]:
+        return [name for name, source in self.sources.items() if source.is_remote]
+
+    @property
+    def part_bytes(self) -> float:
+        return self.part_mb * MB
 
     @field_validator("output_dir")
     @classmethod

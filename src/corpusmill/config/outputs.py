@@ -1,7 +1,7 @@
 """The deliverables."""
 
 import re
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
@@ -11,6 +11,8 @@ from corpusmill.config.wiki import WikiextractorLayout
 #: The outputs that hold tokens. The first one that is on gives the report its token counts.
 TOKEN_OUTPUTS = ("megatron", "nanotron", "llmc", "nanogpt", "bert", "electra")
 UINT16_IDS = 1 << 16
+#: Megatron's own limit for 16-bit tokens, a little short of what they can hold.
+MEGATRON_NARROW_BELOW = 65_500
 #: Flags of BERT's and ELECTRA's scripts, with the settings that do their work here.
 _TOKENIZER_FLAGS = {
     "vocab_file": "tokenizer.load",
@@ -66,6 +68,11 @@ class Text(Section):
     )
     dataset: DatasetName = Field("corpus", description="The start of the file names under `names: nvidia`.")
     joined: bool = Field(False, description="Also write a document per line, for each source and for the corpus.")
+
+    @property
+    def prefix(self) -> str:
+        """What comes before a shard's name."""
+        return f"{self.dataset}_" if self.names == "nvidia" else ""
 
 
 class _Examples(Section):
@@ -166,6 +173,10 @@ class Outputs(Section):
         if not self.model_fields_set:
             raise ValueError("No output is on. Add one, such as `megatron: {}` or `jsonl: {}`.")
         return self
+
+    def options(self, output: str) -> Any:
+        """An output's settings, or its defaults while it is off."""
+        return getattr(self, output) or getattr(Outputs.model_validate({output: {}}), output)
 
     @property
     def with_tokens(self) -> list[str]:

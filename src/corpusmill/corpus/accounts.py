@@ -59,6 +59,11 @@ class Account:
         for reason, tally in other.dropped.items():
             self.drop(reason, tally)
 
+    def keep(self, tally: Tally) -> None:
+        """Enter documents as read and kept."""
+        self.read += tally
+        self.kept += tally
+
     @property
     def balances(self) -> bool:
         return self.read.same_documents(self.kept + total(self.dropped.values()))

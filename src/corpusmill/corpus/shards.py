@@ -1,6 +1,12 @@
-"""The splits, and the names of their shards."""
+"""The splits, and the names and sizes of their shards."""
+
+from corpusmill.base.facts import Facts
 
 SPLITS = ("train", "valid", "test")
+
+
+def shard_name(split: str, number: int) -> str:
+    return f"{split}_{number:05}"
 
 
 def split_of(shard: str) -> str:
@@ -9,3 +15,10 @@ def split_of(shard: str) -> str:
 
 def number_of(shard: str) -> int:
     return int(shard.rpartition("_")[2])
+
+
+class ShardSize(Facts):
+    documents: int
+    #: Of all its text, and of its largest document's.
+    bytes: int
+    largest: int

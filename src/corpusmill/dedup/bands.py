@@ -1,6 +1,7 @@
 """Finding similar documents by comparing only those whose signatures agree throughout a band."""
 
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 
 import numpy as np
 
@@ -8,7 +9,6 @@ from corpusmill.corpus.index import KEPT
 from corpusmill.dedup.corpus import Corpus
 from corpusmill.dedup.minhash import HASHES, NO_SIGNATURE, STEP_ROWS, SignatureFiles, Signatures, similar
 from corpusmill.dedup.spill import Groups, Records, SortedPairs
-from corpusmill.jobs.job import Job
 from corpusmill.text.arrays import Hashes
 from corpusmill.text.hashing import scramble
 
@@ -28,10 +28,12 @@ def _keys(signatures: Signatures, band: slice) -> Hashes:
     return keys
 
 
-def similar_pairs(job: Job, corpus: Corpus, bands: Sequence[slice]) -> Iterator[Records]:
+def similar_pairs(
+    corpus: Corpus, bands: Sequence[slice], threshold: float, scratch: Path, budget: int
+) -> Iterator[Records]:
     """Verified pairs of a document and an earlier one, in ascending order."""
-    files = SignatureFiles(job.paths, corpus)
-    groups = Groups(job.scratch / "keys", corpus.count * len(bands), job.buffer_bytes)
+    files = SignatureFiles(corpus)
+    groups = Groups(scratch / "keys", corpus.count * len(bands), budget)
     for source in corpus.indexes:
         for start, rows, _ in corpus.chunks(source, STEP_ROWS):
             signatures = files.run(start, len(rows))
@@ -41,10 +43,10 @@ def similar_pairs(job: Job, corpus: Corpus, bands: Sequence[slice]) -> Iterator[
                 groups.add(_keys(signatures, band), start + alive)
 
     # Two comparisons for each member keep a crowded bucket linear. Other bands catch what these miss.
-    candidates = SortedPairs(job.scratch / "candidates", job.buffer_bytes // 2)
+    candidates = SortedPairs(scratch / "candidates", budget // 2)
     for later, first, previous in groups.repeats():
         candidates.add(later, first)
         candidates.add(later[previous != first], previous[previous != first])
     for found in candidates.drain():
         for some in np.array_split(found, 1 + len(found) // STEP_ROWS):
-            yield some[similar(files.take(some["row"]), files.take(some["other"]), job.config.dedup.threshold)]
+            yield some[similar(files.take(some["row"]), files.take(some["other"]), threshold)]

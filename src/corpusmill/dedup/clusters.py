@@ -2,9 +2,10 @@
 
 from array import array
 from bisect import bisect_left
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from itertools import groupby
 from operator import itemgetter
+from pathlib import Path
 
 import numpy as np
 
@@ -12,8 +13,6 @@ from corpusmill.dedup.corpus import NEAR_DUPLICATE, Corpus
 from corpusmill.dedup.minhash import STEP_ROWS, SignatureFiles, similar
 from corpusmill.dedup.removals import Removals
 from corpusmill.dedup.spill import PAIR, SortedPairs
-from corpusmill.jobs.job import Job
-from corpusmill.stages.dedup import band_groups, matches_file
 from corpusmill.text.arrays import Ints
 
 
@@ -39,17 +38,25 @@ def join(pairs: Iterable[tuple[int, int]], is_similar: Callable[[int, int], bool
     return np.frombuffer(removed, np.int64), np.frombuffer(winners, np.int64)
 
 
-def find_near_copies(job: Job, corpus: Corpus, removals: Removals) -> None:
-    merged = SortedPairs(job.scratch / "pairs", job.buffer_bytes // 2)
-    for group in band_groups(job.project):
-        with matches_file(job.paths, group).open("rb") as file:
+def find_near_copies(
+    corpus: Corpus, matches: Iterable[Path], threshold: float, removals: Removals, folder: Path, budget: int
+) -> None:
+    """`matches` are the files of verified pairs that `bands` wrote."""
+    merged = SortedPairs(folder, budget // 2)
+    for path in matches:
+        with path.open("rb") as file:
             while len(found := np.fromfile(file, PAIR, 16 * STEP_ROWS)):
                 merged.add(found["row"], found["other"])
-    files, threshold = SignatureFiles(job.paths, corpus), job.config.dedup.threshold
-    steps = (found[start : start + STEP_ROWS] for found in merged.drain() for start in range(0, len(found), STEP_ROWS))
-    rows, winners = join(
-        (pair for step in steps for pair in step.tolist()),
-        lambda row, other: bool(similar(files.run(row, 1), files.run(other, 1), threshold)[0]),
-    )
+    files = SignatureFiles(corpus)
+
+    def ascending_pairs() -> Iterator[tuple[int, int]]:
+        for found in merged.drain():
+            for start in range(0, len(found), STEP_ROWS):
+                yield from found[start : start + STEP_ROWS].tolist()
+
+    def is_similar(row: int, other: int) -> bool:
+        return bool(similar(files.run(row, 1), files.run(other, 1), threshold)[0])
+
+    rows, winners = join(ascending_pairs(), is_similar)
     for start in range(0, len(rows), STEP_ROWS):
         removals.add(rows[start : start + STEP_ROWS], winners[start : start + STEP_ROWS], NEAR_DUPLICATE)

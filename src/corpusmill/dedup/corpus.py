@@ -7,11 +7,11 @@ from itertools import accumulate
 
 import numpy as np
 
+from corpusmill.base.paths import Paths
+from corpusmill.clean.facts import Excerpt
 from corpusmill.clean.judge import code_of
-from corpusmill.clean.samples import Excerpt, excerpts
+from corpusmill.clean.samples import excerpts
 from corpusmill.corpus.index import CHUNK_ROWS, KEPT, IndexRows, SourceIndex
-from corpusmill.jobs.project import Project
-from corpusmill.stages.dedup import overlap_file
 
 #: The reasons that `dedup` gives. They have the same codes in every run.
 REASONS = ("kept", "duplicate", "near_duplicate", "contaminated")
@@ -28,9 +28,9 @@ def locate(starts: dict[str, int], row: int) -> tuple[str, int]:
 
 
 class Corpus:
-    def __init__(self, project: Project) -> None:
-        self._project = project
-        self.indexes = {source: SourceIndex(project, source, final=False) for source in project.config.sources}
+    def __init__(self, paths: Paths, indexes: dict[str, SourceIndex], *, decontaminate: bool) -> None:
+        """`indexes` hold the filters' verdicts. With `decontaminate`, `overlap` has run on every part."""
+        self.paths, self.indexes, self._decontaminate = paths, indexes, decontaminate
         *starts, self.count = accumulate((index.count for index in self.indexes.values()), initial=0)
         #: The corpus row of each source's first record.
         self.starts = dict(zip(self.indexes, starts, strict=True))
@@ -48,8 +48,8 @@ class Corpus:
         index = self.indexes[source]
         for part, span in index.parts.items():
             hits = np.empty(0, HIT)
-            if self._project.config.dedup.decontaminate:
-                hits = np.fromfile(overlap_file(self._project.paths, source, part), HIT)
+            if self._decontaminate:
+                hits = np.fromfile(self.paths.overlap(source, part), HIT)
             for start in range(0, len(span), size):
                 rows = index.rows(span.start + start, min(size, len(span) - start))
                 verdicts = rows["verdict"]
@@ -59,15 +59,13 @@ class Corpus:
                 verdicts[here["row"] - start] = CONTAMINATED
                 yield self.starts[source] + span.start + start, rows, here
 
-    def parts(self, source: str) -> dict[str, int]:
-        return {part: len(span) for part, span in self.indexes[source].parts.items()}
-
     def excerpts(self, rows: Collection[int]) -> dict[int, Excerpt]:
         by_source = defaultdict(list)
         for source, row in (locate(self.starts, row) for row in rows):
             by_source[source].append(row)
-        return {
-            self.starts[source] + row: {"source": source} | excerpt
-            for source, held in by_source.items()
-            for row, excerpt in excerpts(self._project.paths, source, self.parts(source), held).items()
-        }
+        found = {}
+        for source, held in by_source.items():
+            for row, excerpt in excerpts(self.indexes[source].files, held).items():
+                excerpt.source = source
+                found[self.starts[source] + row] = excerpt
+        return found

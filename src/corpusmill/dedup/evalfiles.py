@@ -1,37 +1,45 @@
 """Finding and reading the evaluation files that `dedup.decontaminate` names."""
 
-import glob
-import gzip
 import json
 import os
-from collections.abc import Iterator
+import re
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from corpusmill.base.errors import UserError
-from corpusmill.jobs.project import Project
+from corpusmill.reading.archives import HEAD
+from corpusmill.reading.finding import matching_files, names_one_file, root_of
+from corpusmill.reading.streams import Damaged, codec_of, decompress, open_range
+from corpusmill.text.encoding import decode
+
+_JSON_NAME = re.compile(r"\.(json|jsonl|ndjson)(\.\w+)?$")
 
 
-def evaluation_files(project: Project) -> dict[str, Path]:
+def evaluation_files(patterns: Iterable[str]) -> dict[str, Path]:
     """By name, which is the path from the folder that holds them all."""
-    return project.remember("evaluation files", lambda: _find(project.config.dedup.decontaminate))
-
-
-def _find(patterns: list[str]) -> dict[str, Path]:
-    files: set[Path] = set()
-    for pattern in patterns:
-        path = Path(pattern).expanduser()
-        matched = [str(path)] if path.exists() else glob.glob(str(path), recursive=True)  # noqa: PTH207
-        # Unlike `Path.rglob`, this leaves out hidden files.
-        matched += [name for folder in matched for name in glob.glob(f"{glob.escape(folder)}/**", recursive=True)]  # noqa: PTH207
-        found = {Path(os.path.abspath(name)) for name in matched if Path(name).is_file()}  # noqa: PTH100
-        if not found:
-            raise UserError(
-                f"dedup.decontaminate: {pattern!r} matches no file. Relative paths start at {Path.cwd()}. "
-                "Correct the path or remove it."
-            )
-        files |= found
+    files = {file for pattern in patterns for file in _files_of(pattern)}
     root = os.path.commonpath([file.parent for file in files]) if files else ""
     return {file.relative_to(root).as_posix(): file for file in sorted(files)}
+
+
+def _files_of(pattern: str) -> list[Path]:
+    root, below = root_of(pattern)
+    found = [Path(os.path.abspath(root / name)) for name in matching_files(root, below)]  # noqa: PTH100
+    if not names_one_file(root, below):
+        found = [file for file in found if file.is_file() and not file.name.startswith(".")]
+    if not found:
+        raise UserError(
+            f"dedup.decontaminate: {pattern!r} matches no file. Relative paths start at {Path.cwd()}. "
+            "Correct the path or remove it."
+        )
+    return found
+
+
+def _unpacked(path: Path) -> bytes:
+    stream = open_range(path)
+    if codec := codec_of(stream.peek(HEAD), path.name):
+        return b"".join(chunk for _, chunk in decompress(stream, codec, path.name))
+    return b"".join(stream)
 
 
 def _strings(value: object) -> Iterator[str]:
@@ -45,19 +53,16 @@ def _strings(value: object) -> Iterator[str]:
 def _records(path: Path) -> Iterator[object]:
     import pyarrow.parquet as pq
 
-    from corpusmill.text.encoding import decode
-
     name = path.name.lower()
     if name.endswith(".parquet"):
         with pq.ParquetFile(path) as file:
             for batch in file.iter_batches(1000):
                 yield from batch.to_pylist()
         return
-    data = gzip.decompress(path.read_bytes()) if name.endswith(".gz") else path.read_bytes()
-    text = decode(data, None)
+    text = decode(_unpacked(path))
     if "\0" in text:
         raise ValueError("it is not text")
-    if not name.removesuffix(".gz").endswith((".json", ".jsonl", ".ndjson")):
+    if not _JSON_NAME.search(name):
         yield text
         return
     # One value after another, which reads a JSON file and JSON lines alike.
@@ -75,8 +80,9 @@ def evaluation_texts(path: Path) -> Iterator[str]:
     try:
         for record in _records(path):
             yield "\n".join(_strings(record)).encode(errors="replace").decode()
-    except (ValueError, OSError, EOFError) as error:
+    except (ValueError, OSError, Damaged) as error:
+        problem = error.problem if isinstance(error, Damaged) else error
         raise UserError(
-            f"The evaluation file {path} cannot be read: {error}. Give `dedup.decontaminate` Parquet files, or JSON, "
-            "JSONL, CSV or text files, plain or gzipped."
+            f"The evaluation file {path} cannot be read: {problem}. Give `dedup.decontaminate` Parquet files, or JSON, "
+            "JSONL, CSV or text files, plain or compressed."
         ) from error

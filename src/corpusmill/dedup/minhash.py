@@ -7,10 +7,8 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from corpusmill.base.paths import Paths
 from corpusmill.dedup.corpus import Corpus
 from corpusmill.dedup.shingles import shingles
-from corpusmill.stages.dedup import signatures_file
 from corpusmill.text.arrays import Flags, Ints
 from corpusmill.text.hashing import scramble
 
@@ -46,9 +44,9 @@ def similar(these: Signatures, those: Signatures, threshold: float) -> Flags:
 class SignatureFiles:
     """The signatures of all parts, by corpus row. They stay on disk."""
 
-    def __init__(self, paths: Paths, corpus: Corpus) -> None:
+    def __init__(self, corpus: Corpus) -> None:
         parts = [(source, *part) for source, index in corpus.indexes.items() for part in index.parts.items()]
-        self._files = [signatures_file(paths, source, part) for source, part, _ in parts]
+        self._files = [corpus.paths.signatures(source, part) for source, part, _ in parts]
         self._starts = np.array([corpus.starts[source] + span.start for source, _, span in parts])
 
     def run(self, row: int, count: int) -> Signatures:

@@ -2,8 +2,8 @@
 
 `work/dedup/<source>.duplicates` holds a `PAIR` for each exact or near duplicate of that source, in ascending order:
 its row in the source's index, and the corpus row of the document that it gave way to. Corpus rows count through all
-sources; `starts` in the notes of dedup's ledger has each source's first. The document that an exact duplicate gave way
-to may itself be a near-duplicate of a third.
+sources; `DedupFacts.starts` has each source's first. The document that an exact duplicate gave way to
+may itself be a near-duplicate of a third.
 """
 
 import heapq
@@ -12,11 +12,10 @@ from pathlib import Path
 
 import numpy as np
 
+from corpusmill.base.paths import Paths
 from corpusmill.corpus.index import KEPT
 from corpusmill.dedup.corpus import DUPLICATE, Corpus, locate
 from corpusmill.dedup.spill import PAIR, Groups, Records, Spill, pairs
-from corpusmill.jobs.project import Project
-from corpusmill.stages.dedup import duplicates_file
 from corpusmill.text.arrays import Ints
 
 #: Records are put in row order in buckets of this many rows.
@@ -75,13 +74,13 @@ def find_exact_copies(corpus: Corpus, removals: Removals, folder: Path, budget: 
         removals.add(copies, firsts, DUPLICATE)
 
 
-def gave_way_to(project: Project, source: str, row: int) -> tuple[str, int] | None:
+def gave_way_to(paths: Paths, starts: dict[str, int], source: str, row: int) -> tuple[str, int] | None:
     """After a run: the source and index row of the document that this one was dropped for, if it is a copy."""
-    path = duplicates_file(project.paths, source)
+    path = paths.duplicates(source)
     if not path.stat().st_size:
         return None
     records = np.memmap(path, PAIR, "r")
     place = bisect_left(records["row"], row)
     if place == len(records) or records["row"][place] != row:
         return None
-    return locate(project.ledger("dedup").notes["starts"], int(records["other"][place]))
+    return locate(starts, int(records["other"][place]))

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from corpusmill.download.remote import CHUNK_BYTES, Body, Remote
+from corpusmill.text.encoding import UTF8, decode
 
 _HEAD_BYTES = 4096
 _TAGS = r"!doctype\s+html|html|head|body|title|meta|script"
@@ -26,7 +27,7 @@ def is_web_page(path: Path, body: Body) -> bool:
     if body.gzipped:
         with suppress(zlib.error):
             head = zlib.decompressobj(wbits=31).decompress(head, _HEAD_BYTES)
-    text = head.decode("utf-16" if head.startswith((b"\xff\xfe", b"\xfe\xff")) else "utf-8-sig", errors="replace")
+    text = decode(head, UTF8)
     if _PAGE.match(text):
         return True
     return "html" in body.content_type and "\0" not in text and not _CORPUS.match(text) and bool(_FRAGMENT.search(text))

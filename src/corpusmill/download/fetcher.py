@@ -33,10 +33,10 @@ _LARGEST_INDEX_BYTES = 50_000_000
 
 class Fetcher:
     def __init__(self, paths: Paths, name: str, settings: DownloadSettings) -> None:
-        self.folder = paths.work("download", name)
+        self.folder = paths.downloads(name)
         self.warnings: list[str] = []
         self._name, self._settings, self._network = name, settings, settings.network
-        self._hosts_folder = paths.work("download", ".hosts")
+        self._hosts_folder = paths.hosts
         self._hosts: dict[str, Host] = {}
         self._web = Web(self._network)
         self._stop = threading.Event()

@@ -10,12 +10,13 @@ from typing import TYPE_CHECKING, Any
 import orjson
 
 from corpusmill.base.addresses import shown
+from corpusmill.base.facts import as_json
+from corpusmill.download.facts import DeadLink, FetchedFile
 
 if TYPE_CHECKING:
     from corpusmill.base.paths import Paths
     from corpusmill.download.cache import Payload
     from corpusmill.download.remote import Remote
-    from corpusmill.jobs.project import Project
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,11 +28,11 @@ class Outcome:
     reason: str = ""
     cached: bool = False
 
-    def describe(self) -> dict[str, Any]:
-        named = {"name": self.remote.name, "url": shown(self.remote.url)}
+    def describe(self) -> FetchedFile | DeadLink:
+        name, url = self.remote.name, shown(self.remote.url)
         if not self.payload:
-            return named | {"reason": self.reason}
-        return named | {"size": self.payload.size, "sha256": self.payload.sha256, "checked": self.payload.checked}
+            return DeadLink(name, url, self.reason)
+        return FetchedFile(name, url, self.payload.size, self.payload.sha256, self.payload.checked)
 
 
 @dataclass(frozen=True)
@@ -45,24 +46,20 @@ class Downloaded:
     meta: dict[str, Any]
 
 
-def receipt_path(paths: Paths, source: str) -> Path:
-    return paths.work("download", source, "receipt.jsonl")
-
-
 def write_receipt(path: Path, outcomes: Iterable[Outcome], paths: Paths) -> None:
     with path.open("wb") as file:
         for outcome in outcomes:
-            row = {"status": "ok" if outcome.payload else "failed"} | outcome.describe()
+            row = {"status": "ok" if outcome.payload else "failed"} | as_json(outcome.describe())
             if outcome.payload:
-                row |= {"path": outcome.payload.path.relative_to(paths.root).as_posix(), "meta": outcome.remote.meta}
+                row |= {"path": paths.name_of(outcome.payload.path), "meta": outcome.remote.meta}
             file.write(orjson.dumps(row, option=orjson.OPT_APPEND_NEWLINE))
 
 
-def downloaded_files(project: Project, source: str) -> list[Downloaded]:
+def downloaded_files(paths: Paths, source: str) -> list[Downloaded]:
     """The files that the source's finished download job fetched, in the order in which they were listed."""
-    with receipt_path(project.paths, source).open("rb") as file:
+    with paths.receipt(source).open("rb") as file:
         return [
-            Downloaded(row["name"], project.paths.root / row["path"], row["size"], row["sha256"], row["meta"])
+            Downloaded(row["name"], paths.root / row["path"], row["size"], row["sha256"], row["meta"])
             for row in map(orjson.loads, file)
             if row["status"] == "ok"
         ]

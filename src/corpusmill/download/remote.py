@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from corpusmill.download.facts import Origin
+
 CHUNK_BYTES = 1 << 20
 
 
@@ -38,7 +40,7 @@ class Listing:
 
     remotes: list[Remote]
     #: For the report: the dump's date, the commit.
-    origin: dict[str, Any] = field(default_factory=dict)
+    origin: Origin = field(default_factory=Origin)
     #: Sent with each request.
     headers: dict[str, str] = field(default_factory=dict, repr=False)
     warnings: list[str] = field(default_factory=list)

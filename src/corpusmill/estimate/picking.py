@@ -21,10 +21,11 @@ from corpusmill.jobs.project import Project
 from corpusmill.reading.archives import HEAD, ZIP_MAGIC, is_archive
 from corpusmill.reading.formats import reader_class
 from corpusmill.reading.formats.parquet import MAGIC
-from corpusmill.reading.listing import InputFile, all_files, local_files
+from corpusmill.reading.listing import InputFile
 from corpusmill.reading.skipping import reason_to_skip
 from corpusmill.reading.streams import codec_of
-from corpusmill.workflow.freshness import review
+from corpusmill.stages.reading import files_of, local_files_of
+from corpusmill.workflow.freshness import Freshness
 
 #: A sample is spread over this many places.
 PLACES = 32
@@ -56,11 +57,11 @@ class Picked:
 
 def pick_files(project: Project, name: str, budget: float, scratch: Paths) -> Picked:
     source, download = project.config.sources[name], JobId("download", (name,))
-    if source.is_remote and project.paths.ledger(download).exists() and review(project).wanted.get(download):
-        files = all_files(project, name).files
+    if source.is_remote and project.paths.ledger(download).exists() and Freshness(project).is_current(download):
+        files = files_of(project, name).files
         if all(file.path.exists() for file in files):
             return Picked(_by_size(files, source, budget), files)
-    files = local_files(project, name).files
+    files = local_files_of(project, name).files
     picks = _by_size(files, source, budget)
     if not source.is_remote:
         return Picked(picks, files)

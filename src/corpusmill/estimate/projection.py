@@ -6,16 +6,19 @@ from collections import Counter
 
 import numpy as np
 
-from corpusmill.base.paths import JobId
+from corpusmill.base.paths import JobId, is_work_file
 from corpusmill.base.units import BASE_MB, MB, size
 from corpusmill.corpus.accounts import Tally
-from corpusmill.corpus.index import KEPT, SourceIndex
+from corpusmill.corpus.index import KEPT
 from corpusmill.estimate.prediction import Prediction, SourcePrediction, StagePrediction
 from corpusmill.estimate.trial import PART, Trial
 from corpusmill.jobs.project import Project
+from corpusmill.outputs.facts import TokenCounts
 from corpusmill.reading.files import part_count
-from corpusmill.reading.splitting import part_bytes, to_split
 from corpusmill.stages import all_stages
+from corpusmill.stages.dedup import index_of
+from corpusmill.stages.reading import files_to_split
+from corpusmill.tokenizer.facts import SampleFacts
 from corpusmill.tokenizer.setup import Setup
 
 _SHARD = "train_00000"
@@ -44,7 +47,9 @@ class Projection:
         #: How often the average kept document of each source is written.
         self._copies = {name: self._held_out + (1 - self._held_out) * epochs for name, epochs in self._epochs.items()}
         self._text_bytes = sum(kept.bytes * self._copies[name] for name, kept in self._kept.items())
-        self._parts = {name: part_count(it.unpacked_bytes, part_bytes(real)) for name, it in trial.samples.items()}
+        self._parts = {
+            name: part_count(it.unpacked_bytes, real.config.part_bytes) for name, it in trial.samples.items()
+        }
         shards = self._config.shards
         self._shards = sum(
             math.ceil(shards.count * share / (1 - self._held_out)) for share in (shards.valid, shards.test)
@@ -52,7 +57,7 @@ class Projection:
         self._shards += shards.count
 
     def _weigh(self, source: str) -> None:
-        index, weights = SourceIndex(self._tried, source), self._trial.samples[source].row_weights
+        index, weights = index_of(self._tried, source), self._trial.samples[source].row_weights
         rows = index.rows(0, index.count)
         kept, counts = rows["verdict"] == KEPT, np.bincount(rows["verdict"], weights)
         self._growth[source] = float(np.average(weights, weights=rows["bytes"] + 1))
@@ -78,9 +83,9 @@ class Projection:
             cpu[job.stage] += round(self._trial.working[job] * scale + starting * jobs[job])
             counts[job.stage] += jobs[job]
             for name, file in self._tried.ledger(job.stage, *job.names).files.items():
-                written = round(file["size"] * (1 if name.startswith(("tokenizer/", "work/tokenizer/")) else scale))
+                written = round(file.size * (1 if name.startswith(("tokenizer/", "work/tokenizer/")) else scale))
                 disk[job.stage] += written
-                deliverables += written * (not name.startswith("work/"))
+                deliverables += written * (not is_work_file(name))
         memory = self._requests({job: scales[job] / jobs[job] for job in scales})
         tried = {name: StagePrediction(counts[name], cpu[name], memory[name], disk[name]) for name in counts}
         found = self._before_extract() | tried
@@ -107,7 +112,7 @@ class Projection:
         sample, kept, tokens = self._trial.samples[name], self._kept[name], None
         if with_tokens := self._config.outputs.with_tokens:
             stage = "tokenize" if with_tokens[0] == "megatron" else with_tokens[0]
-            tried = self._tried.ledger(stage, _SHARD).notes["tokens_by_source"].get(name, 0)
+            tried = self._tried.ledger(stage, _SHARD).facts(TokenCounts).tokens_by_source.get(name, 0)
             per_byte = tried / max(1, self._tried.ledger("dedup").accounts[name].kept.bytes)
             tokens = round(per_byte * kept.bytes * self._copies[name])
         read = kept.documents + sum(self._dropped[name].values())
@@ -122,14 +127,14 @@ class Projection:
 
     def _scale(self, job: JobId) -> float:
         """How many times the work of one of the trial's jobs the real run has."""
-        order, tried_bytes = list(all_stages()), self._tried.shards()[_SHARD]["bytes"]
+        order, tried_bytes = list(all_stages()), self._tried.shards()[_SHARD].bytes
         kept_bytes = sum(kept.bytes for kept in self._kept.values())
         if job.stage in _FIXED:
             return 1
         if job.stage in _TRAINING:
-            tried = self._tried.ledger("sample").notes
-            limit_mb = self._config.tokenizer.sample_mb or Setup(self._config).budget.default_mb(tried["scripts"])
-            return float(min(kept_bytes, limit_mb * MB) / tried["bytes"])
+            tried = self._tried.ledger("sample").facts(SampleFacts)
+            limit_mb = self._config.tokenizer.sample_mb or Setup(self._config).budget.default_mb(tried.scripts)
+            return float(min(kept_bytes, limit_mb * MB) / tried.bytes)
         if "source" in all_stages()[job.stage].wildcards:
             return self._growth[job.names[0]] * (self._copies[job.names[0]] if job.stage == "scatter" else 1)
         is_mixed = order.index(job.stage) > order.index("layout") and job.stage != "join_corpus"
@@ -145,11 +150,12 @@ class Projection:
                     round(account.kept.documents * scale), round(account.kept.bytes * scale)
                 )
             if job.stage == "sample":
-                ledger.notes["bytes"] *= scale
+                ledger.facts(SampleFacts).bytes = round(ledger.facts(SampleFacts).bytes * scale)
         for source, sample in self._trial.samples.items():
             tried.parts(source)[PART] = round(sample.unpacked_bytes / self._parts[source])
-        for measure in ("documents", "bytes"):
-            tried.shards()[_SHARD][measure] *= math.ceil(scales[JobId("shard", (_SHARD,))])
+        shard, growth = tried.shards()[_SHARD], math.ceil(scales[JobId("shard", (_SHARD,))])
+        shard.documents *= growth
+        shard.bytes *= growth
         tried.config = self._config
         requests = Counter[str]()
         for job in scales:
@@ -171,7 +177,8 @@ class Projection:
             fetched = round(sum(each.remote_bytes for each in remote) + sum(file.size for file in files))
             stages["download"] = StagePrediction(len(downloaded), fetched // _PLAN_BYTES_PER_SECOND, BASE_MB, fetched)
         unpacked = [
-            sum(shape.size for _, shape in to_split(self._real, name, each.files)) for name, each in picked.items()
+            sum(shape.size for _, shape in files_to_split(self._real, name, each.files))
+            for name, each in picked.items()
         ]
         if any(unpacked):
             # Their decompression is counted under `extract`.

@@ -1,34 +1,30 @@
 """A small run in a temporary folder. The sample replaces `plan` and `extract`, and the real scripts follow."""
 
-import runpy
 import time
 from collections import defaultdict
-from collections.abc import Callable
 from contextlib import redirect_stdout
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import cast
 
 import numpy as np
 from numpy.typing import NDArray
 
-from corpusmill import snakefile
 from corpusmill.base.errors import UserError
 from corpusmill.base.paths import JobId
 from corpusmill.clean.judge import STOPS_FROM_BYTES
 from corpusmill.config import Config
 from corpusmill.corpus import tables
-from corpusmill.corpus.index import SourceIndex
 from corpusmill.estimate.picking import Picked
 from corpusmill.estimate.portions import reader_for, slices_of
 from corpusmill.jobs.job import Job
 from corpusmill.jobs.ledger import Ledger
 from corpusmill.jobs.project import Project
-from corpusmill.jobs.stage import Stage
+from corpusmill.reading.facts import ExtractFacts, PlanFacts, PlannedFile
 from corpusmill.reading.probe import check_first_records
 from corpusmill.reading.rows import Rows
 from corpusmill.reading.summary import BAD
-from corpusmill.stages import all_stages
+from corpusmill.stages.dedup import index_of
+from corpusmill.stages.runner import Main, Runner
 
 PART = "sample"
 #: A quick job runs twice, so that loading its libraries is not taken for work on the text.
@@ -55,12 +51,6 @@ class SourceSample:
         return bool(np.allclose(self.weights, 1))
 
 
-def main_of(stage: Stage) -> Callable[[Job], None]:
-    """The stage's script as a function, to call in this process."""
-    script = Path(snakefile()).with_name("scripts") / f"{stage.script or stage.name}.py"
-    return cast(Callable[[Job], None], runpy.run_path(str(script))["main"])
-
-
 def _for_a_sample(config: Config, folder: Path, sample_mb: float) -> Config:
     """One shard of every kept document, once. The mix and the splits are arithmetic."""
     plain = {"epochs": None, "weight": None, "max_bad_share": 1}
@@ -76,11 +66,10 @@ def _for_a_sample(config: Config, folder: Path, sample_mb: float) -> Config:
     )
 
 
-class Trial:
+class Trial(Runner):
     def __init__(self, real: Project, folder: Path, sample_mb: float) -> None:
+        super().__init__(Project(_for_a_sample(real.config, folder, sample_mb)))
         self._real = real
-        self.project = Project(_for_a_sample(real.config, folder, sample_mb))
-        self.project.wait_for = self._make
         self.samples: dict[str, SourceSample] = {}
         self.warnings: list[str] = []
         #: CPU seconds by job: for the work on the sample, and for what a process does only once.
@@ -92,23 +81,22 @@ class Trial:
     def add_source(self, source: str, picked: Picked) -> None:
         """Read, clean and filter its sample. Raises what would stop the real run."""
         files = [pick.file for pick in picked.picks]
-        notes = {"parts": {PART: 0}, "windows": {}, "files": [{"size": file.size} for file in files]}
-        plan = JobId("plan", (source,))
-        Ledger(str(plan), notes=notes).write(self.project.paths.ledger(plan))
+        planned = [PlannedFile(file.name, file.size, file.sha256) for file in files]
+        plan = Ledger(f"plan/{source}")
+        plan.record(PlanFacts(counts={}, damaged={}, parts={PART: 0}, windows={}, files=planned, skipped={}))
+        plan.write(self.project.paths.ledger(JobId.parse(plan.job)))
         check_first_records(source, self._real.config.sources[source], files, self.project.paths.root)
-        self._run(JobId("extract", (source, PART)), lambda job: self._extract(job, picked))
-        self._make(JobId("concatenate", (source,)))
+        self.run(JobId("extract", (source, PART)), lambda job: self._extract(job, picked))
+        self.make(JobId("concatenate", (source,)))
 
-        index, weights = SourceIndex(self.project, source, final=False), self.samples[source].row_weights
+        index, weights = index_of(self.project, source, final=False), self.samples[source].row_weights
         rows, allowed = index.rows(0, index.count), self._real.config.sources[source].max_bad_share
         for warning in self.project.ledger("concatenate", source).warnings:
             if "max_filtered" in warning and rows["bytes"] @ weights >= STOPS_FROM_BYTES:
                 raise UserError(f"The run would stop. {warning}")
             self.warnings.append(warning)
-        if (
-            BAD in index.reasons
-            and (bad := np.average(rows["verdict"] == index.reasons.index(BAD), 0, weights)) > allowed
-        ):
+        bad = np.average(rows["verdict"] == index.reasons.index(BAD), 0, weights) if BAD in index.reasons else 0
+        if bad > allowed:
             self.warnings.append(
                 f"About {bad:.2%} of the records of {source} cannot be read, and the run stops above "
                 f"{allowed:.2%}. Repair them, or raise `max_bad_share` on the source."
@@ -133,25 +121,21 @@ class Trial:
                     sample.weights.append(weight)
         if not rows.account.read.documents:
             raise UserError(f"sources.{source}: the sample holds no record. Check `format`, or raise --sample-mb.")
-        job.ledger.accounts[source], self.samples[source] = rows.account, sample
+        job.account(source).add(rows.account)
+        job.record(ExtractFacts(counts={}, damaged={}, bad_records=[]))
+        self.samples[source] = sample
 
     def finish(self) -> None:
-        self._make(JobId("verify"))
+        self.make(JobId("verify"))
 
-    def _make(self, job: JobId) -> None:
-        if not self.project.paths.ledger(job).exists():
-            stage = all_stages()[job.stage]
-            for need in stage.needs(self.project, job):
-                self._make(need)
-            self._run(job, main_of(stage))
-
-    def _run(self, job: JobId, main: Callable[[Job], None]) -> None:
-        def timed() -> float:
-            started = time.process_time()
-            with redirect_stdout(None), Job(self.project, all_stages()[job.stage], *job.names) as running:
-                main(running)
-            return time.process_time() - started
-
-        first = timed()
-        self.working[job] = min(first, timed()) if first < _REPEAT_UNDER_SECONDS else first
+    def run(self, job: JobId, main: Main | None = None) -> Ledger:
+        first = self._timed(job, main)
+        self.working[job] = min(first, self._timed(job, main)) if first < _REPEAT_UNDER_SECONDS else first
         self.loading[job.stage] = max(self.loading[job.stage], first - self.working[job])
+        return self.project.ledger(job.stage, *job.names)
+
+    def _timed(self, job: JobId, main: Main | None) -> float:
+        started = time.process_time()
+        with redirect_stdout(None):
+            super().run(job, main)
+        return time.process_time() - started

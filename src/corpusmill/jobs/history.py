@@ -1,21 +1,29 @@
-"""The ledgers of a run, taken together."""
+"""The ledgers of a folder, taken together."""
 
 from collections import defaultdict
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
+from corpusmill.base.hashes import fingerprint
 from corpusmill.base.paths import JobId, Paths
 from corpusmill.jobs.ledger import Ledger
 from corpusmill.jobs.project import Project
 
+#: The stages whose files vouch for the whole run, in order.
+CLOSING = ("verify", "report", "report_html")
+
 
 def jobs_under(folder: Path) -> list[JobId]:
     """The jobs that have a file in a folder of ledgers or states."""
-    return sorted(JobId.parse(path.relative_to(folder).as_posix()[: -len(".json")]) for path in folder.rglob("*.json"))
+    names = (path.relative_to(folder).as_posix() for path in folder.rglob("*.json"))
+    return sorted(JobId.parse(name.removesuffix(".json")) for name in names)
 
 
-def stored_ledgers(paths: Paths) -> list[JobId]:
-    return jobs_under(paths.ledgers)
+def stored_ledgers(paths: Paths) -> dict[JobId, Ledger]:
+    """Without the damaged ones."""
+    ledgers = {job: Ledger.read_intact(paths.ledger(job)) for job in jobs_under(paths.ledgers)}
+    return {job: ledger for job, ledger in ledgers.items() if ledger}
 
 
 def ancestry(project: Project, jobs: Iterable[str]) -> dict[JobId, Ledger]:
@@ -29,8 +37,37 @@ def ancestry(project: Project, jobs: Iterable[str]) -> dict[JobId, Ledger]:
     return found
 
 
+def fits_its_ancestry(project: Project, job: JobId) -> bool:
+    """Whether the job has finished, and nothing that it rests on has been made differently since."""
+    try:
+        ledgers = {str(each): ledger for each, ledger in ancestry(project, [str(job)]).items()}
+    except FileNotFoundError:
+        return False
+    return all(ledgers[need].stamp == stamp for ledger in ledgers.values() for need, stamp in ledger.needs.items())
+
+
 def by_stage(ledgers: dict[JobId, Ledger]) -> dict[str, list[Ledger]]:
     stages = defaultdict(list)
     for job in sorted(ledgers):
         stages[job.stage].append(ledgers[job])
     return dict(stages)
+
+
+def retire(paths: Paths, job: JobId) -> None:
+    """Keep the job's ledger, if it has one, only as a record of the files that `verify` may have to remove."""
+    path = paths.ledger(job)
+    # Another job may be retiring the same one.
+    with suppress(FileNotFoundError):
+        name = fingerprint([str(job), path.stat().st_mtime_ns])
+        paths.retired.mkdir(exist_ok=True)
+        path.replace(paths.retired / f"{name}.json")
+
+
+def withdraw_reports(paths: Paths, starting: JobId) -> None:
+    """The manifest and the reports mean a finished run, so they go when a job that they vouch for starts."""
+    later = CLOSING[CLOSING.index(starting.stage) + 1 :] if starting.stage in CLOSING else CLOSING
+    for job in map(JobId, reversed(later)):
+        if ledger := Ledger.read_intact(paths.ledger(job)):
+            for name in ledger.files:
+                paths.deliverable(name).unlink(missing_ok=True)
+            retire(paths, job)

@@ -1,13 +1,14 @@
-"""The hashes that decide whether a finished job still counts."""
+"""The settings and versions that decide whether a finished job still counts."""
 
 import os
-from typing import Any
 
 import orjson
 
 from corpusmill.base.errors import UserError
+from corpusmill.base.hashes import fingerprint
 from corpusmill.base.paths import JobId
 from corpusmill.base.versions import version_of
+from corpusmill.jobs.ledger import Ledger, Recipe
 from corpusmill.jobs.project import Project
 from corpusmill.jobs.stage import Stage
 
@@ -15,12 +16,12 @@ from corpusmill.jobs.stage import Stage
 RUN_VERSIONS = "CORPUSMILL_VERSIONS"
 
 
-def recipe(stage: Stage, project: Project, job: JobId) -> dict[str, Any]:
-    return {
-        "revision": stage.revision,
-        "libraries": {name: version_of(name) for name in stage.libraries},
-        "values": stage.settings(project, job),
-    }
+def recipe(stage: Stage, project: Project, job: JobId) -> Recipe:
+    return Recipe(stage.revision, stage.library_versions, stage.settings(project, job))
+
+
+def has_same_settings(stage: Stage, project: Project, ledger: Ledger) -> bool:
+    return fingerprint(ledger.settings.values) == fingerprint(stage.settings(project, JobId.parse(ledger.job)))
 
 
 def require_run_versions(stage: Stage) -> None:

@@ -1,65 +1,111 @@
 """A job's record of what it read, kept, dropped and wrote."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar, cast
 
-import orjson
+import msgspec
 
-from corpusmill.corpus.accounts import Account, Tally
+from corpusmill.base.errors import UserError
+from corpusmill.base.facts import Facts, as_json
+from corpusmill.corpus.accounts import Account
 
-FORMAT_VERSION = 1
+#: Version 1 has no checksums of work files, and so none in its stamps. It is read as it is.
+FORMAT_VERSION = 2
+
+F = TypeVar("F", bound=Facts)
 
 
-@dataclass
-class Ledger:
+class FileRecord(Facts):
+    size: int
+    #: Of a deliverable.
+    sha256: str = ""
+    #: Of a work file.
+    xxh3: str = ""
+
+
+class Recipe(msgspec.Struct):
+    """All that shapes a job's files, beside the jobs that it needs."""
+
+    revision: int = 0
+    libraries: dict[str, str | None] = {}
+    #: Its own settings, as JSON values.
+    values: Any = None
+
+
+class Usage(msgspec.Struct):
+    threads: int = 1
+    requested_mb: int = 0
+    requested_minutes: int = 0
+    seconds: float = 0
+    cpu_seconds: float = 0
+    peak_mb: int = 0
+    finished: float = 0
+
+
+class _Versioned(msgspec.Struct):
+    version: int
+
+
+class Ledger(msgspec.Struct, dict=True):
     job: str
-    #: Hash of the settings, the stage's revision and the library versions.
+    #: Hash of `settings`.
     key: str = ""
-    #: Hash of the key and the stamps of `needs`: the job's whole ancestry.
+    #: Hash of the key, the stamps of `needs` and the files' checksums.
     stamp: str = ""
-    settings: Any = None
-    needs: dict[str, str] = field(default_factory=dict)
-    #: By path under `output_dir`: `size`, and for deliverables `sha256`.
-    files: dict[str, dict[str, Any]] = field(default_factory=dict)
+    settings: Recipe = msgspec.field(default_factory=Recipe)
+    needs: dict[str, str] = {}
+    #: By path under `output_dir`.
+    files: dict[str, FileRecord] = {}
     #: By source name up to `layout`, by split or shard name after it.
-    accounts: dict[str, Account] = field(default_factory=dict)
-    notes: dict[str, Any] = field(default_factory=dict)
-    warnings: list[str] = field(default_factory=list)
-    #: `seconds`, `cpu_seconds`, `peak_mb`, `requested_mb`, `requested_minutes`, `threads` and `finished`.
-    usage: dict[str, float] = field(default_factory=dict)
+    accounts: dict[str, Account] = {}
+    #: Use `facts` and `record`.
+    stored_facts: dict[str, Any] = msgspec.field(default_factory=dict, name="notes")
+    warnings: list[str] = []
+    usage: Usage = msgspec.field(default_factory=Usage)
     version: int = FORMAT_VERSION
 
     def account(self, name: str) -> Account:
         return self.accounts.setdefault(name, Account())
 
+    def record(self, facts: Facts) -> None:
+        self.stored_facts = as_json(facts)
+        self._typed_facts.clear()
+
+    def facts(self, kind: type[F]) -> F:
+        """What the job recorded, as that type or as one of its bases."""
+        if kind not in self._typed_facts:
+            self._typed_facts[kind] = msgspec.convert(self.stored_facts, kind, str_keys=True)
+        return cast(F, self._typed_facts[kind])
+
+    @cached_property
+    def _typed_facts(self) -> dict[type, Facts]:
+        return {}
+
     def write(self, path: Path) -> None:
         path.parent.mkdir(parents=True, exist_ok=True)
         partial = path.with_name(path.name + ".partial")
-        partial.write_bytes(orjson.dumps(self, option=orjson.OPT_INDENT_2 | orjson.OPT_SERIALIZE_NUMPY))
+        partial.write_bytes(msgspec.json.format(msgspec.json.encode(self)))
         partial.replace(path)
 
     @classmethod
-    def read(cls, path: Path) -> Ledger:
-        stored = orjson.loads(path.read_bytes())
-        stored["accounts"] = {name: _account(account) for name, account in stored["accounts"].items()}
-        return cls(**stored)
+    def read(cls, path: Path) -> "Ledger":
+        data = path.read_bytes()
+        if (version := msgspec.json.decode(data, type=_Versioned).version) > FORMAT_VERSION:
+            raise UserError(
+                f"{path} has format {version}, from a newer corpusmill than this one. Upgrade corpusmill, or set "
+                "`output_dir` to another folder."
+            )
+        return msgspec.json.decode(data, type=cls)
 
     @classmethod
-    def read_intact(cls, path: Path) -> Ledger | None:
+    def read_intact(cls, path: Path) -> "Ledger | None":
         """`None` for a ledger that is missing or damaged."""
         try:
             return cls.read(path)
-        except (FileNotFoundError, ValueError, KeyError, TypeError):
+        except (FileNotFoundError, msgspec.DecodeError, UnicodeError):
             return None
-
-
-def _account(stored: dict[str, Any]) -> Account:
-    dropped = {reason: Tally(**tally) for reason, tally in stored["dropped"].items()}
-    return Account(Tally(**stored["read"]), Tally(**stored["kept"]), dropped, Tally(**stored["repeated"]))
 
 
 def combined(ledgers: Iterable[Ledger], name: str) -> Account:

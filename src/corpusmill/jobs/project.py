@@ -2,13 +2,20 @@
 
 import copy
 from collections.abc import Callable, Hashable
+from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
+import orjson
+
+from corpusmill.base.hashes import fingerprint, sha256_of
 from corpusmill.base.paths import JobId, Paths
+from corpusmill.base.units import BASE_MB
 from corpusmill.config import Config
-from corpusmill.corpus.shards import split_of
+from corpusmill.corpus.shards import ShardSize, split_of
 from corpusmill.jobs.ledger import Ledger
+from corpusmill.reading.facts import PlanFacts
+from corpusmill.shuffle.facts import LayoutFacts
 
 T = TypeVar("T")
 
@@ -20,6 +27,25 @@ class Project:
         #: Called before a checkpoint's ledger is read. The workflow raises here while that job has yet to run.
         self.wait_for: Callable[[JobId], object] = lambda job: None
         self._remembered: dict[Hashable, Any] = {}
+
+    @classmethod
+    def thaw(cls, frozen: Path, **changes: Any) -> "Project":
+        """From the file that `freeze` wrote."""
+        return cls(Config.model_validate(orjson.loads(frozen.read_bytes()) | changes))
+
+    @cached_property
+    def _frozen(self) -> bytes:
+        return orjson.dumps(self.config.model_dump(mode="json", exclude_unset=True))
+
+    @cached_property
+    def frozen_path(self) -> Path:
+        return self.paths.configs / f"{fingerprint(self._frozen.decode())}.json"
+
+    def freeze(self) -> None:
+        """Save the checked config, so that no later edit reaches the jobs of this run."""
+        self.frozen_path.parent.mkdir(parents=True, exist_ok=True)
+        self.frozen_path.touch(mode=0o600)  # A URL may hold a token.
+        self.frozen_path.write_bytes(self._frozen)
 
     def with_checkpoints(self, wait_for: Callable[[JobId], object]) -> "Project":
         """The same project, with another way to wait for a checkpoint."""
@@ -33,19 +59,45 @@ class Project:
             self._remembered[key] = compute()
         return cast(T, self._remembered[key])
 
+    def checksum(self, path: Path) -> str:
+        """Of one of the user's files."""
+        return self.remember(("sha256", path), lambda: sha256_of(path))
+
     def ledger(self, stage: str, *names: str) -> Ledger:
         """A finished job's ledger, to read only. Raises `FileNotFoundError` for any other job."""
-        path = self.paths.ledger(JobId(stage, names))
-        stat = path.stat()
-        return self.remember((path, stat.st_mtime_ns, stat.st_ino), lambda: Ledger.read(path))
+        job = JobId(stage, names)
+        path = self.remember(("ledger path", job), lambda: self.paths.ledger(job))
+        status = path.stat()
+        return self.remember((job, status.st_mtime_ns, status.st_ino), lambda: Ledger.read(path))
+
+    def plan(self, source: str) -> PlanFacts:
+        self.wait_for(JobId("plan", (source,)))
+        return self.ledger("plan", source).facts(PlanFacts)
 
     def parts(self, source: str) -> dict[str, int]:
         """A source's parts in reading order, each with its estimated bytes when uncompressed."""
-        self.wait_for(JobId("plan", (source,)))
-        return cast(dict[str, int], self.ledger("plan", source).notes["parts"])
+        return self.plan(source).parts
 
-    def shards(self, split: str | None = None) -> dict[str, dict[str, int]]:
-        """Shards by name (`train_00000`), each with `documents`, `bytes` of text and its `largest` document's."""
+    def each_part(self, stage: str) -> list[JobId]:
+        """A stage's jobs for the parts of all sources."""
+        parts = {source: self.parts(source) for source in self.config.sources}
+        return [JobId(stage, (source, part)) for source, names in parts.items() for part in names]
+
+    def layout(self) -> LayoutFacts:
         self.wait_for(JobId("layout"))
-        shards: dict[str, dict[str, int]] = self.ledger("layout").notes["shards"]
-        return shards if split is None else {name: size for name, size in shards.items() if split_of(name) == split}
+        return self.ledger("layout").facts(LayoutFacts)
+
+    def shards(self, split: str | None = None) -> dict[str, ShardSize]:
+        """By name, such as `train_00000`."""
+        shards = self.layout().shards
+        if split is None:
+            return shards
+        # The ledgers are remembered for good, so their ids stay distinct.
+        return self.remember(
+            (id(shards), split), lambda: {name: size for name, size in shards.items() if split_of(name) == split}
+        )
+
+    @property
+    def buffer_mb(self) -> int:
+        """What a job may hold before it spills. Working on a buffer takes up to three times its size."""
+        return max(16, min(256, (self.config.memory_mb - BASE_MB) // 6))

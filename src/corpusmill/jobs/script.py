@@ -9,13 +9,11 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
-import orjson
-
 from corpusmill.base.errors import UserError
 from corpusmill.base.paths import JobId
-from corpusmill.config import Config
 from corpusmill.jobs.job import Job
 from corpusmill.jobs.keys import require_run_versions
+from corpusmill.jobs.ledger import Usage
 from corpusmill.jobs.project import Project
 from corpusmill.jobs.stage import Stage
 from corpusmill.jobs.state import State
@@ -52,7 +50,7 @@ def run(stage: Stage, main: Callable[[Job], None]) -> None:
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")
     _keep_pandas_out()
     names = tuple(getattr(arguments, wildcard) for wildcard in stage.wildcards)
-    project = Project(Config.model_validate(orjson.loads(arguments.config.read_bytes())))
+    project = Project.thaw(arguments.config)
 
     state_file = project.paths.state(JobId(stage.name, names))
     if arguments.in_run and (earlier := State.read(state_file)).refused:
@@ -61,8 +59,8 @@ def run(stage: Stage, main: Callable[[Job], None]) -> None:
     try:
         state.write(state_file)
         require_run_versions(stage)
-        granted = {"threads": arguments.threads, "requested_mb": arguments.mem_mb, "minutes": arguments.minutes}
-        with Job(project, stage, *names, **granted) as job:
+        granted = Usage(arguments.threads, arguments.mem_mb, arguments.minutes)
+        with Job(project, stage, *names, granted=granted) as job:
             main(job)
     except Exception as error:
         state.refused = isinstance(error, UserError)

@@ -1,11 +1,14 @@
 """The declaration of a stage: what its jobs depend on, and what they cost."""
 
+import json
 import math
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any, ClassVar
 
 from corpusmill.base.paths import JobId
 from corpusmill.base.units import BASE_MB
+from corpusmill.base.versions import version_of
 from corpusmill.jobs.ledger import Ledger
 from corpusmill.jobs.project import Project
 
@@ -29,8 +32,27 @@ class Stage:
     read_until: ClassVar[str | None] = None
     #: False where a job reads only ledgers and deliverables, so that it can run again after `corpusmill tidy`.
     reads_work_files: ClassVar[bool] = True
+    #: True where its files name the folder that they are in, so that a move alone changes its settings.
+    names_its_folder: ClassVar[bool] = False
     #: True where a job cannot spill, so that its request may exceed `memory_mb`.
     outgrows_memory: ClassVar[bool] = False
+
+    @property
+    def switch(self) -> str:
+        """The setting that turns the stage on."""
+        return ""
+
+    @property
+    def script_name(self) -> str:
+        return f"{self.script or self.name}.py"
+
+    @property
+    def library_versions(self) -> dict[str, str | None]:
+        return {name: version_of(name) for name in self.libraries}
+
+    def is_on(self, project: Project) -> bool:
+        """Whether the config asks for the stage, or for one that needs it. Only stages with a `switch` can be off."""
+        return True
 
     def check(self, project: Project) -> None:
         """Raise `UserError` for what can be known to fail before any job starts. Called on every run."""
@@ -46,6 +68,45 @@ class Stage:
     def settings(self, project: Project, job: JobId) -> Any:
         """All else that shapes the output, as JSON values. No threads, memory, absolute paths or ledgers."""
         return {}
+
+    def user_files(self, project: Project, job: JobId) -> Sequence[Path]:
+        """The files and folders of the user's own that the job reads."""
+        return ()
+
+    def is_outdated(self, ledger: Ledger) -> bool:
+        """Whether this release, with these libraries, may write other bytes than the job did."""
+        return (ledger.settings.revision, ledger.settings.libraries) != (self.revision, self.library_versions)
+
+    def is_whole(self, project: Project, ledger: Ledger) -> bool:
+        """Whether a finished job's files are all there, at their recorded sizes."""
+        root = project.paths.root
+        try:
+            return all((root / name).stat().st_size == file.size for name, file in ledger.files.items())
+        except OSError:
+            return False
+
+    def listing(self, project: Project, job: JobId) -> Path | None:
+        """The rule's output, where it writes no file or cannot name its files ahead. The ledger can restore it."""
+        return None
+
+    def listed(self, project: Project, ledger: Ledger) -> str:
+        """What the listing holds."""
+        return "".join(f"{name}\n" for name in ledger.files)
+
+    def has_listed_files(self, project: Project, ledger: Ledger) -> bool:
+        """A listing tells Snakemake that its files are there, so it must go when they do."""
+        return self.is_whole(project, ledger)
+
+    def rule_wildcards(self, project: Project, job: JobId) -> dict[str, str]:
+        """They differ from the job's names where a trainer wants its own spelling in file names."""
+        return dict(zip(self.wildcards, job.names, strict=True))
+
+    def job_of(self, project: Project, wildcards: Mapping[str, str]) -> JobId:
+        """The inverse of `rule_wildcards`."""
+        return JobId(self.name, tuple(wildcards[name] for name in self.wildcards))
+
+    def log(self, project: Project, job: JobId) -> Path:
+        return project.paths.logs / ("/".join([self.name, *self.rule_wildcards(project, job).values()]) + ".log")
 
     def memory_mb(self, project: Project, job: JobId) -> float:
         """The job's peak. May read the ledgers of finished jobs."""
@@ -65,3 +126,13 @@ class Stage:
     def report(self, project: Project, ledgers: Sequence[Ledger]) -> Mapping[str, Any]:
         """What the stage's finished jobs add to `report.json`. Mappings merge by key."""
         return {}
+
+
+class MeasuringStage(Stage):
+    """Its only result is its facts, which its listing shows."""
+
+    def listing(self, project: Project, job: JobId) -> Path:
+        return project.paths.figures(job)
+
+    def listed(self, project: Project, ledger: Ledger) -> str:
+        return json.dumps(ledger.stored_facts, indent=2) + "\n"

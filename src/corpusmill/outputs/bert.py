@@ -1,30 +1,29 @@
 """One shard's BERT examples at one sequence length."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from itertools import chain
-from pathlib import Path
 
 import numpy as np
 
 from corpusmill.config.outputs import Bert
-from corpusmill.jobs.job import Job
 from corpusmill.outputs.examples import Draws, ExampleRows, Examples, Features
 from corpusmill.outputs.masked_lm import masked
 from corpusmill.outputs.spans import Cutter, Span
 from corpusmill.outputs.vocabulary import Vocabulary
-from corpusmill.outputs.windows import Window
+from corpusmill.outputs.windows import StoredWindows, Window
 
 
 class BertExamples:
-    def __init__(self, job: Job, options: Bert, vocabulary: Vocabulary, windows: Sequence[Path], length: int) -> None:
+    def __init__(
+        self, options: Bert, vocabulary: Vocabulary, windows: StoredWindows, shard: str, seed: int, length: int
+    ) -> None:
         self.options, self.vocabulary, self.windows, self.length = options, vocabulary, windows, length
         self.layout = ExampleRows(vocabulary, length)
-        seed = job.config.seed if options.random_seed is None else options.random_seed
-        self.draws = Draws(seed, job.names[0], length)
+        self.draws = Draws(seed if options.random_seed is None else options.random_seed, shard, length)
 
     def _spans(self) -> Iterator[tuple[Window, Iterator[Span]]]:
         random, options, separator = self.draws.scalars("pairs"), self.options, self.vocabulary.sep
-        for window in map(Window.load, self.windows):
+        for window in self.windows:
             if options.examples == "packed":
                 joined = window.as_one_document(separator)
                 yield joined, Cutter(joined, self.vocabulary, self.length, random).packed_text(separator)

@@ -11,7 +11,7 @@ import pyarrow as pa
 import xxhash
 from numpy.typing import NDArray
 
-from corpusmill.jobs.job import Job
+from corpusmill.outputs.facts import ExampleFigures
 from corpusmill.outputs.spans import Span
 from corpusmill.outputs.vocabulary import Vocabulary
 from corpusmill.outputs.windows import Window
@@ -52,14 +52,14 @@ class ExampleRows:
         self.row = np.dtype(
             [("ids", vocabulary.dtype, length), ("first", "<u2"), ("size", "<u2"), ("is_random", "<u2")]
         )
-        self.figures = dict.fromkeys(("examples", "positions", "padding", "random_pairs", "tokens_reached"), 0)
+        self._examples = self._filled = self._random_pairs = self._tokens_reached = 0
 
     def rows(self, window: Window, spans: Iterator[Span]) -> Iterator[Examples]:
         reached = np.zeros(len(window.ids), np.bool_)
         while chunk := list(islice(spans, self.chunk)):
             yield self._lay_out(window, np.array(chunk, np.int64), reached)
         own = slice(window.own_tokens)
-        self.figures["tokens_reached"] += int(np.count_nonzero(reached[own] & (window.ids[own] != self.vocabulary.sep)))
+        self._tokens_reached += int(np.count_nonzero(reached[own] & (window.ids[own] != self.vocabulary.sep)))
 
     def _lay_out(self, window: Window, spans: NDArray[np.int64], reached: NDArray[np.bool_]) -> Examples:
         a_start, a_end, b_start, b_end, is_random = spans.T[:, :, None]
@@ -81,11 +81,10 @@ class ExampleRows:
 
     def features(self, rows: Examples) -> Features:
         """The three columns that BERT and ELECTRA share. Counts the rows as written."""
-        column, positions = np.arange(self.length, dtype=np.uint16), len(rows) * self.length
-        self.figures["examples"] += len(rows)
-        self.figures["positions"] += positions
-        self.figures["padding"] += positions - int(rows["size"].sum())
-        self.figures["random_pairs"] += int(rows["is_random"].sum())
+        self._examples += len(rows)
+        self._filled += int(rows["size"].sum())
+        self._random_pairs += int(rows["is_random"].sum())
+        column = np.arange(self.length, dtype=np.uint16)
         filled = column < rows["size"][:, None]
         return {
             "input_ids": rows["ids"].astype(np.int32),
@@ -93,13 +92,15 @@ class ExampleRows:
             "segment_ids": (filled & (column >= rows["first"][:, None])).view(np.int8),
         }
 
-    def note(self, job: Job, path: Path) -> None:
-        """Record the figures of the finished file in the ledger."""
-        name = path.relative_to(job.paths.root).as_posix()
-        job.ledger.notes.setdefault("lengths", {})[str(self.length)] = {"file": name} | self.figures
-        print(f"{self.figures['examples']:,} examples in {name}")
+    def figures(self, file: str) -> ExampleFigures:
+        """Once every row is written to `file`."""
+        positions = self._examples * self.length
+        padding = positions - self._filled
+        return ExampleFigures(file, self._examples, positions, padding, self._random_pairs, self._tokens_reached)
 
-    def shuffled(self, chunks: Iterable[Examples], bits: np.random.PCG64, job: Job) -> Iterator[Examples]:
+    def shuffled(
+        self, chunks: Iterable[Examples], bits: np.random.PCG64, buffer_bytes: int, scratch: Path
+    ) -> Iterator[Examples]:
         """In a seeded order, and in chunks that do not depend on how the sort spilled."""
         row_type = pa.binary(self.row.itemsize)
 
@@ -108,7 +109,7 @@ class ExampleRows:
             return pa.record_batch({"key": bits.random_raw(len(rows)), "row": column})
 
         held = np.empty(0, self.row)
-        for batch in sort_batches(map(keyed, chunks), "key", job.buffer_bytes, job.scratch):
+        for batch in sort_batches(map(keyed, chunks), "key", buffer_bytes, scratch):
             column = batch["row"]
             arrived = np.frombuffer(column.buffers()[1], self.row, len(column), column.offset * self.row.itemsize)
             held = np.concatenate([held, arrived])

@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 
 from corpusmill.corpus.index import KEPT, SourceIndex
 from corpusmill.corpus.tables import read_batches
-from corpusmill.jobs.project import Project
 from corpusmill.outputs.checks import damaged, expect
 from corpusmill.outputs.sentences import split_sentences
 from corpusmill.text.arrays import BATCH_BYTES
@@ -46,12 +45,11 @@ def write_lines(texts: pa.Array, file: BinaryIO) -> None:
         file.write(b"\n")
 
 
-def kept_batches(project: Project, source: str) -> Iterator[pa.RecordBatch]:
+def kept_batches(index: SourceIndex) -> Iterator[pa.RecordBatch]:
     """`id` and `text` of the documents that survived cleaning and dedup, in reading order."""
-    index = SourceIndex(project, source)
     for part, rows in index.parts.items():
         start = rows.start
-        for batch in read_batches(project.paths.part("clean", source, part), ["id", "text"]):
+        for batch in read_batches(index.file_of(part), ["id", "text"]):
             kept = index.rows(start, len(batch))["verdict"] == KEPT
             start += len(batch)
             if kept.any():

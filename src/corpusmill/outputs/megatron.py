@@ -2,30 +2,42 @@
 
 import shutil
 import struct
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from corpusmill.base.errors import UserError
-from corpusmill.config.outputs import Megatron
+from corpusmill.config.outputs import MEGATRON_NARROW_BELOW, Megatron
 from corpusmill.outputs.checks import expect
-from corpusmill.outputs.tokens import Frame, check_tokens, end_of_document, read_numbers
+from corpusmill.outputs.facts import TokenFileFacts
+from corpusmill.outputs.shard import InputShard
+from corpusmill.outputs.tokens import Frame, check_tokens, encode_shard, end_of_document, read_numbers, token_file_facts
 from corpusmill.tokenizer.encoder import Encoder
 
 #: Magic, version, dtype code, sequences, and entries in the document index.
 _HEADER = struct.Struct("<9sQBQQ")
 _MAGIC = b"MMIDIDX\x00\x00"
 _DTYPE_CODES = {"uint16": 8, "int32": 4}
-#: Megatron's own limit, a little short of what 16 bits can hold.
-_NARROW_BELOW = 65_500
+
+
+def write_dataset(
+    shard: InputShard, encoder: Encoder, settings: Megatron, tokens: Path, index_file: Path, scratch: Path
+) -> TokenFileFacts:
+    dtype, frame = token_dtype(settings, encoder.vocab_size), document_frame(settings, encoder)
+    index, by_source = IndexWriter(dtype, scratch), Counter[str]()
+    with tokens.open("wb") as file:
+        for encoded in encode_shard(shard, encoder, by_source, by_sentence=settings.split_sentences, added=frame.size):
+            index.add(frame.write(encoded, file, dtype), encoded.sequences)
+    index.finish(index_file)
+    return token_file_facts(by_source, encoder, dtype, frame.after)
 
 
 def token_dtype(settings: Megatron, vocab_size: int) -> str:
     if settings.dtype == "auto":
-        return "uint16" if vocab_size < _NARROW_BELOW else "int32"
+        return "uint16" if vocab_size < MEGATRON_NARROW_BELOW else "int32"
     return settings.dtype
 
 
@@ -111,14 +123,14 @@ class Index:
             yield ends
 
 
-def check_dataset(tokens: Path, index_file: Path, notes: dict[str, Any], documents: int) -> None:
+def check_dataset(tokens: Path, index_file: Path, facts: TokenFileFacts, documents: int) -> None:
     index = Index(index_file)
     found = (index.dtype, index.documents, max((int(ends[-1]) for ends in index.sequence_ends()), default=0))
-    expect(found == (notes["dtype"], documents, notes["tokens"]), index_file, "its counts are not those written")
+    expect(found == (facts.dtype, documents, facts.tokens), index_file, "its counts are not those written")
     last = 0
     for ends in index.document_ends():
         expect(np.diff(ends, prepend=last).min() >= 0, index_file, "its documents are out of order")
         last = int(ends[-1])
     expect(last == index.sequences, index_file, "its documents do not cover its sequences")
-    each_sequence_is_ended = notes["eod_id"] is not None and index.sequences == documents
-    check_tokens(tokens, notes, (ends - 1 for ends in index.sequence_ends()) if each_sequence_is_ended else ())
+    each_sequence_is_ended = facts.eod_id is not None and index.sequences == documents
+    check_tokens(tokens, facts, (ends - 1 for ends in index.sequence_ends()) if each_sequence_is_ended else ())

@@ -12,9 +12,9 @@ from numpy.typing import DTypeLike, NDArray
 
 from corpusmill.base.errors import UserError
 from corpusmill.corpus.tables import id_words
-from corpusmill.jobs.job import Job
 from corpusmill.outputs.checks import expect
-from corpusmill.outputs.texts import enter, shard_batches
+from corpusmill.outputs.facts import TokenFileFacts
+from corpusmill.outputs.shard import InputShard
 from corpusmill.tokenizer.encoder import Encoder
 
 BLOCK = 1 << 17
@@ -80,23 +80,23 @@ def identities_of(batch: pa.RecordBatch) -> NDArray[np.uint64]:
     return id_words(batch["id"])[:, 0].copy()
 
 
-def encode_shard(job: Job, encoder: Encoder, *, by_sentence: bool = False, added: int = 0) -> Iterator[Encoded]:
-    """The job's shard. Its tokens, with `added` more for each document, are noted in the ledger."""
-    by_source: Counter[str] = Counter()
-    for batch in shard_batches(job, ["source"]):
+def encode_shard(
+    shard: InputShard, encoder: Encoder, by_source: Counter[str], *, by_sentence: bool = False, added: int = 0
+) -> Iterator[Encoded]:
+    """Counts the tokens in `by_source`, with `added` more for each document."""
+    for batch in shard.batches("source"):
         encoded = encode_texts(batch["text"], identities_of(batch), encoder, by_sentence=by_sentence)
         sizes = encoded.document_lengths + added
-        enter(job, batch, no_tokens=sizes == 0)
+        shard.enter(batch, no_tokens=sizes == 0)
         for source, tokens in zip(batch["source"].to_pylist(), sizes.tolist(), strict=True):
             by_source[source] += tokens
         yield encoded
-    job.ledger.notes |= {
-        "tokens": by_source.total(),
-        "tokens_by_source": dict(by_source),
-        "vocab_size": encoder.vocab_size,
-    }
-    print(
-        f"{job.ledger.account(job.names[0]).read.documents:,} documents, {by_source.total():,} tokens ({encoder.name})"
+    print(f"{shard.account.read.documents:,} documents, {by_source.total():,} tokens ({encoder.name})")
+
+
+def token_file_facts(by_source: Counter[str], encoder: Encoder, dtype: str, eod_id: int | None) -> TokenFileFacts:
+    return TokenFileFacts(
+        dtype, eod_id, tokens=by_source.total(), vocab_size=encoder.vocab_size, tokens_by_source=dict(by_source)
     )
 
 
@@ -118,17 +118,17 @@ def read_numbers(path: Path, dtype: DTypeLike, count: int, offset: int = 0) -> I
 
 
 def check_tokens(
-    path: Path, notes: dict[str, Any], marks: Iterable[NDArray[np.integer]] = (), *, header_bytes: int = 0
+    path: Path, facts: TokenFileFacts, marks: Iterable[NDArray[np.integer]] = (), *, header_bytes: int = 0
 ) -> None:
-    """Raise unless the file holds the noted tokens, with the noted `eod_id` at each of the ascending `marks`."""
-    dtype, tokens = np.dtype(notes["dtype"]), notes["tokens"]
+    """Raise unless the file holds the recorded tokens, with the recorded `eod_id` at each of the ascending `marks`."""
+    dtype, tokens = np.dtype(facts.dtype), facts.tokens
     expect(path.stat().st_size == header_bytes + tokens * dtype.itemsize, path, f"it does not hold {tokens:,} tokens")
     upcoming, pending, start = iter(marks), np.empty(0, np.int64), 0
     for block in read_numbers(path, dtype, tokens, header_bytes):
-        expect(block.min() >= 0 and block.max() < notes["vocab_size"], path, "it has an id outside the vocabulary")
+        expect(block.min() >= 0 and block.max() < facts.vocab_size, path, "it has an id outside the vocabulary")
         end = start + len(block)
         while (not len(pending) or pending[-1] < end) and (more := next(upcoming, None)) is not None:
             pending = np.concatenate([pending, more.astype(np.int64)])
         inside, pending = np.split(pending, [np.searchsorted(pending, end)])
-        expect(np.all(block[inside - start] == notes["eod_id"]), path, "a document lacks its end token")
+        expect(np.all(block[inside - start] == facts.eod_id), path, "a document lacks its end token")
         start = end

@@ -1,5 +1,6 @@
 """A shard's tokenized sentences, in runs of whole documents that are small enough to hold."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,7 +11,8 @@ from numpy.typing import DTypeLike, NDArray
 
 from corpusmill.base.errors import UserError
 from corpusmill.corpus.tables import row_groups
-from corpusmill.jobs.job import Job
+from corpusmill.outputs.facts import ExampleFacts, ExampleFigures
+from corpusmill.outputs.shard import InputShard
 from corpusmill.outputs.tokens import Encoded, encode_shard, encode_texts, identities_of
 from corpusmill.outputs.vocabulary import Vocabulary
 from corpusmill.text.arrays import offsets_of
@@ -67,20 +69,40 @@ class Window:
         return Window(ids, bounds, np.array([0, len(bounds) - 1]), self.identities[:1], own=1)
 
 
-def store_windows(job: Job, encoder: Encoder, vocabulary: Vocabulary, lenders: Sequence[str] = ()) -> list[Path]:
-    """Tokenize the job's shard into scratch files, one for each window.
+@dataclass(frozen=True)
+class StoredWindows:
+    """A tokenized shard in scratch files, one for each window."""
 
-    With `lenders`, every window has two different documents, if need be through guests from those shards.
-    """
-    paths: list[Path] = []
-    for parts in _runs(encode_shard(job, encoder, by_sentence=True)):
+    files: list[Path]
+    tokens_by_source: Counter[str]
+    #: The shards that guests came from.
+    lenders: set[str]
+
+    def __iter__(self) -> Iterator[Window]:
+        return map(Window.load, self.files)
+
+    def facts(self, vocabulary: Vocabulary, lengths: dict[int, ExampleFigures]) -> ExampleFacts:
+        by_source = self.tokens_by_source
+        return ExampleFacts(lengths, tokens=by_source.total(), vocab_size=vocabulary.size, tokens_by_source=by_source)
+
+
+def store_windows(
+    shard: InputShard, encoder: Encoder, vocabulary: Vocabulary, scratch: Path, lenders: Sequence[Path] = ()
+) -> StoredWindows:
+    """With `lenders`, every window has two different documents, if need be through guests from those shards."""
+    stored = StoredWindows([], Counter(), set())
+    for parts in _runs(encode_shard(shard, encoder, stored.tokens_by_source, by_sentence=True)):
         present = np.unique(np.concatenate([part.identities[part.document_lengths > 0] for part in parts]))
-        guests = _guests(job, encoder, lenders, present[0]) if lenders and len(present) == 1 else []
-        paths.append(job.scratch / f"window-{len(paths)}.npz")
-        np.savez(paths[-1], **vars(Window.of(parts, guests, vocabulary.dtype)))
-    if not paths:
-        raise UserError(f"The tokenizer finds no token in shard {job.names[0]}. Check its documents and `clean`.")
-    return paths
+        guests = []
+        if lenders and len(present) == 1:
+            lender, encoded = _borrow(shard, encoder, lenders, present[0])
+            stored.lenders.add(lender.stem)
+            guests.append(encoded)
+        stored.files.append(scratch / f"window-{len(stored.files)}.npz")
+        np.savez(stored.files[-1], **vars(Window.of(parts, guests, vocabulary.dtype)))
+    if not stored.files:
+        raise UserError(f"The tokenizer finds no token in shard {shard.name}. Check its documents and `clean`.")
+    return stored
 
 
 def _runs(batches: Iterable[Encoded]) -> Iterator[list[Encoded]]:
@@ -96,15 +118,14 @@ def _runs(batches: Iterable[Encoded]) -> Iterator[list[Encoded]]:
         yield held
 
 
-def _guests(job: Job, encoder: Encoder, lenders: Sequence[str], host: np.uint64) -> list[Encoded]:
+def _borrow(shard: InputShard, encoder: Encoder, lenders: Sequence[Path], host: np.uint64) -> tuple[Path, Encoded]:
     for lender in lenders:
-        for texts, identities in _other_documents(job.paths.shard(lender), host):
+        for texts, identities in _other_documents(lender, host):
             encoded = encode_texts(texts, identities, encoder, by_sentence=True)
             if len(encoded.ids):
-                job.ledger.notes["borrowed_from"] = lender
-                return [encoded]
+                return lender, encoded
     raise UserError(
-        f"Shard {job.names[0]} holds a single document, and BERT's random pairs need a second one. "
+        f"Shard {shard.name} holds a single document, and BERT's random pairs need a second one. "
         "Add documents, cut the text into several, or set `outputs.bert: {container: parquet, examples: packed}`."
     )
 

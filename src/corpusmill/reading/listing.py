@@ -1,17 +1,17 @@
 """A source's files, local and downloaded, under names that do not depend on where they lie."""
 
-import glob
 import os
-import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from corpusmill.base.errors import UserError
-from corpusmill.jobs.project import Project
+from corpusmill.config import Source
+from corpusmill.download.receipt import Downloaded
+from corpusmill.reading.finding import matching_files, names_one_file, root_of
 from corpusmill.reading.skipping import reason_to_skip
 
 
@@ -35,60 +35,39 @@ class SourceFiles:
     skipped: dict[str, str]
 
 
-def root_of(pattern: str) -> tuple[Path, str]:
-    """The folder that names start at, and the glob below it; no glob for a folder. A real name outranks a glob."""
-    path = Path(pattern).expanduser()
-    if path.is_dir():
-        return path, ""
-    root = path.parent
-    while re.search(r"[*?[]", str(root)) and not root.is_dir():
-        root = root.parent
-    return root, str(path.relative_to(root))
-
-
-def local_files(project: Project, source: str) -> SourceFiles:
-    return project.remember(("local files", source), lambda: _list(project, source))
-
-
-def all_files(project: Project, source: str) -> SourceFiles:
-    """Local and downloaded files in reading order. A remote source's `download` job must have finished."""
-    local, settings = local_files(project, source), project.config.sources[source]
-    if not settings.is_remote:
-        return local
-    from corpusmill.download.receipt import downloaded_files
-
-    files, skipped, taken = list(local.files), dict(local.skipped), {file.name for file in local.files}
-    for got in downloaded_files(project, source):
+def with_downloads(local: SourceFiles, downloads: Iterable[Downloaded], settings: Source) -> SourceFiles:
+    """Local and downloaded files in reading order."""
+    files, skipped = list(local.files), dict(local.skipped)
+    taken = {file.name for file in local.files}
+    for got in downloads:
         if reason := reason_to_skip(got.name, settings, by_name=True):
             skipped[got.name] = reason
         else:
             name = f"<download>/{got.name}" if got.name in taken else got.name
-            files.append(InputFile(name, Path(got.path), got.size, sha256=got.sha256, meta=got.meta))
+            files.append(InputFile(name, got.path, got.size, sha256=got.sha256, meta=got.meta))
     return SourceFiles(sorted(files, key=lambda file: file.name), skipped)
 
 
-def stamp(project: Project, source: str, file: InputFile) -> list[Any]:
+def status_of(file: InputFile, settings: Source) -> list[Any]:
     """What changes when a file may have, without reading it."""
     if file.origin is None:
         return [file.name, file.sha256]
-    entry = project.config.sources[source].paths[file.origin[0]]
+    entry = settings.paths[file.origin[0]]
     return [file.name, file.size, file.mtime_ns, "" if entry.startswith("/") else entry]
 
 
-def _list(project: Project, source: str) -> SourceFiles:
-    settings = project.config.sources[source]
+def local_files(source: str, settings: Source, output_dir: Path) -> SourceFiles:
     found: dict[str, InputFile] = {}
     skipped: dict[str, str] = {}
-    output = project.paths.root.resolve()
+    output = output_dir.resolve()
     for index, pattern in enumerate(settings.paths):
         root, below = root_of(pattern)
-        by_name = bool(below) and (root / below).exists()
-        matches = [below] if by_name or not below else sorted(glob.glob(below, root_dir=root, recursive=True))  # noqa: PTH207
+        by_name = names_one_file(root, below)
         real_root, matched = root.resolve(), False
         # A pattern such as `**/*.jsonl` must not feed a run its own results.
         results = () if real_root.is_relative_to(output) or by_name else f"{output}/"
         try:
-            for relative in (name for match in matches for name in _files_under(root, match)):
+            for relative in matching_files(root, below):
                 real, name = os.path.normpath(f"{real_root}/{relative}"), _portable(relative)
                 if real.startswith(results):
                     continue
@@ -113,22 +92,6 @@ def _list(project: Project, source: str) -> SourceFiles:
         raise UserError(f"sources.{source}.paths: every file is left out, such as {examples}. Name the data files.")
     _tell_apart(found)
     return SourceFiles(sorted(found.values(), key=lambda file: file.name), skipped)
-
-
-def _files_under(root: Path, relative: str, above: tuple[Path, ...] = ()) -> Iterator[str]:
-    """Follows links, but not in circles."""
-    path = root / relative
-    if not path.is_dir():
-        yield relative
-    elif (real := path.resolve()) not in above:
-        with os.scandir(path) as entries:
-            children = sorted((entry.name, entry.is_dir()) for entry in entries)
-        for name, is_folder in children:
-            child = f"{relative.rstrip('/')}/{name}" if relative else name
-            if is_folder and not name.startswith("."):
-                yield from _files_under(root, child, (*above, real))
-            else:
-                yield child
 
 
 def _portable(name: str) -> str:

@@ -3,16 +3,17 @@
 import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 from corpusmill.base.errors import UserError
 from corpusmill.base.paths import Paths
-from corpusmill.jobs.project import Project
+from corpusmill.download.receipt import downloaded_files
 from corpusmill.reading.context import Block
 from corpusmill.reading.files import Range, read_blocks
+from corpusmill.reading.finding import root_of
 from corpusmill.reading.formats.base import Reader
-from corpusmill.reading.listing import root_of
 from corpusmill.reading.splitting import read_chunk
 
 
@@ -33,14 +34,6 @@ class Piece:
         return [self.name, self.content, self.meta, self.range and self.range[:2]]
 
 
-def pieces_path(paths: Paths, source: str, part: str) -> Path:
-    return paths.work("plan", source, part, suffix=".jsonl")
-
-
-def chunk_path(paths: Paths, source: str, chunk: str) -> Path:
-    return paths.work("split", source, chunk, suffix=".zst")
-
-
 def write_pieces(path: Path, pieces: Sequence[Piece]) -> None:
     # Unlike orjson, `json` takes file names that are not UTF-8.
     with path.open("w") as file:
@@ -53,27 +46,23 @@ def read_pieces(path: Path) -> Iterator[Piece]:
         yield from (Piece(**json.loads(line)) for line in lines)
 
 
-def read_part(project: Project, source: str, part: str, reader: Reader) -> Iterator[tuple[Piece, Iterator[Block]]]:
-    for piece in read_pieces(pieces_path(project.paths, source, part)):
+def read_part(paths: Paths, source: str, part: str, reader: Reader) -> Iterator[tuple[Piece, Iterator[Block]]]:
+    roots = cache(root_of)
+    downloads = downloaded_files(paths, source) if reader.source.is_remote else []
+    by_hash = {file.sha256: file.path for file in downloads}
+    del downloads
+    for piece in read_pieces(paths.pieces(source, part)):
         if piece.chunk:
-            yield piece, read_chunk(chunk_path(project.paths, source, piece.chunk))
+            yield piece, read_chunk(paths.chunk(source, piece.chunk))
             continue
-        path = _locate(project, source, piece)
+        if piece.origin:
+            entry, below = piece.origin
+            path = roots(reader.source.paths[entry])[0] / below
+        else:
+            path = by_hash[piece.content]
         _check_unchanged(piece, path)
         yield piece, read_blocks(piece.name, path, reader, piece.range and Range(*piece.range))
         _check_unchanged(piece, path)
-
-
-def _locate(project: Project, source: str, piece: Piece) -> Path:
-    if piece.origin:
-        entry = project.config.sources[source].paths[piece.origin[0]]
-        return project.remember(("root", entry), lambda: root_of(entry)[0]) / piece.origin[1]
-    from corpusmill.download.receipt import downloaded_files
-
-    def by_hash() -> dict[str, Path]:
-        return {file.sha256: Path(file.path) for file in downloaded_files(project, source)}
-
-    return project.remember(("downloads by hash", source), by_hash)[piece.content]
 
 
 def _check_unchanged(piece: Piece, path: Path) -> None:

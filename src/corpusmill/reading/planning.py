@@ -11,11 +11,12 @@ import orjson
 
 from corpusmill.base.errors import UserError
 from corpusmill.base.hashes import fingerprint, sha256_of
-from corpusmill.jobs.project import Project
+from corpusmill.config import Source
+from corpusmill.reading.facts import Chunk
 from corpusmill.reading.files import Range, Shape, cut, part_count, shape_of
-from corpusmill.reading.listing import InputFile, stamp
+from corpusmill.reading.listing import InputFile, status_of
 from corpusmill.reading.pieces import Piece
-from corpusmill.reading.splitting import part_bytes, reading_for
+from corpusmill.reading.splitting import reading_for
 
 #: A bundle of an earlier plan may grow to this many parts before it is cut again.
 _GROWTH = 1.5
@@ -42,7 +43,7 @@ class Memo:
 
     #: The settings under which `cuts` and `bundles` hold.
     key: str = ""
-    #: SHA-256 by the hash of a file's `stamp`.
+    #: SHA-256 by the hash of a file's `status_of`.
     hashes: dict[str, str] = field(default_factory=dict)
     #: A file's shape and ranges, by its SHA-256.
     cuts: dict[str, Any] = field(default_factory=dict)
@@ -59,16 +60,15 @@ class Memo:
 
 
 class Planner:
-    def __init__(self, project: Project, source: str, key: str) -> None:
-        self._project, self._source, self._part = project, source, part_bytes(project)
-        self._reading = reading_for(project, source)
-        self._path = project.paths.work("plan", source, suffix=".memo")
+    def __init__(self, source: Source, part_bytes: float, memo: Path, key: str) -> None:
+        self._source, self._part, self._path = source, part_bytes, memo
+        self._reading = reading_for(source, part_bytes)
         self._old, self._new = Memo.load(self._path, key), Memo(key)
         #: How many files had to be read for their checksum.
         self.hashed = 0
         self._many = False
 
-    def plan(self, files: list[InputFile], chunks: dict[str, list[dict[str, Any]]]) -> list[Part]:
+    def plan(self, files: list[InputFile], chunks: dict[str, list[Chunk]]) -> list[Part]:
         """The parts in reading order. `chunks` holds what `split` made of a file. Fills in each file's `sha256`."""
         parts: list[Part] = []
         self._many = len(files) > _MANY
@@ -80,12 +80,12 @@ class Planner:
         self._path.write_bytes(orjson.dumps(self._new))
         return parts
 
-    def _parts_of(self, file: InputFile, chunks: list[dict[str, Any]] | None) -> Iterator[Part]:
+    def _parts_of(self, file: InputFile, chunks: list[Chunk] | None) -> Iterator[Part]:
         try:
             self._hash(file)
             if chunks is not None:
                 for chunk in chunks:
-                    yield Part([Piece(file.name, chunk["digest"], file.meta, chunk=chunk["name"])], chunk["size"])
+                    yield Part([Piece(file.name, chunk.digest, file.meta, chunk=chunk.name)], chunk.size)
                 return
             shape, ranges = self._cut(file)
         except OSError as error:
@@ -98,7 +98,7 @@ class Planner:
 
     def _hash(self, file: InputFile) -> None:
         if file.origin:
-            seen = fingerprint(stamp(self._project, self._source, file))
+            seen = fingerprint(status_of(file, self._source))
             self.hashed += seen not in self._old.hashes
             file.sha256 = self._new.hashes[seen] = self._old.hashes.get(seen) or sha256_of(file.path)
 

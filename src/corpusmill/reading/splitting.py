@@ -4,16 +4,15 @@ import struct
 from collections.abc import Callable, Iterator, Sequence
 from itertools import chain
 from pathlib import Path
-from typing import Any
 
 import orjson
 import xxhash
 import zstandard
 
 from corpusmill.base.hashes import fingerprint
-from corpusmill.base.units import MB
-from corpusmill.jobs.project import Project
+from corpusmill.config import Source
 from corpusmill.reading.context import BLOCK_BYTES, Block, FileLayout, Reading
+from corpusmill.reading.facts import Chunk
 from corpusmill.reading.files import Shape, part_count, read_blocks, shape_of
 from corpusmill.reading.formats import reader_class
 from corpusmill.reading.listing import InputFile
@@ -28,22 +27,17 @@ _BEST_RATIO = 100
 _SIZES = struct.Struct("<II")
 
 
-def part_bytes(project: Project) -> float:
-    return project.config.part_mb * MB
-
-
-def reading_for(project: Project, source: str, scratch: Path | None = None) -> Reading:
+def reading_for(source: Source, part_bytes: float, scratch: Path | None = None) -> Reading:
     """With blocks small enough to fill parts evenly."""
-    size = max(1, min(BLOCK_BYTES, int(part_bytes(project) / 4)))
-    return Reading(project.config.sources[source], scratch, size)
+    return Reading(source, scratch, max(1, min(BLOCK_BYTES, int(part_bytes / 4))))
 
 
-def to_split(project: Project, source: str, files: Sequence[InputFile]) -> list[tuple[InputFile, Shape]]:
+def to_split(files: Sequence[InputFile], source: Source, part_bytes: float) -> list[tuple[InputFile, Shape]]:
     """Opens only the few files that are a large share of the source."""
-    reading, total = reading_for(project, source), sum(file.size for file in files)
+    reading, total = reading_for(source, part_bytes), sum(file.size for file in files)
     if reading.whole_dumps:
         return []
-    limit = part_bytes(project) * _TOLERANCE
+    limit = part_bytes * _TOLERANCE
     large = [file for file in files if file.size > max(total * _LARGE_SHARE, limit / _BEST_RATIO)]
     shapes = [(file, shape_of(file.name, file.path, reading)) for file in large]
     return [(file, shape) for file, shape in shapes if shape.access == "none" and shape.size > limit]
@@ -51,11 +45,11 @@ def to_split(project: Project, source: str, files: Sequence[InputFile]) -> list[
 
 def split_file(
     file: InputFile, shape: Shape, reading: Reading, part: float, output: Callable[[str], Path]
-) -> list[dict[str, Any]]:
-    """Returns each chunk's `name`, `digest` and uncompressed `size`."""
+) -> list[Chunk]:
+    """`output` gives the file to write for a chunk's name."""
     step = max(part / 2, shape.size / part_count(shape.size, part))
     blocks = read_blocks(file.name, file.path, reader_class(reading.source.format)(reading))
-    chunks: list[dict[str, Any]] = []
+    chunks: list[Chunk] = []
     done = 0
     for first in blocks:
         digest, start, layout = xxhash.xxh3_128(), done, None
@@ -71,7 +65,7 @@ def split_file(
                 done += len(block.data) + len(head)
                 if done // step > start // step:
                     break
-        chunks.append({"name": name, "digest": digest.hexdigest(), "size": done - start})
+        chunks.append(Chunk(name, digest.hexdigest(), done - start))
     return chunks
 
 

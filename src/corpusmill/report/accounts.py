@@ -45,7 +45,7 @@ def check_accounts(project: Project, ledgers: ByStage) -> None:
     written = {shard: project.ledger("shard", shard).account(shard).kept for shard in project.shards()}
     require_same("the corpus", "layout", chosen, "shard", total(written.values()))
     for shard, planned in project.shards().items():
-        if (planned["documents"], planned["bytes"]) != (written[shard].documents, written[shard].bytes):
+        if (planned.documents, planned.bytes) != (written[shard].documents, written[shard].bytes):
             raise UserError(f"{shard} does not hold what the layout gave it. Run again with `--forcerun scatter`.")
     for stage, jobs in ledgers.items():
         for ledger in jobs:

@@ -49,17 +49,17 @@ def _source(account: Account) -> dict[str, Any]:
 
 
 def _usage(ledgers: Sequence[Ledger]) -> dict[str, float]:
-    hungriest = max(ledgers, key=lambda ledger: ledger.usage["peak_mb"])
-    slowest = max(ledgers, key=lambda ledger: ledger.usage["seconds"])
+    hungriest = max(ledgers, key=lambda ledger: ledger.usage.peak_mb)
+    slowest = max(ledgers, key=lambda ledger: ledger.usage.seconds)
     return {
         "jobs": len(ledgers),
-        "seconds": round(sum(ledger.usage["seconds"] for ledger in ledgers), 2),
-        "cpu_seconds": round(sum(ledger.usage["cpu_seconds"] for ledger in ledgers), 2),
-        "longest_seconds": slowest.usage["seconds"],
-        "requested_seconds": 60 * slowest.usage["requested_minutes"],
-        "peak_mb": hungriest.usage["peak_mb"],
-        "requested_mb": hungriest.usage["requested_mb"],
-        "written_bytes": sum(entry["size"] for ledger in ledgers for entry in ledger.files.values()),
+        "seconds": round(sum(ledger.usage.seconds for ledger in ledgers), 2),
+        "cpu_seconds": round(sum(ledger.usage.cpu_seconds for ledger in ledgers), 2),
+        "longest_seconds": slowest.usage.seconds,
+        "requested_seconds": 60 * slowest.usage.requested_minutes,
+        "peak_mb": hungriest.usage.peak_mb,
+        "requested_mb": hungriest.usage.requested_mb,
+        "written_bytes": sum(file.size for ledger in ledgers for file in ledger.files.values()),
     }
 
 

@@ -13,8 +13,7 @@ from corpusmill.config import Config
 from corpusmill.corpus.accounts import Tally
 from corpusmill.corpus.draws import TRAIN
 from corpusmill.corpus.index import SourceIndex
-from corpusmill.corpus.shards import SPLITS
-from corpusmill.jobs.project import Project
+from corpusmill.corpus.shards import SPLITS, ShardSize, shard_name
 from corpusmill.shuffle.balancing import Cutting, cut_in_order, cut_shuffled, shuffle_keys
 from corpusmill.shuffle.mixing import Mixture, Picks
 
@@ -31,7 +30,7 @@ class Layout:
     def names(self) -> list[str]:
         """Every shard, in the order that numbers them."""
         return [
-            f"{SPLITS[split]}_{number:05d}"
+            shard_name(SPLITS[split], number)
             for split, cutting in self.cuttings.items()
             for number in range(len(cutting.cuts) + 1)
         ]
@@ -51,7 +50,7 @@ class Layout:
         config = self.mixture.config
         return picks.draw(config.seed, "order") if config.shards.shuffle else picks.ordinals
 
-    def measure(self, indexes: dict[str, SourceIndex]) -> dict[str, dict[str, int]]:
+    def measure(self, indexes: dict[str, SourceIndex]) -> dict[str, ShardSize]:
         """What each shard will hold."""
         names = self.names
         documents, sizes, largest = np.zeros((3, len(names)), np.int64)
@@ -60,10 +59,7 @@ class Layout:
             documents += np.bincount(shards, minlength=len(names))
             np.add.at(sizes, shards, picks.sizes)
             np.maximum.at(largest, shards, picks.sizes)
-        return {
-            name: {"documents": int(documents[at]), "bytes": int(sizes[at]), "largest": int(largest[at])}
-            for at, name in enumerate(names)
-        }
+        return {name: ShardSize(int(documents[at]), int(sizes[at]), int(largest[at])) for at, name in enumerate(names)}
 
     def save(self, path: Path) -> None:
         arrays = {f"{split} {name}": data for split, cut in self.cuttings.items() for name, data in asdict(cut).items()}
@@ -71,10 +67,8 @@ class Layout:
             np.savez(file, allow_pickle=False, **arrays)
 
     @classmethod
-    def load(cls, project: Project) -> "Layout":
-        epochs = {name: mix["epochs"] for name, mix in project.ledger("layout").notes["sources"].items()}
-        mixture = Mixture(project.config, epochs)
-        with np.load(project.paths.layout) as stored:
+    def load(cls, path: Path, mixture: Mixture) -> "Layout":
+        with np.load(path) as stored:
             present = [split for split in range(len(SPLITS)) if f"{split} cuts" in stored]
             names = [field.name for field in fields(Cutting)]
             return cls(mixture, {split: Cutting(*(stored[f"{split} {name}"] for name in names)) for split in present})
@@ -108,19 +102,19 @@ def _shard_counts(config: Config, totals: list[Tally]) -> list[int]:
     return [min(split.documents, -(-split.bytes * count // train.bytes)) for split in totals]
 
 
-def deviation(shards: list[dict[str, int]]) -> float:
+def deviation(shards: list[ShardSize]) -> float:
     """How far the shard furthest from the mean size is from it, as a share."""
-    mean = sum(shard["bytes"] for shard in shards) / len(shards)
-    return max(abs(shard["bytes"] - mean) for shard in shards) / mean
+    mean = sum(shard.bytes for shard in shards) / len(shards)
+    return max(abs(shard.bytes - mean) for shard in shards) / mean
 
 
-def imbalance(split: str, shards: list[dict[str, int]]) -> str | None:
+def imbalance(split: str, shards: list[ShardSize]) -> str | None:
     """A sentence on how uneven a split's shards are and why, unless they are even."""
     if deviation(shards) <= TOLERANCE:
         return None
-    mean = sum(shard["bytes"] for shard in shards) / len(shards)
-    largest = max(shard["largest"] for shard in shards)
-    each = sum(shard["documents"] for shard in shards) / len(shards)
+    mean = sum(shard.bytes for shard in shards) / len(shards)
+    largest = max(shard.largest for shard in shards)
+    each = sum(shard.documents for shard in shards) / len(shards)
     return (
         f"The {split} shards are up to {deviation(shards):.1%} off their mean of {mean:,.0f} bytes, because documents "
         f"stay whole: a shard holds {each:,.0f} on average, and the largest is {largest / mean:.0%} of a shard. "

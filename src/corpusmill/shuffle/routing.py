@@ -9,14 +9,12 @@ from corpusmill.base.errors import UserError
 from corpusmill.corpus.accounts import Account
 from corpusmill.corpus.index import SourceIndex
 from corpusmill.corpus.tables import DOCUMENT, id_words, read_batches, tally
-from corpusmill.jobs.project import Project
 from corpusmill.shuffle.layout import Layout
 from corpusmill.shuffle.slices import ROUTED
 
 
-def route(project: Project, layout: Layout, source: str, part: str) -> Iterator[pa.RecordBatch]:
-    index = SourceIndex(project, source)
-    path = project.paths.part("clean", source, part)
+def route(layout: Layout, index: SourceIndex, part: str) -> Iterator[pa.RecordBatch]:
+    source, path = index.source, index.file_of(part)
     start = index.parts[part].start
     for batch in read_batches(path, DOCUMENT.names):
         rows = index.rows(start, batch.num_rows)
@@ -33,7 +31,5 @@ def route(project: Project, layout: Layout, source: str, part: str) -> Iterator[
 def counted(batches: Iterable[pa.RecordBatch], account: Account) -> Iterator[pa.RecordBatch]:
     """Pass the batches on, entering them as read and kept."""
     for batch in batches:
-        passing = tally(batch)
-        account.read += passing
-        account.kept += passing
+        account.keep(tally(batch))
         yield batch

@@ -15,9 +15,7 @@ MODULES = (
     "tokenizer",
     "shuffle",
     "outputs",
-    "outputs.wikiextractor",
     "report",
-    "pages",
 )
 
 

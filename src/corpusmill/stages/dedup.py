@@ -2,51 +2,54 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from corpusmill.base.paths import JobId, Paths
+from corpusmill.base.facts import as_json
+from corpusmill.base.paths import JobId
 from corpusmill.base.units import BASE_MB, MB
+from corpusmill.clean.facts import ConcatenateFacts
 from corpusmill.corpus.accounts import total
 from corpusmill.dedup.evalfiles import evaluation_files
-from corpusmill.jobs.job import buffer_mb
+from corpusmill.dedup.facts import BandsFacts, DedupFacts
 from corpusmill.jobs.ledger import Ledger
 from corpusmill.jobs.project import Project
 from corpusmill.jobs.stage import Stage
-from corpusmill.stages.clean import checksum, part_mb
+from corpusmill.stages.clean import part_mb
+
+if TYPE_CHECKING:
+    from corpusmill.corpus.index import SourceIndex
+    from corpusmill.dedup.corpus import Corpus
 
 
-def ngrams_file(paths: Paths, column: str) -> Path:
-    return paths.work("eval_ngrams", column, suffix=".npy")
+def index_of(project: Project, source: str, *, final: bool = True) -> "SourceIndex":
+    """With the verdicts of `dedup`, or without `final` those of the readers and filters."""
+    from corpusmill.corpus.index import SourceIndex
+
+    judged = project.ledger("concatenate", source).facts(ConcatenateFacts)
+    reasons = project.ledger("dedup").facts(DedupFacts).reasons if final else judged.reasons
+    return SourceIndex(project.paths, source, judged.rows, reasons, final=final)
 
 
-def overlap_file(paths: Paths, source: str, part: str) -> Path:
-    return paths.work("overlap", source, part, suffix=".hits")
+def corpus_of(project: Project) -> "Corpus":
+    from corpusmill.dedup.corpus import Corpus
+
+    indexes = {source: index_of(project, source, final=False) for source in project.config.sources}
+    return Corpus(project.paths, indexes, decontaminate=bool(project.config.dedup.decontaminate))
 
 
-def signatures_file(paths: Paths, source: str, part: str) -> Path:
-    return paths.work("minhash", source, part, suffix=".signatures")
-
-
-def matches_file(paths: Paths, group: str) -> Path:
-    return paths.work("bands", group, suffix=".pairs")
-
-
-def duplicates_file(paths: Paths, source: str) -> Path:
-    return paths.work("dedup", source, suffix=".duplicates")
+def evaluation_files_of(project: Project) -> dict[str, Path]:
+    return project.remember("evaluation files", lambda: evaluation_files(project.config.dedup.decontaminate))
 
 
 def band_groups(project: Project) -> list[str]:
-    return [f"{number:02}" for number in range(project.config.dedup.band_jobs)]
-
-
-def _each_part(project: Project, stage: str) -> list[JobId]:
-    return [JobId(stage, (source, part)) for source in project.config.sources for part in project.parts(source)]
+    dedup = project.config.dedup
+    return [f"{number:02}" for number in range(dedup.band_jobs)] if dedup.method == "near" else []
 
 
 def _filters(project: Project) -> list[JobId]:
     """The jobs that decide which documents are compared."""
     indexes = [JobId("concatenate", (source,)) for source in project.config.sources]
-    return indexes + (_each_part(project, "overlap") if project.config.dedup.decontaminate else [])
+    return indexes + (project.each_part("overlap") if project.config.dedup.decontaminate else [])
 
 
 def _documents(project: Project) -> int:
@@ -63,16 +66,28 @@ class EvalNgramsStage(Stage):
     outgrows_memory = True
     libraries = ("regex",)
 
+    @property
+    def switch(self) -> str:
+        return "dedup.decontaminate"
+
+    def is_on(self, project: Project) -> bool:
+        return bool(project.config.dedup.decontaminate)
+
     def check(self, project: Project) -> None:
-        evaluation_files(project)
+        evaluation_files_of(project)
 
     def settings(self, project: Project, job: JobId) -> Any:
-        files = [[name, checksum(project, path)] for name, path in evaluation_files(project).items()]
+        files = [[name, project.checksum(path)] for name, path in evaluation_files_of(project).items()]
         return {"files": files, "ngram": project.config.dedup.decontaminate_ngram}
 
+    def user_files(self, project: Project, job: JobId) -> Sequence[Path]:
+        return list(evaluation_files_of(project).values())
+
     def _mb(self, project: Project) -> float:
-        packed = {".gz": 4, ".parquet": 4}
-        return sum(path.stat().st_size * packed.get(path.suffix, 1) for path in evaluation_files(project).values()) / MB
+        packed = dict.fromkeys((".gz", ".bz2", ".xz", ".zst", ".parquet"), 4)
+        return (
+            sum(path.stat().st_size * packed.get(path.suffix, 1) for path in evaluation_files_of(project).values()) / MB
+        )
 
     def memory_mb(self, project: Project, job: JobId) -> float:
         return BASE_MB + 12 * self._mb(project)
@@ -90,7 +105,7 @@ class OverlapStage(Stage):
         return [JobId("clean", job.names), JobId("eval_ngrams")]
 
     def memory_mb(self, project: Project, job: JobId) -> float:
-        index = sum(file["size"] for file in project.ledger("eval_ngrams").files.values()) / MB
+        index = sum(file.size for file in project.ledger("eval_ngrams").files.values()) / MB
         return _text_mb(project, job) + index
 
     def minutes(self, project: Project, job: JobId) -> float:
@@ -122,7 +137,7 @@ class BandsStage(Stage):
     read_until = "dedup"
 
     def needs(self, project: Project, job: JobId) -> Sequence[JobId]:
-        return _filters(project) + _each_part(project, "minhash")
+        return _filters(project) + project.each_part("minhash")
 
     def settings(self, project: Project, job: JobId) -> Any:
         dedup = project.config.dedup
@@ -130,7 +145,7 @@ class BandsStage(Stage):
 
     def memory_mb(self, project: Project, job: JobId) -> float:
         keys_mb = _documents(project) * 24 * 32 / project.config.dedup.band_jobs / MB
-        return BASE_MB + 3 * min(buffer_mb(project), keys_mb)
+        return BASE_MB + 3 * min(project.buffer_mb, keys_mb)
 
     def minutes(self, project: Project, job: JobId) -> float:
         return 2 + _documents(project) / 500_000 / project.config.dedup.band_jobs
@@ -141,19 +156,18 @@ class DedupStage(Stage):
     outgrows_memory = True
 
     def needs(self, project: Project, job: JobId) -> Sequence[JobId]:
-        groups = band_groups(project) if project.config.dedup.method == "near" else []
-        return _filters(project) + [JobId("bands", (group,)) for group in groups]
+        return _filters(project) + [JobId("bands", (group,)) for group in band_groups(project)]
 
     def settings(self, project: Project, job: JobId) -> Any:
         return {"sources": list(project.config.sources), "method": project.config.dedup.method}
 
     def _matched(self, project: Project) -> int:
         """At least the number of documents that match an earlier one."""
-        groups = band_groups(project) if project.config.dedup.method == "near" else []
-        return min(_documents(project), sum(project.ledger("bands", group).notes["matched"] for group in groups))
+        matched = sum(project.ledger("bands", group).facts(BandsFacts).matched for group in band_groups(project))
+        return min(_documents(project), matched)
 
     def memory_mb(self, project: Project, job: JobId) -> float:
-        working = 3 * min(buffer_mb(project), _documents(project) * 60 / MB)
+        working = 3 * min(project.buffer_mb, _documents(project) * 60 / MB)
         # A sample may come from a huge document.
         return max(BASE_MB + working, min(BASE_MB + 150, project.config.memory_mb)) + self._matched(project) * 20 / MB
 
@@ -161,10 +175,10 @@ class DedupStage(Stage):
         return 2 + _documents(project) / 10_000_000 + self._matched(project) / 1_000_000
 
     def report(self, project: Project, ledgers: Sequence[Ledger]) -> Mapping[str, Any]:
-        (ledger,) = ledgers
+        facts = ledgers[0].facts(DedupFacts)
         return {
-            "dedup": ledger.notes["summary"],
-            "sources": {source: {"samples": samples} for source, samples in ledger.notes["samples"].items()},
+            "dedup": as_json(facts.summary),
+            "sources": {source: {"samples": as_json(samples)} for source, samples in facts.samples.items()},
         }
 
 

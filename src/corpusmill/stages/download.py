@@ -6,9 +6,10 @@ from typing import Any
 
 from corpusmill.base.addresses import identity, shown
 from corpusmill.base.errors import UserError
-from corpusmill.base.hashes import sha256_of
+from corpusmill.base.facts import as_json
 from corpusmill.base.paths import JobId
 from corpusmill.base.units import BASE_MB
+from corpusmill.download.facts import DownloadFacts
 from corpusmill.jobs.ledger import Ledger
 from corpusmill.jobs.project import Project
 from corpusmill.jobs.stage import Stage
@@ -24,14 +25,16 @@ class DownloadStage(Stage):
     # No `read_until`: links die and old dumps go, so the cache is never freed as if it could be made again.
 
     def check(self, project: Project) -> None:
-        for name, source in project.config.sources.items():
-            if source.is_remote:
-                _count_links(project, name)
+        for name in project.config.remote_sources:
+            _count_links(project, name)
 
     def settings(self, project: Project, job: JobId) -> Any:
         """Mirrors, logins and network settings stay out: they do not change the files, and may be secret."""
         source = project.config.sources[job.names[0]]
-        values = source.model_dump(mode="json", include={"min_success", "gutenberg", "hub"}, exclude_none=True)
+        values: dict[str, Any] = {"min_success": float(source.min_success)}
+        for name, query in (("gutenberg", source.gutenberg), ("hub", source.hub)):
+            if query:
+                values[name] = {setting: value for setting, value in query.values().items() if value is not None}
         if source.wiki:
             values |= {"wiki": source.wiki, "date": source.date, "dump_layout": source.dump_layout}
         if source.gutenberg:
@@ -41,10 +44,11 @@ class DownloadStage(Stage):
         if source.urls:
             values["urls"] = [[shown(url), identity(url)] for url in source.urls]
         if source.url_list:
-            values["url_list"] = project.remember(
-                ("url_list", job), lambda: [sha256_of(Path(name).expanduser()) for name in source.url_list]
-            )
+            values["url_list"] = list(map(project.checksum, self.user_files(project, job)))
         return values
+
+    def user_files(self, project: Project, job: JobId) -> Sequence[Path]:
+        return [Path(name).expanduser() for name in project.config.sources[job.names[0]].url_list]
 
     def memory_mb(self, project: Project, job: JobId) -> float:
         source = project.config.sources[job.names[0]]
@@ -58,7 +62,8 @@ class DownloadStage(Stage):
         return 12 * 60  # The sizes are unknown until the job has asked. It runs locally, where nothing enforces this.
 
     def report(self, project: Project, ledgers: Sequence[Ledger]) -> Mapping[str, Any]:
-        return {"sources": {JobId.parse(ledger.job).names[0]: {"download": ledger.notes} for ledger in ledgers}}
+        by_source = {JobId.parse(ledger.job).names[0]: ledger.facts(DownloadFacts) for ledger in ledgers}
+        return {"sources": {source: {"download": as_json(facts)} for source, facts in by_source.items()}}
 
 
 def _count_links(project: Project, name: str) -> int:

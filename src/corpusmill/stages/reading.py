@@ -2,17 +2,21 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 from corpusmill.base.hashes import fingerprint
 from corpusmill.base.paths import JobId
 from corpusmill.base.units import BASE_MB, MB
 from corpusmill.config.reading import ReadSettings
+from corpusmill.download.receipt import downloaded_files
 from corpusmill.jobs.ledger import Ledger
 from corpusmill.jobs.project import Project
 from corpusmill.jobs.stage import Stage
+from corpusmill.reading.facts import ExtractFacts, Findings
 from corpusmill.reading.files import Shape
-from corpusmill.reading.listing import InputFile, all_files, local_files, stamp
+from corpusmill.reading.finding import names_one_file, root_of
+from corpusmill.reading.listing import InputFile, SourceFiles, local_files, status_of, with_downloads
 from corpusmill.reading.splitting import to_split
 from corpusmill.reading.summary import source_report
 
@@ -28,22 +32,49 @@ def cutting_settings(project: Project, source: str) -> dict[str, Any]:
     return {name: value for name, value in values.items() if name not in unused} | others
 
 
-def _stamps(project: Project, source: str, files: Sequence[InputFile]) -> str:
-    return fingerprint([stamp(project, source, file) for file in files])
+def local_files_of(project: Project, source: str) -> SourceFiles:
+    settings = project.config.sources[source]
+    return project.remember(("local files", source), lambda: local_files(source, settings, project.paths.root))
 
 
-def _local_stamps(project: Project, source: str) -> str:
+def files_of(project: Project, source: str) -> SourceFiles:
+    """Local and downloaded. A remote source's `download` job must have finished."""
+    local, settings = local_files_of(project, source), project.config.sources[source]
+    return with_downloads(local, downloaded_files(project.paths, source), settings) if settings.is_remote else local
+
+
+def files_to_split(project: Project, source: str, files: Sequence[InputFile]) -> list[tuple[InputFile, Shape]]:
+    return to_split(files, project.config.sources[source], project.config.part_bytes)
+
+
+def _statuses(project: Project, source: str, files: Sequence[InputFile]) -> str:
+    return fingerprint([status_of(file, project.config.sources[source]) for file in files])
+
+
+def _local_statuses(project: Project, source: str) -> str:
     """With the entries of `paths` that found the files, since `extract` finds them again by those."""
 
     def compute() -> str:
-        files = local_files(project, source).files
-        return fingerprint([_stamps(project, source, files), [file.origin and file.origin[0] for file in files]])
+        files = local_files_of(project, source).files
+        return fingerprint([_statuses(project, source, files), [file.origin and file.origin[0] for file in files]])
 
-    return project.remember(("stamps", source), compute)
+    return project.remember(("statuses", source), compute)
 
 
 def _local_splits(project: Project, source: str) -> list[tuple[InputFile, Shape]]:
-    return project.remember(("splits", source), lambda: to_split(project, source, local_files(project, source).files))
+    files = local_files_of(project, source).files
+    return project.remember(("splits", source), lambda: files_to_split(project, source, files))
+
+
+def _entries(project: Project, source: str) -> list[Path]:
+    """Each entry of `paths` as a file or a folder. A glob counts as the folder that it starts in."""
+    entries = map(root_of, project.config.sources[source].paths)
+    return [root / below if names_one_file(root, below) else root for root, below in entries]
+
+
+def _guessed_encodings_in_format_1(ledger: Ledger) -> bool:
+    """Those jobs guessed by rules of their own before they asked chardet. Valid UTF-8 reads as it did."""
+    return ledger.version == 1 and not {"encodings", "repaired_records"}.isdisjoint(ledger.facts(Findings).counts)
 
 
 def _download(project: Project, source: str) -> list[JobId]:
@@ -62,15 +93,24 @@ class SplitStage(Stage):
     def settings(self, project: Project, job: JobId) -> Any:
         (source,) = job.names
         if _download(project, source):
-            files = _local_stamps(project, source)
+            files = _local_statuses(project, source)
         else:
-            files = _stamps(project, source, [file for file, _ in _local_splits(project, source)])
+            files = _statuses(project, source, [file for file, _ in _local_splits(project, source)])
         return cutting_settings(project, source) | {"files": files}
+
+    def user_files(self, project: Project, job: JobId) -> Sequence[Path]:
+        return _entries(project, *job.names)
+
+    def is_outdated(self, ledger: Ledger) -> bool:
+        return super().is_outdated(ledger) or _guessed_encodings_in_format_1(ledger)
+
+    def listing(self, project: Project, job: JobId) -> Path:
+        return project.paths.chunk_listing(*job.names)
 
     def _shapes(self, project: Project, source: str) -> list[Shape]:
         if not _download(project, source):
             return [shape for _, shape in _local_splits(project, source)]
-        return [shape for _, shape in to_split(project, source, all_files(project, source).files)]
+        return [shape for _, shape in files_to_split(project, source, files_of(project, source).files)]
 
     def memory_mb(self, project: Project, job: JobId) -> float:
         needs = (3 * min(shape.size, _LARGE_RECORD) + shape.window for shape in self._shapes(project, *job.names))
@@ -97,16 +137,22 @@ class PlanStage(Stage):
     def settings(self, project: Project, job: JobId) -> Any:
         (source,) = job.names
         # A new `text_field` changes no part, but must be tried on the first records.
-        mine = {"text_field": project.config.sources[source].text_field, "files": _local_stamps(project, source)}
+        mine = {"text_field": project.config.sources[source].text_field, "files": _local_statuses(project, source)}
         return cutting_settings(project, source) | mine
 
+    def user_files(self, project: Project, job: JobId) -> Sequence[Path]:
+        return _entries(project, *job.names)
+
+    def listing(self, project: Project, job: JobId) -> Path:
+        return project.paths.part_listing(*job.names)
+
     def memory_mb(self, project: Project, job: JobId) -> float:
-        files = all_files(project, *job.names).files
+        files = files_of(project, *job.names).files
         largest = max((file.size for file in files), default=0)
         return BASE_MB + (3000 * len(files) + 5 * min(3 * largest, _LARGE_RECORD)) / MB
 
     def minutes(self, project: Project, job: JobId) -> float:
-        files = all_files(project, *job.names).files
+        files = files_of(project, *job.names).files
         return 1 + sum(file.size for file in files) / (3000 * MB) + len(files) / 6000
 
 
@@ -125,8 +171,7 @@ class ExtractStage(Stage):
         source = project.config.sources[job.names[0]]
 
         def compute() -> dict[str, Any]:
-            values = source.values(ReadSettings)
-            del values["max_bad_share"]
+            values = source.values(ReadSettings, without=["max_bad_share"])
             if source.format in ("wikipedia", "wikiextractor", "gutenberg"):
                 from corpusmill.reading.wiki import settings_key
 
@@ -135,25 +180,27 @@ class ExtractStage(Stage):
 
         return project.remember(("extract settings", job.names[0]), compute)
 
+    def user_files(self, project: Project, job: JobId) -> Sequence[Path]:
+        return [Path(name).expanduser() for name in project.config.sources[job.names[0]].template_files]
+
+    def is_outdated(self, ledger: Ledger) -> bool:
+        return super().is_outdated(ledger) or _guessed_encodings_in_format_1(ledger)
+
     def memory_mb(self, project: Project, job: JobId) -> float:
         source, part = job.names
-        plan = project.ledger("plan", source).notes
-        return BASE_MB + int(5 * min(plan["parts"].get(part, 0), _LARGE_RECORD) + plan["windows"].get(part, 0)) / MB
+        plan = project.plan(source)
+        return BASE_MB + (5 * min(plan.parts.get(part, 0), _LARGE_RECORD) + plan.windows.get(part, 0)) / MB
 
     def minutes(self, project: Project, job: JobId) -> float:
         source, part = job.names
         megabytes_a_minute = 60 if project.config.sources[source].format == "wikipedia" else 300
-        return 1 + float(project.ledger("plan", source).notes["parts"].get(part, 0)) / MB / megabytes_a_minute
+        return 1 + project.parts(source).get(part, 0) / MB / megabytes_a_minute
 
     def report(self, project: Project, ledgers: Sequence[Ledger]) -> Mapping[str, Any]:
         by_source = defaultdict(list)
         for ledger in ledgers:
-            by_source[JobId.parse(ledger.job).names[0]].append(ledger)
-        return {
-            "sources": {
-                source: source_report([project.ledger("plan", source), *parts]) for source, parts in by_source.items()
-            }
-        }
+            by_source[JobId.parse(ledger.job).names[0]].append(ledger.facts(ExtractFacts))
+        return {"sources": {source: source_report(project.plan(source), parts) for source, parts in by_source.items()}}
 
 
 STAGES: list[Stage] = [SplitStage(), PlanStage(), ExtractStage()]

@@ -1,4 +1,4 @@
-"""verify and report."""
+"""verify, report and report_html."""
 
 from collections.abc import Sequence
 
@@ -9,32 +9,37 @@ from corpusmill.jobs.stage import Stage
 from corpusmill.stages import all_stages
 
 
-class Closing(Stage):
-    """A stage whose files vouch for the whole run. They are removed as soon as any job is out of date."""
-
+class _Closing(Stage):
     reads_work_files = False
 
     def memory_mb(self, project: Project, job: JobId) -> float:
         """They hold every ledger: a handful for each part and shard."""
         parts = len(project.ledger("gather").needs)
-        return BASE_MB + 50 + 0.05 * parts + 0.02 * len(project.ledger("layout").notes["shards"])
+        return BASE_MB + 50 + 0.05 * parts + 0.02 * len(project.shards())
 
 
-class VerifyStage(Closing):
+class VerifyStage(_Closing):
     name = "verify"
 
     def needs(self, project: Project, job: JobId) -> Sequence[JobId]:
         return list(dict.fromkeys(target for stage in all_stages().values() for target in stage.targets(project)))
 
     def minutes(self, project: Project, job: JobId) -> float:
-        return float(sum(split["bytes"] for split in project.ledger("layout").notes["splits"].values()) / (1000 * MB))
+        return sum(split.bytes for split in project.layout().splits.values()) / (1000 * MB)
 
 
-class ReportStage(Closing):
+class ReportStage(_Closing):
     name = "report"
 
     def needs(self, project: Project, job: JobId) -> Sequence[JobId]:
         return [JobId("verify")]
 
 
-STAGES: list[Stage] = [VerifyStage(), ReportStage()]
+class ReportHtmlStage(_Closing):
+    name = "report_html"
+
+    def needs(self, project: Project, job: JobId) -> Sequence[JobId]:
+        return [JobId("report")]
+
+
+STAGES: list[Stage] = [VerifyStage(), ReportStage(), ReportHtmlStage()]

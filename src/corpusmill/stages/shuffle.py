@@ -3,15 +3,20 @@
 import math
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+from corpusmill.base.facts import as_json
 from corpusmill.base.paths import JobId
 from corpusmill.base.units import BASE_MB, MB
 from corpusmill.config.shards import MixSettings
-from corpusmill.jobs.job import buffer_mb
+from corpusmill.corpus.shards import SPLITS, number_of, split_of
 from corpusmill.jobs.ledger import Ledger
 from corpusmill.jobs.project import Project
 from corpusmill.jobs.stage import Stage
+from corpusmill.shuffle.facts import GatherFacts, LayoutFacts
+
+if TYPE_CHECKING:
+    from corpusmill.shuffle.layout import Layout
 
 #: Past this many slices, one for each shard in each 64 MB of text, documents travel through buckets of shards.
 MAX_SLICES = 2_000_000
@@ -23,39 +28,34 @@ def bucket_width(text_bytes: int, shards: int) -> int:
     return math.isqrt(shards) if text_bytes // (64 * MB) * shards > MAX_SLICES else 1
 
 
-def planned_width(project: Project) -> int:
-    project.wait_for(JobId("layout"))
-    return int(project.ledger("layout").notes["bucket_width"])
+def load_layout(project: Project) -> "Layout":
+    from corpusmill.shuffle.layout import Layout
+    from corpusmill.shuffle.mixing import Mixture
 
-
-def scatter_jobs(project: Project) -> list[JobId]:
-    # The layout follows every plan, so it is the only checkpoint to wait for.
-    project.wait_for(JobId("layout"))
-    parts = {source: project.ledger("plan", source).notes["parts"] for source in project.config.sources}
-    return [JobId("scatter", (source, part)) for source, names in parts.items() for part in names]
+    epochs = {name: share.epochs for name, share in project.layout().sources.items()}
+    return Layout.load(project.paths.layout, Mixture(project.config, epochs))
 
 
 def shard_number(project: Project, shard: str) -> int:
-    shards = project.shards()
-    return project.remember(("numbers", id(shards)), lambda: {name: at for at, name in enumerate(shards)})[shard]
-
-
-def slices_of(project: Project, job: JobId) -> Path:
-    return project.paths.work(job.stage, *job.names, suffix=".slices")
+    """Its place among the shards of all splits."""
+    split = split_of(shard)
+    earlier = SPLITS[: SPLITS.index(split)]
+    return sum(len(project.shards(each)) for each in earlier) + number_of(shard)
 
 
 def scattered_files(project: Project) -> list[Path]:
-    return [slices_of(project, JobId.parse(job)) for job in project.ledger("gather").notes["scattered"]]
+    names = project.paths.slice_listing.read_text(encoding="utf-8").splitlines()
+    return [project.paths.root / name for name in names]
 
 
 def files_for_shard(project: Project, job: JobId) -> list[Path]:
     (need,) = ShardStage().needs(project, job)
-    return [slices_of(project, need)] if need.stage == RegroupStage.name else scattered_files(project)
+    return [project.paths.slices(need)] if need.stage == RegroupStage.name else scattered_files(project)
 
 
 def _moving_mb(project: Project, text_bytes: float, documents: float, largest: float) -> float:
     """A buffer is joined and then cut up, and the largest document is copied several times on its own."""
-    held = min(buffer_mb(project), (1.2 * text_bytes + _ROW_BYTES * documents) / MB)
+    held = min(project.buffer_mb, (1.2 * text_bytes + _ROW_BYTES * documents) / MB)
     return BASE_MB + 3 * held + 5 * largest / MB
 
 
@@ -77,8 +77,8 @@ class LayoutStage(Stage):
         return sum(account.read.documents for account in project.ledger("dedup").accounts.values()) / 10e6
 
     def report(self, project: Project, ledgers: Sequence[Ledger]) -> Mapping[str, Any]:
-        notes = ledgers[0].notes
-        return {"sources": notes["sources"], "splits": notes["splits"], "shards": notes["shards"]}
+        facts = ledgers[0].facts(LayoutFacts)
+        return {"sources": as_json(facts.sources), "splits": as_json(facts.splits), "shards": as_json(facts.shards)}
 
 
 class ScatterStage(Stage):
@@ -90,7 +90,7 @@ class ScatterStage(Stage):
         return [JobId("layout"), JobId("clean", job.names)]
 
     def memory_mb(self, project: Project, job: JobId) -> float:
-        return _moving_mb(project, *self._load(project, job), project.ledger("layout").notes["largest"])
+        return _moving_mb(project, *self._load(project, job), project.layout().largest)
 
     def minutes(self, project: Project, job: JobId) -> float:
         return self._load(project, job)[0] / (1000 * MB)
@@ -98,7 +98,7 @@ class ScatterStage(Stage):
     def _load(self, project: Project, job: JobId) -> tuple[float, float]:
         source = job.names[0]
         kept = project.ledger("clean", *job.names).account(source).kept
-        copies = math.ceil(project.ledger("layout").notes["sources"][source]["epochs"])
+        copies = math.ceil(project.layout().sources[source].epochs)
         return copies * kept.bytes, copies * kept.documents
 
 
@@ -108,7 +108,19 @@ class GatherStage(Stage):
     name = "gather"
 
     def needs(self, project: Project, job: JobId) -> Sequence[JobId]:
-        return [JobId("layout"), *scatter_jobs(project)]
+        return [JobId("layout"), *project.each_part("scatter")]
+
+    def listing(self, project: Project, job: JobId) -> Path:
+        return project.paths.slice_listing
+
+    def listed(self, project: Project, ledger: Ledger) -> str:
+        return "".join(f"{project.paths.name_of(file)}\n" for file in self._slices(project, ledger))
+
+    def has_listed_files(self, project: Project, ledger: Ledger) -> bool:
+        return all(file.exists() for file in self._slices(project, ledger))
+
+    def _slices(self, project: Project, ledger: Ledger) -> list[Path]:
+        return [project.paths.slices(JobId.parse(job)) for job in ledger.facts(GatherFacts).scattered]
 
 
 class RegroupStage(Stage):
@@ -120,11 +132,11 @@ class RegroupStage(Stage):
         return [JobId("gather")]
 
     def memory_mb(self, project: Project, job: JobId) -> float:
-        return _moving_mb(project, math.inf, 0, project.ledger("layout").notes["largest"])
+        return _moving_mb(project, math.inf, 0, project.layout().largest)
 
     def minutes(self, project: Project, job: JobId) -> float:
-        notes = project.ledger("layout").notes
-        return float(notes["bucket_width"] * notes["shards"]["train_00000"]["bytes"] / (500 * MB))
+        layout = project.layout()
+        return layout.bucket_width * layout.shards["train_00000"].bytes / (500 * MB)
 
 
 class ShardStage(Stage):
@@ -136,17 +148,17 @@ class ShardStage(Stage):
         return [JobId(self.name, (shard,)) for shard in project.shards()]
 
     def needs(self, project: Project, job: JobId) -> Sequence[JobId]:
-        width = planned_width(project)
+        width = project.layout().bucket_width
         if width == 1:
             return [JobId("gather")]
         return [JobId("regroup", (str(shard_number(project, job.names[0]) // width),))]
 
     def memory_mb(self, project: Project, job: JobId) -> float:
-        size = project.ledger("layout").notes["shards"][job.names[0]]
-        return _moving_mb(project, size["bytes"], size["documents"], size["largest"])
+        size = project.shards()[job.names[0]]
+        return _moving_mb(project, size.bytes, size.documents, size.largest)
 
     def minutes(self, project: Project, job: JobId) -> float:
-        return float(project.ledger("layout").notes["shards"][job.names[0]]["bytes"] / (500 * MB))
+        return project.shards()[job.names[0]].bytes / (500 * MB)
 
 
 STAGES: list[Stage] = [LayoutStage(), ScatterStage(), GatherStage(), RegroupStage(), ShardStage()]

@@ -5,15 +5,17 @@ from pathlib import Path
 from typing import Any
 
 from corpusmill.base.errors import UserError
-from corpusmill.base.hashes import sha256_of
-from corpusmill.base.paths import JobId, Paths
+from corpusmill.base.facts import as_json
+from corpusmill.base.paths import JobId
 from corpusmill.base.units import BASE_MB, MB
 from corpusmill.config.tokenizer import LoadSettings, SampleSettings, TextSettings, TokenSettings, TrainSettings
+from corpusmill.jobs.keys import has_same_settings
 from corpusmill.jobs.ledger import Ledger
 from corpusmill.jobs.project import Project
-from corpusmill.jobs.stage import Stage
-from corpusmill.reading.listing import local_files
+from corpusmill.jobs.stage import MeasuringStage, Stage
+from corpusmill.stages.reading import local_files_of
 from corpusmill.tokenizer.budget import script_of
+from corpusmill.tokenizer.facts import MeasureFacts, SampleFacts, TokenizerFacts
 from corpusmill.tokenizer.locate import is_hub_name
 from corpusmill.tokenizer.rules import DOTLESS_I
 from corpusmill.tokenizer.setup import Setup
@@ -31,13 +33,16 @@ def tokenizer_job(project: Project) -> JobId:
 
 def encoder_mb(project: Project) -> float:
     """What an open encoder adds to a job, without the ids that it returns."""
-    notes = project.ledger(_builder(project).stage).notes
+    facts = project.ledger(_builder(project).stage).facts(TokenizerFacts)
     # Unigram keeps its pieces in a tree with a hash table at every node.
-    return float(_CACHE_MB + notes["vocab_size"] * (1700 if notes["family"] == "unigram" else 1200) / MB)
+    return _CACHE_MB + facts.vocab_size * (1700 if facts.family == "unigram" else 1200) / MB
 
 
-def sample_file(paths: Paths) -> Path:
-    return paths.work(SampleStage.name, suffix=".parquet")
+def certain_files(project: Project) -> list[str]:
+    """The files of `tokenizer/` that the config alone foretells. Others depend on the text, or on what is loaded."""
+    setup = Setup(project.config)
+    is_wordpiece = setup.to_wordpiece if project.config.tokenizer.load else setup.trainer == "wordpiece"
+    return ["tokenizer.json", "tokenizer_config.json", *(["vocab.txt"] if is_wordpiece else [])]
 
 
 def _builder(project: Project) -> JobId:
@@ -46,9 +51,8 @@ def _builder(project: Project) -> JobId:
 
 def _has_run(stage: Stage, project: Project) -> bool:
     """Whether the stage's one job has finished with today's settings."""
-    job = JobId(stage.name)
-    ledger = Ledger.read_intact(project.paths.ledger(job))
-    return ledger is not None and ledger.settings["values"] == stage.settings(project, job)
+    ledger = Ledger.read_intact(project.paths.ledger(JobId(stage.name)))
+    return ledger is not None and has_same_settings(stage, project, ledger)
 
 
 def _split_settings(project: Project) -> dict[str, Any]:
@@ -56,7 +60,16 @@ def _split_settings(project: Project) -> dict[str, Any]:
     return {"seed": config.seed, "valid": config.shards.valid, "test": config.shards.test}
 
 
-class SampleStage(Stage):
+class _TokenizerStage(Stage):
+    @property
+    def switch(self) -> str:
+        return "tokenizer.train"
+
+    def is_on(self, project: Project) -> bool:
+        return Setup(project.config).wanted
+
+
+class SampleStage(_TokenizerStage):
     name = "sample"
     read_until = "train_tokenizer"
 
@@ -86,7 +99,7 @@ class SampleStage(Stage):
         cheapest, costliest = min(mixtures, key=budget.rate), max(mixtures, key=budget.rate)
         size = config.tokenizer.sample_mb
         if size is None:  # A small corpus fits where the default would not. Its files stand in for its text.
-            files = [file for source in config.sources for file in local_files(project, source).files]
+            files = [file for source in config.sources for file in local_files_of(project, source).files]
             size = min(budget.default_mb(cheapest), sum(file.size for file in files) / MB)
         # Lowering `memory_mb` must not make a finished run an error.
         if not (_has_run(self, project) and _has_run(TrainTokenizerStage(), project)):
@@ -108,15 +121,15 @@ class SampleStage(Stage):
         return 1 + sum(account.read.bytes for account in project.ledger("dedup").accounts.values()) / (5000 * MB)
 
     def report(self, project: Project, ledgers: Sequence[Ledger]) -> Mapping[str, Any]:
-        return {"tokenizer": {"sample": ledgers[0].notes}} if ledgers else {}
+        return {"tokenizer": {"sample": as_json(ledgers[0].facts(SampleFacts))}}
 
 
-class _Reported(Stage):
+class _Builder(_TokenizerStage):
     def report(self, project: Project, ledgers: Sequence[Ledger]) -> Mapping[str, Any]:
-        return {"tokenizer": ledgers[0].notes} if ledgers else {}
+        return {"tokenizer": as_json(ledgers[0].facts(TokenizerFacts))}
 
 
-class TrainTokenizerStage(_Reported):
+class TrainTokenizerStage(_Builder):
     name = "train_tokenizer"
     libraries = ("tokenizers", "sentencepiece", "gigatoken")
 
@@ -129,15 +142,15 @@ class TrainTokenizerStage(_Reported):
         return values | {"train": setup.trainer, "rules": vars(setup.rules)}
 
     def memory_mb(self, project: Project, job: JobId) -> float:
-        sample = project.ledger(SampleStage.name).notes
-        return Setup(project.config).budget.memory_mb(sample["bytes"] / MB, sample["scripts"])
+        sample = project.ledger(SampleStage.name).facts(SampleFacts)
+        return Setup(project.config).budget.memory_mb(sample.bytes / MB, sample.scripts)
 
     def minutes(self, project: Project, job: JobId) -> float:
         # Time, like memory, goes to the distinct words.
         return self.memory_mb(project, job) / 40
 
 
-class LoadTokenizerStage(_Reported):
+class LoadTokenizerStage(_Builder):
     name = "load_tokenizer"
     libraries = ("tokenizers", "gigatoken")
     reads_work_files = False
@@ -152,19 +165,24 @@ class LoadTokenizerStage(_Reported):
         values = settings.values(LoadSettings, TextSettings, TokenSettings)
         values |= {"convert": setup.to_wordpiece, "language": setup.language in DOTLESS_I}
         if not is_hub_name(str(settings.load)):  # Files count by their content, wherever they lie.
-            values["load"] = project.remember(self.name, lambda: [sha256_of(path) for path in setup.located.files])
+            values["load"] = list(map(project.checksum, self.user_files(project, job)))
         return values
+
+    def user_files(self, project: Project, job: JobId) -> Sequence[Path]:
+        if is_hub_name(str(project.config.tokenizer.load)):
+            return ()
+        return project.remember(self.name, lambda: Setup(project.config).located.files)
 
     def memory_mb(self, project: Project, job: JobId) -> float:
         """Unknown until it is loaded; this is enough for a quarter of a million entries."""
         return 1000
 
 
-class MeasureTokenizerStage(_Reported):
+class MeasureTokenizerStage(_TokenizerStage, MeasuringStage):
     name = "measure_tokenizer"
 
     def targets(self, project: Project) -> Sequence[JobId]:
-        return [JobId(self.name)] if Setup(project.config).wanted else []
+        return [JobId(self.name)] if self.is_on(project) else []
 
     def needs(self, project: Project, job: JobId) -> Sequence[JobId]:
         return [JobId("dedup"), _builder(project)]
@@ -174,6 +192,9 @@ class MeasureTokenizerStage(_Reported):
 
     def memory_mb(self, project: Project, job: JobId) -> float:
         return BASE_MB + _READING_MB + encoder_mb(project) - _CACHE_MB
+
+    def report(self, project: Project, ledgers: Sequence[Ledger]) -> Mapping[str, Any]:
+        return {"tokenizer": as_json(ledgers[0].facts(MeasureFacts))}
 
 
 STAGES: list[Stage] = [SampleStage(), TrainTokenizerStage(), LoadTokenizerStage(), MeasureTokenizerStage()]

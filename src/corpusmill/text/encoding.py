@@ -1,23 +1,19 @@
-"""Bytes to text, in whatever encoding a file was saved."""
+"""Bytes to text. A file that is not UTF-8 is in the encoding that the user states, or else in chardet's guess."""
 
 import codecs
-import re
 from collections import deque
 
 UTF8 = "utf-8"
-#: UTF-32 comes first, since its little-endian mark begins with UTF-16's.
-_MARKS = {
-    codecs.BOM_UTF8: UTF8,
-    codecs.BOM_UTF32_LE: "utf-32-le",
-    codecs.BOM_UTF32_BE: "utf-32-be",
-    codecs.BOM_UTF16_LE: "utf-16-le",
-    codecs.BOM_UTF16_BE: "utf-16-be",
-}
-#: Files that pass for the first are usually the second, which reads them the same and has more characters.
-_SUPERSETS = {"iso8859-1": "cp1252", "iso8859-9": "cp1254", "shift_jis": "cp932", "euc_kr": "cp949"}
-_DETECTION_BYTES = 50_000
+#: The mark of little-endian UTF-32 begins like the first.
+_WIDE_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
+_BYTE_ORDERS = {"utf-16": ["utf-16-le", "utf-16-be"], "utf-32": ["utf-32-le", "utf-32-be"]}
+#: Each has a superset that reads the same bytes alike, and also those that a file may have further on.
+_SUBSETS = ["ascii", "iso8859-1", "iso8859-9", "shift_jis", "euc_kr"]
 _STEP = 1 << 20
-_FEW_ACCENTS = re.compile(rb"[\0-\x7f]*+(?:[\x80-\xff]{1,2}+(?:[\0-\x7f]++|\Z)){1,5}")
+#: With this many characters for each stray byte, the rest of a file is not looked at.
+_CONVINCING = 100
+#: Bytes beyond ASCII that are this rare count as strays.
+_BYTES_PER_STRAY = 10_000
 
 
 def _as_windows_1252(error: UnicodeError) -> tuple[str, int]:
@@ -28,10 +24,11 @@ def _as_windows_1252(error: UnicodeError) -> tuple[str, int]:
 codecs.register_error("as_windows_1252", _as_windows_1252)
 
 
-def decode(data: bytes, encoding: str | None) -> str:
-    """A whole file as text, without its byte-order mark. See `detect` for the meaning of `encoding`."""
-    found = detect(data, encoding)
-    return (decode_utf8(data) if found == UTF8 else data.decode(found, "replace")).removeprefix("\ufeff")
+def decode(data: bytes, stated: str | None = None) -> str:
+    """A whole file as text, without its byte-order mark."""
+    codec = codec_for(data, stated)
+    text = decode_utf8(data) if codec == UTF8 else data.decode(codec, "replace")
+    return text.removeprefix("\ufeff")
 
 
 def decode_utf8(data: bytes) -> str:
@@ -40,67 +37,63 @@ def decode_utf8(data: bytes) -> str:
 
 
 def is_utf8(data: bytes) -> bool:
+    """Holds a megabyte of decoded text at a time."""
     try:
         if len(data) <= _STEP:
             data.decode()
         elif not data.isascii():
-            deque(codecs.iterdecode((data[at : at + _STEP] for at in range(0, len(data), _STEP)), UTF8), maxlen=0)
+            steps = (data[at : at + _STEP] for at in range(0, len(data), _STEP))
+            deque(codecs.iterdecode(steps, UTF8), maxlen=0)
     except UnicodeDecodeError:
         return False
     return True
 
 
-def detect(data: bytes, encoding: str | None) -> str:
+def codec_for(data: bytes, stated: str | None) -> str:
     """The codec for a file, or for the start of one.
 
-    A byte-order mark or evident UTF-8 outranks `encoding`, so that one setting serves a folder of mixed files.
+    A byte-order mark and evident UTF-8 outrank `stated`, so that one setting serves a folder of mixed files.
     """
-    for mark, codec in _MARKS.items():
-        if data.startswith(mark):
-            return codec
-    stated = codecs.lookup(encoding).name if encoding else None
-    if stated in (None, "utf-16") and (wide := _unmarked_utf16(data[:4096])):
-        return wide
-    if stated in ("utf-16", "utf-32"):
-        return f"{stated}-le"
-    if stated and stated.startswith(("utf-16", "utf-32")):
-        return stated
-    if stated == "utf-8-sig" or (not data.isascii() and _mostly_utf8(data)):
+    if data.startswith(_WIDE_MARKS):
+        return _guess(data)
+    characters, stray_bytes = _read_as_utf8(data)
+    if data.startswith(codecs.BOM_UTF8) or characters >= max(1, stray_bytes):
         return UTF8
-    return stated or (UTF8 if data.isascii() else _legacy(data))
+    if stated:
+        name = codecs.lookup(stated).name.removesuffix("-sig")
+        return _guess(data, _BYTE_ORDERS[name]) if name in _BYTE_ORDERS else name
+    is_ascii_with_strays = stray_bytes <= max(1, len(data) // _BYTES_PER_STRAY) and b"\0" not in data
+    return UTF8 if is_ascii_with_strays else _guess(data)
 
 
-def _unmarked_utf16(start: bytes) -> str | None:
-    """Spaces, digits and Latin letters put a zero into every other byte."""
-    even, odd = start[::2].count(0), start[1::2].count(0)
-    if max(even, odd) > len(start) / 16 and min(even, odd) < max(even, odd) / 10:
-        codec = "utf-16-be" if even > odd else "utf-16-le"
-        return None if re.search("[\0-\x08]", start.decode(codec, "ignore")) else codec
-    return None
-
-
-def _mostly_utf8(data: bytes) -> bool:
-    """Legacy Chinese and Japanese form valid sequences by chance, but fewer than they leave stray bytes."""
-    valid = stray = 0
+def _read_as_utf8(data: bytes) -> tuple[int, int]:
+    """Its characters beyond ASCII, and its stray bytes. chardet would rule UTF-8 out at the first of those."""
+    characters = stray_bytes = 0
     decoder = codecs.getincrementaldecoder(UTF8)("ignore")
-    for start in range(0, len(data), _STEP):
-        chunk = data[start : start + _STEP]
-        text = decoder.decode(chunk)
-        valid += len(text) - len(text.encode("ascii", "ignore"))
-        stray += len(chunk) - len(text.encode())
-        if valid > 100 * max(1, stray):
+    for start in () if data.isascii() else range(0, len(data), _STEP):
+        step = data[start : start + _STEP]
+        text = decoder.decode(step)
+        characters += len(text) - len(text.encode("ascii", "ignore"))
+        stray_bytes += len(step) - len(text.encode())
+        if characters > _CONVINCING * max(1, stray_bytes):
             break
-    return valid >= stray
+    return characters, stray_bytes
 
 
-def _legacy(data: bytes) -> str:
-    if _FEW_ACCENTS.fullmatch(data):  # Too little for statistics, which would read "café" as Greek.
-        return "cp1252"
+def _guess(data: bytes, among: list[str] | None = None) -> str:
     import chardet
 
-    # The detector reads only so much, so it gets the lines that hold the evidence.
-    evidence = b"\n".join(line for line in data.splitlines() if not line.isascii())[:_DETECTION_BYTES]
-    eras = chardet.EncodingEra.MODERN_WEB | chardet.EncodingEra.LEGACY_ISO
-    guess = chardet.detect(evidence, encoding_era=eras, compat_names=False)["encoding"]
-    name = codecs.lookup(guess or "cp1252").name
-    return _SUPERSETS.get(name, name)
+    default = among[0] if among else "cp1252"
+    found = chardet.detect(
+        data,
+        encoding_era=chardet.EncodingEra.MODERN_WEB | chardet.EncodingEra.LEGACY_ISO,
+        max_bytes=len(data) + 1,
+        prefer_superset=False,  # It would read ISO 8859-2 as Windows-1250, which moves ą and ś.
+        exclude_encodings=_SUBSETS,
+        compat_names=False,
+        include_encodings=among,
+        no_match_encoding=default,
+        empty_input_encoding=default,
+    )
+    # It names no encoding for what looks binary. The readers refuse such files by their zero bytes.
+    return found["encoding"] or (default if among else UTF8)

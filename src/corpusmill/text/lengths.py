@@ -1,12 +1,21 @@
-"""Lengths in words that mean the same in scripts with and without spaces."""
+"""Lengths that mean the same in scripts with and without spaces."""
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from corpusmill.text.arrays import Bytes, Flags, Ints, count_between, flat
+from corpusmill.text.arrays import Bytes, Flags, Ints, count_between, flat, text_sizes, values
 from corpusmill.text.scripts import LETTERS_PER_WORD
 
 _STEP_BYTES = 1 << 18
+
+
+def count_chars(texts: pa.Array) -> Ints:
+    return values(pc.utf8_length(texts))
+
+
+def are_blank(texts: pa.Array) -> Flags:
+    return np.asarray((text_sizes(texts) == 0) | values(pc.utf8_is_space(texts)))
 
 
 def _within(data: Bytes, low: int, high: int) -> Flags:

@@ -1,12 +1,10 @@
 """The encoder that output jobs use: the reference ids, by the fastest way that is exact for this tokenizer."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
 
+import msgspec
 import numpy as np
-import orjson
 import pyarrow as pa
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
@@ -15,6 +13,7 @@ from corpusmill.base.errors import UserError
 from corpusmill.base.paths import Paths
 from corpusmill.text.arrays import offsets_of
 from corpusmill.text.texts import FlatIds, Texts
+from corpusmill.tokenizer.facts import Choice
 from corpusmill.tokenizer.reference import Backend, Reference, whole_characters
 from corpusmill.tokenizer.words import BertWordCache, WordCache
 
@@ -25,28 +24,6 @@ CHECK_FIRST_BYTES = 16_000
 CHECK_EVERY = 2_000
 #: Of a longer document, the beginning is checked.
 CHECK_DOCUMENT_BYTES = 2_000
-
-
-@dataclass(frozen=True)
-class Choice:
-    """What the tokenizer's job found out, so that no other job has to."""
-
-    family: str
-    encoder: str
-    reason: str
-    vocab_size: int
-    eod_id: int | None
-    bos_id: int | None
-    unk_id: int | None
-
-
-def choice_file(paths: Paths) -> Path:
-    return paths.work("tokenizer", "encoder.json")
-
-
-def prepared_file(paths: Paths) -> Path:
-    """The copy of the tokenizer that gigatoken loads."""
-    return paths.work("tokenizer", "gigatoken.json")
 
 
 def open_backend(name: str, reference: Reference, prepared: bytes) -> Backend:
@@ -73,7 +50,7 @@ class Encoder:
 
     @cached_property
     def _fast(self) -> Backend:
-        prepared = prepared_file(self._paths).read_bytes() if self.name == "gigatoken" else b""
+        prepared = self._paths.prepared_tokenizer.read_bytes() if self.name == "gigatoken" else b""
         return open_backend(self.name, self.reference, prepared)
 
     def token_id(self, token: str) -> int | None:
@@ -123,4 +100,4 @@ class Encoder:
 
 def open_encoder(paths: Paths) -> Encoder:
     """The encoder for the finished `tokenizer/` folder of a run."""
-    return Encoder(paths, Choice(**orjson.loads(choice_file(paths).read_bytes())))
+    return Encoder(paths, msgspec.json.decode(paths.encoder_choice.read_bytes(), type=Choice))

@@ -1,7 +1,7 @@
 """The `tokenizer/` folder: one shape for every tokenizer, whether trained, loaded or converted."""
 
-from collections.abc import Callable, Iterable
-from dataclasses import asdict, dataclass, field
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
 from itertools import count, islice
 from pathlib import Path
 from typing import Any
@@ -10,11 +10,11 @@ import orjson
 from tokenizers import AddedToken, Tokenizer
 
 from corpusmill.base.errors import UserError
+from corpusmill.base.facts import as_json
 from corpusmill.base.paths import Paths
 from corpusmill.config.tokenizer import TokenSettings
-from corpusmill.jobs.job import Job
 from corpusmill.tokenizer.choice import Spec, choose, for_gigatoken, steps
-from corpusmill.tokenizer.encoder import Choice, choice_file, prepared_file
+from corpusmill.tokenizer.facts import Choice, TokenizerFacts
 from corpusmill.tokenizer.reference import Reference
 
 #: The usual spellings of each role, for tokenizers whose files name none. BERT ends a document with `[SEP]`,
@@ -95,7 +95,7 @@ def _name_one(tokenizer: Tokenizer) -> str:
     )
 
 
-def save(bundle: Bundle, paths: Paths, output: Callable[[Path], Path], *, fast: bool = True) -> Choice:
+def save(bundle: Bundle, paths: Paths, output: Callable[[Path], Path], *, fast: bool = True) -> TokenizerFacts:
     """Write the folder, and choose its encoder. `output` gives the file to write in place of a path."""
     spec = orjson.loads(bundle.tokenizer.to_str())
     if bundle.scored_pieces:
@@ -112,12 +112,12 @@ def save(bundle: Bundle, paths: Paths, output: Callable[[Path], Path], *, fast: 
         choose(spec, Reference(bundle.tokenizer)) if fast else (Reference.name, "`tokenizer.encoder` asks for it")
     )
     if name == "gigatoken":
-        output(prepared_file(paths)).write_bytes(for_gigatoken(spec))
+        output(paths.prepared_tokenizer).write_bytes(for_gigatoken(spec))
     unknown = spec["model"].get("unk_id", vocab.get(spec["model"].get("unk_token")))
     size = max(vocab.values()) + 1
     choice = Choice(bundle.family, name, reason, size, bundle.id_of("eos_token"), bundle.id_of("bos_token"), unknown)
-    output(choice_file(paths)).write_bytes(orjson.dumps(choice))
-    return choice
+    output(paths.encoder_choice).write_bytes(orjson.dumps(as_json(choice)))
+    return TokenizerFacts(**as_json(choice), eod_token=bundle.config.get("eos_token"))
 
 
 def _config(bundle: Bundle, spec: Spec) -> bytes:
@@ -149,17 +149,18 @@ def _plain_files(spec: Spec, vocab: dict[str, int]) -> dict[str, bytes]:
     return {}
 
 
-def publish(job: Job, bundle: Bundle) -> None:
-    """Save a job's tokenizer, and record it in the ledger and the log."""
-    choice = save(bundle, job.paths, job.output, fast=job.config.tokenizer.encoder == "auto")
-    job.ledger.notes |= asdict(choice) | {"eod_token": bundle.config.get("eos_token")}
-    print(f"{choice.family} tokenizer with {choice.vocab_size:,} ids; {bundle.config.get('eos_token')} ends documents")
-    print(f"encoder: {choice.encoder}, since {choice.reason}")
-    if choice.eod_id is not None:
-        end = bundle.config["eos_token"]
-        if choice.eod_id in Reference(bundle.tokenizer).ids([f"the {end} mill".encode()])[0]:
-            job.warn(
-                f"This tokenizer encodes the text {end} as its end-of-document token, so a document that quotes it "
-                "gets a boundary there. To avoid that, add a token in `tokenizer.special_tokens` and name it in "
-                "`tokenizer.eod_token`."
-            )
+def describe(facts: TokenizerFacts) -> str:
+    return (
+        f"{facts.family} tokenizer with {facts.vocab_size:,} ids; {facts.eod_token} ends documents\n"
+        f"encoder: {facts.encoder}, since {facts.reason}"
+    )
+
+
+def warnings_of(bundle: Bundle) -> Iterator[str]:
+    end, end_id = bundle.config.get("eos_token"), bundle.id_of("eos_token")
+    if end_id is not None and end_id in Reference(bundle.tokenizer).ids([f"the {end} mill".encode()])[0]:
+        yield (
+            f"This tokenizer encodes the text {end} as its end-of-document token, so a document that quotes it "
+            "gets a boundary there. To avoid that, add a token in `tokenizer.special_tokens` and name it in "
+            "`tokenizer.eod_token`."
+        )

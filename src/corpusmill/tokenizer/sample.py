@@ -10,12 +10,11 @@ from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
+from corpusmill.config import Config
 from corpusmill.corpus import draws, tables
 from corpusmill.corpus.index import KEPT, IndexRows, SourceIndex
-from corpusmill.jobs.project import Project
 from corpusmill.text.arrays import BATCH_BYTES, offsets_of
 from corpusmill.text.scripts import HAN, KANA, KHMER, THAI_TO_BURMESE
 from corpusmill.text.texts import Texts
@@ -55,20 +54,18 @@ def _passage_cuts(text: NDArray[np.uint8]) -> Iterator[int]:
 class Pool:
     """The kept documents of one source in some splits."""
 
-    def __init__(self, project: Project, source: str, splits: Sequence[int]) -> None:
-        self._project, self._source, self._splits = project, source, splits
-        self._index = SourceIndex(project, source)
+    def __init__(self, index: SourceIndex, splits: Sequence[int], config: Config) -> None:
+        self._index, self._splits, self._config = index, splits, config
         self.bytes = sum(int(rows["bytes"][self._eligible(rows)].sum()) for _, rows in self._index.chunks())
 
     def _eligible(self, rows: IndexRows) -> NDArray[np.bool_]:
-        wanted = np.isin(draws.splits(rows["id"], self._project.config), self._splits)
+        wanted = np.isin(draws.splits(rows["id"], self._config), self._splits)
         wanted &= rows["verdict"] == KEPT
         return wanted
 
     def _bins(self, rows: IndexRows) -> NDArray[np.int64]:
-        return (draws.draw(rows["id"], self._project.config.seed, "sample") >> np.uint64(64 - _BIN_BITS)).astype(
-            np.int64
-        )
+        numbers = draws.draw(rows["id"], self._config.seed, "sample")
+        return (numbers >> np.uint64(64 - _BIN_BITS)).astype(np.int64)
 
     def _last_bin(self, size: float) -> int:
         """Documents are taken by a random number. A histogram finds where to stop without holding them all."""
@@ -81,15 +78,12 @@ class Pool:
     def _documents(self, size: float) -> Iterator[tuple[NDArray[np.uint64], Texts]]:
         last = self._last_bin(size)
         for part, span in self._index.parts.items():
-            with pq.ParquetFile(self._project.paths.part("clean", self._source, part), pre_buffer=False) as file:
-                start = span.start
-                for group in range(file.num_row_groups):
-                    rows = self._index.rows(start, file.metadata.row_group(group).num_rows)
-                    start += len(rows)
-                    chosen = self._eligible(rows) & (self._bins(rows) <= last)
-                    if chosen.any():
-                        column = file.read_row_group(group, ["text"], use_threads=False)["text"]
-                        yield rows["id"][chosen], Texts.of(column if chosen.all() else column.filter(chosen))
+            for group in tables.row_groups(self._index.file_of(part)):
+                rows = self._index.rows(span.start + group.rows.start, len(group.rows))
+                chosen = self._eligible(rows) & (self._bins(rows) <= last)
+                if chosen.any():
+                    column = group.read(["text"])["text"]
+                    yield rows["id"][chosen], Texts.of(column if chosen.all() else column.filter(chosen))
 
     def draw(self, size: float, file: Path) -> "Drawn":
         """Whole documents of at least `size` bytes, or all that there are. Their text waits in `file`."""
@@ -99,7 +93,7 @@ class Pool:
                 passages, passage_ids = _cut(ids, texts)
                 out.write(texts.data.data)
                 lengths.append(np.diff(passages.offsets).astype(np.uint16))
-                ranks.append((draws.draw(passage_ids, self._project.config.seed, "passage") >> 32).astype(np.uint32))
+                ranks.append((draws.draw(passage_ids, self._config.seed, "passage") >> 32).astype(np.uint32))
                 for batch in passages.batches(BATCH_BYTES, len(passages)):
                     drawn.scripts.update(script_bytes(batch.data))
         drawn.lengths, drawn.ranks = np.concatenate(lengths), np.concatenate(ranks)
@@ -128,9 +122,8 @@ class Drawn:
         """Random passages of at most `size` bytes in all, but at least one, in the order of the source."""
         order = np.argsort(self.ranks, kind="stable")
         keep = np.zeros(len(order), np.bool_)
-        keep[order[: max(1, int(np.searchsorted(np.cumsum(self.lengths[order], dtype=np.int64), size, "right")))]] = (
-            True
-        )
+        fitting = int(np.searchsorted(np.cumsum(self.lengths[order], dtype=np.int64), size, "right"))
+        keep[order[: max(1, fitting)]] = True
         step = BATCH_BYTES // PASSAGE_BYTES
         with self.file.open("rb") as file:
             for start in range(0, len(keep), step):

@@ -1,27 +1,40 @@
 """A failed job, in a sentence: what it worked on, the cause, the setting to change, and the log."""
 
 import shutil
+from collections.abc import Iterable
 from pathlib import Path
 
 from corpusmill.base.paths import JobId
 from corpusmill.base.units import MB
 from corpusmill.jobs.project import Project
 from corpusmill.jobs.state import State
-from corpusmill.reading.pieces import pieces_path, read_pieces
+from corpusmill.reading.pieces import read_pieces
 from corpusmill.stages import all_stages
 from corpusmill.workflow import slurm
+from corpusmill.workflow.internals import RuleJob
+from corpusmill.workflow.requests import stage_of
 
 _DISK_FULL = ("No space left on device", "Disk quota exceeded")
 
 
 def explain(project: Project, job: JobId) -> str:
-    return f"{subject(project, job)} {cause(project, job)} Log: {project.paths.log(job)}"
+    return f"{subject(project, job)} {cause(project, job)} Log: {log_of(project, job)}"
+
+
+def culprits(project: Project, group: Iterable[RuleJob]) -> list[JobId]:
+    """This workflow's jobs in a failed group, without those that finished or that waited for the one that failed."""
+    jobs = [stage.job_of(project, wildcards) for log, wildcards in group if (stage := stage_of(project, log))]
+    return [job for job in jobs if project.paths.state(job).exists()] or jobs
+
+
+def log_of(project: Project, job: JobId) -> Path:
+    return all_stages()[job.stage].log(project, job)
 
 
 def subject(project: Project, job: JobId) -> str:
     wildcards = all_stages()[job.stage].wildcards
     named = ", ".join(map(" ".join, zip(wildcards, job.names, strict=True)))
-    if wildcards == ("source", "part") and (plan := pieces_path(project.paths, *job.names)).exists():
+    if wildcards == ("source", "part") and (plan := project.paths.pieces(*job.names)).exists():
         first, *others = dict.fromkeys(piece.name for piece in read_pieces(plan))
         named += f" ({first} and {len(others):,} more files)" if others else f" ({first})"
     return f"{job.stage} of {named}" if named else job.stage
@@ -29,7 +42,7 @@ def subject(project: Project, job: JobId) -> str:
 
 def cause(project: Project, job: JobId) -> str:
     state = State.read(project.paths.state(job))
-    log_file = project.paths.log(job)
+    log_file = log_of(project, job)
     log = log_file.read_text(errors="replace")[-4000:] if log_file.exists() else ""
     verdict = ""
     if state.slurm_job:

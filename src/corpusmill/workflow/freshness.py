@@ -1,111 +1,137 @@
 """Comparing the ledgers with the config and the files, so that nothing stale can pass as finished."""
 
+from collections.abc import Collection, Iterable
 from contextlib import suppress
-from dataclasses import dataclass
 
-from corpusmill.base.hashes import fingerprint
 from corpusmill.base.paths import JobId
-from corpusmill.jobs.history import stored_ledgers
-from corpusmill.jobs.keys import recipe
+from corpusmill.jobs.history import CLOSING, jobs_under, stored_ledgers
+from corpusmill.jobs.keys import has_same_settings
 from corpusmill.jobs.ledger import Ledger
 from corpusmill.jobs.project import Project
 from corpusmill.stages import all_stages
-from corpusmill.stages.report import Closing
-
-
-@dataclass(frozen=True)
-class Review:
-    #: The jobs that the config is known to need, each with whether it is done. An unfinished checkpoint hides some.
-    wanted: dict[JobId, bool]
-    #: Jobs whose ledgers no longer count.
-    stale: list[JobId]
 
 
 class _PendingError(Exception):
     """A checkpoint has to run before the jobs behind it can be listed."""
 
 
-class _Reviewer:
+class Freshness:
+    """Which jobs are current, by the ledgers as they are when this is made. It changes nothing on disk.
+
+    A job is current if its settings are the same, its files are whole, and all that it needs is current and has the
+    stamp that it had. Files that `tidy` may free need not be there: Snakemake remakes those that a job is missing.
+    """
+
     def __init__(self, project: Project) -> None:
-        self.stages = all_stages()
-        self.project = project.with_checkpoints(self._wait_for)
-        self.ledgers = {job: Ledger.read_intact(project.paths.ledger(job)) for job in stored_ledgers(project.paths)}
-        self.damaged = {job for job, ledger in self.ledgers.items() if ledger and not self._has_its_files(ledger)}
-        self.ignored_damage = {job for job in self.damaged if getattr(self.stages.get(job.stage), "read_until", None)}
-        self.verdicts: dict[JobId, bool] = {}
+        self._stages = all_stages()
+        self._project = project.with_checkpoints(self._wait_for)
+        self._versions = {job: self._version_of(job) for job in jobs_under(project.paths.ledgers)}
+        self.ledgers = {job: it for job, it in stored_ledgers(project.paths).items() if job.stage in self._stages}
+        #: Jobs that lack a file, or have one of another size.
+        self.damaged = {job for job, it in self.ledgers.items() if not self._stages[job.stage].is_whole(project, it)}
+        #: Jobs that have to run, whatever their settings.
+        self._unusable = {job for job in self.damaged if not self._stages[job.stage].read_until}
+        self._verdicts: dict[JobId, bool] = {}
+        self._has_changes = False
+        #: The stages that an upgrade would rebuild, in a folder that is left as it is.
+        self.kept_outdated = self._settle_upgrade()
 
-    def review(self) -> Review:
-        order = list(self.stages)
-        while True:
-            self.verdicts = {}
-            self._visit_wanted()
-            # Freed work files matter only if a job that may read them has to run.
-            to_do = {job.stage for job, done in self.verdicts.items() if not done}
-            first = min((order.index(name) for name in to_do if self.stages[name].reads_work_files), default=len(order))
-            missed = {
-                job for job in self.ignored_damage if first <= order.index(str(self.stages[job.stage].read_until))
-            }
-            if not missed:
-                break
-            self.ignored_damage -= missed
-        wanted = dict(self.verdicts)
-        # The others may be wanted again once a checkpoint has run. Many belong to a source or output that is gone.
-        for job in self.ledgers.keys() - wanted.keys():
-            with suppress(Exception):
-                self._is_fresh(job)
-        return Review(wanted, [job for job in self.ledgers if not self.verdicts.get(job)])
+    def _settle_upgrade(self) -> list[str]:
+        """An upgrade alone leaves a finished folder as it is. After any change, its jobs are out of date."""
+        outdated = {job for job, ledger in self.ledgers.items() if self._stages[job.stage].is_outdated(ledger)}
+        if not outdated:
+            return []
+        wanted = self.wanted()
+        if self._has_changes or not outdated.isdisjoint(self._unusable & wanted.keys()):
+            self.require(outdated)
+            return []
+        stages = {job.stage for job in outdated if job in wanted}
+        return [name for name in self._stages if name in stages]
 
-    def _visit_wanted(self) -> None:
-        for stage in self.stages.values():
+    def require(self, jobs: Iterable[JobId]) -> None:
+        """Count these jobs as out of date."""
+        self._unusable.update(jobs)
+        self._verdicts.clear()
+
+    def has_run_since(self, job: JobId) -> bool:
+        return self._version_of(job) != self._versions.get(job)
+
+    def notice(self, checkpoint: JobId) -> None:
+        """Snakemake reruns what follows a job that ran, but cannot for the jobs that a checkpoint was hiding."""
+        if self._verdicts.get(checkpoint, True) and checkpoint not in self._unusable and self.has_run_since(checkpoint):
+            self.require(job for job in self.ledgers if self.has_run_since(job))
+            self._unusable.add(checkpoint)
+
+    def wanted(self) -> dict[JobId, bool]:
+        """The jobs that the config is known to need, each with whether it is current. A checkpoint may hide some."""
+        self._verdicts.clear()
+        for stage in self._stages.values():
             with suppress(_PendingError):
-                for job in [JobId(stage.name)] if isinstance(stage, Closing) else stage.targets(self.project):
-                    self._is_fresh(job)
+                for job in [JobId(stage.name)] if stage.name in CLOSING else stage.targets(self._project):
+                    self.is_current(job)
+        return dict(self._verdicts)
 
-    def _wait_for(self, checkpoint: JobId) -> None:
-        if not self._is_fresh(checkpoint):
-            raise _PendingError
-
-    def _is_fresh(self, job: JobId) -> bool:
-        if job not in self.verdicts:
-            self.verdicts[job] = self._judge(job)
-        return self.verdicts[job]
+    def is_current(self, job: JobId) -> bool:
+        if job not in self._verdicts:
+            self._verdicts[job] = self._judge(job)
+        return self._verdicts[job]
 
     def _judge(self, job: JobId) -> bool:
-        stage = self.stages[job.stage]
         try:
-            needs = stage.needs(self.project, job)
+            needs = self._stages[job.stage].needs(self._project, job)
         except _PendingError:
+            self._has_changes = True
             return False
-        fresh = {str(need): self.ledgers[need] for need in needs if self._is_fresh(need)}
+        # Not `all` over a generator: `wanted` finds the jobs by visiting every one.
+        stale_needs = [need for need in needs if not self.is_current(need)]
         ledger = self.ledgers.get(job)
-        return (
-            ledger is not None
-            and len(fresh) == len(set(needs))
-            and ledger.needs == {need: theirs.stamp for need, theirs in fresh.items() if theirs}
-            and (job not in self.damaged or job in self.ignored_damage)
-            and ledger.key == fingerprint(recipe(stage, self.project, job))
-        )
-
-    def _has_its_files(self, ledger: Ledger) -> bool:
-        root = self.project.paths.root
-        try:
-            return all((root / name).stat().st_size == entry["size"] for name, entry in ledger.files.items())
-        except OSError:
+        if ledger is None or ledger.needs != self._stamps(needs):
+            self._has_changes = True
             return False
+        return self._has_same_settings(job, ledger) and not stale_needs and job not in self._unusable
+
+    def _stamps(self, jobs: Iterable[JobId]) -> dict[str, str | None]:
+        return {str(job): self.ledgers[job].stamp if job in self.ledgers else None for job in jobs}
+
+    def _has_same_settings(self, job: JobId, ledger: Ledger) -> bool:
+        stage = self._stages[job.stage]
+        is_same = has_same_settings(stage, self._project, ledger)
+        self._has_changes |= not is_same and not stage.names_its_folder
+        return is_same
+
+    def _wait_for(self, checkpoint: JobId) -> None:
+        if not self.is_current(checkpoint):
+            raise _PendingError
+
+    def _version_of(self, job: JobId) -> tuple[int, int] | None:
+        try:
+            status = self._project.paths.ledger(job).stat()
+        except FileNotFoundError:
+            return None
+        return status.st_mtime_ns, status.st_ino
 
 
-def review(project: Project) -> Review:
-    """Changes nothing on disk."""
-    return _Reviewer(project).review()
+def review(project: Project) -> dict[JobId, bool]:
+    """`Freshness.wanted`, in which the freed work files that a run will have to remake count as not done."""
+    freshness = Freshness(project)
+    wanted = freshness.wanted()
+    reading = {job.stage for job, done in wanted.items() if not done and all_stages()[job.stage].reads_work_files}
+    remade = stages_to_remake({job.stage for job in freshness.damaged}, reading)
+    if not remade:
+        return wanted
+    freshness.require(job for job in freshness.damaged if job.stage in remade)
+    return freshness.wanted()
 
 
-def retire(project: Project, jobs: list[JobId]) -> None:
-    """Take the jobs' ledgers away, which makes Snakemake run them again if they are still wanted."""
-    paths = project.paths
-    for job in jobs:
-        path = paths.ledger(job)
-        if isinstance(all_stages().get(job.stage), Closing) and (ledger := Ledger.read_intact(path)):
-            for name in ledger.files:
-                (paths.root / name).unlink(missing_ok=True)
-        paths.retired.mkdir(exist_ok=True)
-        path.replace(paths.retired / f"{fingerprint([str(job), path.stat().st_mtime_ns])}.json")
+def stages_to_remake(freed: Collection[str], running: Collection[str]) -> set[str]:
+    """A freed stage runs again if any stage up to its last reader does."""
+    stages = all_stages()
+    place = {name: index for index, name in enumerate(stages)}
+    last_reader = {name: place[reader] for name in freed if (reader := stages[name].read_until)}
+    remade: set[str] = set()
+    while True:
+        first = min((place[name] for name in (*running, *remade)), default=len(place))
+        more = {name for name in last_reader if first <= last_reader[name]} - remade
+        if not more:
+            return remade
+        remade |= more

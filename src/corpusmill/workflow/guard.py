@@ -1,11 +1,12 @@
 """One run at a time in an output folder, with no job of an earlier run beside it."""
 
 import errno
-import fcntl
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
+
+from filelock import FileLock, Timeout
 
 from corpusmill.base.errors import UserError
 from corpusmill.base.paths import Paths
@@ -17,17 +18,20 @@ from corpusmill.workflow import slurm
 @contextmanager
 def sole_run(paths: Paths, *, on_slurm: bool = False) -> Iterator[None]:
     """The lock ends with the process, however that ends. Snakemake's own comes too late to protect the ledgers."""
-    paths.lock.parent.mkdir(parents=True, exist_ok=True)
-    with paths.lock.open("a") as lock:
+    # As a singleton it lets one process, such as a program on Snakemake's API, run the workflow again.
+    lock = FileLock(
+        paths.lock.absolute(), blocking=False, is_singleton=True, thread_local=False, fallback_to_soft=False
+    )
+    with ExitStack() as held:
         try:
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
+            held.enter_context(lock)
+        except Timeout:
             raise UserError(f"Another run is writing to {paths.root}. Wait for it, or stop it.") from None
         except OSError as error:  # Some cluster file systems have no locks.
             if error.errno not in (errno.ENOSYS, errno.ENOLCK, errno.EOPNOTSUPP):
                 raise
         _refuse_live_jobs(paths, on_slurm)
-        # The marker outlives a killed run, so that a local rerun also looks for its jobs.
+        # The file outlives a killed run, so that a local rerun also looks for its jobs.
         if on_slurm:
             paths.submitted.touch()
         else:

@@ -2,24 +2,27 @@
 
 import math
 import os
+import re
 import shlex
 import sys
-from collections.abc import Callable, Mapping
+import time
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-import orjson
-
-from corpusmill.base.hashes import fingerprint
 from corpusmill.base.paths import JobId
-from corpusmill.base.versions import version_of
-from corpusmill.config import Config
 from corpusmill.config.loading import check_config, refuse_repeated_keys
-from corpusmill.jobs.keys import RUN_VERSIONS, recipe
+from corpusmill.config.public import named_settings, public_settings
 from corpusmill.jobs.project import Project
 from corpusmill.jobs.stage import Stage
 from corpusmill.stages import all_stages
-from corpusmill.workflow import session
+from corpusmill.stages.outputs.base import SpeltOutput
+from corpusmill.stages.tokenizer import certain_files
+from corpusmill.workflow import internals, requests
+from corpusmill.workflow.internals import Mode
+from corpusmill.workflow.session import Session, plain_errors
 
 #: Names the checked config of the run. Cluster jobs inherit it, so a config edited while they wait never reaches them.
 FROZEN_CONFIG = "CORPUSMILL_CONFIG"
@@ -28,6 +31,8 @@ CLUSTER_OVERHEAD_MB = 400
 _LEAST_MINUTES = 10
 
 Function = Callable[..., Any]
+#: By workflow, for each time that it read the Snakefile. A module is read once for every `use rule`.
+_MILLS: defaultdict[int, list["Mill"]] = defaultdict(list)
 
 
 def default_config(home: Path) -> str:
@@ -36,146 +41,221 @@ def default_config(home: Path) -> str:
     return str(own.absolute() if own.exists() else home / own)
 
 
+def open_mill(config: Mapping[Any, Any], workflow: Any, rules: Any, checkpoints: Any, home: Path) -> "Mill":
+    """`home` is the folder of the Snakefile."""
+    opened = _MILLS[id(workflow)]
+    variable = f"{FROZEN_CONFIG}_{len(opened)}"
+    if not internals.is_head(workflow) and variable in os.environ:
+        project = Project.thaw(Path(os.environ[variable]))
+    else:
+        files = dict.fromkeys(map(os.path.relpath, internals.config_files(workflow)))
+        with plain_errors():
+            for file in files:
+                refuse_repeated_keys(Path(file))
+            project = Project(check_config(config, " and ".join(files) or "the config"))
+    same = [mill for mill in opened if mill.config == project.config]
+    opened.append(same[0] if same else Mill(project, workflow, rules, checkpoints, home))
+    opened[-1].config_variables.append(variable)
+    return opened[-1]
+
+
 class Mill:
-    def __init__(self, config: Mapping[Any, Any], workflow: Any, checkpoints: Any, home: str | Path) -> None:
-        """`home` is the folder of the Snakefile."""
-        self._workflow, self._checkpoints, self._home = workflow, checkpoints, Path(str(home))
-        self._is_head = bool(workflow.is_main_process)
-        self._on_cluster = not self._is_head
-        # One workflow may use this one as a module several times.
-        self._variable = f"{FROZEN_CONFIG}_{vars(workflow).setdefault('corpusmill_count', 0)}"
-        workflow.corpusmill_count += 1
-        self.environment = str(self._home / "envs" / "corpusmill.yaml")
-        with session.plain_errors():
-            self.project = self._open(config).with_checkpoints(self._wait_for)
-        self._paths = self.project.paths
-        self._frozen = orjson.dumps(self.project.config.model_dump(mode="json", exclude_unset=True))
-        self._frozen_path = self._paths.configs / f"{fingerprint(self._frozen.decode())}.json"
-        if self._is_head:
-            self._execute, workflow.execute = workflow.execute, self._execute_checked
+    """Most methods take a stage's name, and return the function that Snakemake calls for each of its jobs."""
 
-    def _open(self, config: Mapping[Any, Any]) -> Project:
-        if not self._is_head and self._variable in os.environ:
-            return Project(Config.model_validate(orjson.loads(Path(os.environ[self._variable]).read_bytes())))
-        files = dict.fromkeys(os.path.relpath(file) for file in self._workflow.configfiles)
-        for file in files:
-            refuse_repeated_keys(Path(file))
-        return Project(check_config(config, " and ".join(files) or "the config"))
+    #: `command` is not called again for a retry, so the requests are added here.
+    shell = "{params.command} --mem-mb={resources.mem_mb} --minutes={resources.runtime} >{log:q} 2>&1"
 
-    def _execute_checked(self, *, executor_plugin: Any, **settings: Any) -> Any:
-        """Snakemake's hooks come after it has built the graph, and a module has none, so its `execute` is wrapped."""
-        executor = executor_plugin.common_settings
-        project = self.project.with_checkpoints(lambda job: None)
-        self._on_cluster = not executor.local_exec
-        with session.plain_errors():
-            session.check(project)
-            if executor.dryrun_exec:
-                session.preview(project, self._workflow)
-                return self._execute(executor_plugin=executor_plugin, **settings)
-            on_slurm = executor_plugin.name == "slurm"
-            with session.running(project, self._workflow, on_slurm=on_slurm, local=executor.local_exec):
-                self._freeze()
-                return self._execute(executor_plugin=executor_plugin, **settings)
+    def __init__(self, project: Project, workflow: Any, rules: Any, checkpoints: Any, home: Path) -> None:
+        self.config, paths = project.config, project.paths
+        self.results, self.corpus, self.work, self.logs = paths.root, paths.corpus_dir, paths.work_dir, paths.logs
+        self.options = project.config.outputs.options
+        self.environment = str(home / "envs" / "corpusmill.yaml")
+        self.config_variables: list[str] = []
+        self._workflow, self._rules, self._checkpoints, self._home = workflow, rules, checkpoints, home
+        self._is_head = internals.is_head(workflow)
+        #: Reads whatever ledgers there are.
+        self._project = project
+        #: Tells Snakemake when it needs a checkpoint first. On a node, all checkpoints are past.
+        self._waiting = project.with_checkpoints(self._wait_for) if self._is_head else project
+        self._passed: set[JobId] = set()
 
-    def _freeze(self) -> None:
-        self._frozen_path.parent.mkdir(exist_ok=True)
-        self._frozen_path.touch(mode=0o600)  # A URL may hold a token.
-        self._frozen_path.write_bytes(self._frozen)
-        os.environ[self._variable] = str(self._frozen_path.absolute())
-        versions = {name: version_of(name) for stage in all_stages().values() for name in stage.libraries}
-        os.environ[RUN_VERSIONS] = orjson.dumps(versions).decode()
+    @cached_property
+    def _session(self) -> Session:
+        return Session(self._project, self._workflow, self.config_variables)
 
-    def _wait_for(self, job: JobId) -> None:
-        wildcards = dict(zip(all_stages()[job.stage].wildcards, job.names, strict=True))
-        getattr(self._checkpoints, job.stage).get(**wildcards)
+    def _wait_for(self, checkpoint: JobId) -> None:
+        if checkpoint not in self._passed:
+            wildcards = all_stages()[checkpoint.stage].rule_wildcards(self._project, checkpoint)
+            getattr(self._checkpoints, checkpoint.stage).get(**wildcards)
+            self._passed.add(checkpoint)
+        self._session.freshness.notice(checkpoint)
 
-    def _ledgers(self, jobs: Callable[[Any], Any]) -> Function:
-        def ledgers(wildcards: Any) -> list[str]:
-            # A cluster job runs one rule. Without inputs, its Snakemakes need not build the whole graph again.
-            return [str(self._paths.ledger(job)) for job in jobs(wildcards)] if self._is_head else []
+    def _job(self, stage: Stage, wildcards: Any) -> JobId:
+        self._require_source(wildcards)
+        return stage.job_of(self._project, wildcards)
 
-        return ledgers
+    def _require_source(self, wildcards: Any) -> None:
+        if (source := wildcards.get("source")) and source not in self.config.sources:
+            self._session.refuse(f"There is no source {source!r}. The sources are: {', '.join(self.config.sources)}.")
 
-    def needs(self, name: str) -> Function:
-        stage = all_stages()[name]
-        return self._ledgers(lambda wildcards: stage.needs(self.project, _job(stage, wildcards)))
+    # Inputs
 
-    def targets(self) -> list[Function]:
-        """One function for each stage, so that those which wait for a checkpoint do not hold the others back."""
-
-        def of(stage: Stage) -> Function:
-            return self._ledgers(lambda _: stage.targets(self.project))
-
-        return [of(stage) for stage in all_stages().values()]
-
-    def ledger(self, name: str) -> str:
-        return str(self._paths.ledger(_pattern(name)))
-
-    def log(self, name: str) -> str:
-        return str(self._paths.log(_pattern(name)))
-
-    def deliverable(self, pattern: str) -> str:
-        return str(self._paths.deliverable(pattern))
-
-    def key(self, name: str) -> Function:
+    def needs(self, name: str, **needed: Path) -> Function:
+        """The files of the jobs that a job needs of one other stage, given as `stage=pattern`."""
+        ((other, pattern),) = needed.items()
         stage = all_stages()[name]
 
-        def key(wildcards: Any) -> str:
-            return fingerprint(recipe(stage, self.project, _job(stage, wildcards))) if self._is_head else ""
+        def jobs(wildcards: Any) -> Iterable[JobId]:
+            needs = stage.needs(self._waiting, self._job(stage, wildcards))
+            return (need for need in needs if need.stage == other)
 
-        return key
+        return self._files(jobs, lambda: [pattern])
+
+    def each_part(self, pattern: Path) -> Function:
+        """A file for each part of the job's source, or of all sources if the rule has none."""
+
+        def jobs(wildcards: Any) -> Iterable[JobId]:
+            self._require_source(wildcards)
+            if source := wildcards.get("source"):
+                return [JobId("clean", (source, part)) for part in self._waiting.parts(source)]
+            return self._waiting.each_part("clean")
+
+        return self._files(jobs, lambda: [pattern])
+
+    def each_part_of(self, source: str, pattern: Path) -> Function:
+        """A function stops at its first unfinished checkpoint, so sources that are to go side by side need one each."""
+        files = self.each_part(pattern)
+        return lambda wildcards: files({"source": source})
+
+    def outputs_of(self, name: str) -> Function:
+        """The outputs of all jobs of a stage that the config asks for."""
+        stage = all_stages()[name]
+        return self._files(lambda wildcards: stage.targets(self._waiting), lambda: getattr(self._rules, name).output)
+
+    def _files(self, jobs: Callable[[Any], Iterable[JobId]], patterns: Callable[[], Iterable[Any]]) -> Function:
+        def files(wildcards: Any) -> list[str]:
+            is_touching = self._is_head and self._session.mode is Mode.TOUCH
+            try:
+                found = [all_stages()[job.stage].rule_wildcards(self._waiting, job) for job in jobs(wildcards)]
+            except FileNotFoundError:
+                if is_touching:  # It counts a checkpoint as run that has written nothing.
+                    return []
+                raise
+            texts = list(map(str, patterns())) if found else []
+            names = [text.format_map(values) for values in found for text in texts]
+            # A node has to order the jobs of its group, whose files are missing, but not to build the whole graph.
+            return names if self._is_head else [name for name in names if not Path(name).exists()]
+
+        return files
+
+    def shard_of(self, name: str, pattern: Path) -> Function:
+        """For a rule that spells its shard as a trainer does."""
+        stage = all_stages()[name]
+        return lambda wildcards: str(pattern).format(shard=self._job(stage, wildcards).names[0])
+
+    def user_files(self, name: str) -> Function:
+        stage = all_stages()[name]
+
+        def files(wildcards: Any) -> list[Path]:
+            if not self._is_head:
+                return []
+            found = stage.user_files(self._session.project, self._job(stage, wildcards))
+            return [path for path in found if self._can_declare(path)]
+
+        return files
+
+    def _can_declare(self, path: Path) -> bool:
+        """Snakemake reads braces and angle brackets, and fails a job whose input is newer than its output."""
+        real, results = path.resolve(), self.results.resolve()
+        if re.search("[{}<>]", str(path)) or real.is_relative_to(results) or results.is_relative_to(real):
+            return False
+        return path.exists() and path.stat().st_mtime <= time.time()
+
+    def rerun_if_stale(self, name: str) -> Function:
+        """The input through which the ledgers decide: a file that is newer than any output, or one that vouches."""
+        stage = all_stages()[name]
+
+        def marker(wildcards: Any) -> Any:
+            if not self._is_head:
+                return []
+            session, job = self._session, self._job(stage, wildcards)
+            if session.mode is Mode.TOUCH:
+                return internals.vouching(session.marker)
+            if refusal := requests.refusal_of(self._waiting, job, dict(wildcards.items())):
+                session.refuse(refusal)
+            return internals.vouching(session.marker) if session.is_current(job) else str(session.marker)
+
+        return marker
+
+    # Outputs
+
+    @property
+    def tokenizer_files(self) -> list[str]:
+        return certain_files(self._project)
+
+    def name_pattern(self, name: str) -> str:
+        """Matches the wildcard of a rule that spells its shard as a trainer does."""
+        stage = all_stages()[name]
+        assert isinstance(stage, SpeltOutput)
+        return stage.spelling(self._project).pattern
+
+    # Resources
 
     def _estimate(self, measure: Function, job: JobId, fallback: float) -> float:
         try:
-            return float(measure(self.project.with_checkpoints(lambda job: None), job))
+            return float(measure(self._project, job))
         except (FileNotFoundError, KeyError):  # Its inputs are not made yet. Snakemake asks again when they are.
             return fallback
 
     def memory(self, name: str) -> Function:
-        stage, allowed = all_stages()[name], self.project.config.memory_mb
+        stage, allowed = all_stages()[name], self.config.memory_mb
 
         def memory(wildcards: Any, attempt: int) -> int:
-            peak = self._estimate(stage.memory_mb, _job(stage, wildcards), allowed)
+            peak = self._estimate(stage.memory_mb, self._job(stage, wildcards), allowed)
             request = stage.request_mb(peak, allowed) << (attempt - 1)
-            return request + CLUSTER_OVERHEAD_MB * self._on_cluster
+            on_cluster = not self._is_head or internals.cluster(self._workflow) is not None
+            return request + CLUSTER_OVERHEAD_MB * on_cluster
 
         return memory
 
-    def runtime(self, name: str) -> Function:
+    def minutes(self, name: str) -> Function:
         stage = all_stages()[name]
 
-        def runtime(wildcards: Any, attempt: int) -> int:
-            minutes = self._estimate(stage.minutes, _job(stage, wildcards), 0)
-            return (_LEAST_MINUTES + math.ceil(2 * minutes)) << (attempt - 1)
+        def minutes(wildcards: Any, attempt: int) -> int:
+            expected = self._estimate(stage.minutes, self._job(stage, wildcards), 0)
+            return (_LEAST_MINUTES + math.ceil(2 * expected)) << (attempt - 1)
 
-        return runtime
+        return minutes
+
+    # Params
+
+    def settings(self, *names: str) -> dict[str, Any]:
+        """What the user set of these settings, for Snakemake's own records. Jobs read the checked config."""
+        return named_settings(self._public_settings, names)
+
+    def source_settings(self, *names: str) -> Function:
+        """The same for those of the job's source, or of every source if the rule has none."""
+        by_source = {source: named_settings(them, names) for source, them in self._public_settings["sources"].items()}
+        return lambda wildcards: by_source.get(wildcards.get("source"), by_source)
+
+    @cached_property
+    def _public_settings(self) -> dict[str, Any]:
+        return public_settings(self.config)
 
     def command(self, name: str) -> Function:
-        """Since the function takes `threads`, Snakemake reruns no job when the command changes.
-
-        It is not called again for a retry, so the rule's shell line adds the requests.
-        """
+        """Runs `scripts/<name>.py`."""
         stage = all_stages()[name]
-        script = self._home / "scripts" / f"{stage.script or name}.py"
+        script = shlex.join(map(str, [self._home / "scripts" / stage.script_name, self._project.frozen_path]))
 
         def command(wildcards: Any, threads: int) -> str:
-            names = _job(stage, wildcards).names
-            words = [*self._python(threads), script, self._frozen_path, *names, f"--threads={threads}", "--in-run"]
-            return shlex.join(map(str, words))
+            names = shlex.join(self._job(stage, wildcards).names)
+            # Snakemake sets the variables of OpenMP and BLAS, and Arrow follows OpenMP's.
+            return f"env RAYON_NUM_THREADS={threads} {self._python} {script} {names} --threads={threads} --in-run"
 
         return command
 
-    def _python(self, threads: int) -> list[str]:
-        # Snakemake sets the variables of OpenMP and BLAS, and Arrow follows OpenMP's.
-        variables = ["env", f"RAYON_NUM_THREADS={threads}"]
-        if any(method.name == "CONDA" for method in self._workflow.deployment_settings.deployment_method):
-            return [*variables, "python", "-P", str(Path(__file__).with_name("launch.py"))]
-        return [*variables, sys.executable]
-
-
-def _pattern(name: str) -> JobId:
-    return JobId(name, tuple(f"{{{wildcard}}}" for wildcard in all_stages()[name].wildcards))
-
-
-def _job(stage: Stage, wildcards: Any) -> JobId:
-    return JobId(stage.name, tuple(wildcards[name] for name in stage.wildcards))
+    @cached_property
+    def _python(self) -> str:
+        if internals.uses_conda(self._workflow):
+            return shlex.join(["python", "-P", str(Path(__file__).with_name("launch.py"))])
+        return shlex.quote(sys.executable)

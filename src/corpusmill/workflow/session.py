@@ -1,24 +1,39 @@
-"""What happens around Snakemake's execution of the graph."""
+"""What happens before Snakemake builds its graph, and after its last job.
 
+`onstart` comes too late for the first, and a module has neither that nor `onsuccess` and `onerror`. So a session opens
+when Snakemake first asks about a job of this workflow, and closes when the process ends.
+"""
+
+import atexit
+import os
+import secrets
+import shlex
 import shutil
 import sys
+import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
-from typing import Any
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+from typing import Any, NoReturn
 
 import orjson
 
 from corpusmill.base.errors import UserError
 from corpusmill.base.paths import JobId
+from corpusmill.base.versions import version_of
+from corpusmill.jobs.keys import RUN_VERSIONS
 from corpusmill.jobs.project import Project
-from corpusmill.report.files import adopt_orphans, refuse_foreign_manifest
+from corpusmill.report.leftovers import adopt_orphans, refuse_foreign_manifest
 from corpusmill.report.summary import summary
 from corpusmill.stages import all_stages
-from corpusmill.workflow import failures, freshness
+from corpusmill.workflow import failures, internals, requests, work_files
+from corpusmill.workflow.freshness import Freshness
 from corpusmill.workflow.guard import sole_run
+from corpusmill.workflow.internals import Mode
 from corpusmill.workflow.memory import available_mb
 
 _MOST_FAILURES_SHOWN = 20
+_USABLE_MEMORY_SHARE = 0.9
 
 
 @contextmanager
@@ -30,50 +45,140 @@ def plain_errors() -> Iterator[None]:
         raise SystemExit(f"Error: {error}") from None
 
 
-def check(project: Project) -> None:
-    for stage in all_stages().values():
-        stage.check(project)
-    refuse_foreign_manifest(project.paths)
+class Session:
+    freshness: Freshness
+    #: A file that is newer than every output.
+    marker: Path
 
+    def __init__(self, project: Project, workflow: Any, config_variables: list[str]) -> None:
+        """`config_variables` are to name the checked config, for the Snakemakes that this one starts."""
+        self.project, self._workflow, self._config_variables = project, workflow, config_variables
+        self.mode = internals.mode(workflow)
+        self._held = ExitStack()
+        self._refusal = ""
+        self._dated_ahead: set[JobId] = set()
+        self._leads_to_report = False
+        atexit.register(self._held.close)
+        with plain_errors(), self._explaining_the_disk():
+            self._open()
+        atexit.register(self._close)
 
-def preview(project: Project, workflow: Any) -> None:
-    """Show a dry run the damage that only the ledgers know of, without touching them."""
-    review = freshness.review(project)
-    stale = {str(project.paths.ledger(job)) for job in review.stale if job in review.wanted}
-    workflow.dag_settings.forcerun = frozenset(workflow.dag_settings.forcerun) | stale
+    def _open(self) -> None:
+        project = self.project
+        for stage in all_stages().values():
+            stage.check(project)
+        if self.mode is not Mode.LOOK:
+            refuse_foreign_manifest(project.paths)
+        if self.mode is Mode.RUN:
+            self._held.enter_context(sole_run(project.paths, on_slurm=internals.cluster(self._workflow) == "slurm"))
+        self.freshness = Freshness(project)
+        requests.refuse_hidden_until(project, self.freshness, internals.until_logs(self._workflow))
+        if self.mode is Mode.RUN:
+            self._prepare_folder()
+            self._prepare_jobs()
+        else:
+            self._prepare_preview()
 
+    def _write_marker(self, path: Path) -> None:
+        """Snakemake overlooks a newer small file that has its old checksum, so each has a token of its own."""
+        self.marker = path
+        path.write_text(f"Makes Snakemake run the jobs that are out of date. {secrets.token_hex()}\n")
 
-@contextmanager
-def running(project: Project, workflow: Any, *, on_slurm: bool, local: bool) -> Iterator[None]:
-    paths = project.paths
-    try:
-        with sole_run(paths, on_slurm=on_slurm):
-            for leftovers in (paths.states, paths.scratches):
-                shutil.rmtree(leftovers, ignore_errors=True)
-            adopt_orphans(paths)
-            freshness.retire(project, freshness.review(project).stale)
-            workflow.dag_settings.force_incomplete = True
-            # Without a global limit Snakemake ignores requests. On a cluster, a limit would cap them.
-            if local and "mem_mb" not in workflow.resource_settings.resources:
-                workflow.register_resource("mem_mb", max(1, int(0.9 * available_mb())))
+    def _prepare_folder(self) -> None:
+        project, freshness = self.project, self.freshness
+        for leftovers in (project.paths.states, project.paths.scratches):
+            shutil.rmtree(leftovers, ignore_errors=True)
+        adopt_orphans(project.paths)
+        freeable = (job for job in freshness.damaged if all_stages()[job.stage].read_until)
+        work_files.free(project, (freshness.ledgers[job] for job in freeable))
+        work_files.update_listings(project, freshness.ledgers)
+        self._write_marker(project.paths.marker)
+        self._dated_ahead = work_files.newer_than(self.marker, project, freshness.ledgers)
+
+    def _prepare_jobs(self) -> None:
+        self.project.freeze()
+        for variable in self._config_variables:
+            os.environ[variable] = str(self.project.frozen_path.absolute())
+        versions = {name: version_of(name) for stage in all_stages().values() for name in stage.libraries}
+        os.environ[RUN_VERSIONS] = orjson.dumps(versions).decode()
+        if internals.cluster(self._workflow) is None:  # On a cluster, a limit would cap the requests.
+            internals.limit_memory(self._workflow, max(1, int(_USABLE_MEMORY_SHARE * available_mb())))
+
+    def _prepare_preview(self) -> None:
+        """A run may be under way, so the folder is only read, unless no release with listings has run in it yet."""
+        paths = self.project.paths
+        if not paths.marker.exists():
+            with suppress(OSError):
+                work_files.update_listings(self.project, self.freshness.ledgers)
+        folder = self._held.enter_context(tempfile.TemporaryDirectory(prefix="corpusmill-"))
+        self._write_marker(Path(folder, paths.marker.name))
+
+    @contextmanager
+    def _explaining_the_disk(self) -> Iterator[None]:
+        try:
             yield
-    except Exception as error:
-        if messages := _failures(project, workflow, error):
-            raise UserError("\nError: ".join(messages)) from None
-        raise
-    if paths.report.exists():
-        print(f"\n{summary(orjson.loads(paths.report.read_bytes()), paths.root)}", file=sys.stderr)
+        except OSError as error:
+            if failures.disk_is_full(self.project):
+                raise UserError(f"The run ran out of disk space. {failures.disk_advice(self.project)}") from None
+            raise UserError(
+                f"Cannot use {error.filename}: {error.strerror}. Set `output_dir` to a folder you can write."
+            ) from None
 
+    def is_current(self, job: JobId) -> bool:
+        self._leads_to_report |= job.stage == "report"
+        self.freshness.notice(JobId("layout"))
+        is_current = self.freshness.is_current(job)
+        if not is_current and job in self._dated_ahead:
+            root, marker = (shlex.quote(str(path)) for path in (self.project.paths.root, self.marker))
+            self.refuse(
+                f"The files of {job} are out of date, but Snakemake cannot see that, since they are dated in the "
+                f"future. Correct the clock, or their times with `find {root} -newer {marker} -exec touch {{}} +`."
+            )
+        return is_current
 
-def _failures(project: Project, workflow: Any, error: Exception) -> list[str]:
-    ledgers = f"{project.paths.ledgers}/"
-    outputs = [str(job.output[0]) for job in getattr(workflow.scheduler, "failed", ()) if job.output]
-    jobs = sorted(JobId.parse(name[len(ledgers) : -len(".json")]) for name in outputs if name.startswith(ledgers))
-    messages = [failures.explain(project, job) for job in jobs[:_MOST_FAILURES_SHOWN]]
-    if len(jobs) > len(messages):
-        messages.append(f"{len(jobs) - len(messages)} more jobs failed. `corpusmill status` lists them.")
-    if not messages and (failures.disk_is_full(project) or "No space left on device" in str(error)):
-        messages.append(f"The run ran out of disk space. {failures.disk_advice(project)}")
-    if not messages and isinstance(error, OSError) and workflow.dag is None:
-        messages.append(f"Cannot use {error.filename}: {error.strerror}. Set `output_dir` to a folder you can write.")
-    return messages
+    def refuse(self, message: str) -> NoReturn:
+        """Snakemake's scheduler would swallow the message of a `SystemExit`, so it waits for the end."""
+        self._refusal = message
+        raise SystemExit(1)
+
+    def _close(self) -> None:
+        errors = [self._refusal] if self._refusal else self._failures()
+        for error in errors:
+            print(f"Error: {error}", file=sys.stderr)
+        if not errors and internals.has_started(self._workflow):
+            for text in filter(None, [self._summary(), self._upgrade_notice(), self._touch_notice()]):
+                print(f"\n{text}", file=sys.stderr)
+
+    def _failures(self) -> list[str]:
+        if self.mode is not Mode.RUN:
+            return []
+        project, groups = self.project, internals.failed_groups(self._workflow)
+        jobs = sorted(job for group in groups for job in failures.culprits(project, group))
+        messages = [failures.explain(project, job) for job in jobs[:_MOST_FAILURES_SHOWN]]
+        if len(jobs) > len(messages):
+            messages.append(f"{len(jobs) - len(messages)} more jobs failed. `corpusmill status` lists them.")
+        if not messages and not project.paths.page.exists() and failures.disk_is_full(project):
+            messages.append(f"The run ran out of disk space. {failures.disk_advice(project)}")
+        return messages
+
+    def _summary(self) -> str:
+        paths, report = self.project.paths, JobId("report")
+        if self.mode is not Mode.RUN or not self._leads_to_report or not paths.report.exists():
+            return ""
+        if not (self.freshness.has_run_since(report) or self.freshness.is_current(report)):
+            return ""
+        return summary(orjson.loads(paths.report.read_bytes()), paths.root)
+
+    def _upgrade_notice(self) -> str:
+        if not self.freshness.kept_outdated or not (stages := Freshness(self.project).kept_outdated):
+            return ""
+        return (
+            f"{self.project.paths.root} was built by another version of corpusmill or its libraries, and is left as "
+            f"it is. These stages may now give other bytes: {', '.join(stages)}. To rebuild them and what follows, add "
+            f"`--forcerun {' '.join(stages)}` to this command. Any change of config or inputs rebuilds them too."
+        )
+
+    def _touch_notice(self) -> str:
+        if self.mode is not Mode.TOUCH or all(self.freshness.wanted().values()):
+            return ""
+        return "corpusmill goes by its ledgers, not by times. Its jobs that are out of date still run the next time."

@@ -1,5 +1,6 @@
 """Seeded random markup: rendering never raises, and its time grows no faster than its input."""
 
+import gc
 import random
 import re
 import time
@@ -49,9 +50,14 @@ def test_later_paragraphs_survive_100_000_nested_openers():
 
 
 def cpu_seconds(wikitext):
-    started = time.thread_time()
-    render(wikitext)
-    return time.thread_time() - started
+    """Without collections, whose cost follows what the other tests have loaded."""
+    gc.disable()
+    try:
+        started = time.thread_time()
+        render(wikitext)
+        return time.thread_time() - started
+    finally:
+        gc.enable()
 
 
 def assert_linear(make, small):

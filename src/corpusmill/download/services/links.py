@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import codecs
 from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
+from io import StringIO
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from urllib.parse import unquote, urlsplit
@@ -18,6 +18,7 @@ from corpusmill.base.errors import UserError
 from corpusmill.config import Source
 from corpusmill.download.remote import Failure, Listing, Remote
 from corpusmill.download.stores import list_objects
+from corpusmill.text.encoding import UTF8, decode
 
 if TYPE_CHECKING:
     from corpusmill.download.fetcher import Fetcher
@@ -50,26 +51,24 @@ def _path_of(url: str) -> str:
 
 
 def _read_list(path: Path) -> Iterator[Remote]:
-    found = False
     try:
-        with path.open("rb") as raw:
-            utf16 = raw.read(2) in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
-        with path.open(encoding="utf-16" if utf16 else "utf-8-sig") as file:
-            for number, line in enumerate(map(str.strip, file), start=1):
-                if not line or line.startswith("#"):
-                    continue
-                found = True
-                try:
-                    yield _book(line) if line.startswith("{") else _link(check_url(line))
-                except ValueError as error:
-                    raise UserError(f"{path}, line {number}: {error}") from None
+        text = decode(path.read_bytes(), UTF8)
     except OSError as error:
         raise UserError(
             f"Cannot read the URL list {shown(str(path))}: {error.strerror}. `url_list` takes local files, from the "
             "working directory."
         ) from None
-    except UnicodeError:
-        raise UserError(f"The URL list {path} is not UTF-8 text. Unpack it, or save it as UTF-8.") from None
+    if "\0" in text:
+        raise UserError(f"The URL list {path} is not UTF-8 text. Unpack it, or save it as UTF-8.")
+    found = False
+    for number, line in enumerate(map(str.strip, StringIO(text, newline=None)), start=1):
+        if not line or line.startswith("#"):
+            continue
+        found = True
+        try:
+            yield _book(line) if line.startswith("{") else _link(check_url(line))
+        except ValueError as error:
+            raise UserError(f"{path}, line {number}: {error}") from None
     if not found:
         raise UserError(f"The URL list {path} holds no URL. Put one on each line.")
 

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, ClassVar
 from corpusmill.base.errors import UserError
 from corpusmill.reading.context import Block, FileLayout, Member, Reading
 from corpusmill.reading.streams import Stream
-from corpusmill.text.encoding import UTF8, decode_utf8, detect, is_utf8
+from corpusmill.text.encoding import UTF8, codec_for, decode_utf8, is_utf8
 
 if TYPE_CHECKING:
     from corpusmill.reading.rows import Rows
@@ -58,12 +58,13 @@ class Reader(ABC):
 
     def encoding(self, sample: bytes) -> str:
         """A few odd lines look like Windows-1252. Repairing those one by one spares any UTF-8 further on."""
-        found = detect(sample, self.source.encoding)
+        found = codec_for(sample, self.source.encoding)
         return UTF8 if found == "cp1252" and not self.source.encoding else found
 
     def recode(self, member: Member) -> None:
         """Make the stream UTF-8 with line feeds. Offsets in a stream that had to change are not the file's."""
-        encoding = self.encoding(member.stream.peek(SAMPLE_BYTES))
+        is_parquet = member.stream.peek(5) == b"PAR1\x15"
+        encoding = UTF8 if is_parquet else self.encoding(member.stream.peek(SAMPLE_BYTES))
         if encoding != UTF8:
             self.reading.counts["encodings"][encoding] += 1
             texts = codecs.iterdecode(member.stream, encoding, "replace")
@@ -72,7 +73,7 @@ class Reader(ABC):
         if sample.count(b"\0", 0, 4096) > 16:
             raise UserError(
                 f"{member.name} is not text, so it cannot be read as `format: {self.source.format}`. "
-                f"{'Use `format: parquet`' if sample.startswith(b'PAR1') else 'Correct `format` or `encoding`'}, "
+                f"{'Use `format: parquet`' if is_parquet else 'Correct `format` or `encoding`'}, "
                 "or add the name to `exclude`."
             )
         # Old Macs end lines with a carriage return. Cells and strings may still hold line feeds.

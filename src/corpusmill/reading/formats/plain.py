@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from corpusmill.reading.archives import ZIP_MAGIC
 from corpusmill.reading.context import Block, Member
 from corpusmill.reading.formats.base import Reader
-from corpusmill.text.encoding import UTF8, detect, is_utf8
+from corpusmill.text.encoding import UTF8, codec_for, is_utf8
 
 if TYPE_CHECKING:
     from corpusmill.reading.rows import Rows
@@ -59,7 +59,7 @@ class TextReader(Reader):
         elif _BINARY.match(data):
             rows.bad(block, 0, 1, "not a text file", data[:100])
         else:
-            encoding = detect(data, self.source.encoding)
+            encoding = codec_for(data, self.source.encoding)
             if data.count(0, 0, 4096) > 16 and not encoding.startswith(("utf-16", "utf-32")):
                 rows.bad(block, 0, 1, "not a text file", data[:100])
                 return

@@ -17,7 +17,7 @@ from corpusmill.reading.archives import UnpackLimit
 from corpusmill.reading.context import Block, FileLayout, Member
 from corpusmill.reading.formats.base import Reader
 from corpusmill.reading.streams import Damaged, Stream
-from corpusmill.text.encoding import decode_utf8, detect
+from corpusmill.text.encoding import codec_for, decode_utf8
 
 if TYPE_CHECKING:
     from corpusmill.reading.rows import Rows
@@ -51,7 +51,7 @@ class WikipediaReader(Reader):
                 declared = codecs.lookup(declaration[1].decode()).name
                 # Editors keep a declaration when they save in another encoding.
                 stated = stated or (None if declared.startswith("utf") else declared)
-        return detect(sample, stated)
+        return codec_for(sample, stated)
 
     def layout(self, sample: bytes, name: str) -> tuple[FileLayout, int]:
         body = _BODY.search(sample)

@@ -1,12 +1,13 @@
 """`report.md`: a dataset card that says what went in, how it was made, and how to check a copy."""
 
 import re
+from collections.abc import Mapping
 from typing import Any
 
 import yaml
 
-from corpusmill.base.hashes import sha256_of
-from corpusmill.jobs.project import Project
+from corpusmill.config import Config
+from corpusmill.reading.facts import PlannedFile
 from corpusmill.report.html import templates
 from corpusmill.report.html.frames import Report
 
@@ -27,8 +28,11 @@ def fenced(text: str, language: str = "") -> str:
     return f"{fence}{language}\n{text.rstrip()}\n{fence}"
 
 
-def render_card(project: Project, report: Report, settings: str) -> str:
-    sources = project.config.sources
+def render_card(
+    config: Config, report: Report, inputs: Mapping[str, list[PlannedFile]], manifest_sha256: str, settings: str
+) -> str:
+    sources = config.sources
+    downloads = {name: report["sources"][name].get("download", {}) for name in sources}
     header: dict[str, Any] = {"tags": ["pretraining", "corpusmill"]}
     if languages := sorted({code for source in sources.values() for code in source.languages}):
         header["language"] = languages
@@ -37,22 +41,18 @@ def render_card(project: Project, report: Report, settings: str) -> str:
     return environment.get_template("report.md.jinja").render(
         header=yaml.safe_dump(header),
         report=report,
-        inputs={name: _inputs(project, name, report["sources"][name].get("download", {})) for name in sources},
+        inputs={name: _inputs(source.format, inputs[name], downloads[name]) for name, source in sources.items()},
         files_shown=FILES_SHOWN,
-        manifest_sha256=sha256_of(project.paths.manifest),
+        manifest_sha256=manifest_sha256,
         settings=settings,
     )
 
 
-def _inputs(project: Project, source: str, download: Report) -> dict[str, Any]:
+def _inputs(format: str, planned: list[PlannedFile], download: Report) -> dict[str, Any]:
     urls = {file["name"]: file["url"] for file in download.get("files", ())}
-    files = [
-        file | {"name": urls.get(file["name"], file["name"])} for file in project.ledger("plan", source).notes["files"]
-    ]
-    facts = {"format": project.config.sources[source].format} | {
-        key: download[key] for key in _ORIGIN if key in download
-    }
-    dates = sorted({"-".join(found.groups()) for file in files if (found := _DUMP_DATE.search(file["name"]))})
+    files = [PlannedFile(urls.get(file.name, file.name), file.size, file.sha256) for file in planned]
+    facts = {"format": format} | {key: download[key] for key in _ORIGIN if key in download}
+    dates = sorted({"-".join(found.groups()) for file in files if (found := _DUMP_DATE.search(file.name))})
     if dumped := facts.pop("date", ", ".join(dates)):
         facts["dump date"] = dumped
     if download.get("failed"):

@@ -1,5 +1,5 @@
 """The stages that turn shards into deliverables."""
 
-from corpusmill.stages.outputs import documents, examples, flat, joined, megatron
+from corpusmill.stages.outputs import documents, examples, flat, joined, megatron, wikiextractor
 
-STAGES = [*joined.STAGES, *megatron.STAGES, *documents.STAGES, *flat.STAGES, *examples.STAGES]
+STAGES = [*joined.STAGES, *megatron.STAGES, *documents.STAGES, *flat.STAGES, *examples.STAGES, *wikiextractor.STAGES]

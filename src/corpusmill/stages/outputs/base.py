@@ -1,5 +1,6 @@
 """What the stages of all outputs share."""
 
+from abc import abstractmethod
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -8,10 +9,11 @@ from typing import Any, ClassVar, Generic, TypeVar, cast
 from corpusmill.base.paths import JobId
 from corpusmill.base.settings import Section
 from corpusmill.base.units import BASE_MB, MB
-from corpusmill.corpus.shards import SPLITS, number_of, split_of
+from corpusmill.corpus.shards import SPLITS, number_of, shard_name, split_of
 from corpusmill.jobs.ledger import Ledger
 from corpusmill.jobs.project import Project
 from corpusmill.jobs.stage import Stage
+from corpusmill.outputs.facts import TokenCounts
 from corpusmill.stages import tokenizer
 
 Options = TypeVar("Options", bound=Section)
@@ -23,18 +25,16 @@ class OutputStage(Stage, Generic[Options]):
     output: ClassVar[str]
     #: The settings of that section that leave this stage's files as they are.
     indifferent_to: ClassVar[tuple[str, ...]] = ()
-    #: Too small to be worth a cluster job.
-    is_trivial: ClassVar[bool] = False
+
+    @property
+    def switch(self) -> str:
+        return f"outputs.{self.output}"
 
     def options(self, project: Project) -> Options:
-        return cast(Options, getattr(project.config.outputs, self.output))
+        return cast(Options, project.config.outputs.options(self.output))
 
     def is_on(self, project: Project) -> bool:
         return getattr(project.config.outputs, self.output) is not None
-
-    def fixed_names(self, project: Project) -> Sequence[str]:
-        """Deliverables whose names follow from the wildcards, so that users can ask Snakemake for them."""
-        return ()
 
     def jobs(self, project: Project) -> Sequence[tuple[str, ...]]:
         """The wildcards of each job."""
@@ -44,7 +44,7 @@ class OutputStage(Stage, Generic[Options]):
         return [JobId(self.name, names) for names in self.jobs(project)] if self.is_on(project) else []
 
     def settings(self, project: Project, job: JobId) -> Any:
-        return self.options(project).model_dump(mode="json", exclude=set(self.indifferent_to))
+        return self.options(project).values(without=self.indifferent_to)
 
     def folder(self, project: Project) -> Path:
         """Absolute, for the lines that users paste into a trainer."""
@@ -67,10 +67,10 @@ class ShardOutput(OutputStage[Options]):
         return [JobId("shard", job.names)]
 
     def memory_mb(self, project: Project, job: JobId) -> float:
-        return BASE_MB + self.copies * project.shards()[job.names[0]]["largest"] / MB
+        return BASE_MB + self.copies * project.shards()[job.names[0]].largest / MB
 
     def minutes(self, project: Project, job: JobId) -> float:
-        return 1 + project.shards()[job.names[0]]["bytes"] / MB / self.mb_per_minute
+        return 1 + project.shards()[job.names[0]].bytes / MB / self.mb_per_minute
 
     def figures(self, project: Project, ledgers: Sequence[Ledger]) -> dict[str, Any]:
         """The report's `outputs.<output>`."""
@@ -103,15 +103,15 @@ class TokenOutput(ShardOutput[Options]):
         return super().memory_mb(project, job) + tokenizer.encoder_mb(project)
 
     def figures(self, project: Project, ledgers: Sequence[Ledger]) -> dict[str, Any]:
-        return super().figures(project, ledgers) | {"tokens": noted(ledgers, "tokens")}
+        return super().figures(project, ledgers) | {"tokens": tokens_in(ledgers)}
 
     def report(self, project: Project, ledgers: Sequence[Ledger]) -> Mapping[str, Any]:
         report = dict(super().report(project, ledgers))
         if ledgers and self.output == project.config.outputs.with_tokens[0]:
             by_source: Counter[str] = Counter()
             for ledger in of_split(ledgers, "train"):
-                by_source.update(ledger.notes["tokens_by_source"])
-            report["splits"] = {split: {"tokens": noted(of_split(ledgers, split), "tokens")} for split in SPLITS}
+                by_source.update(ledger.facts(TokenCounts).tokens_by_source)
+            report["splits"] = {split: {"tokens": tokens_in(of_split(ledgers, split))} for split in SPLITS}
             report["sources"] = {source: {"tokens": by_source[source]} for source in project.config.sources}
         return report
 
@@ -129,15 +129,15 @@ class SplitOutput(OutputStage[Options]):
         return [JobId(self.joins, (shard,)) for shard in project.shards(job.names[0])]
 
     def minutes(self, project: Project, job: JobId) -> float:
-        return 1 + sum(shard["bytes"] for shard in project.shards(job.names[0]).values()) / MB / 3000
+        return 1 + sum(shard.bytes for shard in project.shards(job.names[0]).values()) / MB / 3000
 
 
 def documents_in(ledger: Ledger) -> int:
     return sum(account.read.documents for account in ledger.accounts.values())
 
 
-def noted(ledgers: Sequence[Ledger], note: str) -> int:
-    return sum(ledger.notes[note] for ledger in ledgers)
+def tokens_in(ledgers: Sequence[Ledger]) -> int:
+    return sum(ledger.facts(TokenCounts).tokens for ledger in ledgers)
 
 
 def of_split(ledgers: Sequence[Ledger], split: str) -> list[Ledger]:
@@ -150,7 +150,43 @@ def written(project: Project, ledger: Ledger, suffix: str = "") -> Path:
     return project.paths.root / name
 
 
-def nvidia_name(dataset: str, shard: str) -> str:
-    """NVIDIA's scripts know two splits, by `training` and `test` in the name, so both held-out splits have `test`."""
-    split = {"train": "training", "valid": "valid_test", "test": "test"}[split_of(shard)]
-    return f"{dataset}_{split}_{number_of(shard)}"
+class Spelling:
+    """A trainer's names for the splits and the shards."""
+
+    def __init__(self, train: str, valid: str, test: str, digits: int = 1) -> None:
+        self._words = dict(zip(SPLITS, (train, valid, test), strict=True))
+        self._digits = digits
+
+    @property
+    def pattern(self) -> str:
+        """Matches the shards' names."""
+        return rf"(?:{'|'.join(self._words.values())})_\d+"
+
+    def word(self, split: str) -> str:
+        return self._words[split]
+
+    def split(self, word: str) -> str:
+        return next(split for split, known in self._words.items() if known == word)
+
+    def name(self, shard: str) -> str:
+        return f"{self.word(split_of(shard))}_{number_of(shard):0{self._digits}}"
+
+    def shard(self, name: str) -> str:
+        return shard_name(self.split(split_of(name)), number_of(name))
+
+
+#: NVIDIA's scripts know two splits, by `training` and `test` in the name, so both held-out splits have `test`.
+NVIDIA = Spelling("training", "valid_test", "test")
+
+
+class SpeltOutput(ShardOutput[Options]):
+    """Its files, and so its rule's wildcard `name`, spell a shard as the trainer does."""
+
+    @abstractmethod
+    def spelling(self, project: Project) -> Spelling: ...
+
+    def rule_wildcards(self, project: Project, job: JobId) -> dict[str, str]:
+        return {"name": self.spelling(project).name(*job.names)}
+
+    def job_of(self, project: Project, wildcards: Mapping[str, str]) -> JobId:
+        return JobId(self.name, (self.spelling(project).shard(wildcards["name"]),))

@@ -7,14 +7,19 @@ from typing import Any
 from corpusmill.config.outputs import Jsonl, Text
 from corpusmill.jobs.ledger import Ledger
 from corpusmill.jobs.project import Project
-from corpusmill.stages.outputs.base import OutputStage, ShardOutput, noted, nvidia_name, written
+from corpusmill.outputs.facts import TextFacts
+from corpusmill.stages.outputs.base import (
+    NVIDIA,
+    OutputStage,
+    ShardOutput,
+    Spelling,
+    SpeltOutput,
+    written,
+)
 
 
 class JsonlStage(ShardOutput[Jsonl]):
     name = output = "jsonl"
-
-    def fixed_names(self, project: Project) -> Sequence[str]:
-        return ["jsonl/{shard}.jsonl"]
 
     def verify(self, project: Project, ledger: Ledger) -> None:
         from corpusmill.outputs.jsonl import check_documents
@@ -27,25 +32,29 @@ class JsonlStage(ShardOutput[Jsonl]):
         return super().figures(project, ledgers) | {"usage": [f"datasets.load_dataset('json', data_files={files!r})"]}
 
 
-class TextStage(ShardOutput[Text]):
+class TextStage(SpeltOutput[Text]):
     name = output = "text"
     indifferent_to = ("joined",)
     mb_per_minute = 200
 
+    def spelling(self, project: Project) -> Spelling:
+        return NVIDIA if self.options(project).names == "nvidia" else Spelling("train", "valid", "test", digits=5)
+
     def file(self, project: Project, shard: str) -> Path:
-        options = self.options(project)
-        name = nvidia_name(options.dataset, shard) if options.names == "nvidia" else shard
-        return project.paths.deliverable("text", f"{name}.txt")
+        return project.paths.deliverable(
+            "text", f"{self.options(project).prefix}{self.spelling(project).name(shard)}.txt"
+        )
 
     def verify(self, project: Project, ledger: Ledger) -> None:
         from corpusmill.outputs.lines import check_lines
 
         (account,) = ledger.accounts.values()
         documents = account.kept.documents
-        check_lines(written(project, ledger), ledger.notes["sentences"] + documents, documents)
+        check_lines(written(project, ledger), ledger.facts(TextFacts).sentences + documents, documents)
 
     def figures(self, project: Project, ledgers: Sequence[Ledger]) -> dict[str, Any]:
-        return super().figures(project, ledgers) | {"sentences": noted(ledgers, "sentences")}
+        sentences = sum(ledger.facts(TextFacts).sentences for ledger in ledgers)
+        return super().figures(project, ledgers) | {"sentences": sentences}
 
 
 STAGES: list[OutputStage[Any]] = [JsonlStage(), TextStage()]

@@ -2,27 +2,37 @@
 
 import json
 import shlex
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from corpusmill.base.paths import JobId
 from corpusmill.base.units import MB
 from corpusmill.config.outputs import Bert, Electra
-from corpusmill.corpus.shards import SPLITS, number_of, split_of
-from corpusmill.jobs.job import buffer_mb
+from corpusmill.corpus.shards import SPLITS, number_of, shard_name, split_of
 from corpusmill.jobs.ledger import Ledger
 from corpusmill.jobs.project import Project
+from corpusmill.jobs.stage import MeasuringStage
+from corpusmill.outputs.facts import ExampleFacts, ExampleFigures
 from corpusmill.stages import tokenizer
-from corpusmill.stages.outputs.base import Options, OutputStage, SplitOutput, TokenOutput, noted, nvidia_name, of_split
+from corpusmill.stages.outputs.base import (
+    NVIDIA,
+    Options,
+    OutputStage,
+    Spelling,
+    SpeltOutput,
+    SplitOutput,
+    TokenOutput,
+    of_split,
+    tokens_in,
+)
 
 #: Copies of one repeated document, or documents without tokens, can leave a shard this small with a single one.
 _FEW_DOCUMENTS = 4
+_ELECTRA = Spelling("pretrain", "valid", "test")
 
 
 class _ExampleOutput(TokenOutput[Options]):
-    """Its ledgers note under `lengths`, for each sequence length, the `file` and the figures of its `Layout`."""
-
     def passes(self, project: Project) -> int:
         return 1
 
@@ -31,32 +41,36 @@ class _ExampleOutput(TokenOutput[Options]):
 
     def memory_mb(self, project: Project, job: JobId) -> float:
         # Before masking, the examples of one pass take about as many bytes as the text.
-        sorting = min(buffer_mb(project), self.passes(project) * project.shards()[job.names[0]]["bytes"] / MB)
+        sorting = min(project.buffer_mb, self.passes(project) * project.shards()[job.names[0]].bytes / MB)
         return super().memory_mb(project, job) + 3 * sorting
 
     def verify(self, project: Project, ledger: Ledger) -> None:
         from corpusmill.outputs.containers import CONTAINERS
 
-        for notes in ledger.notes["lengths"].values():
-            CONTAINERS[self.container(project)].check(project.paths.root / notes["file"], notes["examples"])
+        for written in ledger.facts(ExampleFacts).lengths.values():
+            CONTAINERS[self.container(project)].check(project.paths.root / written.file, written.examples)
 
     def figures(self, project: Project, ledgers: Sequence[Ledger]) -> dict[str, Any]:
         """The shares are over all sequence lengths, and under `lengths` for each."""
-        lengths = list(ledgers[0].notes["lengths"])
-        by_length = {length: _example_figures(ledgers, [length]) for length in lengths}
+        lengths = list(ledgers[0].facts(ExampleFacts).lengths)
+        by_length = {str(length): _example_figures(ledgers, [length]) for length in lengths}
         return super().figures(project, ledgers) | _example_figures(ledgers, lengths) | {"lengths": by_length}
 
 
-def _example_figures(ledgers: Sequence[Ledger], lengths: Sequence[str]) -> dict[str, Any]:
-    def total(name: str, among: Sequence[Ledger] = ledgers) -> int:
-        return sum(ledger.notes["lengths"][length][name] for ledger in among for length in lengths)
+def _example_figures(ledgers: Sequence[Ledger], lengths: Sequence[int]) -> dict[str, Any]:
+    def files_of(some: Sequence[Ledger]) -> list[ExampleFigures]:
+        return [ledger.facts(ExampleFacts).lengths[length] for ledger in some for length in lengths]
 
+    files = files_of(ledgers)
+    examples = sum(file.examples for file in files)
+    by_split = {split: sum(file.examples for file in files_of(of_split(ledgers, split))) for split in SPLITS}
+    reached = sum(file.tokens_reached for file in files)
     return {
-        "examples": total("examples"),
-        "examples_by_split": {split: total("examples", of_split(ledgers, split)) for split in SPLITS},
-        "padding_share": round(total("padding") / total("positions"), 4),
-        "tokens_reached_share": round(total("tokens_reached") / (len(lengths) * noted(ledgers, "tokens")), 4),
-        "random_pair_share": round(total("random_pairs") / total("examples"), 4),
+        "examples": examples,
+        "examples_by_split": by_split,
+        "padding_share": round(sum(file.padding for file in files) / sum(file.positions for file in files), 4),
+        "tokens_reached_share": round(reached / (len(lengths) * tokens_in(ledgers)), 4),
+        "random_pair_share": round(sum(file.random_pairs for file in files) / examples, 4),
     }
 
 
@@ -67,7 +81,7 @@ class _BertJob(TokenOutput[Bert]):
         """Where to look for a second document, in this order. Training never borrows held-out text."""
         if self.options(project).examples == "packed":
             return []
-        if project.shards()[shard]["documents"] >= _FEW_DOCUMENTS:
+        if project.shards()[shard].documents >= _FEW_DOCUMENTS:
             return [shard]
         siblings = list(project.shards(split_of(shard)))
         following = siblings[(siblings.index(shard) + 1) % len(siblings)]
@@ -85,9 +99,13 @@ class _BertJob(TokenOutput[Bert]):
         return super().minutes(project, job) * (1 + options.dupe_factor * len(options.max_seq_length) / 10)
 
 
-class CountBertStage(_BertJob):
+class CountBertStage(_BertJob, MeasuringStage):
     name = "count_bert"
     indifferent_to = ("container", "dataset", "max_predictions_per_seq", "masked_lm_prob", "do_whole_word_mask")
+
+    @property
+    def switch(self) -> str:
+        return "outputs.bert.equal_shards"
 
     def is_on(self, project: Project) -> bool:
         return super().is_on(project) and self.options(project).equal_shards
@@ -96,21 +114,27 @@ class CountBertStage(_BertJob):
         return {}
 
 
-class BalanceBertStage(SplitOutput[Bert]):
+class BalanceBertStage(SplitOutput[Bert], MeasuringStage):
     name = "balance_bert"
     output = "bert"
     joins = "count_bert"
     indifferent_to = CountBertStage.indifferent_to
-    is_trivial = True
     reads_work_files = False
+
+    @property
+    def switch(self) -> str:
+        return "outputs.bert.equal_shards"
 
     def is_on(self, project: Project) -> bool:
         return CountBertStage().is_on(project)
 
 
-class BertStage(_BertJob, _ExampleOutput[Bert]):
+class BertStage(_BertJob, _ExampleOutput[Bert], SpeltOutput[Bert]):
     name = "bert"
     libraries = ("h5py", "pyarrow")
+
+    def spelling(self, project: Project) -> Spelling:
+        return NVIDIA
 
     def passes(self, project: Project) -> int:
         return 2 * self.options(project).dupe_factor
@@ -124,7 +148,7 @@ class BertStage(_BertJob, _ExampleOutput[Bert]):
 
     def file(self, project: Project, shard: str, length: int) -> Path:
         options = self.options(project)
-        name = f"{nvidia_name(options.dataset, shard)}.{options.container}"
+        name = f"{options.dataset}_{NVIDIA.name(shard)}.{options.container}"
         return project.paths.deliverable("bert", f"seq_len_{length}", name)
 
     def figures(self, project: Project, ledgers: Sequence[Ledger]) -> dict[str, Any]:
@@ -147,14 +171,22 @@ class ElectraStage(_ExampleOutput[Electra]):
     def settings(self, project: Project, job: JobId) -> Any:
         return super().settings(project, job) | {"seed": project.config.seed, "shuffle": project.config.shards.shuffle}
 
-    def file(self, project: Project, shard: str) -> Path:
+    def rule_wildcards(self, project: Project, job: JobId) -> dict[str, str]:
+        (shard,) = job.names
         split = split_of(shard)
-        folder = "pretrain_tfrecords" if split == "train" else f"{split}_tfrecords"
-        name = f"pretrain_data.tfrecord-{number_of(shard)}-of-{len(project.shards(split))}"
-        return project.paths.deliverable("electra", folder, name)
+        return {"folder": _ELECTRA.word(split), "name": f"{number_of(shard)}-of-{len(project.shards(split))}"}
+
+    def job_of(self, project: Project, wildcards: Mapping[str, str]) -> JobId:
+        number, _, _ = wildcards["name"].partition("-of-")
+        return JobId(self.name, (shard_name(_ELECTRA.split(wildcards["folder"]), int(number)),))
+
+    def file(self, project: Project, job: JobId) -> Path:
+        pattern = "{folder}_tfrecords/pretrain_data.tfrecord-{name}"
+        return project.paths.deliverable("electra", pattern.format(**self.rule_wildcards(project, job)))
 
     def figures(self, project: Project, ledgers: Sequence[Ledger]) -> dict[str, Any]:
-        sizes = {"vocab_size": ledgers[0].notes["vocab_size"], "max_seq_length": self.options(project).max_seq_length}
+        vocab_size = ledgers[0].facts(ExampleFacts).vocab_size
+        sizes = {"vocab_size": vocab_size, "max_seq_length": self.options(project).max_seq_length}
         usage = shlex.join(["--data-dir", str(self.folder(project)), "--hparams", json.dumps(sizes)])
         return super().figures(project, ledgers) | {"usage": [usage]}
 
@@ -163,7 +195,6 @@ class ElectraVocabStage(OutputStage[Electra]):
     name = "electra_vocab"
     output = "electra"
     indifferent_to = tuple(Electra.model_fields)
-    is_trivial = True
     reads_work_files = False
 
     def needs(self, project: Project, job: JobId) -> Sequence[JobId]:

@@ -2,21 +2,29 @@
 
 import json
 import shlex
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from corpusmill.base.errors import UserError
+from corpusmill.base.paths import JobId
 from corpusmill.config.outputs import UINT16_IDS, Llmc, Nanogpt, Nanotron
-from corpusmill.corpus.shards import number_of, split_of
+from corpusmill.corpus.shards import split_of
 from corpusmill.jobs.ledger import Ledger
 from corpusmill.jobs.project import Project
-from corpusmill.stages.outputs.base import OutputStage, SplitOutput, TokenOutput, documents_in, written
+from corpusmill.outputs.facts import TokenFileFacts
+from corpusmill.stages.outputs.base import (
+    OutputStage,
+    Spelling,
+    SpeltOutput,
+    SplitOutput,
+    TokenOutput,
+    documents_in,
+    written,
+)
 
-
-def short_name(split: str) -> str:
-    """What nanoGPT and llm.c call a split."""
-    return "val" if split == "valid" else split
+#: As nanoGPT and llm.c name their files.
+SHORT = Spelling("train", "val", "test", digits=6)
 
 
 class NanogptStage(TokenOutput[Nanogpt]):
@@ -39,34 +47,46 @@ class JoinNanogptStage(SplitOutput[Nanogpt]):
     name = "join_nanogpt"
     output = joins = "nanogpt"
 
+    def rule_wildcards(self, project: Project, job: JobId) -> dict[str, str]:
+        return {"name": SHORT.word(*job.names)}
+
+    def job_of(self, project: Project, wildcards: Mapping[str, str]) -> JobId:
+        return JobId(self.name, (SHORT.split(wildcards["name"]),))
+
     def verify(self, project: Project, ledger: Ledger) -> None:
         import numpy as np
 
         from corpusmill.outputs.tokens import check_tokens
 
-        check_tokens(written(project, ledger), ledger.notes, [np.array([ledger.notes["tokens"] - 1])])
+        facts = ledger.facts(TokenFileFacts)
+        check_tokens(written(project, ledger), facts, [np.array([facts.tokens - 1])])
 
 
-class LlmcStage(TokenOutput[Llmc]):
+class LlmcStage(TokenOutput[Llmc], SpeltOutput[Llmc]):
     name = output = "llmc"
 
+    def spelling(self, project: Project) -> Spelling:
+        return SHORT
+
     def file(self, project: Project, shard: str) -> Path:
-        name = f"{self.options(project).dataset}_{short_name(split_of(shard))}_{number_of(shard):06}.bin"
-        return project.paths.deliverable("llmc", name)
+        return project.paths.deliverable("llmc", f"{self.options(project).dataset}_{SHORT.name(shard)}.bin")
 
     def verify(self, project: Project, ledger: Ledger) -> None:
         from corpusmill.outputs.flat import check_llmc
 
-        check_llmc(written(project, ledger), ledger.notes)
+        check_llmc(written(project, ledger), ledger.facts(TokenFileFacts))
 
     def figures(self, project: Project, ledgers: Sequence[Ledger]) -> dict[str, Any]:
         stem = self.folder(project) / self.options(project).dataset
         usage = shlex.join(["-i", f"{stem}_train_*.bin", "-j", f"{stem}_val_*.bin"])
-        return super().figures(project, ledgers) | {"dtype": ledgers[0].notes["dtype"], "usage": [usage]}
+        return super().figures(project, ledgers) | {"dtype": ledgers[0].facts(TokenFileFacts).dtype, "usage": [usage]}
 
 
 class NanotronStage(TokenOutput[Nanotron]):
     name = output = "nanotron"
+
+    def rule_wildcards(self, project: Project, job: JobId) -> dict[str, str]:
+        return {"split": split_of(*job.names), "shard": job.names[0]}
 
     def file(self, project: Project, shard: str, extension: str) -> Path:
         """Nanotron reads every `.ds` in a folder, so each split has its own."""
@@ -76,7 +96,7 @@ class NanotronStage(TokenOutput[Nanotron]):
         from corpusmill.outputs.flat import check_nanotron
 
         tokens, index = written(project, ledger, ".ds"), written(project, ledger, ".index")
-        check_nanotron(tokens, index, ledger.notes, documents_in(ledger))
+        check_nanotron(tokens, index, ledger.facts(TokenFileFacts), documents_in(ledger))
 
     def figures(self, project: Project, ledgers: Sequence[Ledger]) -> dict[str, Any]:
         usage = [
@@ -84,7 +104,7 @@ class NanotronStage(TokenOutput[Nanotron]):
             "tokenizer_name_or_path: tokenizer",
             f"dataset_folder: {json.dumps(str(self.folder(project) / 'train'))}",
         ]
-        return super().figures(project, ledgers) | {"dtype": ledgers[0].notes["dtype"], "usage": usage}
+        return super().figures(project, ledgers) | {"dtype": ledgers[0].facts(TokenFileFacts).dtype, "usage": usage}
 
 
 STAGES: list[OutputStage[Any]] = [NanogptStage(), JoinNanogptStage(), LlmcStage(), NanotronStage()]

@@ -20,6 +20,10 @@ class _Joined(OutputStage[Text]):
     output = "text"
     indifferent_to = ("names", "dataset")
 
+    @property
+    def switch(self) -> str:
+        return "outputs.text.joined"
+
     def is_on(self, project: Project) -> bool:
         return super().is_on(project) and self.options(project).joined
 

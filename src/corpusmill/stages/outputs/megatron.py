@@ -14,6 +14,7 @@ from corpusmill.corpus.shards import SPLITS
 from corpusmill.jobs.ledger import Ledger
 from corpusmill.jobs.project import Project
 from corpusmill.outputs.checks import expect
+from corpusmill.outputs.facts import TokenFileFacts
 from corpusmill.stages.outputs.base import OutputStage, SplitOutput, TokenOutput, documents_in, written
 
 
@@ -25,7 +26,8 @@ def dataset_file(project: Project, name: str, extension: str) -> Path:
 def _verify_dataset(project: Project, ledger: Ledger, documents: int) -> None:
     from corpusmill.outputs.megatron import check_dataset
 
-    check_dataset(written(project, ledger, ".bin"), written(project, ledger, ".idx"), ledger.notes, documents)
+    tokens, index = written(project, ledger, ".bin"), written(project, ledger, ".idx")
+    check_dataset(tokens, index, ledger.facts(TokenFileFacts), documents)
 
 
 class TokenizeStage(TokenOutput[Megatron]):
@@ -39,15 +41,12 @@ class TokenizeStage(TokenOutput[Megatron]):
         if self.options(project).dtype == "uint16" and vocab_size > UINT16_IDS:
             raise UserError(f"{vocab_size:,} ids do not fit uint16. Set `outputs.megatron.dtype` to `int32` or `auto`.")
 
-    def fixed_names(self, project: Project) -> Sequence[str]:
-        suffix = (project.config.outputs.megatron or Megatron.model_validate({})).suffix
-        return [f"megatron/{{shard}}{suffix}{extension}" for extension in (".bin", ".idx")]
-
     def verify(self, project: Project, ledger: Ledger) -> None:
         _verify_dataset(project, ledger, documents_in(ledger))
 
     def figures(self, project: Project, ledgers: Sequence[Ledger]) -> dict[str, Any]:
-        return super().figures(project, ledgers) | {name: ledgers[0].notes[name] for name in ("dtype", "eod_id")}
+        facts = ledgers[0].facts(TokenFileFacts)
+        return super().figures(project, ledgers) | {"dtype": facts.dtype, "eod_id": facts.eod_id}
 
 
 class MergeStage(SplitOutput[Megatron]):
@@ -56,22 +55,23 @@ class MergeStage(SplitOutput[Megatron]):
     joins = "tokenize"
     reads_work_files = False
 
+    @property
+    def switch(self) -> str:
+        return "outputs.megatron.merge"
+
     def is_on(self, project: Project) -> bool:
         return super().is_on(project) and self.options(project).merge
 
     def verify(self, project: Project, ledger: Ledger) -> None:
         shards = project.shards(JobId.parse(ledger.job).names[0])
-        _verify_dataset(project, ledger, sum(shard["documents"] for shard in shards.values()))
+        _verify_dataset(project, ledger, sum(shard.documents for shard in shards.values()))
 
 
 class DataArgsStage(OutputStage[Megatron]):
     name = "data_args"
     output = "megatron"
-    is_trivial = True
+    names_its_folder = True
     reads_work_files = False
-
-    def fixed_names(self, project: Project) -> Sequence[str]:
-        return ["megatron/data_args.json"]
 
     def needs(self, project: Project, job: JobId) -> Sequence[JobId]:
         # The names follow from the layout alone, so rebuilding a shard does not rewrite the list.

@@ -26,12 +26,12 @@ class WikiextractorStage(SplitOutput[WikiextractorLayout]):
 
     def memory_mb(self, project: Project, job: JobId) -> float:
         shards = project.shards(job.names[0]).values()
-        files = sum(shard["bytes"] for shard in shards) / MB / self.options(project).file_mb
-        files = min(files, sum(shard["documents"] for shard in shards))
-        return BASE_MB + (3 * max(shard["largest"] for shard in shards) + 2000 * files) / MB
+        files = sum(shard.bytes for shard in shards) / MB / self.options(project).file_mb
+        files = min(files, sum(shard.documents for shard in shards))
+        return BASE_MB + (3 * max(shard.largest for shard in shards) + 2000 * files) / MB
 
     def minutes(self, project: Project, job: JobId) -> float:
-        return 1 + sum(shard["bytes"] for shard in project.shards(job.names[0]).values()) / MB / 500
+        return 1 + sum(shard.bytes for shard in project.shards(job.names[0]).values()) / MB / 500
 
     def verify(self, project: Project, ledger: Ledger) -> None:
         from corpusmill.outputs.wikiextractor import check_records

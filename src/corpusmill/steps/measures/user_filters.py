@@ -1,4 +1,4 @@
-"""Users' own filter functions."""
+"""Calling users' filter functions on a batch."""
 
 import re
 import traceback
@@ -12,7 +12,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from corpusmill.base.errors import UserError
-from corpusmill.clean.importing import load_filter
+from corpusmill.steps.importing import load_filter
 from corpusmill.text.languages import LANGUAGES
 
 

@@ -1,4 +1,4 @@
-"""Dropping documents by their URL."""
+"""Matching URLs against lists of domains and URLs."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -44,7 +44,7 @@ def _covering(url: str) -> list[int]:
     return [xxh3_64_intdigest(entry.encode()) for entry in entries]
 
 
-class BlockList:
+class BlockedUrls:
     """Holds 8 bytes an entry, since public lists have millions."""
 
     def __init__(self, paths: Sequence[Path], field: str) -> None:

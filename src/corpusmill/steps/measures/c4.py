@@ -4,11 +4,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from corpusmill.clean.tokens import ABBREVIATIONS
-from corpusmill.clean.verdicts import Measurements
-from corpusmill.config.quality import C4
+from corpusmill.steps.measures.lexing import ABBREVIATIONS
 from corpusmill.text import arrays
-from corpusmill.text.arrays import Flags, Ints, matches, text_sizes, values
+from corpusmill.text.arrays import Columns, Flags, Ints, matches, text_sizes, values
 from corpusmill.text.lengths import count_words
 
 _CITATION = r"\[\d*\]|\[edit\]|\[citation needed\]"
@@ -21,14 +19,14 @@ _NO_SENTENCE = rf"""(?:\b(?:{ABBREVIATIONS}|[A-Za-z])|\.)\.[^\S\n]"""
 _LONGEST_WORD = 1000
 
 
-def remove_lines(texts: pa.Array, settings: C4) -> tuple[pa.Array, Measurements]:
+def remove_lines(texts: pa.Array, min_line_words: int, *, end_punctuation: bool) -> tuple[pa.Array, Columns]:
     """A document that will be dropped at any threshold keeps its lines, so that its sample shows why."""
     data, offsets = arrays.flat(texts)
     bounds = arrays.line_offsets(data, offsets)
     by_line = np.zeros((3, len(bounds) - 1), np.int32)
 
     def change(lines: pa.Array, chunk: slice) -> pa.Array:
-        lines, *by_line[:, chunk] = _judge(lines, settings)
+        lines, *by_line[:, chunk] = _judge(lines, min_line_words, end_punctuation)
         return lines
 
     remaining = pc.utf8_trim_whitespace(arrays.rewrite_lines(texts, bounds, change))
@@ -41,15 +39,15 @@ def remove_lines(texts: pa.Array, settings: C4) -> tuple[pa.Array, Measurements]
     return remaining, {"lorem_ipsum": lorem > 0, "curly_bracket": curly > 0, "sentences": sentences, "trimmed": trimmed}
 
 
-def _judge(lines: pa.Array, settings: C4) -> tuple[pa.Array, Flags, Flags, Ints]:
+def _judge(lines: pa.Array, min_line_words: int, end_punctuation: bool) -> tuple[pa.Array, Flags, Flags, Ints]:
     """Each line as it stays, or empty; whether it has lorem ipsum, or a curly bracket; and its sentences."""
     lines = pc.utf8_trim_whitespace(lines)
-    kept = count_words(lines) >= settings.min_line_words
+    kept = count_words(lines) >= min_line_words
     long = np.flatnonzero(text_sizes(lines) > _LONGEST_WORD)
     # Chinese runs on without spaces, so only ASCII makes an overlong word.
     kept[long] &= ~matches(lines.take(long), f"(?:^|[^!-~])[!-~]{{{_LONGEST_WORD}}}[!-~]")
     lines = pc.replace_substring_regex(lines, _CITATION, "")
-    if settings.end_punctuation:
+    if end_punctuation:
         kept &= matches(lines, _LAST_SIGN) & ~values(pc.ends_with(lines, "..."))
     lorem = kept & matches(lines, "(?i)lorem ipsum")
     kept &= ~matches(lines, "(?i)javascript")

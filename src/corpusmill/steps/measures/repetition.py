@@ -3,10 +3,10 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from corpusmill.clean.tokens import Tokens
-from corpusmill.clean.verdicts import Measurements
+from corpusmill.steps.measures.lexing import Tokens
+from corpusmill.steps.measures.words import Words
 from corpusmill.text import arrays
-from corpusmill.text.arrays import Hashes, Ints, offsets_of
+from corpusmill.text.arrays import Columns, Hashes, Ints, offsets_of
 from corpusmill.text.hashing import SpanHasher
 
 #: Holds the place of any token or line in a chunk.
@@ -46,16 +46,16 @@ def repeated_spans(tokens: Tokens, starts: Ints, ends: Ints) -> tuple[NDArray[np
     """For each text, the share of these spans that repeat an earlier one, and the characters in those."""
     spans = np.searchsorted(starts, tokens.offsets)
     repeats = _first_equal(tokens.hasher.of(starts, ends), arrays.owners(spans)) != np.arange(len(starts))
-    return share(arrays.sum_between(repeats, spans), np.diff(spans)), arrays.sum_between(
-        repeats * (ends - starts), spans
-    )
+    repeated_share = share(arrays.sum_between(repeats, spans), np.diff(spans))
+    return repeated_share, arrays.sum_between(repeats * (ends - starts), spans)
 
 
-def measure_repetition(tokens: Tokens) -> Measurements:
+def measure_repetition(words: Words) -> Columns:
+    tokens = words.tokens
     chars = np.diff(tokens.offsets)
     lines, line_chars = repeated_spans(tokens, *split_lines(tokens, 1))
     paragraphs, paragraph_chars = repeated_spans(tokens, *split_lines(tokens, 2))
-    columns: Measurements = {
+    columns: Columns = {
         "repeated_lines": np.maximum(lines, paragraphs),
         "repeated_line_chars": share(np.maximum(line_chars, paragraph_chars), chars),
     }

@@ -1,0 +1,137 @@
+# Step 7 of 8, the outputs: pretraining examples for BERT and ELECTRA. Next: report.smk.
+#
+# Only `outputs.bert.equal_shards` needs the first two rules. A shard of very few documents borrows from others.
+
+
+rule count_bert:
+    """Count the BERT examples that one shard gives."""
+    input:
+        layout=mill.work / "layout.npz",
+        shards=mill.needs("count_bert", shard=mill.work / "shard/{shard}.parquet"),
+        tokenizer=mill.results / "tokenizer/tokenizer.json",
+        fit=mill.work / "measure_tokenizer.json",
+        marker=mill.rerun_if_stale("count_bert"),
+    output:
+        mill.work / "count_bert/{shard}.json",
+    log:
+        mill.logs / "count_bert/{shard}.log",
+    conda:
+        mill.environment
+    threads: 1
+    resources:
+        mem_mb=mill.memory("count_bert"),
+        runtime=mill.minutes("count_bert"),
+    params:
+        settings=mill.settings("outputs.bert", "seed"),
+        command=mill.command("count_bert"),
+    shell:
+        mill.shell
+
+
+rule balance_bert:
+    """Settle how many examples each shard of a split gets: as many as the fullest."""
+    input:
+        layout=mill.work / "layout.npz",
+        counts=mill.needs("balance_bert", count_bert=mill.work / "count_bert/{shard}.json"),
+        marker=mill.rerun_if_stale("balance_bert"),
+    output:
+        mill.work / "balance_bert/{split}.json",
+    log:
+        mill.logs / "balance_bert/{split}.log",
+    wildcard_constraints:
+        split="train|valid|test",
+    localrule: True
+    conda:
+        mill.environment
+    threads: 1
+    resources:
+        mem_mb=mill.memory("balance_bert"),
+        runtime=mill.minutes("balance_bert"),
+    params:
+        settings=mill.settings("outputs.bert"),
+        command=mill.command("balance_bert"),
+    shell:
+        mill.shell
+
+
+rule bert:
+    """Make one shard's BERT examples at each length, such as `seq_len_128/corpus_training_0.tfrecord`."""
+    input:
+        layout=mill.work / "layout.npz",
+        shards=mill.needs("bert", shard=mill.work / "shard/{shard}.parquet"),
+        balance=mill.needs("bert", balance_bert=mill.work / "balance_bert/{split}.json"),
+        tokenizer=mill.results / "tokenizer/tokenizer.json",
+        fit=mill.work / "measure_tokenizer.json",
+        marker=mill.rerun_if_stale("bert"),
+    output:
+        expand(
+            mill.results / "bert/seq_len_{length}/{dataset}_{{name}}.{container}",
+            length=mill.options("bert").max_seq_length,
+            dataset=mill.options("bert").dataset,
+            container=mill.options("bert").container,
+        ),
+    log:
+        mill.logs / "bert/{name}.log",
+    wildcard_constraints:
+        name=mill.name_pattern("bert"),
+    conda:
+        mill.environment
+    threads: 1
+    resources:
+        mem_mb=mill.memory("bert"),
+        runtime=mill.minutes("bert"),
+    params:
+        settings=mill.settings("outputs.bert", "seed"),
+        command=mill.command("bert"),
+    shell:
+        mill.shell
+
+
+rule electra_vocab:
+    """Put the vocabulary where ELECTRA's trainer looks for it."""
+    input:
+        vocabulary=mill.results / "tokenizer/vocab.txt",
+        fit=mill.work / "measure_tokenizer.json",
+        marker=mill.rerun_if_stale("electra_vocab"),
+    output:
+        mill.results / "electra/vocab.txt",
+    log:
+        mill.logs / "electra_vocab.log",
+    localrule: True
+    conda:
+        mill.environment
+    threads: 1
+    resources:
+        mem_mb=mill.memory("electra_vocab"),
+        runtime=mill.minutes("electra_vocab"),
+    params:
+        command=mill.command("electra_vocab"),
+    shell:
+        mill.shell
+
+
+rule electra:
+    """Make one shard's ELECTRA examples."""
+    input:
+        shard=mill.shard_of("electra", mill.work / "shard/{shard}.parquet"),
+        tokenizer=mill.results / "tokenizer/tokenizer.json",
+        fit=mill.work / "measure_tokenizer.json",
+        marker=mill.rerun_if_stale("electra"),
+    output:
+        mill.results / "electra/{folder}_tfrecords/pretrain_data.tfrecord-{name}",
+    log:
+        mill.logs / "electra/{folder}/{name}.log",
+    wildcard_constraints:
+        folder="pretrain|valid|test",
+        name=r"\d+-of-\d+",
+    conda:
+        mill.environment
+    threads: 1
+    resources:
+        mem_mb=mill.memory("electra"),
+        runtime=mill.minutes("electra"),
+    params:
+        settings=mill.settings("outputs.electra", "seed", "shards.shuffle"),
+        command=mill.command("electra"),
+    shell:
+        mill.shell

@@ -1,0 +1,103 @@
+# Step 7 of 8, the outputs: token files for nanoGPT, llm.c and Nanotron. Next: report.smk.
+
+
+rule nanogpt:
+    """Tokenize one shard into its piece of nanoGPT's file."""
+    input:
+        shard=mill.work / "shard/{shard}.parquet",
+        tokenizer=mill.results / "tokenizer/tokenizer.json",
+        fit=mill.work / "measure_tokenizer.json",
+        marker=mill.rerun_if_stale("nanogpt"),
+    output:
+        mill.work / "nanogpt/{shard}.bin",
+    log:
+        mill.logs / "nanogpt/{shard}.log",
+    conda:
+        mill.environment
+    threads: 1
+    resources:
+        mem_mb=mill.memory("nanogpt"),
+        runtime=mill.minutes("nanogpt"),
+    params:
+        settings=mill.settings("outputs.nanogpt"),
+        command=mill.command("nanogpt"),
+    shell:
+        mill.shell
+
+
+rule join_nanogpt:
+    """Join one split's pieces into the single file that nanoGPT reads."""
+    input:
+        layout=mill.work / "layout.npz",
+        pieces=mill.needs("join_nanogpt", nanogpt=mill.work / "nanogpt/{shard}.bin"),
+        marker=mill.rerun_if_stale("join_nanogpt"),
+    output:
+        mill.results / "nanogpt/{name}.bin",
+    log:
+        mill.logs / "join_nanogpt/{name}.log",
+    wildcard_constraints:
+        name="train|val|test",
+    conda:
+        mill.environment
+    threads: 1
+    resources:
+        mem_mb=mill.memory("join_nanogpt"),
+        runtime=mill.minutes("join_nanogpt"),
+    params:
+        command=mill.command("join_nanogpt"),
+    shell:
+        mill.shell
+
+
+rule llmc:
+    """Tokenize one shard into a file for llm.c, such as `corpus_train_000000.bin`."""
+    input:
+        shard=mill.shard_of("llmc", mill.work / "shard/{shard}.parquet"),
+        tokenizer=mill.results / "tokenizer/tokenizer.json",
+        fit=mill.work / "measure_tokenizer.json",
+        marker=mill.rerun_if_stale("llmc"),
+    output:
+        mill.results / f"llmc/{mill.options('llmc').dataset}_{{name}}.bin",
+    log:
+        mill.logs / "llmc/{name}.log",
+    wildcard_constraints:
+        name=mill.name_pattern("llmc"),
+    conda:
+        mill.environment
+    threads: 1
+    resources:
+        mem_mb=mill.memory("llmc"),
+        runtime=mill.minutes("llmc"),
+    params:
+        settings=mill.settings("outputs.llmc"),
+        command=mill.command("llmc"),
+    shell:
+        mill.shell
+
+
+rule nanotron:
+    """Tokenize one shard into Nanotron's `.ds`, with its index and metadata."""
+    input:
+        shard=mill.work / "shard/{shard}.parquet",
+        tokenizer=mill.results / "tokenizer/tokenizer.json",
+        fit=mill.work / "measure_tokenizer.json",
+        marker=mill.rerun_if_stale("nanotron"),
+    output:
+        mill.results / "nanotron/{split}/{shard}.ds",
+        mill.results / "nanotron/{split}/{shard}.ds.index",
+        mill.results / "nanotron/{split}/{shard}.ds.metadata",
+    log:
+        mill.logs / "nanotron/{split}/{shard}.log",
+    wildcard_constraints:
+        split="train|valid|test",
+    conda:
+        mill.environment
+    threads: 1
+    resources:
+        mem_mb=mill.memory("nanotron"),
+        runtime=mill.minutes("nanotron"),
+    params:
+        settings=mill.settings("outputs.nanotron"),
+        command=mill.command("nanotron"),
+    shell:
+        mill.shell

@@ -1,0 +1,47 @@
+"""The steps of one source, with the settings that are in force for it."""
+
+from pathlib import Path
+from typing import Any, TypeVar
+
+from corpusmill.config.clean import Clean, SourceCleanSettings
+from corpusmill.steps import STEPS
+from corpusmill.steps.step import Checksum, Context, Preset, RuleSet, Step
+
+S = TypeVar("S", bound=Step[Any])
+_MAX_FILTERED = 0.5
+
+
+class Cleaning:
+    def __init__(self, name: str, shared: Clean, source: SourceCleanSettings, gpt2_file: Path) -> None:
+        settings = _resolve(shared, source)
+        self.source, self.preset = name, settings.preset
+        self.max_filtered = _MAX_FILTERED if settings.max_filtered is None else settings.max_filtered
+        context = Context(name, settings.preset, source.languages, settings, gpt2_file)
+        self._all_steps = [step(context) for step in STEPS]
+        #: Those that are on, in order.
+        self.steps = [step for step in self._all_steps if step.is_on]
+        context.needs_languages = any(step.reads_languages for step in self.steps)
+
+    def step(self, kind: type[S]) -> S:
+        return next(step for step in self._all_steps if isinstance(step, kind))
+
+    def applying_key(self, checksum: Checksum) -> dict[str, Any]:
+        """What is rewritten and what is measured."""
+        return {name: value for step in self._all_steps for name, value in step.applying_key(checksum).items()}
+
+    def judging_key(self, checksum: Checksum) -> dict[str, Any]:
+        """The thresholds."""
+        key = {name: value for step in self._all_steps for name, value in step.judging_key(checksum).items()}
+        return key | {"preset": self.preset, "max_filtered": self.max_filtered}
+
+
+def _resolve(shared: Clean, source: SourceCleanSettings) -> Clean:
+    """The source's own settings over the top-level ones, over the preset's."""
+    layers = [*shared, *(source.clean or ()), ("language_filter", source.language_filter)]
+    chosen: dict[str, Any] = {name: value for name, value in layers if value is not None}
+    turned_off = {name: None for name, value in chosen.items() if isinstance(value, RuleSet) and not value.enabled}
+    return shared.model_copy(update=_preset("none") | _preset(chosen["preset"]) | chosen | turned_off)
+
+
+def _preset(preset: Preset) -> dict[str, Any]:
+    return {name: value for step in STEPS for name, value in step.presets.get(preset, {}).items()}

@@ -1,0 +1,40 @@
+"""What `download` records. The report shows all of it."""
+
+from corpusmill.base.facts import Facts
+
+
+class Origin(Facts, kw_only=True):
+    """What a service says about the files that it listed."""
+
+    wiki: str | None = None
+    date: str | None = None
+    dump_layout: str | None = None
+    dataset: str | None = None
+    revision: str | None = None
+    commit: str | None = None
+    catalog_sha256: str | None = None
+
+
+class FetchedFile(Facts):
+    name: str
+    url: str
+    size: int
+    sha256: str
+    checked: str
+
+
+class DeadLink(Facts):
+    name: str
+    url: str
+    reason: str
+
+
+class DownloadFacts(Origin):
+    listed: int
+    fetched: int
+    failed: int
+    bytes: int
+    #: Files by what they were checked against.
+    checked: dict[str, int]
+    files: list[FetchedFile]
+    dead_links: list[DeadLink]

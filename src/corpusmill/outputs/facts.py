@@ -1,0 +1,47 @@
+"""What the outputs' stages record."""
+
+from corpusmill.base.facts import Facts
+
+
+class TokenCounts(Facts, kw_only=True):
+    tokens: int
+    vocab_size: int
+    #: Empty for a file that joins others.
+    tokens_by_source: dict[str, int] = {}  # noqa: RUF012
+
+
+class TokenFileFacts(TokenCounts):
+    dtype: str
+    eod_id: int | None
+
+
+class ExampleFigures(Facts):
+    """Of one file of BERT or ELECTRA examples."""
+
+    #: Its path under `output_dir`.
+    file: str
+    examples: int
+    positions: int
+    padding: int
+    random_pairs: int
+    tokens_reached: int
+
+
+class ExampleFacts(TokenCounts):
+    lengths: dict[int, ExampleFigures]
+
+
+class CountBertFacts(Facts):
+    #: By sequence length.
+    examples: dict[int, int]
+
+
+class BalanceBertFacts(Facts):
+    #: By shard and sequence length: the examples that it gives.
+    counts: dict[str, dict[int, int]]
+    #: By sequence length: the examples that each shard gets.
+    wanted: dict[int, int]
+
+
+class TextFacts(Facts):
+    sentences: int

@@ -1,0 +1,37 @@
+"""A shard as an output reads it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from corpusmill.corpus.accounts import Account, Tally
+from corpusmill.corpus.tables import id_words, read_batches
+from corpusmill.text.arrays import text_sizes
+
+
+@dataclass(frozen=True)
+class InputShard:
+    path: Path
+    account: Account
+
+    @property
+    def name(self) -> str:
+        return self.path.stem
+
+    def batches(self, *columns: str) -> Iterator[pa.RecordBatch]:
+        """`id`, `text` and `columns`. Pass each batch to `enter`."""
+        return read_batches(self.path, ["id", "text", *columns])
+
+    def enter(self, batch: pa.RecordBatch, **dropped: NDArray[np.bool_]) -> None:
+        """Enter a batch in the account. Each keyword is a reason, with the documents that it leaves out."""
+        kept = np.ones(len(batch), np.bool_)
+        ids, sizes = id_words(batch["id"]), text_sizes(batch["text"])
+        for reason, rows in dropped.items():
+            self.account.drop(reason, Tally.of(ids[rows], sizes[rows]))
+            kept &= ~rows
+        self.account.read += Tally.of(ids, sizes)
+        self.account.kept += Tally.of(ids[kept], sizes[kept])

@@ -1,0 +1,53 @@
+"""What `split`, `plan` and `extract` record."""
+
+from corpusmill.base.facts import Facts
+
+#: Entries of each counter or list that a ledger keeps, and that the report shows.
+IN_LEDGER, IN_REPORT = 200, 25
+
+#: Named counters, such as files by encoding.
+Counts = dict[str, dict[str, int]]
+
+
+class Findings(Facts):
+    counts: Counts
+    #: What is wrong with each file that `keep_damaged` let through.
+    damaged: dict[str, str]
+
+
+class Chunk(Facts):
+    name: str
+    digest: str
+    #: When uncompressed.
+    size: int
+
+
+class SplitFacts(Findings):
+    #: By the name of the file that they were made of.
+    chunks: dict[str, list[Chunk]]
+
+
+class PlannedFile(Facts):
+    name: str
+    size: int
+    sha256: str
+
+
+class PlanFacts(Findings):
+    #: In reading order, each with its estimated bytes when uncompressed.
+    parts: dict[str, int]
+    #: The bytes that a part's decompressor holds.
+    windows: dict[str, int]
+    files: list[PlannedFile]
+    #: Names of the files left out, with the reason.
+    skipped: dict[str, str]
+
+
+class BadPlace(Facts):
+    file: str
+    line: int
+    why: str
+
+
+class ExtractFacts(Findings):
+    bad_records: list[BadPlace]

@@ -1,0 +1,46 @@
+"""Running jobs inside this process, for `estimate`, the benchmarks and the tests."""
+
+import runpy
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import cast
+
+from corpusmill import snakefile
+from corpusmill.base.paths import JobId
+from corpusmill.jobs.job import Job
+from corpusmill.jobs.ledger import Ledger, Usage
+from corpusmill.jobs.project import Project
+from corpusmill.stages import all_stages
+
+Main = Callable[[Job], None]
+
+
+@cache
+def main_of(stage: str) -> Main:
+    script = Path(snakefile()).with_name("scripts") / all_stages()[stage].script_name
+    return cast(Main, runpy.run_path(str(script))["main"])
+
+
+class Runner:
+    """It judges nothing: a job that has a ledger counts as done."""
+
+    def __init__(self, project: Project, buffer_bytes: int | None = None) -> None:
+        #: Runs a checkpoint when its result is asked for.
+        self.project = project.with_checkpoints(self.make)
+        self._buffer_bytes = buffer_bytes
+
+    def make(self, job: JobId) -> None:
+        """Run the job after all that it needs, as far as they are not done."""
+        if not self.project.paths.ledger(job).exists():
+            for need in all_stages()[job.stage].needs(self.project, job):
+                self.make(need)
+            self.run(job)
+
+    def run(self, job: JobId, main: Main | None = None) -> Ledger:
+        """Run this job alone, by its script unless `main` stands in for that."""
+        stage, allowed_mb = all_stages()[job.stage], self.project.config.memory_mb
+        with Job(self.project, stage, *job.names, granted=Usage(requested_mb=allowed_mb)) as running:
+            running.buffer_bytes = self._buffer_bytes or running.buffer_bytes
+            (main or main_of(job.stage))(running)
+        return running.ledger

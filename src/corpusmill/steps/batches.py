@@ -1,0 +1,76 @@
+"""A batch of documents as the steps see it: while it is cleaned, and when it is judged."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from corpusmill.text.arrays import Flags, text_sizes, values
+
+if TYPE_CHECKING:
+    from corpusmill.steps.measures.words import WordMeasure
+
+
+class Draft:
+    def __init__(self, batch: pa.RecordBatch) -> None:
+        self.batch = batch
+        self._live = text_sizes(batch["dropped"]) == 0
+        #: Empty where a reader dropped the document, so that it costs the steps nothing.
+        self.texts: pa.Array = batch["text"] if self._live.all() else pc.if_else(self._live, batch["text"], "")
+        self.columns: dict[str, Any] = {}
+        self._waiting: list[WordMeasure] = []
+        self._stored: pa.Array | None = None
+
+    @property
+    def languages(self) -> NDArray[np.uint8]:
+        """Indices into `LANGUAGES`."""
+        return np.asarray(self.columns["language"])
+
+    def zeros(self, dtype: str) -> NDArray[Any]:
+        return np.zeros(len(self.batch), dtype)
+
+    def rewrite(self, texts: pa.Array) -> None:
+        self.measure_waiting()
+        self.texts, self._stored = texts, None
+
+    def measure_words(self, measure: WordMeasure) -> None:
+        """Measure the present texts. It waits for others, since cutting into words is most of the work."""
+        self._waiting.append(measure)
+
+    def measure_waiting(self) -> None:
+        if self._waiting:
+            from corpusmill.steps.measures.words import measure_words
+
+            self.columns |= measure_words(self.texts, self.languages, self._waiting)
+            self._waiting = []
+
+    def stored_texts(self) -> pa.Array:
+        """With the dropped documents as they were read."""
+        if self._stored is None:
+            self._stored = self.texts if self._live.all() else pc.if_else(self._live, self.texts, self.batch["text"])
+        return self._stored
+
+
+class Measured:
+    """The stored columns of a cleaned batch, without its text."""
+
+    def __init__(self, batch: pa.RecordBatch) -> None:
+        self.batch = batch
+
+    def __getitem__(self, column: str) -> NDArray[Any]:
+        return values(self.batch[column])
+
+    def among(self, column: str, wanted: Sequence[int]) -> Flags:
+        return np.isin(self[column], wanted)
+
+    def reasons(self, column: str) -> Iterator[tuple[str, Flags]]:
+        """Each reason in a column of them, with its rows."""
+        encoded = self.batch[column].dictionary_encode()
+        for number, reason in enumerate(encoded.dictionary.to_pylist()):
+            if reason:
+                yield reason, values(encoded.indices) == number

@@ -1,0 +1,72 @@
+"""Dropping documents by their URL."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from pydantic import Field
+
+from corpusmill.base.errors import UserError
+from corpusmill.base.settings import Section, Strings
+from corpusmill.steps.step import Checksum, Rejection, Step
+
+if TYPE_CHECKING:
+    from corpusmill.steps.batches import Measured
+    from corpusmill.steps.measures.blocklist import BlockedUrls
+
+
+class BlocklistSettings(Section):
+    url_blocklist: Strings | None = Field(
+        None, description="Files with a domain or a URL on each line. Documents from there are dropped."
+    )
+    url_field: str | None = Field(
+        None, description="The field that holds a document's URL; dots reach nested fields. Unset means `url`."
+    )
+
+
+class Blocklist(Step[BlocklistSettings]):
+    section = BlocklistSettings
+    presets = {"none": {"url_blocklist": [], "url_field": "url"}}
+    judged_columns = ("meta",)
+
+    @property
+    def is_on(self) -> bool:
+        return bool(self.files)
+
+    @property
+    def files(self) -> list[Path]:
+        return [Path(name).expanduser() for name in self.settings.url_blocklist or ()]
+
+    @cached_property
+    def _list(self) -> BlockedUrls:
+        from corpusmill.steps.measures.blocklist import BlockedUrls
+
+        return BlockedUrls(self.files, str(self.settings.url_field))
+
+    def check(self) -> None:
+        for path in self.files:
+            if not path.is_file():
+                raise UserError(
+                    f"clean.url_blocklist: {path} is not a file. Name a text file with a domain or a URL on each "
+                    "line, by its path from the working directory."
+                )
+
+    def applying_key(self, checksum: Checksum) -> dict[str, Any]:
+        return {}
+
+    def judging_key(self, checksum: Checksum) -> dict[str, Any]:
+        return super().judging_key(checksum) | {"url_blocklist": list(map(checksum, self.files))}
+
+    def rejections(self, measured: Measured) -> Iterator[Rejection]:
+        yield Rejection("blocked_url", "clean.url_blocklist", self._list.blocked(measured.batch["meta"]))
+
+    def warnings(self) -> list[str]:
+        if self._list.saw_url:
+            return []
+        return [
+            f"No document of {self.context.source!r} has a URL in the field {self.settings.url_field!r}, so the block "
+            "list dropped nothing. Name the field with `clean.url_field`."
+        ]

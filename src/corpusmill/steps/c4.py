@@ -1,0 +1,57 @@
+"""C4's rules, which also remove lines, with datatrove's defaults."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Annotated, Any
+
+from pydantic import Field
+
+from corpusmill.base.settings import Section
+from corpusmill.steps.step import Checksum, Rejection, RuleSet, Step, Switch
+
+if TYPE_CHECKING:
+    from corpusmill.steps.batches import Draft, Measured
+
+
+class C4(RuleSet):
+    end_punctuation: bool = Field(True, description="Remove lines that do not end a sentence. FineWeb turns this off.")
+    min_line_words: int = Field(3, ge=0, description="Remove lines with fewer words.")
+    min_sentences: int = Field(5, ge=1, description="Fewest sentences in the lines that remain.")
+
+
+class C4Settings(Section):
+    c4: Annotated[C4 | None, Switch] = Field(
+        None, description="C4's rules, which also remove lines: `true`, or their settings."
+    )
+
+
+class C4Rules(Step[C4Settings]):
+    section = C4Settings
+
+    @property
+    def seconds_per_mb(self) -> float:
+        return 0.3
+
+    def applying_key(self, checksum: Checksum) -> dict[str, Any]:
+        return {"c4": self.settings.c4 and self.settings.c4.values(without=["min_sentences"])}
+
+    def apply(self, draft: Draft) -> None:
+        from corpusmill.steps.measures.c4 import remove_lines
+
+        rules = self.settings.c4
+        assert rules
+        texts, columns = remove_lines(draft.texts, rules.min_line_words, end_punctuation=rules.end_punctuation)
+        draft.rewrite(texts)
+        draft.columns |= columns
+
+    def rejections(self, measured: Measured) -> Iterator[Rejection]:
+        limits = self.settings.c4
+        assert limits
+        failing = {
+            "lorem_ipsum": measured["lorem_ipsum"],
+            "curly_bracket": measured["curly_bracket"],
+            "few_sentences": measured["sentences"] < limits.min_sentences,
+        }
+        for rule, rows in failing.items():
+            yield Rejection(f"c4_{rule}", "clean.c4", rows)

@@ -1,0 +1,55 @@
+"""FineWeb's line rules, with datatrove's defaults."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Annotated, Any
+
+from pydantic import Field
+
+from corpusmill.base.settings import Section
+from corpusmill.steps.step import Checksum, Rejection, RuleSet, Step, Switch
+
+if TYPE_CHECKING:
+    from corpusmill.steps.batches import Draft, Measured
+
+
+class FineWeb(RuleSet):
+    min_punctuated_lines: float = Field(0.12, ge=0, description="Smallest share of lines that end a sentence.")
+    max_short_lines: float = Field(0.67, ge=0, description="Largest share of lines of at most 30 characters.")
+    max_repeated_line_chars: float = Field(0.01, ge=0, description="Largest share of characters in repeated lines.")
+    max_lines_per_word: float = Field(0.3, ge=0, description="Most line breaks per word.")
+
+
+class FineWebSettings(Section):
+    fineweb: Annotated[FineWeb | None, Switch] = Field(
+        None, description="FineWeb's line rules: `true`, or their thresholds."
+    )
+
+
+class FineWebRules(Step[FineWebSettings]):
+    section = FineWebSettings
+
+    @property
+    def seconds_per_mb(self) -> float:
+        return 0.3
+
+    def applying_key(self, checksum: Checksum) -> dict[str, Any]:
+        return {"fineweb": self.is_on}
+
+    def apply(self, draft: Draft) -> None:
+        from corpusmill.steps.measures.fineweb import measure_lines
+
+        draft.measure_words(measure_lines)
+
+    def rejections(self, measured: Measured) -> Iterator[Rejection]:
+        limits = self.settings.fineweb
+        assert limits
+        failing = {
+            "unpunctuated_lines": measured["punctuated_lines"] < limits.min_punctuated_lines,
+            "short_lines": measured["short_lines"] > limits.max_short_lines,
+            "repeated_lines": measured["fineweb_repeated_chars"] > limits.max_repeated_line_chars,
+            "list_like": measured["lines_per_word"] > limits.max_lines_per_word,
+        }
+        for rule, rows in failing.items():
+            yield Rejection(f"fineweb_{rule}", "clean.fineweb", rows)

@@ -1,0 +1,65 @@
+"""Gopher's quality rules (arXiv:2112.11446), with datatrove's defaults."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Annotated, Any
+
+from pydantic import Field
+
+from corpusmill.base.settings import Section
+from corpusmill.steps.step import Checksum, Rejection, RuleSet, Step, Switch
+
+if TYPE_CHECKING:
+    from corpusmill.steps.batches import Draft, Measured
+
+
+class GopherQuality(RuleSet):
+    min_words: int = Field(50, ge=0, description="Fewest words, not counting punctuation.")
+    max_words: int = Field(100_000, ge=0, description="Most words, not counting punctuation.")
+    min_word_length: float = Field(3, ge=0, description="Lowest mean word length. Not for Chinese, Japanese or Korean.")
+    max_word_length: float = Field(10, ge=0, description="Highest mean word length.")
+    max_symbols: float = Field(0.1, ge=0, description="Most `#` signs per word, and most ellipses per word.")
+    max_bullet_lines: float = Field(0.9, ge=0, description="Largest share of lines that start with a bullet.")
+    max_ellipsis_lines: float = Field(0.3, ge=0, description="Largest share of lines that end in an ellipsis.")
+    min_letter_words: float = Field(0.8, ge=0, description="Smallest share of words that hold a letter.")
+    min_stop_words: int = Field(2, ge=0, description="Fewest distinct stop words of the document's language.")
+
+
+class GopherQualitySettings(Section):
+    gopher_quality: Annotated[GopherQuality | None, Switch] = Field(
+        None, description="Gopher's quality rules: `true`, or their thresholds."
+    )
+
+
+class GopherQualityRules(Step[GopherQualitySettings]):
+    section = GopherQualitySettings
+    reads_languages = True
+
+    @property
+    def seconds_per_mb(self) -> float:
+        return 0.3
+
+    def applying_key(self, checksum: Checksum) -> dict[str, Any]:
+        return {"gopher_quality": self.is_on}
+
+    def apply(self, draft: Draft) -> None:
+        from corpusmill.steps.measures.gopher import measure_quality
+
+        draft.measure_words(measure_quality)
+
+    def rejections(self, measured: Measured) -> Iterator[Rejection]:
+        limits = self.settings.gopher_quality
+        assert limits
+        words, length = measured["gopher_words"], measured["word_length"]
+        failing = {
+            "word_count": (words < limits.min_words) | (words > limits.max_words),
+            "word_length": (length < limits.min_word_length) | (length > limits.max_word_length),
+            "symbols": measured["symbols"] > limits.max_symbols,
+            "bullet_lines": measured["bullet_lines"] > limits.max_bullet_lines,
+            "ellipsis_lines": measured["ellipsis_lines"] > limits.max_ellipsis_lines,
+            "letter_words": measured["letter_words"] < limits.min_letter_words,
+            "stop_words": measured["stop_words"] < limits.min_stop_words,
+        }
+        for rule, rows in failing.items():
+            yield Rejection(f"gopher_{rule}", "clean.gopher_quality", rows)

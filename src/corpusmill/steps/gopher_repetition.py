@@ -1,0 +1,67 @@
+"""Gopher's repetition rules: table A1 of arXiv:2112.11446, with datatrove's defaults."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Annotated, Any
+
+from pydantic import Field
+
+from corpusmill.base.settings import Section
+from corpusmill.steps.step import Checksum, Rejection, RuleSet, Step, Switch
+
+if TYPE_CHECKING:
+    from corpusmill.steps.batches import Draft, Measured
+
+
+class GopherRepetition(RuleSet):
+    max_repeated_lines: float = Field(0.3, ge=0, description="Largest share of lines, or paragraphs, that repeat.")
+    max_repeated_line_chars: float = Field(0.2, ge=0, description="Largest share of characters in those.")
+    max_top_ngram_chars: list[float] = Field(
+        [0.2, 0.18, 0.16],
+        min_length=3,
+        max_length=3,
+        description="Largest shares of characters in the commonest 2-, 3- and 4-gram.",
+    )
+    max_repeated_ngram_chars: list[float] = Field(
+        [0.15, 0.14, 0.13, 0.12, 0.11, 0.1],
+        min_length=6,
+        max_length=6,
+        description="Largest shares of characters in repeated 5- to 10-grams.",
+    )
+
+
+class GopherRepetitionSettings(Section):
+    gopher_repetition: Annotated[GopherRepetition | None, Switch] = Field(
+        None, description="Gopher's repetition rules: `true`, or their thresholds."
+    )
+
+
+class GopherRepetitionRules(Step[GopherRepetitionSettings]):
+    section = GopherRepetitionSettings
+
+    @property
+    def seconds_per_mb(self) -> float:
+        return 0.3
+
+    def applying_key(self, checksum: Checksum) -> dict[str, Any]:
+        return {"gopher_repetition": self.is_on}
+
+    def apply(self, draft: Draft) -> None:
+        from corpusmill.steps.measures.repetition import measure_repetition
+
+        draft.measure_words(measure_repetition)
+
+    def rejections(self, measured: Measured) -> Iterator[Rejection]:
+        limits = self.settings.gopher_repetition
+        assert limits
+        failing = [
+            ("repeated_lines", measured["repeated_lines"] > limits.max_repeated_lines),
+            ("repeated_lines", measured["repeated_line_chars"] > limits.max_repeated_line_chars),
+        ]
+        for size, share in enumerate(limits.max_top_ngram_chars, 2):
+            failing.append(("top_ngram", measured[f"top_ngram_{size}"] > share))
+        for size, share in enumerate(limits.max_repeated_ngram_chars, 5):
+            failing.append(("repeated_ngrams", measured[f"repeated_ngrams_{size}"] > share))
+        for rule, rows in failing:
+            yield Rejection(f"gopher_{rule}", "clean.gopher_repetition", rows)

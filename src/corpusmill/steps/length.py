@@ -1,0 +1,55 @@
+"""Dropping blank, short and long documents."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+from pydantic import Field
+
+from corpusmill.base.settings import Section
+from corpusmill.steps.step import Checksum, Rejection, Step
+
+if TYPE_CHECKING:
+    from corpusmill.steps.batches import Draft, Measured
+
+
+class LengthSettings(Section):
+    min_chars: int | None = Field(None, ge=0, description="Shorter documents are dropped. 200 in the default preset.")
+    max_chars: int | None = Field(None, ge=0, description="Longer documents are dropped. Unset or 0 means no limit.")
+    min_words: int | None = Field(
+        None, ge=0, description="Documents with fewer words are dropped. A Chinese or Japanese character is a word."
+    )
+
+
+class Length(Step[LengthSettings]):
+    """Always measured, for the report, and so that a new limit cleans nothing again."""
+
+    section = LengthSettings
+    presets = {"none": {"min_chars": 0, "max_chars": 0, "min_words": 0}, "default": {"min_chars": 200}}
+    measures_final_text = True
+
+    @property
+    def is_on(self) -> bool:
+        return True
+
+    def applying_key(self, checksum: Checksum) -> dict[str, Any]:
+        return {}
+
+    def apply(self, draft: Draft) -> None:
+        from corpusmill.text.lengths import are_blank, count_chars, count_words
+
+        texts = draft.stored_texts()
+        draft.columns["chars"] = count_chars(texts).astype("u4")
+        draft.columns["words"] = count_words(texts).astype("u4")
+        draft.columns["blank"] = are_blank(texts)
+
+    def rejections(self, measured: Measured) -> Iterator[Rejection]:
+        limits = self.settings
+        yield Rejection("empty", "", measured["blank"])
+        if limits.min_chars:
+            yield Rejection("too_short", "clean.min_chars", measured["chars"] < limits.min_chars)
+        if limits.max_chars:
+            yield Rejection("too_long", "clean.max_chars", measured["chars"] > limits.max_chars)
+        if limits.min_words:
+            yield Rejection("too_few_words", "clean.min_words", measured["words"] < limits.min_words)

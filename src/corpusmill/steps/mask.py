@@ -1,0 +1,42 @@
+"""Replacing e-mail and IP addresses."""
+
+from __future__ import annotations
+
+from collections import Counter
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+from pydantic import BeforeValidator, Field
+
+from corpusmill.base.settings import Section, as_list
+from corpusmill.steps.step import Checksum, Context, Step
+
+if TYPE_CHECKING:
+    from corpusmill.steps.batches import Draft
+
+
+Kinds = Annotated[list[Literal["email", "ip"]], BeforeValidator(as_list)]
+
+
+class MaskSettings(Section):
+    mask: Kinds | None = Field(None, description="Addresses to replace with placeholders: `email`, `ip` or both.")
+
+
+class Mask(Step[MaskSettings]):
+    section = MaskSettings
+    presets = {"none": {"mask": []}}
+
+    def __init__(self, context: Context) -> None:
+        super().__init__(context)
+        self._kinds = sorted(set(self.settings.mask or ()))
+        self._masked = Counter[str]()
+
+    def applying_key(self, checksum: Checksum) -> dict[str, Any]:
+        return {"mask": self._kinds}
+
+    def apply(self, draft: Draft) -> None:
+        from corpusmill.steps.measures.addresses import mask
+
+        draft.rewrite(mask(draft.texts, self._kinds, self._masked))
+
+    def changes(self) -> Counter[str]:
+        return self._masked

@@ -1,0 +1,52 @@
+"""Mending mojibake, line breaks and control characters."""
+
+from __future__ import annotations
+
+from collections import Counter
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Literal
+
+from pydantic import Field
+
+from corpusmill.base.settings import Section
+from corpusmill.steps.step import Checksum, Step
+
+if TYPE_CHECKING:
+    from corpusmill.steps.batches import Draft
+    from corpusmill.steps.measures.repair import Repairer
+
+
+class RepairSettings(Section):
+    repair: Literal["safe", "ftfy", "none"] | None = Field(
+        None,
+        description="`safe` (the default preset) fixes encodings, line breaks and control characters. "
+        "`ftfy` (the megatron preset) also straightens quotes, narrows wide characters and decodes HTML entities.",
+    )
+
+
+class Repair(Step[RepairSettings]):
+    section = RepairSettings
+    presets = {"none": {"repair": "none"}, "default": {"repair": "safe"}, "megatron": {"repair": "ftfy"}}
+
+    @property
+    def is_on(self) -> bool:
+        return self.settings.repair != "none"
+
+    @property
+    def seconds_per_mb(self) -> float:
+        return 10 if self.settings.repair == "ftfy" else 0
+
+    @cached_property
+    def _repairer(self) -> Repairer:
+        from corpusmill.steps.measures.repair import CONFIGS, Repairer
+
+        return Repairer(CONFIGS[str(self.settings.repair)])
+
+    def applying_key(self, checksum: Checksum) -> dict[str, Any]:
+        return {"repair": self.settings.repair}
+
+    def apply(self, draft: Draft) -> None:
+        draft.rewrite(self._repairer.repair(draft.texts))
+
+    def changes(self) -> Counter[str]:
+        return self._repairer.counts

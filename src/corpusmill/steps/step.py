@@ -1,0 +1,107 @@
+"""What a cleaning step is made of."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, Literal, NamedTuple, TypeVar, cast
+
+from pydantic import BeforeValidator, Field
+
+from corpusmill.base.settings import Section
+
+if TYPE_CHECKING:
+    from corpusmill.steps.batches import Draft, Measured
+    from corpusmill.text.arrays import Flags
+
+Preset = Literal["default", "megatron", "none"]
+Checksum = Callable[[Path], str]
+Settings = TypeVar("Settings", bound=Section)
+#: Lets a rule set be written as `true` or `false`.
+Switch = BeforeValidator(lambda value: {"enabled": value} if isinstance(value, bool) else value)
+
+
+class RuleSet(Section):
+    """Thresholds on shares. A share is one division of two counts, which every CPU rounds alike.
+
+    It is NaN, and fails nothing, where its rule does not apply to the document.
+    """
+
+    enabled: bool = Field(True, description="`false` turns these rules off.")
+
+
+class Rejection(NamedTuple):
+    reason: str
+    #: The setting that decides it.
+    setting: str
+    rows: Flags
+
+
+@dataclass
+class Context:
+    """What the steps of one source share."""
+
+    source: str
+    preset: Preset
+    languages: list[str]
+    #: The settings of all steps, as they are in force for the source.
+    settings: Section
+    #: Where `fetch_gpt2` puts that tokenizer.
+    gpt2_file: Path
+    #: Whether a step that is on reads the documents' languages.
+    needs_languages: bool = False
+
+
+class Step(Generic[Settings]):
+    """`clean` calls `apply` on the text, and `concatenate` calls `rejections` on what that stored."""
+
+    #: Its fields join the config's `clean` sections. Each defaults to `None`, which means unset.
+    section: ClassVar[type[Section]]
+    #: What each preset gives its unset fields. The other presets start from `none`.
+    presets: ClassVar[Mapping[Preset, Mapping[str, Any]]] = {}
+    #: True where `apply` has to wait until every step has rewritten the text.
+    measures_final_text: ClassVar[bool] = False
+    reads_languages: ClassVar[bool] = False
+    #: The document's own columns that `rejections` reads, such as `meta`.
+    judged_columns: ClassVar[tuple[str, ...]] = ()
+
+    def __init__(self, context: Context) -> None:
+        self.context = context
+        self.settings = cast(Settings, context.settings)
+
+    @property
+    def is_on(self) -> bool:
+        return any(getattr(self.settings, name) for name in self.section.model_fields)
+
+    @property
+    def seconds_per_mb(self) -> float:
+        """What `apply` adds to a job on a slow core."""
+        return 0
+
+    def check(self) -> None:
+        """Raise `UserError` for what can be known to fail before any job starts."""
+
+    def applying_key(self, checksum: Checksum) -> dict[str, Any]:
+        """What shapes the result of `apply`, as JSON values. When it changes, the source is cleaned again."""
+        return {type(self).__name__: True} if self.is_on else {}
+
+    def judging_key(self, checksum: Checksum) -> dict[str, Any]:
+        """The same for `rejections`."""
+        return self.settings.values(self.section)
+
+    def apply(self, draft: Draft) -> None:
+        """Rewrite the texts, or add columns of measurements."""
+
+    def rejections(self, measured: Measured) -> Iterable[Rejection]:
+        """The rows that fail each of the step's rules."""
+        return ()
+
+    def changes(self) -> Counter[str]:
+        """The documents that `apply` has changed so far, by kind of change."""
+        return Counter()
+
+    def warnings(self) -> list[str]:
+        """What to tell the user once the whole source is judged."""
+        return []

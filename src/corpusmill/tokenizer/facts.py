@@ -1,0 +1,64 @@
+"""What the tokenizer's stages record. The report shows all of it."""
+
+from corpusmill.base.facts import Facts
+
+
+class SampleFacts(Facts):
+    #: The limit that applied.
+    sample_mb: int | float
+    bytes: int
+    #: Bytes by source, and by script.
+    sources: dict[str, int]
+    scripts: dict[str, int]
+
+
+class Choice(Facts):
+    """What the tokenizer's job found out, so that no other job has to."""
+
+    family: str
+    encoder: str
+    reason: str
+    vocab_size: int
+    eod_id: int | None
+    bos_id: int | None
+    unk_id: int | None
+
+
+class TokenizerFacts(Choice):
+    eod_token: str | None
+    #: The trainer, or the name of what was loaded.
+    trained: str | None = None
+    loaded: str | None = None
+
+
+class SourceFit(Facts):
+    """How well the tokenizer suits a source."""
+
+    bytes: int
+    tokens: int
+    bytes_per_token: float
+    unknown_rate: float
+    vocabulary_use: float
+    passages: int
+    round_trip_failures: int
+    #: False where the source has only training text.
+    held_out: bool
+    example: list[str]
+
+
+class CorpusSize(Facts):
+    input_bytes: int
+    text_bytes: int
+    tokens: int
+    id_bytes: int
+    explanation: str
+
+
+class MeasureFacts(Facts):
+    family: str
+    vocab_size: int
+    eod_id: int | None
+    lossless: bool
+    bytes_per_token: float
+    sources: dict[str, SourceFit]
+    size: CorpusSize

@@ -1,0 +1,85 @@
+"""All that the workflow uses of Snakemake beyond its manual. tests/workflow/test_internals.py tries each function."""
+
+from collections.abc import Iterator
+from enum import Enum, auto
+from pathlib import Path
+from typing import Any, NamedTuple
+
+
+class Mode(Enum):
+    #: Such as `--summary`, `--dag` and `--unlock`, which only build the graph.
+    LOOK = auto()
+    DRY_RUN = auto()
+    TOUCH = auto()
+    RUN = auto()
+
+
+class RuleJob(NamedTuple):
+    #: The rule's `log`, which tells its stage under whatever name a module has given it.
+    log_pattern: str
+    wildcards: dict[str, str]
+
+
+def is_head(workflow: Any) -> bool:
+    """False in the Snakemake that runs one job or group on a cluster's node."""
+    return bool(workflow.is_main_process)
+
+
+def config_files(workflow: Any) -> list[Path]:
+    return list(map(Path, workflow.configfiles))
+
+
+def uses_conda(workflow: Any) -> bool:
+    return any(method.name == "CONDA" for method in workflow.deployment_settings.deployment_method)
+
+
+# The rest is known only once the Snakefile has been read, as it is when input functions are called.
+
+
+def mode(workflow: Any) -> Mode:
+    if workflow.executor_plugin is None:
+        return Mode.LOOK
+    return Mode.DRY_RUN if workflow.dryrun else Mode.TOUCH if workflow.touch else Mode.RUN
+
+
+def cluster(workflow: Any) -> str | None:
+    """The executor's name, unless jobs run on this machine."""
+    return None if workflow.local_exec else str(workflow.executor_plugin.name)
+
+
+def limit_memory(workflow: Any, megabytes: int) -> None:
+    """Without a global limit, local jobs start whatever they request. The user's own limit stays."""
+    if "mem_mb" not in workflow.resource_settings.resources:
+        workflow.register_resource("mem_mb", megabytes)
+
+
+def until_logs(workflow: Any) -> dict[str, str]:
+    """The rules that `--until` names, each with its `log`."""
+    rules = (rule for rule in workflow.rules if rule.name in workflow.dag_settings.until)
+    return {rule.name: _log_pattern(rule) for rule in rules}
+
+
+def has_started(workflow: Any) -> bool:
+    """Whether the graph was built, and Snakemake went on to its jobs."""
+    return workflow.scheduler is not None
+
+
+def failed_groups(workflow: Any) -> Iterator[list[RuleJob]]:
+    """Each failed job by itself, or with the members of its group, which all fail together."""
+    for failed in workflow.scheduler.failed if has_started(workflow) else ():
+        members = failed.jobs if failed.is_group() else [failed]
+        yield [RuleJob(_log_pattern(job.rule), dict(job.wildcards_dict or {})) for job in members]
+
+
+def vouching(file: Path) -> Any:
+    """An input that keeps Snakemake from comparing its job's times, inputs, params and code with the last run's.
+
+    The job still runs when it is forced, when an output is missing, and when a job before it runs.
+    """
+    from snakemake.io import ancient, checkpoint_target
+
+    return checkpoint_target(ancient(file))
+
+
+def _log_pattern(rule: Any) -> str:
+    return str(rule.log[0]) if rule.log else ""

@@ -1,0 +1,77 @@
+"""Refusing what a command line asks for and the workflow cannot do, where Snakemake would do nothing or crash."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from corpusmill.base.errors import UserError
+from corpusmill.base.paths import JobId
+from corpusmill.corpus.shards import SPLITS
+from corpusmill.jobs.project import Project
+from corpusmill.jobs.stage import Stage
+from corpusmill.stages import all_stages
+from corpusmill.workflow.freshness import Freshness
+
+#: The target that goes up to a stage which a checkpoint hides.
+_TARGETS = {
+    "extract": "extracted",
+    "clean": "cleaned",
+    "overlap": "dedup",
+    "minhash": "dedup",
+    "scatter": "gather",
+    "regroup": "shards",
+    "shard": "shards",
+}
+
+
+def stage_of(project: Project, log_pattern: str) -> Stage | None:
+    """`None` for a rule of the user's own."""
+    log = Path(log_pattern)
+    if not log.is_relative_to(project.paths.logs):
+        return None
+    return all_stages().get(log.relative_to(project.paths.logs).parts[0].removesuffix(".log"))
+
+
+def refuse_hidden_until(project: Project, freshness: Freshness, until: Mapping[str, str]) -> None:
+    """`--until` finds no job of a rule that waits behind an unfinished checkpoint, and so would do nothing."""
+    for rule, log_pattern in until.items():
+        if (stage := stage_of(project, log_pattern)) is None:
+            continue
+        if not stage.is_on(project):
+            raise UserError(off_message(stage))
+        if pending := [job for job in _checkpoints_before(project, stage) if not freshness.is_current(job)]:
+            advice = "Ask for the target `shards` first, and then repeat this command."
+            if stage.name in _TARGETS:
+                advice = f"In place of `--until {rule}`, ask for the target `{_TARGETS[stage.name]}`."
+            raise UserError(f"The jobs of `{rule}` are unknown until `{pending[0].stage}` has run. {advice}")
+
+
+def _checkpoints_before(project: Project, stage: Stage) -> list[JobId]:
+    if stage.name == "scatter" or not {"shard", "split", "bucket"}.isdisjoint(stage.wildcards):
+        return [JobId("layout")]
+    if "part" in stage.wildcards:
+        return [JobId("plan", (source,)) for source in project.config.sources]
+    return []
+
+
+def off_message(stage: Stage) -> str:
+    return f"This config has no job of `{stage.name}`. To get its files, set `{stage.switch}`."
+
+
+def refusal_of(project: Project, job: JobId, wildcards: Mapping[str, str]) -> str:
+    """Why a job that was asked for by a file's name does not exist; empty if it does."""
+    stage = all_stages()[job.stage]
+    if not stage.is_on(project):
+        return off_message(stage)
+    names = dict(zip(stage.wildcards, job.names, strict=True))
+    if "shard" in names:
+        exists = names["shard"] in project.shards()
+    elif "split" in names:
+        exists = bool(project.shards(names["split"]))
+    else:
+        return ""
+    if exists and stage.rule_wildcards(project, job) == wildcards:
+        return ""
+    counts = ", ".join(f"{len(project.shards(split)):,} {split}" for split in SPLITS)
+    return (
+        f"`{stage.name}` writes no file for {' '.join(wildcards.values())}. The shards, counted from 0, are: {counts}."
+    )

@@ -1,0 +1,45 @@
+"""Bringing the work files in line with the ledgers. Snakemake sees only whether a file is there."""
+
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from pathlib import Path
+
+from corpusmill.base.paths import JobId
+from corpusmill.jobs.ledger import Ledger
+from corpusmill.jobs.project import Project
+from corpusmill.stages import all_stages
+
+
+def free(project: Project, ledgers: Iterable[Ledger]) -> None:
+    """Delete the work files of these jobs. They are made again when another job needs them."""
+    for ledger in ledgers:
+        for name in ledger.files:
+            (project.paths.root / name).unlink(missing_ok=True)
+
+
+def update_listings(project: Project, ledgers: Mapping[JobId, Ledger]) -> None:
+    """Write those that a folder of format 1 lacks or that were lost, and remove those whose files are gone."""
+    for job, ledger in ledgers.items():
+        stage = all_stages()[job.stage]
+        if (listing := stage.listing(project, job)) is None:
+            continue
+        if not stage.has_listed_files(project, ledger):
+            listing.unlink(missing_ok=True)
+            continue
+        content = stage.listed(project, ledger).encode()
+        with suppress(FileNotFoundError):
+            if listing.read_bytes() == content:
+                continue
+        listing.parent.mkdir(parents=True, exist_ok=True)
+        listing.write_bytes(content)
+
+
+def newer_than(file: Path, project: Project, ledgers: Mapping[JobId, Ledger]) -> set[JobId]:
+    """The jobs with a later date than the file. One file tells, since a job writes them all at once."""
+    moment, newer = file.stat().st_mtime, set()
+    for job, ledger in ledgers.items():
+        if ledger.files:
+            with suppress(FileNotFoundError):
+                if (project.paths.root / min(ledger.files)).stat().st_mtime > moment:
+                    newer.add(job)
+    return newer
