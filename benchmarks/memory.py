@@ -10,7 +10,6 @@ from measure import config_for, emptied, options, print_table, report_of, run_wo
 
 from corpusmill.base.paths import Paths
 from corpusmill.jobs.history import stored_ledgers
-from corpusmill.jobs.ledger import Ledger
 
 MEMORY_MB = 500
 MOST_GROWTH = 1.25
@@ -38,11 +37,11 @@ def run(config, folder):
     """The cost, each stage's peak, and the jobs that passed their request."""
     cost = run_workflow(config | {"memory_mb": MEMORY_MB}, emptied(folder))
     paths = Paths(folder / "results")
-    usages = {str(job): Ledger.read(paths.ledger(job)).usage for job in stored_ledgers(paths)}
+    usages = {str(job): ledger.usage for job, ledger in stored_ledgers(paths).items()}
     over = [
-        f"{job} took {it['peak_mb']} MB of {it['requested_mb']}"
+        f"{job} took {it.peak_mb} MB of {it.requested_mb}"
         for job, it in usages.items()
-        if it["peak_mb"] > min(it["requested_mb"], MEMORY_MB)
+        if it.peak_mb > min(it.requested_mb, MEMORY_MB)
     ]
     return cost, report_of(folder)["stages"], over
 

@@ -73,7 +73,7 @@ def run_jobs(project, config_file, stage, *all_names):
         script = ROOT / "scripts" / f"{stage.name}.py"
         subprocess.run([sys.executable, script, config_file, *names], check=True, stdout=subprocess.DEVNULL)
         usages.append(project.ledger(stage.name, *names).usage)
-        fits &= usages[-1]["peak_mb"] <= request
+        fits &= usages[-1].peak_mb <= request
     return sum(usage.cpu_seconds for usage in usages), max((usage.peak_mb for usage in usages), default=0), fits
 
 

@@ -16,6 +16,7 @@ from corpusmill.config import Config
 from corpusmill.jobs.ledger import Ledger
 from corpusmill.tokenizer import folder as tokenizer_folder
 from corpusmill.tokenizer.encoder import open_encoder
+from corpusmill.tokenizer.facts import SampleFacts
 from corpusmill.tokenizer.setup import Setup
 
 TOKENIZERS = (GPT2, "google-bert/bert-base-uncased", "google-t5/t5-small")
@@ -63,12 +64,14 @@ def train(run, cases):
         config = config_for(path, language=None, tokenizer={"train": trainer}, memory_mb=MEMORY_MB)
         config |= {"clean": {"preset": "none"}, "dedup": {"method": "none"}}
         paths = Paths(emptied(run) / "results")
-        run_workflow(config, run, "--", paths.ledger(JobId("measure_tokenizer")).relative_to(run))
+        run_workflow(config, run, "measure_tokenizer")
         sample, training = (Ledger.read(paths.ledger(JobId(name))) for name in ("sample", "train_tokenizer"))
         usage = [job.usage for job in (sample, training)]
-        within &= all(each["peak_mb"] <= each["requested_mb"] <= MEMORY_MB for each in usage)
-        peaks = [f"{each['peak_mb']} / {each['requested_mb']}" for each in usage]
-        rows.append([trainer, path.stem, round(sample.notes["bytes"] / MB), *peaks, round(usage[1]["cpu_seconds"])])
+        within &= all(each.peak_mb <= each.requested_mb <= MEMORY_MB for each in usage)
+        peaks = [f"{each.peak_mb} / {each.requested_mb}" for each in usage]
+        rows.append(
+            [trainer, path.stem, round(sample.facts(SampleFacts).bytes / MB), *peaks, round(training.usage.cpu_seconds)]
+        )
     header = ["Trainer", "Text", "Sample MB", "`sample` peak / request", "Training peak / request", "CPU seconds"]
     print_table(header, rows)
     if not within:

@@ -95,7 +95,6 @@ rule join_corpus:
 rule wikiextractor:
     """Write one split's documents in WikiExtractor's layout, from `AA/wiki_00` on."""
     input:
-        layout=mill.work / "layout.npz",
         shards=mill.needs("wikiextractor", shard=mill.work / "shard/{shard}.parquet"),
         marker=mill.rerun_if_stale("wikiextractor"),
     output:

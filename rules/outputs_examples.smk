@@ -6,7 +6,6 @@
 rule count_bert:
     """Count the BERT examples that one shard gives."""
     input:
-        layout=mill.work / "layout.npz",
         shards=mill.needs("count_bert", shard=mill.work / "shard/{shard}.parquet"),
         tokenizer=mill.results / "tokenizer/tokenizer.json",
         fit=mill.work / "measure_tokenizer.json",
@@ -31,7 +30,6 @@ rule count_bert:
 rule balance_bert:
     """Settle how many examples each shard of a split gets: as many as the fullest."""
     input:
-        layout=mill.work / "layout.npz",
         counts=mill.needs("balance_bert", count_bert=mill.work / "count_bert/{shard}.json"),
         marker=mill.rerun_if_stale("balance_bert"),
     output:
@@ -57,7 +55,6 @@ rule balance_bert:
 rule bert:
     """Make one shard's BERT examples at each length, such as `seq_len_128/corpus_training_0.tfrecord`."""
     input:
-        layout=mill.work / "layout.npz",
         shards=mill.needs("bert", shard=mill.work / "shard/{shard}.parquet"),
         balance=mill.needs("bert", balance_bert=mill.work / "balance_bert/{split}.json"),
         tokenizer=mill.results / "tokenizer/tokenizer.json",

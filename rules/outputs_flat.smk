@@ -28,7 +28,6 @@ rule nanogpt:
 rule join_nanogpt:
     """Join one split's pieces into the single file that nanoGPT reads."""
     input:
-        layout=mill.work / "layout.npz",
         pieces=mill.needs("join_nanogpt", nanogpt=mill.work / "nanogpt/{shard}.bin"),
         marker=mill.rerun_if_stale("join_nanogpt"),
     output:

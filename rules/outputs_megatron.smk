@@ -31,7 +31,6 @@ rule tokenize:
 rule merge:
     """Join the datasets of one split."""
     input:
-        layout=mill.work / "layout.npz",
         tokens=mill.needs("merge", tokenize=rules.tokenize.output.tokens),
         offsets=mill.needs("merge", tokenize=rules.tokenize.output.offsets),
         marker=mill.rerun_if_stale("merge"),

@@ -2,6 +2,7 @@
 #
 # parts.txt and chunks.txt list files whose names follow from their content.
 
+from corpusmill.config.download import DownloadSettings
 from corpusmill.config.reading import ReadSettings
 from corpusmill.config.wiki import WikiSettings
 
@@ -24,7 +25,9 @@ rule split:
         runtime=mill.minutes("split"),
     params:
         settings=mill.settings("part_mb"),
-        source_settings=mill.source_settings("paths", "extractor", *ReadSettings.model_fields),
+        source_settings=mill.source_settings(
+            "paths", "extractor", *ReadSettings.model_fields, *DownloadSettings.model_fields
+        ),
         command=mill.command("split"),
     shell:
         mill.shell

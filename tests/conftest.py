@@ -27,3 +27,11 @@ def rerun(finished_example, tmp_path):
     yield Folder(saved, finished_example.config).copy_to(finished_example.path)
     shutil.rmtree(finished_example.path, ignore_errors=True)
     saved.rename(finished_example.path)
+
+
+@pytest.fixture(scope="session")
+def every_stage(tmp_path_factory):
+    """One run of nearly every rule, to read only."""
+    folder = Folder.with_every_stage(tmp_path_factory.mktemp("stages") / "a project")
+    folder.run()
+    return folder

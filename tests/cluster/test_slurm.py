@@ -9,13 +9,12 @@ from pathlib import Path
 import pytest
 
 from support.data import ROOT
-from support.project import Folder, wait_until, with_fault
+from support.project import CLOSING, Folder, wait_until, with_fault
 
 pytestmark = [pytest.mark.cluster, pytest.mark.xdist_group("cluster")]
 
 PROFILE = ("--profile", str(ROOT / "profiles" / "slurm"), "--slurm-init-seconds-before-status-checks", "1")
 SLURM = (*PROFILE, "--seconds-between-status-checks", "1")
-CLOSING = {"verify", "report", "report_html"}
 
 
 @pytest.fixture(scope="module")
@@ -57,8 +56,24 @@ def test_the_example_gives_the_same_bytes_as_locally(cluster, finished_example, 
     console = folder.run(*SLURM, env=cluster)
     assert folder.deliverables() == finished_example.deliverables()
     assert folder.counts() == finished_example.counts()
-    assert console.count("has been submitted with SLURM jobid") >= 25
-    assert "localrule report:" in console
+    comments = submitted(cluster, folder)
+    assert len(comments) >= 25 and not any("report" in comment for comment in comments)
+    assert len(console.splitlines()) < 70
+
+
+def test_jobs_run_in_groups_also_over_old_outputs(cluster, finished_example, tmp_path):
+    folder = finished_example.copy_to(tmp_path / "copy")
+    members = {"corpus": ("extract", "clean", "concatenate"), "outputs": ("shard", "tokenize", "jsonl")}
+    groups = [f"{rule}={group}" for group, rules in members.items() for rule in rules]
+    # A group asks for the CPUs of its widest level, and the nodes have two.
+    folder.run(*SLURM, "--groups", *groups, "--forcerun", "extract", env=cluster)
+    assert folder.deliverables() == finished_example.deliverables()
+    assert sum("corpus" in comment for comment in submitted(cluster, folder)) == 3
+    assert sum("outputs" in comment for comment in submitted(cluster, folder)) == 4
+    for source in folder.config["sources"]:
+        (part,) = folder.project.parts(source)
+        cleaned, judged = folder.project.ledger("clean", source, part), folder.project.ledger("concatenate", source)
+        assert cleaned.usage.finished <= judged.usage.finished - judged.usage.seconds + 0.02
 
 
 def test_a_job_killed_for_memory_succeeds_on_retry(cluster, finished_example, tmp_path):

@@ -1,11 +1,14 @@
 """Whole runs of the workflow in a temporary folder."""
 
+import copy
+import gzip
 import hashlib
 import json
 import os
 import shutil
 import subprocess
 import sys
+import textwrap
 import time
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -14,12 +17,25 @@ import psutil
 import yaml
 
 from corpusmill.base.paths import Paths
+from corpusmill.cli.init import initialise
 from corpusmill.config.loading import check_config
 from corpusmill.jobs.history import jobs_under
 from corpusmill.jobs.project import Project
 from support.data import ROOT
 
 MAY_DIFFER = ("work", "logs", "report.json", "report.html", "report.md")
+CLOSING = {"verify", "report", "report_html"}
+EVERY_OUTPUT = {
+    "megatron": {"merge": True},
+    "jsonl": {},
+    "text": {"joined": True, "names": "nvidia"},
+    "bert": {"equal_shards": True, "max_seq_length": [32, 64]},
+    "electra": {},
+    "nanogpt": {},
+    "llmc": {},
+    "nanotron": {},
+    "wikiextractor": {"file_mb": 0.003},
+}
 
 
 def example_config(**changes):
@@ -76,6 +92,19 @@ class Folder:
         shutil.copytree(ROOT / "example", folder.path / "example")
         return folder
 
+    @classmethod
+    def with_every_stage(cls, path):
+        """The example, with a config that needs all that can run offline on small files."""
+        folder = cls.example(path, outputs=copy.deepcopy(EVERY_OUTPUT), part_mb=0.003)
+        folder.config["tokenizer"] = {"train": "wordpiece", "vocab_size": 500}
+        folder.config["dedup"] = {"method": "near", "band_jobs": 1, "decontaminate": ["example/books/ferry.txt"]}
+        folder.config["shards"] = {"count": 2, "valid": 0.2, "test": 0}
+        pages = folder.path / "example/web/pages.jsonl"
+        pages.with_suffix(".jsonl.gz").write_bytes(gzip.compress(pages.read_bytes(), mtime=0))
+        pages.unlink()
+        del folder.config["sources"]["wiki"], folder.config["sources"]["books"]
+        return folder
+
     def copy_to(self, path):
         shutil.copytree(self.path, path)
         return Folder(path, json.loads(json.dumps(self.config)))
@@ -117,6 +146,22 @@ class Folder:
     def finished(self):
         paths = Paths(self.results)
         return {str(job): paths.ledger(job).stat().st_mtime_ns for job in jobs_under(paths.ledgers)}
+
+    def jobs(self, *stages):
+        """All finished jobs of these stages."""
+        return {job for job in self.finished() if job.split("/")[0] in stages}
+
+    def with_rules(self, text):
+        """Use a Snakefile as `corpusmill init` writes it, with these rules at its end."""
+        initialise(self.path, "simplewiki")  # The example's recipe would bring back inputs that were removed.
+        self.snakefile = self.path / "Snakefile"
+        self.snakefile.write_text(self.snakefile.read_text() + "\n\n" + textwrap.dedent(text))
+        return self
+
+    def snapshot(self):
+        """Every file of the output folder, with its size and time."""
+        files = (path for path in self.results.rglob("*") if path.is_file())
+        return {path: (path.stat().st_size, path.stat().st_mtime_ns) for path in files}
 
     def report(self):
         return json.loads((self.results / "report.json").read_text())

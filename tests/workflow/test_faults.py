@@ -15,6 +15,9 @@ from corpusmill.report.accounts import check_accounts
 from corpusmill.workflow.failures import explain
 from support.project import Folder, kill_tree, wait_until, with_fault
 
+#: Kills 20 runs in place of 4, and fills the disk at 5 points in place of 2.
+THOROUGH = bool(os.environ.get("THOROUGH"))
+
 
 def assert_same_result(folder, unbroken):
     assert folder.deliverables() == unbroken.deliverables()
@@ -22,7 +25,7 @@ def assert_same_result(folder, unbroken):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("seed", range(20))
+@pytest.mark.parametrize("seed", range(20) if THOROUGH else [1, 7, 13, 18])
 def test_sigkill_at_any_moment(finished_example, tmp_path, seed):
     # Moments are counted in finished jobs, so that they spread over the run on a machine of any speed.
     rng = random.Random(seed)
@@ -49,7 +52,7 @@ def small_disk(tmp_path):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("free_kb", [0, 60, 250, 450, 600])
+@pytest.mark.parametrize("free_kb", [0, 60, 250, 450, 600] if THOROUGH else [0, 450])
 def test_a_full_disk(finished_example, small_disk, free_kb):
     folder = Folder.example(small_disk / "project")
     command = folder.command()

@@ -2,28 +2,23 @@
 
 import os
 import shutil
+import time
 
 import pytest
 
 from support.data import ROOT
-from support.project import Folder, with_fault, write_jsonl
+from support.project import CLOSING, Folder, with_fault, write_jsonl
 
-CLOSING = {"verify", "report", "report_html"}
 SOURCES = ("wiki", "books", "web")
 NEW_TEXT = "Barley is sown in spring and ripens sooner than wheat, which suits the short summers of the north. " * 3
 
 
-def jobs(folder, *stages):
-    """All of the folder's finished jobs of these stages."""
-    return {job for job in folder.finished() if job.split("/")[0] in stages}
-
-
 def from_layout(folder):
-    return jobs(folder, "layout", "scatter", "gather", "shard", "tokenize", "jsonl", "data_args") | CLOSING
+    return folder.jobs("layout", "scatter", "gather", "shard", "tokenize", "jsonl", "data_args") | CLOSING
 
 
 def from_training(folder):
-    return jobs(folder, "train_tokenizer", "measure_tokenizer", "tokenize", "data_args") | CLOSING
+    return folder.jobs("train_tokenizer", "measure_tokenizer", "tokenize", "data_args") | CLOSING
 
 
 def from_dedup(folder):
@@ -91,7 +86,7 @@ def test_a_new_source_leaves_the_others_cleaned(rerun, tmp_path):
     write_jsonl(rerun.path / "example" / "more.jsonl", [NEW_TEXT])
     rerun.config["sources"]["more"] = {"format": "jsonl", "paths": ["example/more.jsonl"]}
     rerun.run()
-    own = {job for job in jobs(rerun, "plan", "extract", "clean", "concatenate") if job.split("/")[1] == "more"}
+    own = {job for job in rerun.jobs("plan", "extract", "clean", "concatenate") if job.split("/")[1] == "more"}
     assert len(own) == 4
     assert rerun.ran == own | from_dedup(rerun)
     assert_like_fresh(rerun, tmp_path)
@@ -111,10 +106,10 @@ def test_only_the_part_with_a_changed_file_is_read_again(tmp_path, name):
     folder = Folder.example(tmp_path / "project", part_mb=0.008)
     write_jsonl(folder.path / "example/web/b.jsonl", [f"{number} {NEW_TEXT}" for number in range(20)])
     folder.run()
-    before = jobs(folder, "extract", "clean")
+    before = folder.jobs("extract", "clean")
     write_jsonl(folder.path / "example/web" / name, [f"{NEW_TEXT} {number}" for number in range(20)])
     folder.run()
-    changed = jobs(folder, "extract", "clean") - before
+    changed = folder.jobs("extract", "clean") - before
     assert len(changed) == 2
     assert folder.ran == {"plan/web", "concatenate/web"} | changed | from_dedup(folder)
     assert_like_fresh(folder, tmp_path)
@@ -173,7 +168,7 @@ def test_freed_work_files_are_made_again_only_when_needed(rerun):
     shutil.rmtree(rerun.results / "work" / "shard")
     (rerun.results / "jsonl" / "train_00000.jsonl").unlink()
     rerun.run()
-    assert jobs(rerun, "extract") < rerun.ran
+    assert rerun.jobs("extract") < rerun.ran
     assert rerun.deliverables() == before
 
 
@@ -183,3 +178,44 @@ def test_a_failed_run_leaves_no_report_of_the_one_before(rerun):
     console = rerun.run(fails=True)
     assert "layout stopped: shards.count is 500" in console.splitlines()[-1]
     assert not (rerun.results / "report.json").exists()
+
+
+def test_a_copy_that_lost_its_times_and_its_snakemake_folder_tokenizes_nothing(rerun):
+    shutil.rmtree(rerun.path / ".snakemake")
+    # The later a file was made, the older it now looks.
+    for age, path in enumerate(sorted(rerun.snapshot(), key=os.path.getmtime), 1):
+        os.utime(path, (time.time() - 10 * age,) * 2)
+    assert "Nothing to be done" in rerun.run()
+
+
+def test_out_of_date_files_from_the_future_are_refused_and_not_overlooked(rerun):
+    for path in rerun.snapshot():
+        os.utime(path, (time.time() + 3600,) * 2)
+    assert "Nothing to be done" in rerun.run()
+    rerun.config["tokenizer"]["vocab_size"] = 500
+    assert "dated in the future" in rerun.run(fails=True).splitlines()[-1]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("damage", [os.unlink, lambda path: os.truncate(path, 10)], ids=["deleted", "cut"])
+def test_one_damaged_slice_is_made_again_when_a_shard_needs_it(rerun, damage):
+    before = rerun.deliverables()
+    (slices,) = (rerun.results / "work/scatter/web").iterdir()
+    damage(slices)
+    assert "Nothing to be done" in rerun.run()
+    for name in ("work/shard/train_00000.parquet", "jsonl/train_00000.jsonl"):
+        (rerun.results / name).unlink()
+    rerun.run()
+    assert rerun.ran & rerun.jobs("extract", "clean", "scatter") == {f"scatter/web/{slices.stem}"}
+    assert rerun.deliverables() == before
+
+
+def test_a_lost_listing_is_restored_without_a_job(rerun):
+    listings = [
+        rerun.results / "work" / name for name in ("plan/web/parts.txt", "gather.txt", "measure_tokenizer.json")
+    ]
+    contents = [listing.read_bytes() for listing in listings]
+    for listing in listings:
+        listing.unlink()
+    assert "Nothing to be done" in rerun.run()
+    assert [listing.read_bytes() for listing in listings] == contents

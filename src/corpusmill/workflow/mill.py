@@ -84,11 +84,14 @@ class Mill:
         return Session(self._project, self._workflow, self.config_variables)
 
     def _wait_for(self, checkpoint: JobId) -> None:
-        if checkpoint not in self._passed:
+        session = self._session
+        session.freshness.notice(checkpoint)
+        # `--until` works only on the jobs that Snakemake sees before it has looked at any checkpoint.
+        is_past = session.has_until and session.freshness.is_current(checkpoint)
+        if checkpoint not in self._passed and not is_past:
             wildcards = all_stages()[checkpoint.stage].rule_wildcards(self._project, checkpoint)
             getattr(self._checkpoints, checkpoint.stage).get(**wildcards)
             self._passed.add(checkpoint)
-        self._session.freshness.notice(checkpoint)
 
     def _job(self, stage: Stage, wildcards: Any) -> JobId:
         self._require_source(wildcards)

@@ -11,16 +11,22 @@ from corpusmill.jobs.stage import Stage
 from corpusmill.stages import all_stages
 from corpusmill.workflow.freshness import Freshness
 
-#: The target that goes up to a stage which a checkpoint hides.
+#: The target that goes up to a stage which a checkpoint may hide.
 _TARGETS = {
     "extract": "extracted",
     "clean": "cleaned",
+    "concatenate": "cleaned",
     "overlap": "dedup",
     "minhash": "dedup",
+    "bands": "dedup",
+    "join_source": "join_corpus",
     "scatter": "gather",
     "regroup": "shards",
     "shard": "shards",
 }
+#: They read a checkpoint's output. Snakemake makes their jobs anew even after a finished one, and `--until` then
+#: overlooks their missing files.
+_ALWAYS_HIDDEN = ("extract", "concatenate", "scatter")
 
 
 def stage_of(project: Project, log_pattern: str) -> Stage | None:
@@ -32,23 +38,24 @@ def stage_of(project: Project, log_pattern: str) -> Stage | None:
 
 
 def refuse_hidden_until(project: Project, freshness: Freshness, until: Mapping[str, str]) -> None:
-    """`--until` finds no job of a rule that waits behind an unfinished checkpoint, and so would do nothing."""
+    """`--until` would do nothing, and exit with 0, for a rule with wildcards whose jobs come from a checkpoint."""
     for rule, log_pattern in until.items():
         if (stage := stage_of(project, log_pattern)) is None:
             continue
         if not stage.is_on(project):
             raise UserError(off_message(stage))
-        if pending := [job for job in _checkpoints_before(project, stage) if not freshness.is_current(job)]:
+        checkpoints = _checkpoints_before(project, stage)
+        if stage.name in _ALWAYS_HIDDEN or not all(map(freshness.is_current, checkpoints)):
             advice = "Ask for the target `shards` first, and then repeat this command."
             if stage.name in _TARGETS:
-                advice = f"In place of `--until {rule}`, ask for the target `{_TARGETS[stage.name]}`."
-            raise UserError(f"The jobs of `{rule}` are unknown until `{pending[0].stage}` has run. {advice}")
+                advice = f"In its place, ask for the target `{_TARGETS[stage.name]}`."
+            raise UserError(f"`--until {rule}` cannot see past the checkpoint `{checkpoints[0].stage}`. {advice}")
 
 
 def _checkpoints_before(project: Project, stage: Stage) -> list[JobId]:
     if stage.name == "scatter" or not {"shard", "split", "bucket"}.isdisjoint(stage.wildcards):
         return [JobId("layout")]
-    if "part" in stage.wildcards:
+    if stage.name in _TARGETS:
         return [JobId("plan", (source,)) for source in project.config.sources]
     return []
 

@@ -54,6 +54,8 @@ class Session:
         """`config_variables` are to name the checked config, for the Snakemakes that this one starts."""
         self.project, self._workflow, self._config_variables = project, workflow, config_variables
         self.mode = internals.mode(workflow)
+        self._until = internals.until_logs(workflow)
+        self.has_until = bool(self._until)
         self._held = ExitStack()
         self._refusal = ""
         self._dated_ahead: set[JobId] = set()
@@ -72,7 +74,7 @@ class Session:
         if self.mode is Mode.RUN:
             self._held.enter_context(sole_run(project.paths, on_slurm=internals.cluster(self._workflow) == "slurm"))
         self.freshness = Freshness(project)
-        requests.refuse_hidden_until(project, self.freshness, internals.until_logs(self._workflow))
+        requests.refuse_hidden_until(project, self.freshness, self._until)
         if self.mode is Mode.RUN:
             self._prepare_folder()
             self._prepare_jobs()

@@ -1,0 +1,117 @@
+"""Each thing that `workflow/internals.py` asks of Snakemake, on a workflow of a few lines."""
+
+import json
+import os
+import subprocess
+import sys
+import time
+
+import pytest
+
+SNAKEFILE = """
+import atexit, json
+from pathlib import Path
+from corpusmill.workflow import internals
+
+seen = {"head": internals.is_head(workflow), "conda": internals.uses_conda(workflow)}
+seen["configs"] = [file.name for file in internals.config_files(workflow)]
+
+
+def look(wildcards):
+    seen.update(mode=internals.mode(workflow).name, cluster=internals.cluster(workflow))
+    seen.update(until=internals.until_logs(workflow), started_early=internals.has_started(workflow))
+    internals.limit_memory(workflow, 150)
+    return internals.vouching(Path("marker")) if config.get("vouch") else []
+
+
+def end():
+    seen.update(started=internals.has_started(workflow), failed=list(internals.failed_groups(workflow)))
+    Path("seen.json" if seen["head"] else "seen-by-job.json").write_text(json.dumps(seen))
+
+
+atexit.register(end)
+
+
+rule second:
+    input: "a.first", look
+    output: "second"
+    params: config.get("param", 0)
+    resources: mem_mb=200
+    shell: "echo {resources.mem_mb} >{output}"
+
+
+rule first:
+    output: "{name}.first"
+    log: "logs/{name}.log"
+    shell: "test {wildcards.name} = a && date +%N >{output}"
+
+
+rule spawned:
+    output: touch("spawned")
+    run: pass
+"""
+
+
+@pytest.fixture
+def snakemake(tmp_path):
+    (tmp_path / "Snakefile").write_text(SNAKEFILE)
+    (tmp_path / "marker").touch()
+
+    def run(*arguments):
+        command = [sys.executable, "-m", "snakemake", "--cores", "1", *arguments]
+        done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+        return json.loads((tmp_path / "seen.json").read_text()) | {"console": done.stdout + done.stderr}
+
+    return run
+
+
+@pytest.mark.parametrize(
+    ("options", "mode"), [(["--summary"], "LOOK"), (["--dry-run"], "DRY_RUN"), (["--touch"], "TOUCH"), ([], "RUN")]
+)
+def test_the_mode_is_known_to_input_functions(snakemake, options, mode):
+    seen = snakemake(*options)
+    assert (seen["mode"], seen["cluster"], seen["failed"]) == (mode, None, [])
+    assert (seen["started_early"], seen["started"]) == (False, mode != "LOOK")
+
+
+def test_the_command_line_is_seen(snakemake, tmp_path):
+    (tmp_path / "mine.yaml").write_text("{}")
+    plain = snakemake("--dry-run")
+    assert (plain["configs"], plain["until"], plain["conda"]) == ([], {}, False)
+    seen = snakemake("--summary", "--configfile", "mine.yaml", "--until", "first", "--sdm", "conda")
+    assert (seen["configs"], seen["until"], seen["conda"]) == (["mine.yaml"], {"first": "logs/{name}.log"}, True)
+
+
+def test_a_cluster_is_named(snakemake):
+    snakemake()
+    assert snakemake("--executor", "slurm", "--jobs", "1")["cluster"] == "slurm"
+
+
+def test_a_spawned_snakemake_is_not_the_head(snakemake, tmp_path):
+    assert snakemake("spawned")["head"]
+    assert not json.loads((tmp_path / "seen-by-job.json").read_text())["head"]
+
+
+def test_the_memory_limit_holds_unless_the_user_has_one(snakemake, tmp_path):
+    snakemake()
+    assert (tmp_path / "second").read_text() == "150\n"
+    snakemake("--force", "--resources", "mem_mb=180")
+    assert (tmp_path / "second").read_text() == "180\n"
+
+
+def test_failed_jobs_are_listed(snakemake):
+    assert snakemake("b.first")["failed"] == [[["logs/{name}.log", {"name": "b"}]]]
+
+
+def test_a_vouching_input_stops_only_the_comparison_with_the_last_run(snakemake, tmp_path):
+    def would_run(*arguments):
+        return "rule second:" in snakemake("--dry-run", *arguments)["console"]
+
+    snakemake()
+    (tmp_path / "a.first").write_text("newer")
+    os.utime(tmp_path / "second", (time.time() - 60,) * 2)
+    assert would_run()
+    assert not would_run("--config", "vouch=1", "param=1")
+    assert would_run("--config", "vouch=1", "--forcerun", "first")
+    (tmp_path / "second").unlink()
+    assert would_run("--config", "vouch=1")

@@ -1,0 +1,251 @@
+"""Folders that earlier releases built stay finished, open, and are rebuilt rightly. These tests stay for good."""
+
+import os
+import shutil
+import subprocess
+import sys
+from contextlib import chdir
+
+import pytest
+
+from corpusmill.api import Results
+from corpusmill.base.errors import UserError
+from corpusmill.base.paths import JobId
+from corpusmill.jobs.ledger import Ledger
+from corpusmill.stages import all_stages
+from corpusmill.workflow.freshness import Freshness
+from support.cli import Workspace, corpusmill
+from support.data import ROOT
+from support.http import FileServer
+from support.project import CLOSING, Folder, write_jsonl
+
+#: The first release of each format of the output folder.
+RELEASES = ["20ea501"]
+QUESTIONS = [
+    ("status",),
+    ("verify",),
+    ("inspect", "shard", "train_00000"),
+    ("inspect", "shard", "bert/seq_len_32/corpus_training_0.tfrecord"),
+    ("inspect", "token", "train_00001", "100"),
+    ("inspect", "find", "book.txt"),
+]
+BOOK = (ROOT / "example/books/dry-summer.txt").read_bytes()
+
+
+class Release:
+    def __init__(self, commit, folder):
+        archive = subprocess.run(["git", "archive", commit], cwd=ROOT, capture_output=True)
+        if archive.returncode:
+            pytest.skip(f"needs a clone with the commit {commit}")
+        subprocess.run(["tar", "-x"], input=archive.stdout, cwd=folder, check=True)
+        self.snakefile, self.environment = folder / "Snakefile", os.environ | {"PYTHONPATH": str(folder / "src")}
+
+    def build(self, folder):
+        current, folder.snakefile = folder.snakefile, self.snakefile
+        folder.run(env=self.environment)
+        folder.snakefile = current
+        assert folder.project.ledger("verify").version == 1
+
+    def answer(self, folder, *arguments):
+        command = [sys.executable, "-m", "corpusmill", *arguments, "--output-dir", "results", "--json"]
+        return subprocess.check_output(command, cwd=folder.path, env=self.environment, text=True)
+
+
+@pytest.fixture(scope="module", params=RELEASES)
+def release(request, tmp_path_factory):
+    return Release(request.param, tmp_path_factory.mktemp("release"))
+
+
+@pytest.fixture(scope="module")
+def released_folder(release, tmp_path_factory):
+    folder = Folder.with_every_stage(tmp_path_factory.mktemp("released") / "a project")
+    folder.config["clean"] |= {"mask": "email", "gopher_repetition": True, "c4": True, "max_filtered": 1}
+    with FileServer() as server:
+        server.files["/book.txt"] = BOOK
+        folder.config["sources"]["fetched"] = {"format": "text", "urls": [server.url("/book.txt")]}
+        folder.config["sources"]["wiki"] = {"format": "wikipedia", "paths": ["example/wiki"], "language": "en"}
+        release.build(folder)
+        yield folder
+
+
+@pytest.fixture(params=["as it was built", "tidied"])
+def old(request, release, released_folder, tmp_path):
+    """At the path where it was built, with its `.snakemake/`, to change freely."""
+    saved = released_folder.path.rename(tmp_path / "saved")
+    folder = Folder(saved, released_folder.config).copy_to(released_folder.path)
+    folder.is_tidied = request.param == "tidied"
+    if folder.is_tidied:
+        release.answer(folder, "tidy")
+    yield folder
+    shutil.rmtree(folder.path)
+    saved.rename(released_folder.path)
+
+
+def fresh_deliverables(folder, tmp_path):
+    fresh = Workspace(tmp_path / "fresh", folder.config)
+    shutil.copytree(folder.path / "example", fresh.path / "example")
+    return fresh.build("verify").deliverables()
+
+
+@pytest.mark.slow
+@pytest.mark.xdist_group("upgrade")
+class TestAReleasedFolder:
+    def test_is_finished(self, old):
+        before = {path: state for path, state in old.snapshot().items() if "configs" not in path.parts}
+        for arguments in (["--dry-run"], []):
+            console = old.run(*arguments)
+            assert "Nothing to be done" in console and "another version" not in console
+        del before[old.project.paths.lock]
+        assert before.items() <= old.snapshot().items()
+
+    def test_opens_through_the_api_and_every_command(self, old, release):
+        for question in QUESTIONS:
+            ours = corpusmill(old.path, *question, "--output-dir", "results", "--json").stdout
+            assert ours == release.answer(old, *question), question
+        results = Results(old.results)
+        for shard in results.shards():
+            assert len(list(shard.documents())) == len(shard.tokens()) == shard.size
+        assert [document.text for document in results.shard("train_00000").documents()] == [
+            document["text"] for document in old.documents("train_00000")
+        ]
+        assert "core-hours" in corpusmill(old.path, "estimate", "--configfile", "config.yaml").output
+        assert "stays finished" in corpusmill(old.path, "tidy", "--output-dir", "results").output
+        assert "wrote Snakefile" in corpusmill(old.path, "init", "simplewiki").output
+        command = [sys.executable, "-m", "corpusmill", "run", "--configfile", "config.yaml"]
+        assert "Nothing to be done" in subprocess.run(command, cwd=old.path, capture_output=True, text=True).stderr
+
+    def test_is_rebuilt_rightly_after_a_changed_setting(self, old, tmp_path):
+        old.config["tokenizer"]["vocab_size"] = 450
+        del old.config["outputs"]["llmc"]
+        old.run()
+        assert old.deliverables() == fresh_deliverables(old, tmp_path)
+        assert bool(old.ran & old.jobs("extract", "clean", "dedup", "shard")) == old.is_tidied
+        assert "download/fetched" not in old.ran
+
+    def test_reports_from_the_old_ledgers_what_the_release_did(self, old, tmp_path):
+        before = old.report()
+        moved = Folder(shutil.copytree(old.path, tmp_path / "moved"), old.config)
+        moved.run()
+        assert moved.ran == {"data_args"} | CLOSING
+        assert moved.deliverables() == old.deliverables()
+        for name in ("sources", "splits", "shards", "tokenizer", "dedup", "warnings", "format_version"):
+            assert moved.report()[name] == before[name]
+
+
+@pytest.mark.slow
+@pytest.mark.xdist_group("upgrade")
+def test_text_whose_encoding_a_release_guessed_is_read_again_only_with_a_change(release, tmp_path):
+    sources = {name: {"format": "lines", "paths": [f"{name}.txt"]} for name in ("legacy", "modern")}
+    config = {"sources": sources, "clean": {"preset": "none"}, "shards": {"count": 1}, "outputs": {"jsonl": {}}}
+    folder = Folder(tmp_path, config)
+    (tmp_path / "legacy.txt").write_bytes("Старая мельница стояла у реки.".encode("cp1251"))
+    (tmp_path / "modern.txt").write_text("Мельник открывал ворота.")
+    release.build(folder)
+    console = folder.run()
+    assert not folder.ran and "add `--forcerun extract` to this command" in console
+    folder.config["seed"] = 1
+    assert "another version" not in folder.run()
+    assert [job.split("/")[1] for job in folder.ran if job.startswith("extract")] == ["legacy"]
+
+
+@pytest.fixture
+def upgraded(tmp_path, monkeypatch):
+    """A finished folder, after which `clean` changed its output."""
+    workspace = Workspace.example(tmp_path / "project").build("report_html")
+    monkeypatch.setattr(type(all_stages()["clean"]), "revision", 99)
+    return workspace
+
+
+def stale_stages(workspace):
+    with chdir(workspace.path):
+        freshness = Freshness(workspace.project)
+        return {job.stage for job, current in freshness.wanted().items() if not current}, freshness.kept_outdated
+
+
+def test_an_upgrade_alone_leaves_a_folder_finished(upgraded):
+    assert stale_stages(upgraded) == (set(), ["clean"])
+
+
+def test_after_an_upgrade_a_lost_shard_or_a_move_still_costs_one_job(upgraded, tmp_path):
+    moved = upgraded.copy_to(tmp_path / "moved")
+    (moved.results / "jsonl/train_00000.jsonl").unlink()
+    assert stale_stages(moved) == ({"data_args", "jsonl", *CLOSING}, ["clean"])
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda it: it.config["tokenizer"].update(vocab_size=500),
+        lambda it: it.config["outputs"].pop("jsonl"),
+        lambda it: it.config["outputs"].update(text={}),
+    ],
+    ids=["a setting", "an output less", "an output more"],
+)
+def test_after_an_upgrade_any_change_of_config_rebuilds_what_the_upgrade_changed(upgraded, change):
+    change(upgraded)
+    stale, kept = stale_stages(upgraded)
+    assert "clean" in stale and "extract" not in stale and not kept
+
+
+def test_after_an_upgrade_a_new_input_rebuilds_what_the_upgrade_changed(upgraded):
+    write_jsonl(upgraded.path / "example/web/more.jsonl", ["More text."])
+    with chdir(upgraded.path):
+        (part,) = upgraded.project.parts("wiki")
+        assert not Freshness(upgraded.project).is_current(JobId("clean", ("wiki", part)))
+
+
+def test_a_folder_of_a_later_format_is_refused(upgraded):
+    ledger = upgraded.project.paths.ledger(JobId("dedup"))
+    ledger.write_text('{"version": 99}')
+    with pytest.raises(UserError, match="from a newer corpusmill"):
+        stale_stages(upgraded)
+
+
+NEW_STEP = """
+import numpy as np
+
+from corpusmill.base.settings import Section
+from corpusmill.steps.step import Rejection, Step
+
+
+class CommasSettings(Section):
+    max_commas: int | None = None
+
+
+class Commas(Step[CommasSettings]):
+    section = CommasSettings
+
+    def apply(self, draft):
+        draft.columns["commas"] = np.array([text.count(",") for text in draft.texts.to_pylist()], "u4")
+
+    def rejections(self, measured):
+        yield Rejection("commas", "clean.max_commas", measured["commas"] > self.settings.max_commas)
+"""
+
+
+@pytest.mark.slow
+def test_new_settings_and_a_new_step_change_nothing_until_they_are_used(rerun, tmp_path):
+    package = shutil.copytree(ROOT / "src/corpusmill", tmp_path / "src/corpusmill")
+    additions = {
+        "config/reading.py": ("class ReadSettings(Section):\n", "    new_setting: int = 3\n"),
+        "config/shards.py": ("class Shards(Section):\n", "    new_setting: int = 3\n"),
+        "config/outputs.py": ("class Megatron(Section):\n", "    new_setting: int = 3\n"),
+        "steps/__init__.py": ("    Filters,\n", "    Commas,\n"),
+    }
+    for name, (place, addition) in additions.items():
+        text = (package / name).read_text()
+        assert place in text
+        (package / name).write_text(text.replace(place, place + addition))
+    (package / "steps/commas.py").write_text(NEW_STEP)
+    listed = package / "steps/__init__.py"
+    listed.write_text("from corpusmill.steps.commas import Commas\n" + listed.read_text())
+    environment = os.environ | {"PYTHONPATH": str(package.parent)}
+    assert "Nothing to be done" in rerun.run(env=environment)
+
+    rerun.config["outputs"]["megatron"]["new_setting"] = 4
+    rerun.run(env=environment)
+    assert rerun.ran == rerun.jobs("tokenize") | CLOSING
+    rerun.config["sources"]["books"]["clean"] = {"max_commas": 1}
+    rerun.run("cleaned", env=environment)
+    ledger = Ledger.read(rerun.results / "work/ledgers/concatenate/books.json")
+    assert ledger.accounts["books"].dropped["commas"].documents == 3
