@@ -2,6 +2,7 @@
 
 import argparse
 import bz2
+import gzip
 import importlib.util
 import re
 import statistics
@@ -22,12 +23,16 @@ LEFTOVER = re.compile(r"\{\{|\}\}|\[\[|\]\]|\{\||\|\}|''|</?[a-zA-Z][^<>]*>|&#?\
 TEX = re.compile(r"\$[^$]*\\[^$]*\$")
 
 
-def our_texts(dump):
+def our_pages(dump):
     source, counts = Source(format="wikipedia", paths=[str(dump)]), defaultdict(Counter)
-    with bz2.open(dump) if dump.suffix == ".bz2" else dump.open("rb") as stream:
+    with {".bz2": bz2.open, ".gz": gzip.open}.get(dump.suffix, open)(dump, "rb") as stream:
         for record in read_pages(stream, file=dump.name, site=None, source=source, counts=counts):
             if not record.dropped:
-                yield record.text
+                yield record
+
+
+def our_texts(dump):
+    return (page.text for page in our_pages(dump))
 
 
 def their_command(dump):
@@ -44,11 +49,11 @@ def load_scorer(data):
     spec = importlib.util.spec_from_file_location("wiki_score", data.parent / "tools" / "wiki_score.py")
     module = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(module)
-    return module.score
+    return module
 
 
 def print_scores(data, extractors):
-    score, rows = load_scorer(data), []
+    score, rows = load_scorer(data).score, []
     for language, target in TARGETS.items():
         row = [language]
         for extract in extractors.values():
@@ -59,6 +64,15 @@ def print_scores(data, extractors):
             row += [f"{1 - totals['missing'] / totals['rendered']:.3f}", f"{1 - totals['wrong'] / totals['got']:.3f}"]
         rows.append([*row, target])
     print_table(["Wiki", *(f"{name} {it}" for name in extractors for it in ("recall", "precision")), "Target"], rows)
+
+
+def print_whole_wiki(data):
+    """No rule was written for this wiki, nor from its pages."""
+    folder = data / "wiki" / "whole"
+    texts = {int(page.meta["id"]): page.text for page in our_pages(folder / "ltgwiki-2017.xml.gz")}
+    missing, rendered, wrong, got = load_scorer(data).score_wiki(folder / "ltgwiki-2017.rendered.jsonl.gz", texts)
+    row = ["Latgalian", f"{rendered:,}", f"{1 - len(missing) / rendered:.3f}", f"{1 - len(wrong) / got:.3f}"]
+    print_table(["Whole wiki", "Sentences", "Recall", "Precision"], [row])
 
 
 def print_leftovers(dump, extractors):
@@ -121,6 +135,7 @@ def main():
     dump = (arguments.dump or data / "wiki" / "dumps" / "enwiki-2022.xml.bz2").resolve()
     extractors = {"corpusmill": our_texts, "WikiExtractor": lambda path: their_texts(path, folder)}
     print_scores(data, extractors)
+    print_whole_wiki(data)
     print_leftovers(dump, extractors)
     print_speed(dump, folder)
 

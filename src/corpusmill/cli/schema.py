@@ -22,7 +22,7 @@ _FIRST = ("format", "paths", "train", "load")
 _INTRODUCTION = """\
 # Configuration
 
-<!-- Written by `corpusmill schema --markdown` from the models in src/corpusmill/config/. Edit those. -->
+<!-- Written by `corpusmill schema --markdown` from the models in src/corpusmill/config/ and steps/. Edit those. -->
 
 A run reads `config/config.yaml`, or the file given with `--configfile`. The config is checked before any job starts,
 and an unknown key is an error. Only `sources` is required:

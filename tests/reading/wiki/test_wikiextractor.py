@@ -97,6 +97,7 @@ def test_a_run_writes_articles_with_their_ids(tmp_path):
     assert written == f"{opening}\nMill\n\nR&amp;D.\nMore.\n\n</doc>\n"
 
 
+@pytest.mark.readers
 @needs_program
 def test_the_program_sees_all_templates_and_every_page_is_accounted_for(tmp_path):
     pages = [page("Mill", "A {{hue}} mill & more.", ns=None), page("B", "#REDIRECT [[Mill]]", ns=None)]
@@ -111,6 +112,7 @@ def test_the_program_sees_all_templates_and_every_page_is_accounted_for(tmp_path
     ]
 
 
+@pytest.mark.readers
 @needs_program
 def test_the_text_is_the_programs_own():
     path = shared_data("wiki/dumps/zhwiki-2018.xml")
