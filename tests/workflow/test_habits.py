@@ -24,9 +24,9 @@ def printed(folder, *arguments):
     ).stdout
 
 
-def summary_of(folder):
+def summary_of(folder, column="plan"):
     rows = csv.DictReader(printed(folder, "--summary").splitlines(), dialect="excel-tab")
-    return {row["output_file"]: row["plan"] for row in rows}
+    return {row["output_file"]: row[column] for row in rows}
 
 
 def planned(console):
@@ -68,6 +68,7 @@ def test_a_dry_run_of_a_new_folder_makes_nothing(small):
 
 def test_a_dry_run_and_the_summary_foretell_a_change_and_touch_nothing(rerun):
     assert set(summary_of(rerun).values()) == {"no update"}
+    assert set(summary_of(rerun, "status").values()) == {"ok"}
     before = rerun.snapshot()
     rerun.config["tokenizer"]["vocab_size"] = 500
     console = rerun.run("--dry-run")

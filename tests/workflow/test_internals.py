@@ -21,6 +21,8 @@ def look(wildcards):
     seen.update(mode=internals.mode(workflow).name, cluster=internals.cluster(workflow))
     seen.update(until=internals.until_logs(workflow), started_early=internals.has_started(workflow))
     internals.limit_memory(workflow, 150)
+    if config.get("lift"):
+        internals.lift_default_rate_limit(workflow)
     return internals.vouching(Path("marker")) if config.get("vouch") else []
 
 
@@ -97,6 +99,15 @@ def test_the_memory_limit_holds_unless_the_user_has_one(snakemake, tmp_path):
     assert (tmp_path / "second").read_text() == "150\n"
     snakemake("--force", "--resources", "mem_mb=180")
     assert (tmp_path / "second").read_text() == "180\n"
+
+
+def test_the_default_rate_limit_is_lifted_and_another_stays(snakemake):
+    def is_limited(*arguments):
+        return "Submitting maximum" in snakemake("--verbose", "--force", *arguments)["console"]
+
+    assert is_limited()
+    assert not is_limited("--config", "lift=1")
+    assert is_limited("--config", "lift=1", "--max-jobs-per-timespan", "5/1s")
 
 
 def test_failed_jobs_are_listed(snakemake):

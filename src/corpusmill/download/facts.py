@@ -3,7 +3,7 @@
 from corpusmill.base.facts import Facts
 
 
-class Origin(Facts, kw_only=True):
+class Provenance(Facts, kw_only=True):
     """What a service says about the files that it listed."""
 
     wiki: str | None = None
@@ -29,7 +29,7 @@ class DeadLink(Facts):
     reason: str
 
 
-class DownloadFacts(Origin):
+class DownloadFacts(Provenance):
     listed: int
     fetched: int
     failed: int

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from corpusmill.download.facts import Origin
+from corpusmill.download.facts import Provenance
 
 CHUNK_BYTES = 1 << 20
 
@@ -40,7 +40,7 @@ class Listing:
 
     remotes: list[Remote]
     #: For the report: the dump's date, the commit.
-    origin: Origin = field(default_factory=Origin)
+    origin: Provenance = field(default_factory=Provenance)
     #: Sent with each request.
     headers: dict[str, str] = field(default_factory=dict, repr=False)
     warnings: list[str] = field(default_factory=list)

@@ -5,6 +5,8 @@ from enum import Enum, auto
 from pathlib import Path
 from typing import Any, NamedTuple
 
+_DEFAULT_JOBS_AND_SECONDS = (100, 1)
+
 
 class Mode(Enum):
     #: Such as `--summary`, `--dag` and `--unlock`, which only build the graph.
@@ -51,6 +53,16 @@ def limit_memory(workflow: Any, megabytes: int) -> None:
     """Without a global limit, local jobs start whatever they request. The user's own limit stays."""
     if "mem_mb" not in workflow.resource_settings.resources:
         workflow.register_resource("mem_mb", megabytes)
+
+
+def lift_default_rate_limit(workflow: Any) -> None:
+    """Under a rate limit, each job that has ended wakes the scheduler once a second for the rest of the run.
+
+    Every waking measures the inputs of all ready jobs, so a few hundred jobs keep a core busy. Another limit stays.
+    """
+    limit = workflow.scheduling_settings.max_jobs_per_timespan
+    if limit and (limit.max_jobs, limit.timespan) == _DEFAULT_JOBS_AND_SECONDS:
+        workflow.scheduling_settings.max_jobs_per_timespan = None
 
 
 def until_logs(workflow: Any) -> dict[str, str]:

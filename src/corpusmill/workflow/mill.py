@@ -183,10 +183,10 @@ class Mill:
                 return []
             session, job = self._session, self._job(stage, wildcards)
             if session.mode is Mode.TOUCH:
-                return internals.vouching(session.marker)
+                return internals.vouching(session.last_marker)
             if refusal := requests.refusal_of(self._waiting, job, dict(wildcards.items())):
                 session.refuse(refusal)
-            return internals.vouching(session.marker) if session.is_current(job) else str(session.marker)
+            return internals.vouching(session.last_marker) if session.is_current(job) else str(session.marker)
 
         return marker
 

@@ -49,6 +49,8 @@ class Session:
     freshness: Freshness
     #: A file that is newer than every output.
     marker: Path
+    #: What current jobs name in its place: the last run's marker, so that `--summary` sees the inputs that they had.
+    last_marker: Path
 
     def __init__(self, project: Project, workflow: Any, config_variables: list[str]) -> None:
         """`config_variables` are to name the checked config, for the Snakemakes that this one starts."""
@@ -80,6 +82,7 @@ class Session:
             self._prepare_jobs()
         else:
             self._prepare_preview()
+        self.last_marker = project.paths.marker if project.paths.marker.exists() else self.marker
 
     def _write_marker(self, path: Path) -> None:
         """Snakemake overlooks a newer small file that has its old checksum, so each has a token of its own."""
@@ -103,6 +106,7 @@ class Session:
             os.environ[variable] = str(self.project.frozen_path.absolute())
         versions = {name: version_of(name) for stage in all_stages().values() for name in stage.libraries}
         os.environ[RUN_VERSIONS] = orjson.dumps(versions).decode()
+        internals.lift_default_rate_limit(self._workflow)
         if internals.cluster(self._workflow) is None:  # On a cluster, a limit would cap the requests.
             internals.limit_memory(self._workflow, max(1, int(_USABLE_MEMORY_SHARE * available_mb())))
 

@@ -8,7 +8,7 @@ from corpusmill.base.addresses import shown
 from corpusmill.base.errors import UserError
 from corpusmill.config import Source
 from corpusmill.config.download import GutenbergQuery
-from corpusmill.download.facts import Origin
+from corpusmill.download.facts import Provenance
 from corpusmill.download.fetcher import Fetcher
 from corpusmill.download.remote import Listing, Remote
 
@@ -37,7 +37,7 @@ def list_files(source: Source, query: GutenbergQuery, fetcher: Fetcher) -> Listi
         )
     listing = Listing(
         [_book(mirror, number, books[number]) for number in sorted(books)[: query.count]],
-        Origin(catalog_sha256=catalog.payload.sha256),
+        Provenance(catalog_sha256=catalog.payload.sha256),
     )
     if query.count and len(books) < query.count:
         listing.warnings.append(f"Only {len(books):,} books match `gutenberg`, not the {query.count:,} asked for.")

@@ -15,7 +15,7 @@ from corpusmill.base.errors import UserError
 from corpusmill.config import Source
 from corpusmill.config.download import HubDataset
 from corpusmill.download.cache import pinned
-from corpusmill.download.facts import Origin
+from corpusmill.download.facts import Provenance
 from corpusmill.download.fetcher import Fetcher
 from corpusmill.download.remote import Checksum, Failure, Listing, Remote, Unreachable
 from corpusmill.download.web import refusal, root_cause, user_agent
@@ -64,7 +64,7 @@ def list_files(source: Source, hub: HubDataset, fetcher: Fetcher) -> Listing:
     token = huggingface_hub.get_token()
     return Listing(
         remotes,
-        Origin(dataset=hub.dataset, revision=hub.revision, commit=commit),
+        Provenance(dataset=hub.dataset, revision=hub.revision, commit=commit),
         headers={"Authorization": f"Bearer {token}"} if token else {},
         advice="HTTP 401 and 403 mean a private or gated dataset: accept its terms and set HF_TOKEN.",
     )

@@ -9,7 +9,7 @@ from corpusmill.base.addresses import shown
 from corpusmill.base.errors import UserError
 from corpusmill.config import Source
 from corpusmill.download.cache import pinned
-from corpusmill.download.facts import Origin
+from corpusmill.download.facts import Provenance
 from corpusmill.download.fetcher import Fetcher
 from corpusmill.download.remote import Checksum, Listing, Remote
 
@@ -27,7 +27,7 @@ def list_files(source: Source, fetcher: Fetcher) -> Listing:
         Remote(name, site.folder(date) + name, name, files[name].get("size"), _checksum(files[name]))
         for name in sorted(files, key=_first_page)
     ]
-    listing = Listing(remotes, Origin(wiki=source.wiki, date=date, dump_layout=source.dump_layout))
+    listing = Listing(remotes, Provenance(wiki=source.wiki, date=date, dump_layout=source.dump_layout))
     if not all(remote.checksum for remote in remotes):
         listing.warnings.append(f"The {source.wiki} dump of {date} had no checksums yet. Only its sizes were checked.")
     if source.date == "latest":
