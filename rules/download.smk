@@ -25,7 +25,7 @@ rule download:
         source_settings=mill.source_settings("format", "language", *DownloadSettings.model_fields),
         command=mill.command("download"),
     shell:
-        "exec 3>&2; CORPUSMILL_CONSOLE_FD=3 " + mill.shell
+        mill.shell_with_console
 
 
 rule downloads:

@@ -20,6 +20,7 @@ seen["configs"] = [file.name for file in internals.config_files(workflow)]
 def look(wildcards):
     seen.update(mode=internals.mode(workflow).name, cluster=internals.cluster(workflow))
     seen.update(until=internals.until_logs(workflow), started_early=internals.has_started(workflow))
+    seen.update(assigned=sorted(internals.assigned_outputs(workflow)))
     internals.limit_memory(workflow, 150)
     if config.get("lift"):
         internals.lift_default_rate_limit(workflow)
@@ -92,6 +93,11 @@ def test_a_cluster_is_named(snakemake):
 def test_a_spawned_snakemake_is_not_the_head(snakemake, tmp_path):
     assert snakemake("spawned")["head"]
     assert not json.loads((tmp_path / "seen-by-job.json").read_text())["head"]
+
+
+def test_a_node_knows_the_outputs_of_its_jobs(snakemake):
+    assert snakemake("--dry-run")["assigned"] == []
+    assert snakemake("--dry-run", "--target-jobs", "first:name=a", "second:")["assigned"] == ["a.first", "second"]
 
 
 def test_the_memory_limit_holds_unless_the_user_has_one(snakemake, tmp_path):

@@ -49,6 +49,15 @@ def cluster(workflow: Any) -> str | None:
     return None if workflow.local_exec else str(workflow.executor_plugin.name)
 
 
+def assigned_outputs(workflow: Any) -> set[str]:
+    """On a node, the outputs of the job or group that it is to run."""
+    return {
+        str(file.apply_wildcards(job.wildcards_dict))
+        for job in workflow.dag_settings.target_jobs
+        for file in workflow.get_rule(job.rulename).output
+    }
+
+
 def limit_memory(workflow: Any, megabytes: int) -> None:
     """Without a global limit, local jobs start whatever they request. The user's own limit stays."""
     if "mem_mb" not in workflow.resource_settings.resources:

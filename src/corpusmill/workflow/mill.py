@@ -15,6 +15,7 @@ from typing import Any
 from corpusmill.base.paths import JobId
 from corpusmill.config.loading import check_config, refuse_repeated_keys
 from corpusmill.config.public import named_settings, public_settings
+from corpusmill.download.progress import CONSOLE_VARIABLE
 from corpusmill.jobs.project import Project
 from corpusmill.jobs.stage import Stage
 from corpusmill.stages import all_stages
@@ -64,6 +65,8 @@ class Mill:
 
     #: `command` is not called again for a retry, so the requests are added here.
     shell = "{params.command} --mem-mb={resources.mem_mb} --minutes={resources.runtime} >{log:q} 2>&1"
+    #: For a job that shows its progress.
+    shell_with_console = f"exec 3>&2; {CONSOLE_VARIABLE}=3 {shell}"
 
     def __init__(self, project: Project, workflow: Any, rules: Any, checkpoints: Any, home: Path) -> None:
         self.config, paths = project.config, project.paths
@@ -146,10 +149,14 @@ class Mill:
                 raise
             texts = list(map(str, patterns())) if found else []
             names = [text.format_map(values) for values in found for text in texts]
-            # A node has to order the jobs of its group, whose files are missing, but not to build the whole graph.
-            return names if self._is_head else [name for name in names if not Path(name).exists()]
+            # A node has to order the jobs of its group, but not to build the whole graph.
+            return names if self._is_head else [name for name in names if name in self._assigned_outputs]
 
         return files
+
+    @cached_property
+    def _assigned_outputs(self) -> set[str]:
+        return internals.assigned_outputs(self._workflow)
 
     def shard_of(self, name: str, pattern: Path) -> Function:
         """For a rule that spells its shard as a trainer does."""
@@ -179,8 +186,8 @@ class Mill:
         stage = all_stages()[name]
 
         def marker(wildcards: Any) -> Any:
-            if not self._is_head:
-                return []
+            if not self._is_head:  # Its own jobs are forced, and no others are to run.
+                return internals.vouching(self._project.paths.marker)
             session, job = self._session, self._job(stage, wildcards)
             if session.mode is Mode.TOUCH:
                 return internals.vouching(session.last_marker)
