@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import sys
 from contextlib import chdir
+from pkgutil import resolve_name
 
 import pytest
 
@@ -192,6 +193,12 @@ def test_after_an_upgrade_a_new_input_rebuilds_what_the_upgrade_changed(upgraded
     with chdir(upgraded.path):
         (part,) = upgraded.project.parts("wiki")
         assert not Freshness(upgraded.project).is_current(JobId("clean", ("wiki", part)))
+
+
+def test_the_imports_that_a_release_documented_stay():
+    assert resolve_name("corpusmill.api.Results") is Results
+    assert resolve_name("corpusmill.errors.UserError") is UserError
+    assert resolve_name("corpusmill.clean.language.identify")(BOOK.decode()) == "en"
 
 
 def test_a_folder_of_a_later_format_is_refused(upgraded):
