@@ -11,20 +11,20 @@ import orjson
 from corpus import Corpus, read_jsonl, up_to
 from measure import MB, ROOT, config_for, emptied, options, print_table, run_workflow
 
+from corpusmill.base.facts import as_json
 from corpusmill.base.paths import Paths
+from corpusmill.clean.cleaner import clean_batch
+from corpusmill.clean.cleaning import Cleaning
+from corpusmill.clean.facts import ConcatenateFacts
 from corpusmill.config.clean import Clean, SourceCleanSettings
 from corpusmill.jobs.ledger import Ledger
+from corpusmill.steps.batches import Measured
 from corpusmill.steps.measures.language import identify, identify_all
 from corpusmill.steps.measures.megatron import detect_languages
 from corpusmill.text.arrays import BATCH_BYTES
 from corpusmill.text.languages import IN_LANGDETECT, LANGUAGES
 
 sys.path.append(str(ROOT / "tests"))
-from corpusmill.base.facts import as_json
-from corpusmill.clean.cleaner import clean_batch
-from corpusmill.clean.cleaning import Cleaning
-from corpusmill.clean.facts import ConcatenateFacts
-from corpusmill.steps.batches import Measured
 from support.cleaning import RULE_SETS, Run, datatrove_keeps, extracted
 from support.megatron_cleanup import plain_cleanup
 

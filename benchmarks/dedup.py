@@ -11,8 +11,9 @@ from cleaning import COST_COLUMNS, cost_rows, job_costs, megabytes, run_sections
 from corpus import read_jsonl, write_jsonl
 from measure import ROOT, emptied, print_table
 
-sys.path.append(str(ROOT / "tests"))
 from corpusmill.dedup.facts import DedupFacts
+
+sys.path.append(str(ROOT / "tests"))
 from support.cleaning import Run, planted_pair, random_words
 
 NEAR = {"clean": {"preset": "none"}, "dedup": {"method": "near"}}

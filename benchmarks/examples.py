@@ -47,7 +47,7 @@ class Shard:
     def run(self, stage, outputs):
         """CPU seconds and peak MB of one job."""
         (self.folder / "job.json").write_bytes(orjson.dumps(self.config | {"outputs": outputs}))
-        script = ROOT / "scripts" / f"{all_stages()[stage].script or stage}.py"
+        script = ROOT / "scripts" / all_stages()[stage].script_name
         one_thread = dict.fromkeys(["RAYON_NUM_THREADS", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"], "1")
         cost = measure([sys.executable, script, "job.json", SHARD], self.folder, **one_thread)
         return cost.cpu, self.ledger(stage)["usage"]["peak_mb"]
