@@ -126,3 +126,5 @@ rule wikiextractor_file:
     wildcard_constraints:
         split="train|valid|test",
         name=r"(?!AA/wiki_00)[A-Z]+/wiki_\d\d",
+    params:
+        mill.written_by("wikiextractor"),

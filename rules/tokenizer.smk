@@ -85,6 +85,8 @@ rule tokenizer_file:
         mill.results / "tokenizer/{name}",
     wildcard_constraints:
         name="|".join(sorted({"vocab.txt", "vocab.json", "merges.txt", "tokenizer.model"} - set(mill.tokenizer_files))),
+    params:
+        mill.written_by("load_tokenizer" if mill.config.tokenizer.load else "train_tokenizer"),
 
 
 rule measure_tokenizer:

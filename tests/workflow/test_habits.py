@@ -176,6 +176,7 @@ def test_a_file_as_target_builds_that_file(small):
     [
         ("jsonl/train_00007.jsonl", "The shards, counted from 0, are: 2 train, 1 valid, 1 test."),
         ("llmc/corpus_train_000000.bin", "set `outputs.llmc`"),
+        ("tokenizer/vocab.txt", "Its files are tokenizer/merges.txt, tokenizer/tokenizer.json"),
         ("work/concatenate/wbe.index", "The sources are: wiki, books, web."),
     ],
 )
@@ -194,6 +195,7 @@ def test_a_users_rule_on_any_deliverable_follows_a_change(every_stage, tmp_path)
     folder.with_rules("".join(copying_rule(*entry) for entry in copies.items())).run(*copies)
     assert folder.ran == {"data_args"} | CLOSING
     assert "Nothing to be done" in folder.run(*copies)
+    assert "Its files are wikiextractor/train/" in folder.run("results/wikiextractor/train/ZZ/wiki_99", fails=True)
 
     folder.config["clean"]["mask"] = "email"
     folder.config["tokenizer"]["vocab_size"] = 480
@@ -214,6 +216,8 @@ def test_a_users_rule_follows_a_file_that_only_some_tokenizers_have(small):
     small.run("mine")
     assert small.ran == {"train_tokenizer"}
     assert first != (small.path / "copies/mine").read_text() == (small.results / "tokenizer/merges.txt").read_text()
+    small.config["tokenizer"]["train"] = "wordpiece"
+    assert "writes no results/tokenizer/merges.txt" in small.run("mine", fails=True).splitlines()[-1]
 
 
 @pytest.mark.slow

@@ -203,6 +203,16 @@ class Mill:
     def tokenizer_files(self) -> list[str]:
         return certain_files(self._project)
 
+    def written_by(self, name: str) -> Function:
+        """For a rule that stands for a file of this stage: refuses the file once it is known that there is none."""
+        stage = all_stages()[name]
+
+        def check(wildcards: Any, output: Any) -> None:
+            if self._is_head:
+                self._session.require_file(self._job(stage, wildcards), Path(output[0]))
+
+        return check
+
     def name_pattern(self, name: str) -> str:
         """Matches the wildcard of a rule that spells its shard as a trainer does."""
         stage = all_stages()[name]

@@ -4,8 +4,9 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from corpusmill.base.errors import UserError
-from corpusmill.base.paths import JobId
+from corpusmill.base.paths import JobId, is_work_file
 from corpusmill.corpus.shards import SPLITS
+from corpusmill.jobs.ledger import Ledger
 from corpusmill.jobs.project import Project
 from corpusmill.jobs.stage import Stage
 from corpusmill.stages import all_stages
@@ -27,6 +28,7 @@ _TARGETS = {
 #: They read a checkpoint's output. Snakemake makes their jobs anew even after a finished one, and `--until` then
 #: overlooks their missing files.
 _ALWAYS_HIDDEN = ("extract", "concatenate", "scatter")
+_MOST_FILES_NAMED = 8
 
 
 def stage_of(project: Project, log_pattern: str) -> Stage | None:
@@ -82,3 +84,12 @@ def refusal_of(project: Project, job: JobId, wildcards: Mapping[str, str]) -> st
     return (
         f"`{stage.name}` writes no file for {' '.join(wildcards.values())}. The shards, counted from 0, are: {counts}."
     )
+
+
+def refusal_of_file(project: Project, ledger: Ledger, file: Path) -> str:
+    """Why a finished job has no such file; empty if it has."""
+    if project.paths.name_of(file) in ledger.files:
+        return ""
+    names = sorted(name for name in ledger.files if not is_work_file(name))
+    written = ", ".join(names) if len(names) <= _MOST_FILES_NAMED else f"{names[0]} to {names[-1]}"
+    return f"With this config, `{JobId.parse(ledger.job).stage}` writes no {file}. Its files are {written}."

@@ -22,6 +22,7 @@ from corpusmill.base.errors import UserError
 from corpusmill.base.paths import JobId
 from corpusmill.base.versions import version_of
 from corpusmill.jobs.keys import RUN_VERSIONS
+from corpusmill.jobs.ledger import Ledger
 from corpusmill.jobs.project import Project
 from corpusmill.report.leftovers import adopt_orphans, refuse_foreign_manifest
 from corpusmill.report.summary import summary
@@ -141,6 +142,14 @@ class Session:
                 f"future. Correct the clock, or their times with `find {root} -newer {marker} -exec touch {{}} +`."
             )
         return is_current
+
+    def require_file(self, job: JobId, file: Path) -> None:
+        """Says nothing while the job has yet to run."""
+        if self.mode is Mode.TOUCH or not (self.freshness.has_run_since(job) or self.freshness.is_current(job)):
+            return
+        ledger = Ledger.read_intact(self.project.paths.ledger(job))
+        if ledger and (refusal := requests.refusal_of_file(self.project, ledger, file)):
+            self.refuse(refusal)
 
     def refuse(self, message: str) -> NoReturn:
         """Snakemake's scheduler would swallow the message of a `SystemExit`, so it waits for the end."""
