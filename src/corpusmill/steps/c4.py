@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Annotated, Any
 
 from pydantic import Field
 
 from corpusmill.base.settings import Section
-from corpusmill.steps.step import Checksum, Rejection, RuleSet, Step, Switch
+from corpusmill.steps.step import Checksum, RuleSet, RuleSetStep, Switch
 
 if TYPE_CHECKING:
     from corpusmill.steps.batches import Draft, Measured
+    from corpusmill.text.arrays import Flags
 
 
 class C4(RuleSet):
@@ -26,12 +27,9 @@ class C4Settings(Section):
     )
 
 
-class C4Rules(Step[C4Settings]):
+class C4Rules(RuleSetStep[C4Settings]):
     section = C4Settings
-
-    @property
-    def seconds_per_mb(self) -> float:
-        return 0.3
+    family = "c4"
 
     def applying_key(self, checksum: Checksum) -> dict[str, Any]:
         return {"c4": self.settings.c4 and self.settings.c4.values(without=["min_sentences"])}
@@ -45,7 +43,7 @@ class C4Rules(Step[C4Settings]):
         draft.rewrite(texts)
         draft.columns |= columns
 
-    def rejections(self, measured: Measured) -> Iterator[Rejection]:
+    def failing(self, measured: Measured) -> Iterable[tuple[str, Flags]]:
         limits = self.settings.c4
         assert limits
         failing = {
@@ -53,5 +51,4 @@ class C4Rules(Step[C4Settings]):
             "curly_bracket": measured["curly_bracket"],
             "few_sentences": measured["sentences"] < limits.min_sentences,
         }
-        for rule, rows in failing.items():
-            yield Rejection(f"c4_{rule}", "clean.c4", rows)
+        return failing.items()

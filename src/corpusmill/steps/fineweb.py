@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from typing import TYPE_CHECKING, Annotated, Any
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Annotated
 
 from pydantic import Field
 
 from corpusmill.base.settings import Section
-from corpusmill.steps.step import Checksum, Rejection, RuleSet, Step, Switch
+from corpusmill.steps.step import RuleSet, RuleSetStep, Switch
 
 if TYPE_CHECKING:
     from corpusmill.steps.batches import Draft, Measured
+    from corpusmill.text.arrays import Flags
 
 
 class FineWeb(RuleSet):
@@ -27,22 +28,16 @@ class FineWebSettings(Section):
     )
 
 
-class FineWebRules(Step[FineWebSettings]):
+class FineWebRules(RuleSetStep[FineWebSettings]):
     section = FineWebSettings
-
-    @property
-    def seconds_per_mb(self) -> float:
-        return 0.3
-
-    def applying_key(self, checksum: Checksum) -> dict[str, Any]:
-        return {"fineweb": self.is_on}
+    family = "fineweb"
 
     def apply(self, draft: Draft) -> None:
         from corpusmill.steps.measures.fineweb import measure_lines
 
         draft.measure_words(measure_lines)
 
-    def rejections(self, measured: Measured) -> Iterator[Rejection]:
+    def failing(self, measured: Measured) -> Iterable[tuple[str, Flags]]:
         limits = self.settings.fineweb
         assert limits
         failing = {
@@ -51,5 +46,4 @@ class FineWebRules(Step[FineWebSettings]):
             "repeated_lines": measured["fineweb_repeated_chars"] > limits.max_repeated_line_chars,
             "list_like": measured["lines_per_word"] > limits.max_lines_per_word,
         }
-        for rule, rows in failing.items():
-            yield Rejection(f"fineweb_{rule}", "clean.fineweb", rows)
+        return failing.items()

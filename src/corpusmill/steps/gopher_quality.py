@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from typing import TYPE_CHECKING, Annotated, Any
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Annotated
 
 from pydantic import Field
 
 from corpusmill.base.settings import Section
-from corpusmill.steps.step import Checksum, Rejection, RuleSet, Step, Switch
+from corpusmill.steps.step import RuleSet, RuleSetStep, Switch
 
 if TYPE_CHECKING:
     from corpusmill.steps.batches import Draft, Measured
+    from corpusmill.text.arrays import Flags
 
 
 class GopherQuality(RuleSet):
@@ -32,23 +33,17 @@ class GopherQualitySettings(Section):
     )
 
 
-class GopherQualityRules(Step[GopherQualitySettings]):
+class GopherQualityRules(RuleSetStep[GopherQualitySettings]):
     section = GopherQualitySettings
+    family = "gopher"
     reads_languages = True
-
-    @property
-    def seconds_per_mb(self) -> float:
-        return 0.3
-
-    def applying_key(self, checksum: Checksum) -> dict[str, Any]:
-        return {"gopher_quality": self.is_on}
 
     def apply(self, draft: Draft) -> None:
         from corpusmill.steps.measures.gopher import measure_quality
 
         draft.measure_words(measure_quality)
 
-    def rejections(self, measured: Measured) -> Iterator[Rejection]:
+    def failing(self, measured: Measured) -> Iterable[tuple[str, Flags]]:
         limits = self.settings.gopher_quality
         assert limits
         words, length = measured["gopher_words"], measured["word_length"]
@@ -61,5 +56,4 @@ class GopherQualityRules(Step[GopherQualitySettings]):
             "letter_words": measured["letter_words"] < limits.min_letter_words,
             "stop_words": measured["stop_words"] < limits.min_stop_words,
         }
-        for rule, rows in failing.items():
-            yield Rejection(f"gopher_{rule}", "clean.gopher_quality", rows)
+        return failing.items()

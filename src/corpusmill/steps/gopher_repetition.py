@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from typing import TYPE_CHECKING, Annotated, Any
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Annotated
 
 from pydantic import Field
 
 from corpusmill.base.settings import Section
-from corpusmill.steps.step import Checksum, Rejection, RuleSet, Step, Switch
+from corpusmill.steps.step import RuleSet, RuleSetStep, Switch
 
 if TYPE_CHECKING:
     from corpusmill.steps.batches import Draft, Measured
+    from corpusmill.text.arrays import Flags
 
 
 class GopherRepetition(RuleSet):
@@ -37,22 +38,16 @@ class GopherRepetitionSettings(Section):
     )
 
 
-class GopherRepetitionRules(Step[GopherRepetitionSettings]):
+class GopherRepetitionRules(RuleSetStep[GopherRepetitionSettings]):
     section = GopherRepetitionSettings
-
-    @property
-    def seconds_per_mb(self) -> float:
-        return 0.3
-
-    def applying_key(self, checksum: Checksum) -> dict[str, Any]:
-        return {"gopher_repetition": self.is_on}
+    family = "gopher"
 
     def apply(self, draft: Draft) -> None:
         from corpusmill.steps.measures.repetition import measure_repetition
 
         draft.measure_words(measure_repetition)
 
-    def rejections(self, measured: Measured) -> Iterator[Rejection]:
+    def failing(self, measured: Measured) -> Iterable[tuple[str, Flags]]:
         limits = self.settings.gopher_repetition
         assert limits
         failing = [
@@ -63,5 +58,4 @@ class GopherRepetitionRules(Step[GopherRepetitionSettings]):
             failing.append(("top_ngram", measured[f"top_ngram_{size}"] > share))
         for size, share in enumerate(limits.max_repeated_ngram_chars, 5):
             failing.append(("repeated_ngrams", measured[f"repeated_ngrams_{size}"] > share))
-        for rule, rows in failing:
-            yield Rejection(f"gopher_{rule}", "clean.gopher_repetition", rows)
+        return failing

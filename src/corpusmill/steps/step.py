@@ -105,3 +105,30 @@ class Step(Generic[Settings]):
     def warnings(self) -> list[str]:
         """What to tell the user once the whole source is judged."""
         return []
+
+
+class RuleSetStep(Step[Settings]):
+    """A published set of rules. Its section has one setting, a `RuleSet`."""
+
+    #: Its reasons begin with this.
+    family: ClassVar[str]
+
+    @property
+    def setting(self) -> str:
+        (name,) = self.section.model_fields
+        return name
+
+    @property
+    def seconds_per_mb(self) -> float:
+        return 0.3
+
+    def applying_key(self, checksum: Checksum) -> dict[str, Any]:
+        return {self.setting: self.is_on}
+
+    def failing(self, measured: Measured) -> Iterable[tuple[str, Flags]]:
+        """Each rule's name, with the rows that fail it."""
+        raise NotImplementedError
+
+    def rejections(self, measured: Measured) -> Iterable[Rejection]:
+        for rule, rows in self.failing(measured):
+            yield Rejection(f"{self.family}_{rule}", f"clean.{self.setting}", rows)
