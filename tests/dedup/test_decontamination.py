@@ -63,7 +63,7 @@ def test_a_contaminated_document_does_not_remove_its_clean_twin(tmp_path, evals)
     ("name", "data", "message"),
     [
         ("a.jsonl", b'{"q": "x"}\n{"q": ', r"a\.jsonl cannot be read.*line 2"),
-        ("a.jsonl.gz", gzip.compress(b"{}")[:-4], r"a\.jsonl\.gz cannot be read"),
+        ("a.jsonl.gz", gzip.compress(b"{}", mtime=0)[:-4], r"a\.jsonl\.gz cannot be read"),
         ("a.parquet", b"text", r"a\.parquet cannot be read"),
         ("a.arrow", b"ARROW1\0\0\xff\xff\xff\xff\x10\1\0\0", r"a\.arrow"),
         (".hidden", b"", "matches no file"),

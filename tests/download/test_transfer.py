@@ -106,7 +106,7 @@ def test_a_transfer_without_a_length_draws_a_warning(download, server, url):
         ("<html>Gone".encode("utf-16"), {}),
         (b"<h1>Not found</h1>", HTML),
         (b"Warning: no database in <b>get.php</b>", HTML),
-        (gzip.compress(b"<html>Gone"), {"Content-Encoding": "gzip"}),
+        (gzip.compress(b"<html>Gone", mtime=0), {"Content-Encoding": "gzip"}),
     ],
 )
 def test_error_pages_are_recognised(download, server, url, body, headers):
