@@ -14,12 +14,13 @@ min_version("9.27")
 HOME = Path(str(workflow.current_basedir))
 
 # A default config's sources would merge into the user's, so it is read only when the user gave none.
-if not workflow.configfiles and "sources" not in config:
+IS_DEFAULT_CONFIG = not workflow.configfiles and "sources" not in config
+if IS_DEFAULT_CONFIG:
 
     configfile: default_config(HOME)
 
 
-mill = open_mill(config, workflow, rules, checkpoints, HOME)
+mill = open_mill(config, workflow, rules, checkpoints, HOME, IS_DEFAULT_CONFIG)
 
 
 wildcard_constraints:

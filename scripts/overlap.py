@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from corpusmill.base.integrity import open_checked
 from corpusmill.corpus.tables import read_batches
 from corpusmill.dedup.overlap import NgramIndex
 from corpusmill.jobs.job import Job
@@ -10,8 +11,8 @@ from corpusmill.stages.dedup import OverlapStage
 
 
 def main(job: Job) -> None:
-    hashes, files = (np.load(job.paths.ngrams(column)) for column in ("hashes", "files"))
-    index = NgramIndex(hashes, files, job.config.dedup.decontaminate_ngram)
+    with open_checked(job.paths.ngrams("hashes")) as hashes, open_checked(job.paths.ngrams("files")) as files:
+        index = NgramIndex(np.load(hashes), np.load(files), job.config.dedup.decontaminate_ngram)
     rows = found = 0
     with job.output(job.paths.overlap(*job.names)).open("wb") as file:
         for batch in read_batches(job.paths.part("clean", *job.names), ["text"]):

@@ -6,21 +6,32 @@ from itertools import islice
 from corpusmill.base.errors import UserError
 from corpusmill.base.hashes import fingerprint
 from corpusmill.jobs.job import Job
+from corpusmill.jobs.keys import has_same_settings
 from corpusmill.jobs.script import run
 from corpusmill.reading.facts import IN_LEDGER, PlanFacts, PlannedFile, SplitFacts
+from corpusmill.reading.listing import SourceFiles, suspecting_the_cache
 from corpusmill.reading.pieces import write_pieces
 from corpusmill.reading.planning import Planner
 from corpusmill.reading.probe import check_first_records
-from corpusmill.stages.reading import PlanStage, cutting_settings, files_of
+from corpusmill.stages.reading import PlanStage, SplitStage, cutting_settings, files_of
 
 
 def main(job: Job) -> None:
     (source,) = job.names
-    settings, listing = job.config.sources[source], files_of(job.project, source)
+    listing = files_of(job.project, source)
+    with suspecting_the_cache(listing.files):
+        plan(job, source, listing)
+
+
+def plan(job: Job, source: str, listing: SourceFiles) -> None:
+    settings = job.config.sources[source]
     check_first_records(source, settings, listing.files, job.scratch)
     split = SplitFacts(counts={}, damaged={}, chunks={})
     if f"split/{source}" in job.ledger.needs:
-        split = job.project.ledger("split", source).facts(SplitFacts)
+        ledger = job.project.ledger("split", source)
+        if not has_same_settings(SplitStage(), job.project, ledger):
+            raise UserError(f"A file of sources.{source} changed during the run. Run again once nothing writes to it.")
+        split = ledger.facts(SplitFacts)
 
     memo_key = fingerprint([PlanStage.revision, cutting_settings(job.project, source)])
     planner = Planner(settings, job.config.part_bytes, job.paths.plan_memo(source), memo_key)

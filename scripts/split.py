@@ -2,9 +2,11 @@
 
 from pathlib import Path
 
+from corpusmill.download.receipt import check_download
 from corpusmill.jobs.job import Job
 from corpusmill.jobs.script import run
 from corpusmill.reading.facts import SplitFacts
+from corpusmill.reading.listing import suspecting_the_cache
 from corpusmill.reading.probe import check_first_records
 from corpusmill.reading.splitting import reading_for, split_file, to_split
 from corpusmill.reading.summary import findings_of, warnings_of
@@ -15,15 +17,18 @@ def main(job: Job) -> None:
     (source,) = job.names
     settings, part_bytes = job.config.sources[source], job.config.part_bytes
     files = files_of(job.project, source).files
-    large = to_split(files, settings, part_bytes)
-    if large:
-        check_first_records(source, settings, files, job.scratch)
+    with suspecting_the_cache(files):
+        large = to_split(files, settings, part_bytes)
+        if large:
+            check_first_records(source, settings, files, job.scratch)
 
     def output(chunk: str) -> Path:
         return job.output(job.paths.chunk(source, chunk))
 
     reading, chunks = reading_for(settings, part_bytes, job.scratch), {}
     for file, shape in large:
+        if not file.origin:
+            check_download(file.path, file.sha256)
         chunks[file.name] = split_file(file, shape, reading, part_bytes, output)
         print(f"{file.name}: {len(chunks[file.name]):,} chunks")
     found = findings_of(reading)

@@ -8,12 +8,12 @@ from typing import Any
 import orjson
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.parquet as pq
 
 from corpusmill.base.errors import UserError
+from corpusmill.base.integrity import remove_with_sums, sums_file, write_sums
 from corpusmill.base.paths import JobId, Paths
 from corpusmill.corpus.index import KEPT
-from corpusmill.corpus.tables import TableWriter, read_batches, rows_from
+from corpusmill.corpus.tables import TableWriter, read_batches, rows_from, schema_of
 from corpusmill.dedup.facts import DedupFacts
 from corpusmill.dedup.removals import gave_way_to
 from corpusmill.jobs.history import fits_its_ancestry
@@ -66,11 +66,12 @@ def keep_catalog(project: Project, ledgers: Mapping[str, Sequence[Ledger]]) -> i
             kept.add(summary := _summary(paths, table))
             if table.exists():
                 summary.parent.mkdir(parents=True, exist_ok=True)
-                with TableWriter(summary, pa.schema(map(pq.read_schema(table).field, columns))) as writer:
+                with TableWriter(summary, pa.schema(map(schema_of(table).field, columns))) as writer:
                     for batch in read_batches(table, columns):
                         writer.write_batch(batch)
+                write_sums(summary, sums_file(summary))
     for outdated in set(paths.catalog.rglob("*.parquet")) - kept:
-        outdated.unlink()
+        remove_with_sums(outdated)
     return sum(summary.stat().st_size for summary in kept if summary.exists())
 
 

@@ -128,6 +128,11 @@ class Paths:
     def layout(self) -> Path:
         return self.work("layout", suffix=".npz")
 
+    @property
+    def held_out(self) -> Path:
+        """What the next layout needs in order to tell which documents it moves into training."""
+        return self.work("held_out", suffix=".hashes")
+
     def slices(self, job: JobId) -> Path:
         """What a `scatter` or `regroup` job wrote."""
         return self.work(job.stage, *job.names, suffix=".slices")
@@ -206,6 +211,16 @@ class Paths:
     @property
     def logs(self) -> Path:
         return self.root / "logs"
+
+    @property
+    def last_run(self) -> Path:
+        """Names the config files of the latest run. It outlives `work/`, and shows that `logs/` is the run's."""
+        return self.logs / "last_run.json"
+
+    @property
+    def set_aside(self) -> Path:
+        """Deliverables that were cut or edited, and then made anew."""
+        return self.work("set_aside")
 
     @property
     def configs(self) -> Path:

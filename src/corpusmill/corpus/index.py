@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from corpusmill.base.paths import Paths
+from corpusmill.corpus.arrays import read_records
 
 ROW = np.dtype([("id", "<u8", 2), ("hash", "<u8", 2), ("bytes", "<u4"), ("verdict", "u1")])
 KEPT = 0
@@ -42,9 +43,9 @@ class SourceIndex:
         return {self.file_of(part): len(rows) for part, rows in self.parts.items()}
 
     def rows(self, start: int, count: int) -> IndexRows:
-        rows = np.fromfile(self._index, ROW, count, offset=start * ROW.itemsize)
+        rows = read_records(self._index, ROW, start, count).copy()
         if self._verdicts:
-            rows["verdict"] = np.fromfile(self._verdicts, np.uint8, count, offset=start)
+            rows["verdict"] = read_records(self._verdicts, ROW["verdict"], start, count)
         return rows
 
     def chunks(self) -> Iterator[tuple[int, IndexRows]]:

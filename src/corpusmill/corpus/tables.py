@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
+from corpusmill.base.integrity import CheckedFile
 from corpusmill.corpus.accounts import Tally
 from corpusmill.text.arrays import BATCH_BYTES, text_sizes
 
@@ -68,8 +69,13 @@ class RowGroup(NamedTuple):
         return batch
 
 
+def schema_of(path: Path) -> pa.Schema:
+    with CheckedFile(path) as checked:
+        return pq.read_schema(checked)
+
+
 def row_groups(path: Path) -> Iterator[RowGroup]:
-    with pq.ParquetFile(path, pre_buffer=False) as file:
+    with CheckedFile(path) as checked, pq.ParquetFile(checked, pre_buffer=False) as file:
         start = 0
         for number in range(file.num_row_groups):
             rows = range(start, start + file.metadata.row_group(number).num_rows)

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
+from corpusmill.corpus.arrays import record_chunks
 from corpusmill.dedup.corpus import NEAR_DUPLICATE, Corpus
 from corpusmill.dedup.minhash import STEP_ROWS, SignatureFiles, similar
 from corpusmill.dedup.removals import Removals
@@ -44,9 +45,8 @@ def find_near_copies(
     """`matches` are the files of verified pairs that `bands` wrote."""
     merged = SortedPairs(folder, budget // 2)
     for path in matches:
-        with path.open("rb") as file:
-            while len(found := np.fromfile(file, PAIR, 16 * STEP_ROWS)):
-                merged.add(found["row"], found["other"])
+        for found in record_chunks(path, PAIR, 16 * STEP_ROWS):
+            merged.add(found["row"], found["other"])
     files = SignatureFiles(corpus)
 
     def ascending_pairs() -> Iterator[tuple[int, int]]:

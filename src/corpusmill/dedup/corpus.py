@@ -11,6 +11,7 @@ from corpusmill.base.paths import Paths
 from corpusmill.clean.facts import Excerpt
 from corpusmill.clean.judge import code_of
 from corpusmill.clean.samples import excerpts
+from corpusmill.corpus.arrays import read_records
 from corpusmill.corpus.index import CHUNK_ROWS, KEPT, IndexRows, SourceIndex
 
 #: The reasons that `dedup` gives. They have the same codes in every run.
@@ -49,7 +50,7 @@ class Corpus:
         for part, span in index.parts.items():
             hits = np.empty(0, HIT)
             if self._decontaminate:
-                hits = np.fromfile(self.paths.overlap(source, part), HIT)
+                hits = read_records(self.paths.overlap(source, part), HIT)
             for start in range(0, len(span), size):
                 rows = index.rows(span.start + start, min(size, len(span) - start))
                 verdicts = rows["verdict"]

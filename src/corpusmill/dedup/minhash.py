@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from corpusmill.corpus.arrays import read_records
 from corpusmill.dedup.corpus import Corpus
 from corpusmill.dedup.shingles import shingles
 from corpusmill.text.arrays import Flags, Ints
@@ -52,7 +53,7 @@ class SignatureFiles:
     def run(self, row: int, count: int) -> Signatures:
         """Consecutive rows of one part."""
         part = np.searchsorted(self._starts, row, "right") - 1
-        return np.fromfile(self._files[part], SIGNATURE, count, offset=(row - self._starts[part]) * SIGNATURE.itemsize)
+        return read_records(self._files[part], SIGNATURE, row - self._starts[part], count)
 
     def take(self, rows: Ints) -> Signatures:
         result = np.empty((len(rows), HASHES), np.uint16)

@@ -8,7 +8,9 @@ from typing import Any
 
 import orjson
 
+from corpusmill.base.errors import UserError
 from corpusmill.base.hashes import fingerprint, sha256_of
+from corpusmill.base.integrity import has_seal, is_sealed, sealed, sums_file
 from corpusmill.download.remote import Remote
 
 
@@ -60,6 +62,7 @@ class Entry:
         stat = self.partial.stat()
         self._update(file=self.path.name, size=stat.st_size, mtime_ns=stat.st_mtime_ns, sha256=sha256, checked=checked)
         self.path.parent.mkdir(exist_ok=True)
+        sums_file(self.path).unlink(missing_ok=True)
         self.partial.replace(self.path)
         return Payload(self.path, stat.st_size, sha256, checked)
 
@@ -68,23 +71,30 @@ class Entry:
         _write(self._note_file, self.note)
 
 
-def pinned(path: Path, look_up: Callable[[], Any]) -> Any:
+def pinned(path: Path, look_up: Callable[[], dict[str, Any]]) -> dict[str, Any]:
     """The JSON answer that `look_up` gave the first time, so that no rerun drifts to a newer dump or commit."""
     answer = _read(path)
+    if answer is None and path.exists():
+        raise UserError(f"{path} is damaged. It says which dump or commit was fetched. Delete it to look that up anew.")
     if answer is None:
         _write(path, answer := look_up())
     return answer
 
 
-def _read(path: Path) -> Any:
+def _read(path: Path) -> dict[str, Any] | None:
+    """`None` for a record that is missing or damaged."""
     try:
-        return orjson.loads(path.read_bytes())
+        data = path.read_bytes()
+        record = orjson.loads(data)
     except (FileNotFoundError, orjson.JSONDecodeError):
         return None
+    if has_seal(data) and not is_sealed(data):
+        return None
+    return {name: value for name, value in record.items() if name != "checksum"}
 
 
-def _write(path: Path, value: Any) -> None:
+def _write(path: Path, value: dict[str, Any]) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_suffix(".partial")
-    partial.write_bytes(orjson.dumps(value))
+    partial.write_bytes(sealed(orjson.dumps(value)))
     partial.replace(path)

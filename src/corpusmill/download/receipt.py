@@ -11,6 +11,8 @@ import orjson
 
 from corpusmill.base.addresses import shown
 from corpusmill.base.facts import as_json
+from corpusmill.base.hashes import sha256_of
+from corpusmill.base.integrity import DamagedFile, open_checked, sums_file, write_sums
 from corpusmill.download.facts import DeadLink, FetchedFile
 
 if TYPE_CHECKING:
@@ -57,9 +59,24 @@ def write_receipt(path: Path, outcomes: Iterable[Outcome], paths: Paths) -> None
 
 def downloaded_files(paths: Paths, source: str) -> list[Downloaded]:
     """The files that the source's finished download job fetched, in the order in which they were listed."""
-    with paths.receipt(source).open("rb") as file:
+    with open_checked(paths.receipt(source)) as file:
         return [
             Downloaded(row["name"], paths.root / row["path"], row["size"], row["sha256"], row["meta"])
             for row in map(orjson.loads, file)
             if row["status"] == "ok"
         ]
+
+
+def check_download(path: Path, sha256: str) -> None:
+    if sha256_of(path) != sha256:
+        raise DamagedFile(path)
+
+
+def add_sums(path: Path, sha256: str) -> None:
+    """For a download of which several jobs will each read a range."""
+    sums = sums_file(path)
+    if not sums.exists():
+        partial = sums.with_suffix(".partial")
+        write_sums(path, partial)
+        check_download(path, sha256)
+        partial.replace(sums)

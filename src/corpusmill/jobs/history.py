@@ -1,14 +1,17 @@
 """The ledgers of a folder, taken together."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
 from corpusmill.base.hashes import fingerprint
+from corpusmill.base.integrity import DamagedFile
 from corpusmill.base.paths import JobId, Paths
 from corpusmill.jobs.ledger import Ledger
 from corpusmill.jobs.project import Project
+from corpusmill.jobs.state import State
 
 #: The stages whose files vouch for the whole run, in order.
 CLOSING = ("verify", "report", "report_html")
@@ -26,6 +29,21 @@ def stored_ledgers(paths: Paths) -> dict[JobId, Ledger]:
     return {job: ledger for job, ledger in ledgers.items() if ledger}
 
 
+def retired_records(paths: Paths) -> list[Path]:
+    return [path for path in paths.retired.glob("*.json") if re.fullmatch("(manifest-)?[0-9a-f]{16,}", path.stem)]
+
+
+def latest_config(paths: Paths) -> Path | None:
+    """The checked config that the last run started with."""
+    saved = (path for path in paths.configs.glob("*.json") if re.fullmatch("[0-9a-f]{16}", path.stem))
+    return max(saved, key=lambda path: path.stat().st_mtime, default=None)
+
+
+def reported_damage(paths: Paths) -> set[str]:
+    """The files that the last run's jobs found damaged."""
+    return {name for job in jobs_under(paths.states) for name in State.read(paths.state(job)).damaged}
+
+
 def ancestry(project: Project, jobs: Iterable[str]) -> dict[JobId, Ledger]:
     """The ledgers of these finished jobs and of all that they needed."""
     found: dict[JobId, Ledger] = {}
@@ -41,7 +59,7 @@ def fits_its_ancestry(project: Project, job: JobId) -> bool:
     """Whether the job has finished, and nothing that it rests on has been made differently since."""
     try:
         ledgers = {str(each): ledger for each, ledger in ancestry(project, [str(job)]).items()}
-    except FileNotFoundError:
+    except (FileNotFoundError, DamagedFile):
         return False
     return all(ledgers[need].stamp == stamp for ledger in ledgers.values() for need, stamp in ledger.needs.items())
 

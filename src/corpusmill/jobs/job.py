@@ -5,7 +5,8 @@ import time
 from pathlib import Path
 
 from corpusmill.base.facts import Facts, as_json
-from corpusmill.base.hashes import fingerprint, sha256_of, xxh3_of
+from corpusmill.base.hashes import fingerprint
+from corpusmill.base.integrity import DamagedFile, sums_file, write_sums
 from corpusmill.base.paths import JobId, is_work_file
 from corpusmill.base.units import MB
 from corpusmill.corpus.accounts import Account
@@ -59,6 +60,10 @@ class Job:
 
     def __enter__(self) -> "Job":
         withdraw_reports(self.paths, self.id)
+        for maker in self._stage.checked_first(self.project, self.id):
+            for name, record in self.project.ledger(maker.stage, *maker.names).files.items():
+                if not record.describes(self.paths.root / name):
+                    raise DamagedFile(self.paths.root / name)
         shutil.rmtree(self.scratch, ignore_errors=True)
         self.scratch.mkdir(parents=True)
         return self
@@ -76,12 +81,12 @@ class Job:
         for name, account in ledger.accounts.items():
             if not account.balances:
                 raise RuntimeError(f"{self.id}: the account of {name} does not balance: {account}")
-        for path, temporary in self._outputs.items():
+        for path, temporary in list(self._outputs.items()):
             name, size = self.paths.name_of(path), temporary.stat().st_size
             if is_work_file(name):
-                ledger.files[name] = FileRecord(size, xxh3=xxh3_of(temporary))
+                ledger.files[name] = FileRecord(size, xxh3=write_sums(temporary, self.output(sums_file(path))))
             else:
-                ledger.files[name] = FileRecord(size, sha256=sha256_of(temporary))
+                ledger.files[name] = FileRecord.of_deliverable(temporary)
         ledger.stamp = fingerprint([ledger.key, ledger.needs, as_json(ledger.files)])
         enter_costs(ledger.usage, self._started)
 

@@ -9,10 +9,15 @@ import msgspec
 
 from corpusmill.base.errors import UserError
 from corpusmill.base.facts import Facts, as_json
+from corpusmill.base.hashes import sha256_of, xxh3_of
+from corpusmill.base.integrity import DamagedFile, has_seal, is_sealed, sealed
 from corpusmill.corpus.accounts import Account
 
-#: Version 1 has no checksums of work files, and so none in its stamps. It is read as it is.
-FORMAT_VERSION = 2
+#: Earlier versions are read as they are. They have no checksum of their own, and their work files have no sums.
+#: Version 1 has no checksums of work files at all.
+FORMAT_VERSION = 3
+_FIRST_WITH_SUMS = 3
+_START_BYTES = 16
 
 F = TypeVar("F", bound=Facts)
 
@@ -21,8 +26,32 @@ class FileRecord(Facts):
     size: int
     #: Of a deliverable.
     sha256: str = ""
+    #: Its first bytes, in hex. They tell a file that was cut or edited from another's of the same name.
+    start: str = ""
     #: Of a work file.
     xxh3: str = ""
+
+    @classmethod
+    def of_deliverable(cls, path: Path, sha256: str = "") -> "FileRecord":
+        return cls(path.stat().st_size, sha256 or sha256_of(path), _start_of(path).hex())
+
+    def began(self, path: Path) -> bool:
+        """Whether the file starts as it did, or with the zeros that a power cut leaves."""
+        found = _start_of(path)
+        return not self.start or bytes.fromhex(self.start).startswith(found[: self.size]) or not found.strip(b"\0")
+
+    def describes(self, path: Path) -> bool:
+        """Reads all of the file. Without a checksum, only its size tells."""
+        if path.stat().st_size != self.size:
+            return False
+        if self.sha256:
+            return sha256_of(path) == self.sha256
+        return not self.xxh3 or xxh3_of(path) == self.xxh3
+
+
+def _start_of(path: Path) -> bytes:
+    with path.open("rb") as file:
+        return file.read(_START_BYTES)
 
 
 class Recipe(msgspec.Struct):
@@ -69,6 +98,16 @@ class Ledger(msgspec.Struct, dict=True):
     def account(self, name: str) -> Account:
         return self.accounts.setdefault(name, Account())
 
+    @property
+    def has_sums(self) -> bool:
+        return self.version >= _FIRST_WITH_SUMS
+
+    def wrote(self, name: str, path: Path) -> bool:
+        """Whether the file is as the job left it. One that is dated later than the job is read in full."""
+        record, status = self.files[name], path.stat()
+        is_untouched = status.st_size == record.size and status.st_mtime <= self.usage.finished + 0.01
+        return record.began(path) and (is_untouched or record.describes(path))
+
     def record(self, facts: Facts) -> None:
         self.stored_facts = as_json(facts)
         self._typed_facts.clear()
@@ -86,25 +125,30 @@ class Ledger(msgspec.Struct, dict=True):
     def write(self, path: Path) -> None:
         path.parent.mkdir(parents=True, exist_ok=True)
         partial = path.with_name(path.name + ".partial")
-        partial.write_bytes(msgspec.json.format(msgspec.json.encode(self)))
+        partial.write_bytes(sealed(msgspec.json.format(msgspec.json.encode(self))))
         partial.replace(path)
 
     @classmethod
     def read(cls, path: Path) -> "Ledger":
         data = path.read_bytes()
-        if (version := msgspec.json.decode(data, type=_Versioned).version) > FORMAT_VERSION:
-            raise UserError(
-                f"{path} has format {version}, from a newer corpusmill than this one. Upgrade corpusmill, or set "
-                "`output_dir` to another folder."
-            )
-        return msgspec.json.decode(data, type=cls)
+        try:
+            if (version := msgspec.json.decode(data, type=_Versioned).version) > FORMAT_VERSION:
+                raise UserError(
+                    f"{path} has format {version}, from a newer corpusmill than this one. Upgrade corpusmill, or set "
+                    "`output_dir` to another folder."
+                )
+            if (version >= _FIRST_WITH_SUMS or has_seal(data)) and not is_sealed(data):
+                raise DamagedFile(path)
+            return msgspec.json.decode(data, type=cls)
+        except (msgspec.DecodeError, UnicodeError):
+            raise DamagedFile(path, "it is no ledger") from None
 
     @classmethod
     def read_intact(cls, path: Path) -> "Ledger | None":
         """`None` for a ledger that is missing or damaged."""
         try:
             return cls.read(path)
-        except (FileNotFoundError, msgspec.DecodeError, UnicodeError):
+        except (FileNotFoundError, DamagedFile):
             return None
 
 

@@ -1,6 +1,7 @@
 """A config together with what its jobs have recorded so far."""
 
 import copy
+import re
 from collections.abc import Callable, Hashable
 from functools import cached_property
 from pathlib import Path
@@ -9,6 +10,7 @@ from typing import Any, TypeVar, cast
 import orjson
 
 from corpusmill.base.hashes import fingerprint, sha256_of
+from corpusmill.base.integrity import DamagedFile
 from corpusmill.base.paths import JobId, Paths
 from corpusmill.base.units import BASE_MB
 from corpusmill.config import Config
@@ -31,7 +33,10 @@ class Project:
     @classmethod
     def thaw(cls, frozen: Path, **changes: Any) -> "Project":
         """From the file that `freeze` wrote."""
-        return cls(Config.model_validate(orjson.loads(frozen.read_bytes()) | changes))
+        data = frozen.read_bytes()
+        if re.fullmatch("[0-9a-f]{16}", frozen.stem) and fingerprint(data.decode(errors="replace")) != frozen.stem:
+            raise DamagedFile(frozen)
+        return cls(Config.model_validate(orjson.loads(data) | changes))
 
     @cached_property
     def _frozen(self) -> bytes:

@@ -10,6 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from corpusmill.base.errors import UserError
+from corpusmill.base.integrity import DamagedFile
 from corpusmill.base.paths import JobId
 from corpusmill.jobs.job import Job
 from corpusmill.jobs.keys import require_run_versions
@@ -50,7 +51,10 @@ def run(stage: Stage, main: Callable[[Job], None]) -> None:
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")
     _keep_pandas_out()
     names = tuple(getattr(arguments, wildcard) for wildcard in stage.wildcards)
-    project = Project.thaw(arguments.config)
+    try:
+        project = Project.thaw(arguments.config)
+    except UserError as error:
+        sys.exit(str(error))
 
     state_file = project.paths.state(JobId(stage.name, names))
     if arguments.in_run and (earlier := State.read(state_file)).refused:
@@ -65,6 +69,9 @@ def run(stage: Stage, main: Callable[[Job], None]) -> None:
     except Exception as error:
         state.refused = isinstance(error, UserError)
         state.error = str(error) if state.refused else f"{type(error).__name__}: {error}"
+        if isinstance(error, DamagedFile):
+            state.error = f"{error.finding} Run again to make it anew. If this recurs, check the disk."
+            state.damaged = [project.paths.name_of(it) for it in error.paths if it.is_relative_to(project.paths.root)]
         with suppress(OSError):  # The disk may be full.
             state.write(state_file)
         sys.exit(state.error if state.refused else traceback.format_exc())

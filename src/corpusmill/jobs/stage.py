@@ -6,10 +6,12 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, ClassVar
 
+from corpusmill.base.integrity import sums_bytes, sums_file
 from corpusmill.base.paths import JobId
 from corpusmill.base.units import BASE_MB
 from corpusmill.base.versions import version_of
-from corpusmill.jobs.ledger import Ledger
+from corpusmill.jobs.claims import Claim
+from corpusmill.jobs.ledger import FileRecord, Ledger
 from corpusmill.jobs.project import Project
 
 
@@ -73,7 +75,15 @@ class Stage:
         """The files and folders of the user's own that the job reads."""
         return ()
 
-    def is_outdated(self, ledger: Ledger) -> bool:
+    def claims(self, project: Project) -> Sequence[Claim]:
+        """Every deliverable that its jobs may write when it is on. A run refuses another's file of such a name."""
+        return ()
+
+    def checked_first(self, project: Project, job: JobId) -> Sequence[JobId]:
+        """The jobs whose files it reads other than through `CheckedFile`. Those are checked in full when it starts."""
+        return ()
+
+    def is_outdated(self, project: Project, ledger: Ledger) -> bool:
         """Whether this release, with these libraries, may write other bytes than the job did."""
         return (ledger.settings.revision, ledger.settings.libraries) != (self.revision, self.library_versions)
 
@@ -81,7 +91,7 @@ class Stage:
         """Whether a finished job's files are all there, at their recorded sizes."""
         root = project.paths.root
         try:
-            return all((root / name).stat().st_size == file.size for name, file in ledger.files.items())
+            return all(_has_its_size(root / name, file, ledger) for name, file in ledger.files.items())
         except OSError:
             return False
 
@@ -126,6 +136,12 @@ class Stage:
     def report(self, project: Project, ledgers: Sequence[Ledger]) -> Mapping[str, Any]:
         """What the stage's finished jobs add to `report.json`. Mappings merge by key."""
         return {}
+
+
+def _has_its_size(path: Path, record: FileRecord, ledger: Ledger) -> bool:
+    if record.xxh3 and ledger.has_sums and sums_file(path).stat().st_size != sums_bytes(record.size):
+        return False
+    return path.stat().st_size == record.size
 
 
 class MeasuringStage(Stage):

@@ -3,7 +3,7 @@
 import os
 import socket
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import orjson
@@ -20,6 +20,8 @@ class State:
     error: str = ""
     #: The error is a `UserError`, which no retry can mend.
     refused: bool = False
+    #: The run's own files that it found damaged, as ledgers name them. The next run makes them anew.
+    damaged: list[str] = field(default_factory=list)
 
     @classmethod
     def of_this_process(cls, requested_mb: int) -> "State":
@@ -30,7 +32,7 @@ class State:
         """A job that never started, or had no room to write, has a blank state."""
         try:
             return cls(**orjson.loads(path.read_bytes()))
-        except (FileNotFoundError, orjson.JSONDecodeError):
+        except (FileNotFoundError, orjson.JSONDecodeError, TypeError):
             return cls()
 
     def write(self, path: Path) -> None:

@@ -4,13 +4,14 @@ import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
+from corpusmill.base.integrity import CheckedFile
 from corpusmill.outputs.facts import TokenFileFacts
 
 
 def join_files(parts: Sequence[Path], whole: Path) -> None:
     with whole.open("wb") as target:
         for part in parts:
-            with part.open("rb") as file:
+            with CheckedFile(part) as file:
                 shutil.copyfileobj(file, target, 1 << 20)
         print(f"joined {len(parts):,} files, {target.tell():,} bytes")
 

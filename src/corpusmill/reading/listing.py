@@ -3,16 +3,18 @@
 import os
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from corpusmill.base.errors import UserError
 from corpusmill.config import Source
-from corpusmill.download.receipt import Downloaded
+from corpusmill.download.receipt import Downloaded, check_download
 from corpusmill.reading.finding import matching_files, names_one_file, root_of
 from corpusmill.reading.skipping import reason_to_skip
+from corpusmill.reading.streams import Damaged
 
 
 @dataclass(slots=True)
@@ -23,6 +25,8 @@ class InputFile:
     #: For a local file: the index of its entry in `paths`, and its path below that entry's root.
     origin: tuple[int, str] | None = None
     mtime_ns: int = 0
+    #: Unlike the time of modification, no program can set it back.
+    ctime_ns: int = 0
     #: Known from the receipt of a download; `plan` computes the others.
     sha256: str = ""
     meta: dict[str, Any] = field(default_factory=dict)
@@ -46,6 +50,18 @@ def with_downloads(local: SourceFiles, downloads: Iterable[Downloaded], settings
             name = f"<download>/{got.name}" if got.name in taken else got.name
             files.append(InputFile(name, got.path, got.size, sha256=got.sha256, meta=got.meta))
     return SourceFiles(sorted(files, key=lambda file: file.name), skipped)
+
+
+@contextmanager
+def suspecting_the_cache(files: Iterable[InputFile]) -> Iterator[None]:
+    """A download that cannot be read may have been sound when it was fetched."""
+    try:
+        yield
+    except Damaged as damage:
+        for file in files:
+            if not file.origin and f"{damage.file}/".startswith(f"{file.name}/"):
+                check_download(file.path, file.sha256)
+        raise
 
 
 def status_of(file: InputFile, settings: Source) -> list[Any]:
@@ -76,7 +92,8 @@ def local_files(source: str, settings: Source, output_dir: Path) -> SourceFiles:
                     skipped[name] = reason
                 elif real not in found:  # Entries may overlap.
                     status = (path := root / relative).stat()
-                    found[real] = InputFile(name, path, status.st_size, (index, relative), status.st_mtime_ns)
+                    times = status.st_mtime_ns, status.st_ctime_ns
+                    found[real] = InputFile(name, path, status.st_size, (index, relative), *times)
         except OSError as error:
             raise UserError(
                 f"sources.{source}.paths: {error.filename} cannot be read ({error.strerror}). "

@@ -8,8 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from corpusmill.base.errors import UserError
+from corpusmill.base.integrity import open_checked
 from corpusmill.base.paths import Paths
-from corpusmill.download.receipt import downloaded_files
+from corpusmill.download.receipt import check_download, downloaded_files
 from corpusmill.reading.context import Block
 from corpusmill.reading.files import Range, read_blocks
 from corpusmill.reading.finding import root_of
@@ -42,7 +43,7 @@ def write_pieces(path: Path, pieces: Sequence[Piece]) -> None:
 
 
 def read_pieces(path: Path) -> Iterator[Piece]:
-    with path.open() as lines:
+    with open_checked(path) as lines:
         yield from (Piece(**json.loads(line)) for line in lines)
 
 
@@ -61,6 +62,8 @@ def read_part(paths: Paths, source: str, part: str, reader: Reader) -> Iterator[
         else:
             path = by_hash[piece.content]
         _check_unchanged(piece, path)
+        if not piece.origin and not piece.range:  # A range is checked as it is read.
+            check_download(path, piece.content)
         yield piece, read_blocks(piece.name, path, reader, piece.range and Range(*piece.range))
         _check_unchanged(piece, path)
 

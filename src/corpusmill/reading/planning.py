@@ -2,19 +2,18 @@
 
 from bisect import bisect_right
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from itertools import groupby
 from pathlib import Path
-from typing import Any
-
-import orjson
 
 from corpusmill.base.errors import UserError
 from corpusmill.base.hashes import fingerprint, sha256_of
 from corpusmill.config import Source
+from corpusmill.download.receipt import add_sums
 from corpusmill.reading.facts import Chunk
 from corpusmill.reading.files import Range, Shape, cut, part_count, shape_of
-from corpusmill.reading.listing import InputFile, status_of
+from corpusmill.reading.listing import InputFile
+from corpusmill.reading.memo import Memo
 from corpusmill.reading.pieces import Piece
 from corpusmill.reading.splitting import reading_for
 
@@ -37,33 +36,12 @@ class Part:
         return fingerprint([piece.identity() for piece in self.pieces])
 
 
-@dataclass
-class Memo:
-    """What the last plan found out. It saves work and keeps bundles stable; the documents do not depend on it."""
-
-    #: The settings under which `cuts` and `bundles` hold.
-    key: str = ""
-    #: SHA-256 by the hash of a file's `status_of`.
-    hashes: dict[str, str] = field(default_factory=dict)
-    #: A file's shape and ranges, by its SHA-256.
-    cuts: dict[str, Any] = field(default_factory=dict)
-    #: The first and the last name in each bundle of whole files.
-    bundles: list[list[str]] = field(default_factory=list)
-
-    @classmethod
-    def load(cls, path: Path, key: str) -> "Memo":
-        try:
-            memo = cls(**orjson.loads(path.read_bytes()))
-        except (OSError, ValueError, TypeError):
-            return cls(key)
-        return memo if memo.key == key else cls(key, memo.hashes)
-
-
 class Planner:
     def __init__(self, source: Source, part_bytes: float, memo: Path, key: str) -> None:
         self._source, self._part, self._path = source, part_bytes, memo
         self._reading = reading_for(source, part_bytes)
-        self._old, self._new = Memo.load(self._path, key), Memo(key)
+        old = Memo.load(memo)
+        self._old, self._new = old if old.key == key else Memo(key, old.hashes), Memo(key)
         #: How many files had to be read for their checksum.
         self.hashed = 0
         self._many = False
@@ -76,8 +54,7 @@ class Planner:
         for bundle, group in groupby(singles, self._bundle_of):
             members = list(group)
             parts += members if bundle is None else self._bundle(members, known=bundle % 2 == 1)
-        self._path.parent.mkdir(parents=True, exist_ok=True)
-        self._path.write_bytes(orjson.dumps(self._new))
+        self._new.save(self._path)
         return parts
 
     def _parts_of(self, file: InputFile, chunks: list[Chunk] | None) -> Iterator[Part]:
@@ -88,6 +65,8 @@ class Planner:
                     yield Part([Piece(file.name, chunk.digest, file.meta, chunk=chunk.name)], chunk.size)
                 return
             shape, ranges = self._cut(file)
+            if ranges and not file.origin:
+                add_sums(file.path, file.sha256)
         except OSError as error:
             raise UserError(f"{file.path} cannot be read ({error.strerror}). Repair it, or `exclude` it.") from None
         whole = Piece(file.name, file.sha256, file.meta, origin=file.origin, status=(file.size, file.mtime_ns))
@@ -98,9 +77,10 @@ class Planner:
 
     def _hash(self, file: InputFile) -> None:
         if file.origin:
-            seen = fingerprint(status_of(file, self._source))
-            self.hashed += seen not in self._old.hashes
-            file.sha256 = self._new.hashes[seen] = self._old.hashes.get(seen) or sha256_of(file.path)
+            known = self._old.hash_of(file, self._source)
+            self.hashed += not known
+            file.sha256 = known or sha256_of(file.path)
+            self._new.note_hash(file, self._source, file.sha256)
 
     def _cut(self, file: InputFile) -> tuple[Shape, list[Range]]:
         if known := self._old.cuts.get(file.sha256):

@@ -10,6 +10,7 @@ import xxhash
 import zstandard
 
 from corpusmill.base.hashes import fingerprint
+from corpusmill.base.integrity import open_checked
 from corpusmill.config import Source
 from corpusmill.reading.context import BLOCK_BYTES, Block, FileLayout, Reading
 from corpusmill.reading.facts import Chunk
@@ -71,7 +72,7 @@ def split_file(
 
 def read_chunk(path: Path) -> Iterator[Block]:
     layout: FileLayout = {}
-    with zstandard.open(path, "rb") as chunk:
+    with open_checked(path) as file, zstandard.open(file, "rb") as chunk:
         while sizes := chunk.read(_SIZES.size):
             head, size = _SIZES.unpack(sizes)
             file, rank, changed, offset, line = orjson.loads(chunk.read(head))

@@ -3,7 +3,7 @@
 import bz2
 import lzma
 from collections.abc import Callable, Iterator
-from io import BytesIO
+from io import BytesIO, RawIOBase
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
@@ -11,6 +11,7 @@ import zstandard
 from isal import igzip_lib
 
 from corpusmill.base.errors import UserError
+from corpusmill.base.integrity import CheckedFile, sums_file
 
 CHUNK = 1 << 18
 #: Each member's end copies what is left of the input, and a WET file has a member every few kilobytes.
@@ -75,9 +76,14 @@ def chunks_of(file: IO[bytes]) -> Iterator[bytes]:
     return iter(lambda: file.read(CHUNK), b"")
 
 
+def open_input(path: Path) -> RawIOBase:
+    """A download that `plan` cut into ranges has sums, and is checked as it is read."""
+    return CheckedFile(path) if sums_file(path).exists() else path.open("rb", buffering=0)
+
+
 def open_range(path: Path, start: int = 0, end: int | None = None) -> Stream:
     def chunks() -> Iterator[bytes]:
-        with path.open("rb", buffering=0) as file:
+        with open_input(path) as file:
             at = file.seek(start)
             while chunk := file.read(CHUNK if end is None else min(CHUNK, end - at)):
                 at += len(chunk)

@@ -1,5 +1,6 @@
 """The plan that sends every copy of every kept document to a shard."""
 
+import io
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass, fields
 from functools import partial
@@ -9,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from corpusmill.base.errors import UserError
+from corpusmill.base.integrity import open_checked
 from corpusmill.config import Config
 from corpusmill.corpus.accounts import Tally
 from corpusmill.corpus.draws import TRAIN
@@ -68,7 +70,7 @@ class Layout:
 
     @classmethod
     def load(cls, path: Path, mixture: Mixture) -> "Layout":
-        with np.load(path) as stored:
+        with open_checked(path) as file, np.load(io.BytesIO(file.read())) as stored:
             present = [split for split in range(len(SPLITS)) if f"{split} cuts" in stored]
             names = [field.name for field in fields(Cutting)]
             return cls(mixture, {split: Cutting(*(stored[f"{split} {name}"] for name in names)) for split in present})

@@ -7,11 +7,11 @@ the number of each group's first table row, then the table's offset and the numb
 from array import array
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import BinaryIO
 
 import numpy as np
 import pyarrow as pa
 
+from corpusmill.base.integrity import CheckedFile
 from corpusmill.corpus.tables import SHARD
 from corpusmill.shuffle.batching import buffered, pieces, row_sizes, runs
 from corpusmill.text.arrays import BATCH_BYTES
@@ -46,16 +46,14 @@ def write_slices(path: Path, batches: Iterable[pa.RecordBatch], shards: int, wid
 
 def read_slices(paths: Iterable[Path], group: int) -> Iterator[pa.RecordBatch]:
     for path in paths:
-        with path.open("rb", buffering=0) as file:
-            footer = file.seek(-16, 2)
+        with CheckedFile(path) as file:
+            footer = file.size - 16
             table, count = _integers(file, footer, 2)
             first, last = _integers(file, footer - 8 * (count + 1 - group), 2)
             entries = _integers(file, table + 24 * first, 3 * (last - first))
             for offset, stored, size in zip(entries[::3], entries[1::3], entries[2::3], strict=True):
-                file.seek(offset)
-                yield pa.ipc.read_record_batch(_CODEC.decompress(file.read(stored), size), ROUTED)
+                yield pa.ipc.read_record_batch(_CODEC.decompress(file.read_at(offset, stored), size), ROUTED)
 
 
-def _integers(file: BinaryIO, offset: int, count: int) -> list[int]:
-    file.seek(offset)
-    return [int(value) for value in np.frombuffer(file.read(8 * count), "<i8")]
+def _integers(file: CheckedFile, offset: int, count: int) -> list[int]:
+    return [int(value) for value in np.frombuffer(file.read_at(offset, 8 * count), "<i8")]

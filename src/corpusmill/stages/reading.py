@@ -61,7 +61,7 @@ def _local_statuses(project: Project, source: str) -> str:
     return project.remember(("statuses", source), compute)
 
 
-def _local_splits(project: Project, source: str) -> list[tuple[InputFile, Shape]]:
+def local_splits(project: Project, source: str) -> list[tuple[InputFile, Shape]]:
     files = local_files_of(project, source).files
     return project.remember(("splits", source), lambda: files_to_split(project, source, files))
 
@@ -95,21 +95,21 @@ class SplitStage(Stage):
         if _download(project, source):
             files = _local_statuses(project, source)
         else:
-            files = _statuses(project, source, [file for file, _ in _local_splits(project, source)])
+            files = _statuses(project, source, [file for file, _ in local_splits(project, source)])
         return cutting_settings(project, source) | {"files": files}
 
     def user_files(self, project: Project, job: JobId) -> Sequence[Path]:
         return _entries(project, *job.names)
 
-    def is_outdated(self, ledger: Ledger) -> bool:
-        return super().is_outdated(ledger) or _guessed_encodings_in_format_1(ledger)
+    def is_outdated(self, project: Project, ledger: Ledger) -> bool:
+        return super().is_outdated(project, ledger) or _guessed_encodings_in_format_1(ledger)
 
     def listing(self, project: Project, job: JobId) -> Path:
         return project.paths.chunk_listing(*job.names)
 
     def _shapes(self, project: Project, source: str) -> list[Shape]:
         if not _download(project, source):
-            return [shape for _, shape in _local_splits(project, source)]
+            return [shape for _, shape in local_splits(project, source)]
         return [shape for _, shape in files_to_split(project, source, files_of(project, source).files)]
 
     def memory_mb(self, project: Project, job: JobId) -> float:
@@ -127,12 +127,12 @@ class PlanStage(Stage):
 
     def check(self, project: Project) -> None:
         for source in project.config.sources:
-            _local_splits(project, source)
+            local_splits(project, source)
 
     def needs(self, project: Project, job: JobId) -> Sequence[JobId]:
         (source,) = job.names
         download = _download(project, source)
-        return [*download, JobId("split", job.names)] if download or _local_splits(project, source) else []
+        return [*download, JobId("split", job.names)] if download or local_splits(project, source) else []
 
     def settings(self, project: Project, job: JobId) -> Any:
         (source,) = job.names
@@ -183,8 +183,8 @@ class ExtractStage(Stage):
     def user_files(self, project: Project, job: JobId) -> Sequence[Path]:
         return [Path(name).expanduser() for name in project.config.sources[job.names[0]].template_files]
 
-    def is_outdated(self, ledger: Ledger) -> bool:
-        return super().is_outdated(ledger) or _guessed_encodings_in_format_1(ledger)
+    def is_outdated(self, project: Project, ledger: Ledger) -> bool:
+        return super().is_outdated(project, ledger) or _guessed_encodings_in_format_1(ledger)
 
     def memory_mb(self, project: Project, job: JobId) -> float:
         source, part = job.names

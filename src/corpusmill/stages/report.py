@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from corpusmill.base.paths import JobId
 from corpusmill.base.units import BASE_MB, MB
+from corpusmill.jobs.claims import Claim
 from corpusmill.jobs.project import Project
 from corpusmill.jobs.stage import Stage
 from corpusmill.stages import all_stages
@@ -24,12 +25,18 @@ class VerifyStage(_Closing):
     def needs(self, project: Project, job: JobId) -> Sequence[JobId]:
         return list(dict.fromkeys(target for stage in all_stages().values() for target in stage.targets(project)))
 
+    def claims(self, project: Project) -> Sequence[Claim]:
+        return [(project.paths.manifest.name,)]
+
     def minutes(self, project: Project, job: JobId) -> float:
         return sum(split.bytes for split in project.layout().splits.values()) / (1000 * MB)
 
 
 class ReportStage(_Closing):
     name = "report"
+
+    def claims(self, project: Project) -> Sequence[Claim]:
+        return [(project.paths.report.name,)]
 
     def needs(self, project: Project, job: JobId) -> Sequence[JobId]:
         return [JobId("verify")]
@@ -38,8 +45,14 @@ class ReportStage(_Closing):
 class ReportHtmlStage(_Closing):
     name = "report_html"
 
+    def claims(self, project: Project) -> Sequence[Claim]:
+        return [(project.paths.page.name,), (project.paths.card.name,)]
+
     def needs(self, project: Project, job: JobId) -> Sequence[JobId]:
         return [JobId("report")]
+
+    def checked_first(self, project: Project, job: JobId) -> Sequence[JobId]:
+        return [JobId("verify"), JobId("report")]
 
 
 STAGES: list[Stage] = [VerifyStage(), ReportStage(), ReportHtmlStage()]

@@ -43,9 +43,9 @@ def shard_number(project: Project, shard: str) -> int:
     return sum(len(project.shards(each)) for each in earlier) + number_of(shard)
 
 
-def scattered_files(project: Project) -> list[Path]:
-    names = project.paths.slice_listing.read_text(encoding="utf-8").splitlines()
-    return [project.paths.root / name for name in names]
+def scattered_files(project: Project, gathered: Ledger | None = None) -> list[Path]:
+    facts = (gathered or project.ledger(GatherStage.name)).facts(GatherFacts)
+    return [project.paths.slices(JobId.parse(job)) for job in facts.scattered]
 
 
 def files_for_shard(project: Project, job: JobId) -> list[Path]:
@@ -114,13 +114,10 @@ class GatherStage(Stage):
         return project.paths.slice_listing
 
     def listed(self, project: Project, ledger: Ledger) -> str:
-        return "".join(f"{project.paths.name_of(file)}\n" for file in self._slices(project, ledger))
+        return "".join(f"{project.paths.name_of(file)}\n" for file in scattered_files(project, ledger))
 
     def has_listed_files(self, project: Project, ledger: Ledger) -> bool:
-        return all(file.exists() for file in self._slices(project, ledger))
-
-    def _slices(self, project: Project, ledger: Ledger) -> list[Path]:
-        return [project.paths.slices(JobId.parse(job)) for job in ledger.facts(GatherFacts).scattered]
+        return all(file.exists() for file in scattered_files(project, ledger))
 
 
 class RegroupStage(Stage):

@@ -4,11 +4,12 @@ from collections.abc import Collection, Iterable
 from contextlib import suppress
 
 from corpusmill.base.paths import JobId
-from corpusmill.jobs.history import CLOSING, jobs_under, stored_ledgers
+from corpusmill.jobs.history import CLOSING, jobs_under, reported_damage, stored_ledgers
 from corpusmill.jobs.keys import has_same_settings
 from corpusmill.jobs.ledger import Ledger
 from corpusmill.jobs.project import Project
 from corpusmill.stages import all_stages
+from corpusmill.workflow.touched import has_same_content
 
 
 class _PendingError(Exception):
@@ -27,10 +28,15 @@ class Freshness:
         self._project = project.with_checkpoints(self._wait_for)
         self._versions = {job: self._version_of(job) for job in jobs_under(project.paths.ledgers)}
         self.ledgers = {job: it for job, it in stored_ledgers(project.paths).items() if job.stage in self._stages}
+        #: Jobs whose ledgers are damaged.
+        self.unreadable = [job for job in self._versions if job.stage in self._stages and job not in self.ledgers]
         #: Jobs that lack a file, or have one of another size.
         self.damaged = {job for job, it in self.ledgers.items() if not self._stages[job.stage].is_whole(project, it)}
         #: Jobs that have to run, whatever their settings.
         self._unusable = {job for job in self.damaged if not self._stages[job.stage].read_until}
+        #: The files that a job of the last run found damaged.
+        self.reported = reported_damage(project.paths)
+        self._unusable |= {job for job, it in self.ledgers.items() if not self.reported.isdisjoint(it.files)}
         self._verdicts: dict[JobId, bool] = {}
         self._has_changes = False
         #: The stages that an upgrade would rebuild, in a folder that is left as it is.
@@ -38,7 +44,7 @@ class Freshness:
 
     def _settle_upgrade(self) -> list[str]:
         """An upgrade alone leaves a finished folder as it is. After any change, its jobs are out of date."""
-        outdated = {job for job, ledger in self.ledgers.items() if self._stages[job.stage].is_outdated(ledger)}
+        outdated = {job for job, it in self.ledgers.items() if self._stages[job.stage].is_outdated(self._project, it)}
         if not outdated:
             return []
         wanted = self.wanted()
@@ -95,7 +101,7 @@ class Freshness:
 
     def _has_same_settings(self, job: JobId, ledger: Ledger) -> bool:
         stage = self._stages[job.stage]
-        is_same = has_same_settings(stage, self._project, ledger)
+        is_same = has_same_settings(stage, self._project, ledger) or has_same_content(self._project, ledger)
         self._has_changes |= not is_same and not stage.names_its_folder
         return is_same
 

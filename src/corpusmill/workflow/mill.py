@@ -12,6 +12,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from corpusmill.base.errors import UserError
 from corpusmill.base.paths import JobId
 from corpusmill.config.loading import check_config, refuse_repeated_keys
 from corpusmill.config.public import named_settings, public_settings
@@ -23,6 +24,7 @@ from corpusmill.stages.outputs.base import SpeltOutput
 from corpusmill.stages.tokenizer import certain_files
 from corpusmill.workflow import internals, requests
 from corpusmill.workflow.internals import Mode
+from corpusmill.workflow.origin import DEFAULT_FILE, Origin
 from corpusmill.workflow.session import Session, plain_errors
 
 #: Names the checked config of the run. Cluster jobs inherit it, so a config edited while they wait never reaches them.
@@ -38,24 +40,27 @@ _MILLS: defaultdict[int, list["Mill"]] = defaultdict(list)
 
 def default_config(home: Path) -> str:
     """The working directory's config, or else the one beside the Snakefile."""
-    own = Path("config", "config.yaml")
+    own = Path(DEFAULT_FILE)
     return str(own.absolute() if own.exists() else home / own)
 
 
-def open_mill(config: Mapping[Any, Any], workflow: Any, rules: Any, checkpoints: Any, home: Path) -> "Mill":
-    """`home` is the folder of the Snakefile."""
+def open_mill(
+    config: Mapping[Any, Any], workflow: Any, rules: Any, checkpoints: Any, home: Path, is_default: bool
+) -> "Mill":
+    """`home` is the folder of the Snakefile, and `is_default` says that the user named no config."""
     opened = _MILLS[id(workflow)]
     variable = f"{FROZEN_CONFIG}_{len(opened)}"
+    files = list(dict.fromkeys(map(os.path.relpath, internals.config_files(workflow))))
+    origin = Origin([DEFAULT_FILE] if is_default else files, is_default)
     if not internals.is_head(workflow) and variable in os.environ:
         project = Project.thaw(Path(os.environ[variable]))
     else:
-        files = dict.fromkeys(map(os.path.relpath, internals.config_files(workflow)))
         with plain_errors():
             for file in files:
                 refuse_repeated_keys(Path(file))
             project = Project(check_config(config, " and ".join(files) or "the config"))
     same = [mill for mill in opened if mill.config == project.config]
-    opened.append(same[0] if same else Mill(project, workflow, rules, checkpoints, home))
+    opened.append(same[0] if same else Mill(project, origin, workflow, rules, checkpoints, home))
     opened[-1].config_variables.append(variable)
     return opened[-1]
 
@@ -68,13 +73,16 @@ class Mill:
     #: For a job that shows its progress.
     shell_with_console = f"exec 3>&2; {CONSOLE_VARIABLE}=3 {shell}"
 
-    def __init__(self, project: Project, workflow: Any, rules: Any, checkpoints: Any, home: Path) -> None:
+    def __init__(
+        self, project: Project, origin: Origin, workflow: Any, rules: Any, checkpoints: Any, home: Path
+    ) -> None:
         self.config, paths = project.config, project.paths
         self.results, self.corpus, self.work, self.logs = paths.root, paths.corpus_dir, paths.work_dir, paths.logs
         self.options = project.config.outputs.options
         self.environment = str(home / "envs" / "corpusmill.yaml")
         self.config_variables: list[str] = []
         self._workflow, self._rules, self._checkpoints, self._home = workflow, rules, checkpoints, home
+        self._origin = origin
         self._is_head = internals.is_head(workflow)
         #: Reads whatever ledgers there are.
         self._project = project
@@ -84,7 +92,7 @@ class Mill:
 
     @cached_property
     def _session(self) -> Session:
-        return Session(self._project, self._workflow, self.config_variables)
+        return Session(self._project, self._origin, self._workflow, self.config_variables)
 
     def _wait_for(self, checkpoint: JobId) -> None:
         session = self._session
@@ -224,7 +232,8 @@ class Mill:
     def _estimate(self, measure: Function, job: JobId, fallback: float) -> float:
         try:
             return float(measure(self._project, job))
-        except (FileNotFoundError, KeyError):  # Its inputs are not made yet. Snakemake asks again when they are.
+        except (FileNotFoundError, KeyError, UserError):
+            # Its inputs are not made yet, and Snakemake asks again when they are. Bad input is for the job to report.
             return fallback
 
     def memory(self, name: str) -> Function:

@@ -8,7 +8,6 @@ import atexit
 import os
 import secrets
 import shlex
-import shutil
 import sys
 import tempfile
 from collections.abc import Iterator
@@ -24,14 +23,18 @@ from corpusmill.base.versions import version_of
 from corpusmill.jobs.keys import RUN_VERSIONS
 from corpusmill.jobs.ledger import Ledger
 from corpusmill.jobs.project import Project
-from corpusmill.report.leftovers import adopt_orphans, refuse_foreign_manifest
 from corpusmill.report.summary import summary
 from corpusmill.stages import all_stages
 from corpusmill.workflow import failures, internals, requests, work_files
 from corpusmill.workflow.freshness import Freshness
 from corpusmill.workflow.guard import sole_run
+from corpusmill.workflow.inputs import refuse_endangered_inputs
 from corpusmill.workflow.internals import Mode
 from corpusmill.workflow.memory import available_mb
+from corpusmill.workflow.origin import Origin, record_origin, refuse_forgotten_config
+from corpusmill.workflow.ownership import Ownership
+from corpusmill.workflow.repairs import repair
+from corpusmill.workflow.touched import settle_touched_inputs
 
 _MOST_FAILURES_SHOWN = 20
 _USABLE_MEMORY_SHARE = 0.9
@@ -53,9 +56,10 @@ class Session:
     #: What current jobs name in its place: the last run's marker, so that `--summary` sees the inputs that they had.
     last_marker: Path
 
-    def __init__(self, project: Project, workflow: Any, config_variables: list[str]) -> None:
+    def __init__(self, project: Project, origin: Origin, workflow: Any, config_variables: list[str]) -> None:
         """`config_variables` are to name the checked config, for the Snakemakes that this one starts."""
         self.project, self._workflow, self._config_variables = project, workflow, config_variables
+        self._origin = origin
         self.mode = internals.mode(workflow)
         self._until = internals.until_logs(workflow)
         self.has_until = bool(self._until)
@@ -72,29 +76,43 @@ class Session:
         project = self.project
         for stage in all_stages().values():
             stage.check(project)
+        # In a folder that no run has used, not even the lock is made before the checks.
+        was_used = project.paths.lock.exists()
+        if self.mode is Mode.RUN and was_used:
+            self._lock()
         if self.mode is not Mode.LOOK:
-            refuse_foreign_manifest(project.paths)
+            refuse_forgotten_config(project, self._origin)
+            ownership = Ownership(project)
+            refuse_endangered_inputs(project, ownership.claimed.union(ownership.recorded))
+            ownership.refuse_strangers()
         if self.mode is Mode.RUN:
-            self._held.enter_context(sole_run(project.paths, on_slurm=internals.cluster(self._workflow) == "slurm"))
+            if not was_used:
+                self._lock()
+            record_origin(project, self._origin)
+            settle_touched_inputs(project)
         self.freshness = Freshness(project)
         requests.refuse_hidden_until(project, self.freshness, self._until)
         if self.mode is Mode.RUN:
-            self._prepare_folder()
+            self._prepare_folder(ownership)
             self._prepare_jobs()
         else:
             self._prepare_preview()
         self.last_marker = project.paths.marker if project.paths.marker.exists() else self.marker
+
+    def _lock(self) -> None:
+        on_slurm = internals.cluster(self._workflow) == "slurm"
+        self._held.enter_context(sole_run(self.project.paths, on_slurm=on_slurm))
 
     def _write_marker(self, path: Path) -> None:
         """Snakemake overlooks a newer small file that has its old checksum, so each has a token of its own."""
         self.marker = path
         path.write_text(f"Makes Snakemake run the jobs that are out of date. {secrets.token_hex()}\n")
 
-    def _prepare_folder(self) -> None:
+    def _prepare_folder(self, ownership: Ownership) -> None:
         project, freshness = self.project, self.freshness
-        for leftovers in (project.paths.states, project.paths.scratches):
-            shutil.rmtree(leftovers, ignore_errors=True)
-        adopt_orphans(project.paths)
+        for notice in repair(project, freshness, ownership):
+            print(notice, file=sys.stderr)
+        work_files.clear_remains(project.paths)
         freeable = (job for job in freshness.damaged if all_stages()[job.stage].read_until)
         work_files.free(project, (freshness.ledgers[job] for job in freeable))
         work_files.update_listings(project, freshness.ledgers)

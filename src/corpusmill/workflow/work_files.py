@@ -1,10 +1,13 @@
 """Bringing the work files in line with the ledgers. Snakemake sees only whether a file is there."""
 
+import shutil
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from corpusmill.base.paths import JobId
+from corpusmill.base.integrity import remove_with_sums
+from corpusmill.base.paths import JobId, Paths
+from corpusmill.jobs.history import jobs_under
 from corpusmill.jobs.ledger import Ledger
 from corpusmill.jobs.project import Project
 from corpusmill.stages import all_stages
@@ -14,7 +17,18 @@ def free(project: Project, ledgers: Iterable[Ledger]) -> None:
     """Delete the work files of these jobs. They are made again when another job needs them."""
     for ledger in ledgers:
         for name in ledger.files:
-            (project.paths.root / name).unlink(missing_ok=True)
+            remove_with_sums(project.paths.root / name)
+
+
+def clear_remains(paths: Paths) -> None:
+    """The states and scratch folders of jobs that failed or were killed."""
+    stages = all_stages()
+    for job in jobs_under(paths.states):
+        if job.stage in stages:
+            paths.state(job).unlink()
+    for name, stage in stages.items():
+        for folder in paths.scratches.glob(name + "/*" * len(stage.wildcards) + ".tmp"):
+            shutil.rmtree(folder, ignore_errors=True)
 
 
 def update_listings(project: Project, ledgers: Mapping[JobId, Ledger]) -> None:

@@ -1,8 +1,9 @@
 """What the stages of all outputs share."""
 
+import re
 from abc import abstractmethod
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, ClassVar, Generic, TypeVar, cast
 
@@ -99,6 +100,9 @@ class TokenOutput(ShardOutput[Options]):
     def needs(self, project: Project, job: JobId) -> Sequence[JobId]:
         return [*super().needs(project, job), tokenizer.tokenizer_job(project)]
 
+    def checked_first(self, project: Project, job: JobId) -> Sequence[JobId]:
+        return [tokenizer._builder(project)]
+
     def memory_mb(self, project: Project, job: JobId) -> float:
         return super().memory_mb(project, job) + tokenizer.encoder_mb(project)
 
@@ -174,7 +178,29 @@ class Spelling:
     def shard(self, name: str) -> str:
         return shard_name(self.split(split_of(name)), number_of(name))
 
+    def files(self, project: Project, prefix: str, *suffixes: str) -> Callable[[str], bool]:
+        """Tests whether a file may be that of a shard, before the layout has said how many held-out ones there are."""
+        pattern = re.compile(f"{re.escape(prefix)}({self.pattern})(?:{'|'.join(map(re.escape, suffixes))})")
 
+        def may_be_written(file: str) -> bool:
+            if not (match := pattern.fullmatch(file)):
+                return False
+            shard = self.shard(match[1])
+            return self.name(shard) == match[1] and may_have_shard(project, shard)
+
+        return may_be_written
+
+
+def may_have_shard(project: Project, shard: str) -> bool:
+    shards, split = project.config.shards, split_of(shard)
+    return number_of(shard) < shards.count if split == "train" else split in possible_splits(project)
+
+
+def possible_splits(project: Project) -> list[str]:
+    return [split for split in SPLITS if split == "train" or getattr(project.config.shards, split)]
+
+
+PLAIN = Spelling("train", "valid", "test", digits=5)
 #: NVIDIA's scripts know two splits, by `training` and `test` in the name, so both held-out splits have `test`.
 NVIDIA = Spelling("training", "valid_test", "test")
 

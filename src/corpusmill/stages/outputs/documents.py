@@ -5,11 +5,13 @@ from pathlib import Path
 from typing import Any
 
 from corpusmill.config.outputs import Jsonl, Text
+from corpusmill.jobs.claims import Claim
 from corpusmill.jobs.ledger import Ledger
 from corpusmill.jobs.project import Project
 from corpusmill.outputs.facts import TextFacts
 from corpusmill.stages.outputs.base import (
     NVIDIA,
+    PLAIN,
     OutputStage,
     ShardOutput,
     Spelling,
@@ -20,6 +22,9 @@ from corpusmill.stages.outputs.base import (
 
 class JsonlStage(ShardOutput[Jsonl]):
     name = output = "jsonl"
+
+    def claims(self, project: Project) -> Sequence[Claim]:
+        return [("jsonl", PLAIN.files(project, "", ".jsonl"))]
 
     def verify(self, project: Project, ledger: Ledger) -> None:
         from corpusmill.outputs.jsonl import check_documents
@@ -38,12 +43,15 @@ class TextStage(SpeltOutput[Text]):
     mb_per_minute = 200
 
     def spelling(self, project: Project) -> Spelling:
-        return NVIDIA if self.options(project).names == "nvidia" else Spelling("train", "valid", "test", digits=5)
+        return NVIDIA if self.options(project).names == "nvidia" else PLAIN
 
     def file(self, project: Project, shard: str) -> Path:
         return project.paths.deliverable(
             "text", f"{self.options(project).prefix}{self.spelling(project).name(shard)}.txt"
         )
+
+    def claims(self, project: Project) -> Sequence[Claim]:
+        return [("text", self.spelling(project).files(project, self.options(project).prefix, ".txt"))]
 
     def verify(self, project: Project, ledger: Ledger) -> None:
         from corpusmill.outputs.lines import check_lines

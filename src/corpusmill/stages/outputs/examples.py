@@ -1,6 +1,7 @@
 """Pretraining examples for BERT and ELECTRA."""
 
 import json
+import re
 import shlex
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -10,6 +11,7 @@ from corpusmill.base.paths import JobId
 from corpusmill.base.units import MB
 from corpusmill.config.outputs import Bert, Electra
 from corpusmill.corpus.shards import SPLITS, number_of, shard_name, split_of
+from corpusmill.jobs.claims import Claim
 from corpusmill.jobs.ledger import Ledger
 from corpusmill.jobs.project import Project
 from corpusmill.jobs.stage import MeasuringStage
@@ -24,6 +26,7 @@ from corpusmill.stages.outputs.base import (
     SplitOutput,
     TokenOutput,
     of_split,
+    possible_splits,
     tokens_in,
 )
 
@@ -151,6 +154,11 @@ class BertStage(_BertJob, _ExampleOutput[Bert], SpeltOutput[Bert]):
         name = f"{options.dataset}_{NVIDIA.name(shard)}.{options.container}"
         return project.paths.deliverable("bert", f"seq_len_{length}", name)
 
+    def claims(self, project: Project) -> Sequence[Claim]:
+        options = self.options(project)
+        files = NVIDIA.files(project, f"{options.dataset}_", f".{options.container}")
+        return [("bert", f"seq_len_{length}", files) for length in options.max_seq_length]
+
     def figures(self, project: Project, ledgers: Sequence[Ledger]) -> dict[str, Any]:
         usage = [self._usage(project, length) for length in self.options(project).max_seq_length]
         return super().figures(project, ledgers) | {"usage": usage}
@@ -184,6 +192,10 @@ class ElectraStage(_ExampleOutput[Electra]):
         pattern = "{folder}_tfrecords/pretrain_data.tfrecord-{name}"
         return project.paths.deliverable("electra", pattern.format(**self.rule_wildcards(project, job)))
 
+    def claims(self, project: Project) -> Sequence[Claim]:
+        files = re.compile(r"pretrain_data\.tfrecord-\d+-of-\d+").fullmatch
+        return [("electra", f"{_ELECTRA.word(split)}_tfrecords", files) for split in possible_splits(project)]
+
     def figures(self, project: Project, ledgers: Sequence[Ledger]) -> dict[str, Any]:
         vocab_size = ledgers[0].facts(ExampleFacts).vocab_size
         sizes = {"vocab_size": vocab_size, "max_seq_length": self.options(project).max_seq_length}
@@ -197,8 +209,14 @@ class ElectraVocabStage(OutputStage[Electra]):
     indifferent_to = tuple(Electra.model_fields)
     reads_work_files = False
 
+    def claims(self, project: Project) -> Sequence[Claim]:
+        return [("electra", "vocab.txt")]
+
     def needs(self, project: Project, job: JobId) -> Sequence[JobId]:
         return [tokenizer.tokenizer_job(project)]
+
+    def checked_first(self, project: Project, job: JobId) -> Sequence[JobId]:
+        return [tokenizer._builder(project)]
 
 
 STAGES: list[OutputStage[Any]] = [

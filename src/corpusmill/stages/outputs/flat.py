@@ -10,16 +10,19 @@ from corpusmill.base.errors import UserError
 from corpusmill.base.paths import JobId
 from corpusmill.config.outputs import UINT16_IDS, Llmc, Nanogpt, Nanotron
 from corpusmill.corpus.shards import split_of
+from corpusmill.jobs.claims import Claim
 from corpusmill.jobs.ledger import Ledger
 from corpusmill.jobs.project import Project
 from corpusmill.outputs.facts import TokenFileFacts
 from corpusmill.stages.outputs.base import (
+    PLAIN,
     OutputStage,
     Spelling,
     SpeltOutput,
     SplitOutput,
     TokenOutput,
     documents_in,
+    possible_splits,
     written,
 )
 
@@ -53,6 +56,9 @@ class JoinNanogptStage(SplitOutput[Nanogpt]):
     def job_of(self, project: Project, wildcards: Mapping[str, str]) -> JobId:
         return JobId(self.name, (SHORT.split(wildcards["name"]),))
 
+    def claims(self, project: Project) -> Sequence[Claim]:
+        return [("nanogpt", f"{SHORT.word(split)}.bin") for split in possible_splits(project)]
+
     def verify(self, project: Project, ledger: Ledger) -> None:
         import numpy as np
 
@@ -70,6 +76,9 @@ class LlmcStage(TokenOutput[Llmc], SpeltOutput[Llmc]):
 
     def file(self, project: Project, shard: str) -> Path:
         return project.paths.deliverable("llmc", f"{self.options(project).dataset}_{SHORT.name(shard)}.bin")
+
+    def claims(self, project: Project) -> Sequence[Claim]:
+        return [("llmc", SHORT.files(project, f"{self.options(project).dataset}_", ".bin"))]
 
     def verify(self, project: Project, ledger: Ledger) -> None:
         from corpusmill.outputs.flat import check_llmc
@@ -91,6 +100,10 @@ class NanotronStage(TokenOutput[Nanotron]):
     def file(self, project: Project, shard: str, extension: str) -> Path:
         """Nanotron reads every `.ds` in a folder, so each split has its own."""
         return project.paths.deliverable("nanotron", split_of(shard), shard + extension)
+
+    def claims(self, project: Project) -> Sequence[Claim]:
+        files = PLAIN.files(project, "", ".ds", ".ds.index", ".ds.metadata")
+        return [("nanotron", split, files) for split in possible_splits(project)]
 
     def verify(self, project: Project, ledger: Ledger) -> None:
         from corpusmill.outputs.flat import check_nanotron

@@ -7,6 +7,7 @@ from typing import Any
 from corpusmill.base.paths import JobId
 from corpusmill.base.units import BASE_MB, MB
 from corpusmill.config.outputs import Text
+from corpusmill.jobs.claims import Claim
 from corpusmill.jobs.ledger import Ledger
 from corpusmill.jobs.project import Project
 from corpusmill.stages.outputs.base import OutputStage, written
@@ -49,6 +50,9 @@ class JoinSourceStage(_Joined):
     def needs(self, project: Project, job: JobId) -> Sequence[JobId]:
         return [JobId("dedup")]
 
+    def claims(self, project: Project) -> Sequence[Claim]:
+        return [("text", "joined", "sources", f"{source}.txt") for source in project.config.sources]
+
     def memory_mb(self, project: Project, job: JobId) -> float:
         """No ledger before `layout` knows the largest document, so this allows for one of 50 MB."""
         return BASE_MB + min(200, 4 * project.ledger("dedup").accounts[job.names[0]].read.bytes / MB)
@@ -60,6 +64,12 @@ class JoinCorpusStage(_Joined):
 
     def needs(self, project: Project, job: JobId) -> Sequence[JobId]:
         return JoinSourceStage().targets(project)
+
+    def checked_first(self, project: Project, job: JobId) -> Sequence[JobId]:
+        return self.needs(project, job)
+
+    def claims(self, project: Project) -> Sequence[Claim]:
+        return [("text", "joined", "corpus.txt")]
 
     def settings(self, project: Project, job: JobId) -> Any:
         return {"order": list(project.config.sources)}

@@ -11,11 +11,20 @@ from corpusmill.base.errors import UserError
 from corpusmill.base.paths import JobId
 from corpusmill.config.outputs import UINT16_IDS, Megatron
 from corpusmill.corpus.shards import SPLITS
+from corpusmill.jobs.claims import Claim
 from corpusmill.jobs.ledger import Ledger
 from corpusmill.jobs.project import Project
 from corpusmill.outputs.checks import expect
 from corpusmill.outputs.facts import TokenFileFacts
-from corpusmill.stages.outputs.base import OutputStage, SplitOutput, TokenOutput, documents_in, written
+from corpusmill.stages.outputs.base import (
+    PLAIN,
+    OutputStage,
+    SplitOutput,
+    TokenOutput,
+    documents_in,
+    possible_splits,
+    written,
+)
 
 
 def dataset_file(project: Project, name: str, extension: str) -> Path:
@@ -41,6 +50,10 @@ class TokenizeStage(TokenOutput[Megatron]):
         if self.options(project).dtype == "uint16" and vocab_size > UINT16_IDS:
             raise UserError(f"{vocab_size:,} ids do not fit uint16. Set `outputs.megatron.dtype` to `int32` or `auto`.")
 
+    def claims(self, project: Project) -> Sequence[Claim]:
+        suffix = self.options(project).suffix
+        return [("megatron", PLAIN.files(project, "", f"{suffix}.bin", f"{suffix}.idx"))]
+
     def verify(self, project: Project, ledger: Ledger) -> None:
         _verify_dataset(project, ledger, documents_in(ledger))
 
@@ -62,6 +75,13 @@ class MergeStage(SplitOutput[Megatron]):
     def is_on(self, project: Project) -> bool:
         return super().is_on(project) and self.options(project).merge
 
+    def checked_first(self, project: Project, job: JobId) -> Sequence[JobId]:
+        return self.needs(project, job)
+
+    def claims(self, project: Project) -> Sequence[Claim]:
+        stems = (split + self.options(project).suffix for split in possible_splits(project))
+        return [("megatron", stem + extension) for stem in stems for extension in (".bin", ".idx")]
+
     def verify(self, project: Project, ledger: Ledger) -> None:
         shards = project.shards(JobId.parse(ledger.job).names[0])
         _verify_dataset(project, ledger, sum(shard.documents for shard in shards.values()))
@@ -80,6 +100,9 @@ class DataArgsStage(OutputStage[Megatron]):
     def settings(self, project: Project, job: JobId) -> Any:
         options = self.options(project)
         return {"folder": str(self.folder(project)), "merge": options.merge, "suffix": options.suffix}
+
+    def claims(self, project: Project) -> Sequence[Claim]:
+        return [("megatron", "data_args.json")]
 
     def prefixes(self, project: Project) -> dict[str, list[str] | None]:
         """Lists, because Megatron would split a string at the spaces in a folder's name."""

@@ -1,15 +1,17 @@
 """The output in WikiExtractor's layout."""
 
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 from corpusmill.base.paths import JobId
 from corpusmill.base.units import BASE_MB, MB
 from corpusmill.config.wiki import WikiextractorLayout
+from corpusmill.jobs.claims import Claim
 from corpusmill.jobs.ledger import Ledger
 from corpusmill.jobs.project import Project
 from corpusmill.jobs.stage import Stage
-from corpusmill.stages.outputs.base import SplitOutput, documents_in
+from corpusmill.stages.outputs.base import SplitOutput, documents_in, possible_splits
 
 
 class WikiextractorStage(SplitOutput[WikiextractorLayout]):
@@ -23,6 +25,10 @@ class WikiextractorStage(SplitOutput[WikiextractorLayout]):
 
     def settings(self, project: Project, job: JobId) -> Any:
         return super().settings(project, job) | {"escaped_sources": self.escaped_sources(project)}
+
+    def claims(self, project: Project) -> Sequence[Claim]:
+        folders, files = re.compile("[A-Z]{2,}").fullmatch, re.compile(r"wiki_\d\d").fullmatch
+        return [("wikiextractor", split, folders, files) for split in possible_splits(project)]
 
     def memory_mb(self, project: Project, job: JobId) -> float:
         shards = project.shards(job.names[0]).values()

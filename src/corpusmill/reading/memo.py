@@ -1,0 +1,48 @@
+"""What the last plan of a source found out about its files."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import orjson
+
+from corpusmill.base.hashes import fingerprint
+from corpusmill.base.integrity import has_seal, is_sealed, sealed
+from corpusmill.config import Source
+from corpusmill.reading.listing import InputFile, status_of
+
+
+@dataclass
+class Memo:
+    """It saves work and keeps bundles stable; the documents do not depend on it."""
+
+    #: The settings under which `cuts` and `bundles` hold.
+    key: str = ""
+    #: SHA-256 by the hash of a file's `status_of` and its ctime. Format 1 and 2 left the ctime out.
+    hashes: dict[str, str] = field(default_factory=dict)
+    #: A file's shape and ranges, by its SHA-256.
+    cuts: dict[str, Any] = field(default_factory=dict)
+    #: The first and the last name in each bundle of whole files.
+    bundles: list[list[str]] = field(default_factory=list)
+
+    @classmethod
+    def load(cls, path: Path) -> "Memo":
+        try:
+            data = path.read_bytes()
+            memo = msgspec.json.decode(data, type=cls)
+        except (OSError, ValueError):
+            return cls()
+        return cls() if has_seal(data) and not is_sealed(data) else memo
+
+    def save(self, path: Path) -> None:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(sealed(orjson.dumps(self)))
+
+    def hash_of(self, file: InputFile, source: Source) -> str:
+        """Empty unless the file is just as it was when it was hashed."""
+        status = status_of(file, source)
+        return self.hashes.get(fingerprint([status, file.ctime_ns])) or self.hashes.get(fingerprint(status), "")
+
+    def note_hash(self, file: InputFile, source: Source, sha256: str) -> None:
+        self.hashes[fingerprint([status_of(file, source), file.ctime_ns])] = sha256

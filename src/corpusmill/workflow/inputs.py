@@ -1,0 +1,62 @@
+"""Refusing a config whose own inputs lie where the run writes."""
+
+import os
+from collections.abc import Collection, Iterator
+from functools import cache
+from pathlib import Path
+
+from corpusmill.base.errors import UserError
+from corpusmill.base.paths import JobId
+from corpusmill.jobs.project import Project
+from corpusmill.reading.finding import root_of
+from corpusmill.stages import all_stages
+from corpusmill.stages.reading import local_files_of
+from corpusmill.workflow.ownership import log_places, work_places
+
+
+def refuse_endangered_inputs(project: Project, deliverables: Collection[str]) -> None:
+    """`deliverables` are the files that the run may replace or remove."""
+    paths = project.paths
+    real_folder = cache(os.path.realpath)
+
+    def real(path: Path) -> str:
+        return os.path.realpath(path) if path.is_symlink() else f"{real_folder(path.parent)}/{path.name}"
+
+    places = [*work_places(paths), paths.scratches, *log_places(paths)]
+    folders = tuple(f"{os.path.realpath(place)}/" for place in places)
+    files = {real(paths.root / name) for name in deliverables}
+    for file in _inputs(project):
+        if (found := real(file)) in files or f"{found}/".startswith(folders):
+            raise UserError(
+                f"The config reads {file}, but the run would replace or remove that file. Copy it to another place and "
+                "name the copy, or set `output_dir` to another folder."
+            )
+    _refuse_writing_into_sources(project)
+
+
+def _inputs(project: Project) -> Iterator[Path]:
+    for source in project.config.sources:
+        yield from (file.path for file in local_files_of(project, source).files)
+    for stage in all_stages().values():
+        if not stage.is_on(project):
+            continue
+        if "source" in stage.wildcards:
+            jobs = [JobId(stage.name, (source, "")[: len(stage.wildcards)]) for source in project.config.sources]
+        else:
+            jobs = [JobId(stage.name)]
+        yield from (file for job in jobs for file in stage.user_files(project, job))
+
+
+def _refuse_writing_into_sources(project: Project) -> None:
+    """The next listing of such a folder would take the results for input."""
+    root = project.paths.root
+    claims = [claim for stage in all_stages().values() if stage.is_on(project) for claim in stage.claims(project)]
+    written = {root.resolve(), *((root / str(first)).resolve() for first, *below in claims if below)}
+    written |= {project.paths.work_dir.resolve(), project.paths.logs.resolve()}
+    for name, source in project.config.sources.items():
+        for folder, below in map(root_of, source.paths):
+            if not below and folder.resolve() in written:
+                raise UserError(
+                    f"sources.{name} reads all of the folder {folder}, and the run would write into it. Name the "
+                    "files in `paths`, or set `output_dir` to another folder."
+                )
