@@ -58,6 +58,16 @@ checkpoint plan:
         mill.shell
 
 
+checkpoint plans:
+    """Stand for all plans, in a run that has to make very many. Snakemake goes over its graph after each checkpoint."""
+    input:
+        expand(mill.corpus / "plan/{source}/parts.txt", source=mill.config.sources),
+        marker=mill.always_rerun,
+    output:
+        touch(mill.work / "plans.done"),
+    localrule: True
+
+
 # A part is named by its content, so a new plan is no reason to read it again: hence `ancient`.
 rule extract:
     """Read one part's records, and turn wikitext and books into plain text."""

@@ -1,11 +1,16 @@
 """Decide each kept document's split, copies and shard, without reading any text."""
 
+from pyarrow import ArrowException
+
+from corpusmill.base.integrity import DamagedFile
 from corpusmill.corpus.accounts import total
 from corpusmill.corpus.draws import TRAIN
 from corpusmill.corpus.shards import SPLITS, split_of
 from corpusmill.jobs.job import Job
+from corpusmill.jobs.ledger import Ledger
 from corpusmill.jobs.script import run
 from corpusmill.shuffle.facts import LayoutFacts, SourceShare, SplitSize
+from corpusmill.shuffle.held_out import MixedTexts, held_out_before, moved_warning
 from corpusmill.shuffle.layout import deviation, imbalance, lay_out
 from corpusmill.shuffle.mixing import choose_mixture
 from corpusmill.stages.dedup import index_of
@@ -20,6 +25,7 @@ def main(job: Job) -> None:
 
     layout = lay_out(mixture, indexes, totals)
     layout.save(job.output(job.paths.layout))
+    compare_held_out(job, MixedTexts(mixture, indexes))
     shards = layout.measure(indexes)
 
     splits: dict[str, SplitSize] = {}
@@ -37,6 +43,18 @@ def main(job: Job) -> None:
     sources = {name: SourceShare(mixture.epochs[name], given[name][TRAIN].bytes) for name in given}
     largest = max(size.largest for size in shards.values())
     job.record(LayoutFacts(shards, splits, sources, largest, bucket_width(total(totals).bytes, len(shards))))
+
+
+def compare_held_out(job: Job, texts: MixedTexts) -> None:
+    try:
+        moved = texts.count_trained(held_out_before(job.paths))
+    except (DamagedFile, ArrowException, OSError):
+        job.warn(f"{job.paths.held_out} is damaged, so the run cannot tell if held-out documents moved into train.")
+    else:
+        if moved:
+            last = Ledger.read_intact(job.paths.ledger(job.id))
+            job.warn(moved_warning(moved, (last or job.ledger).settings.values, job.ledger.settings.values))
+    texts.write_held_out(job.output(job.paths.held_out))
 
 
 if __name__ == "__main__":

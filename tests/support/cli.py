@@ -18,7 +18,7 @@ def corpusmill(folder, *arguments, exits=0):
     """Returns click's result, with `stdout` and `stderr`."""
     with chdir(folder):
         result = CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
-    assert result.exit_code == exits, result.output
+    assert exits in (None, result.exit_code), result.output
     return result
 
 

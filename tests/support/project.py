@@ -48,6 +48,14 @@ def write_jsonl(path, texts):
     return path
 
 
+def flip_a_bit(path, random):
+    """As a failing disk does it: the size and the time stay."""
+    status, data = path.stat(), bytearray(path.read_bytes())
+    data[random.randrange(len(data))] ^= 1 << random.randrange(8)
+    path.write_bytes(data)
+    os.utime(path, ns=(status.st_atime_ns, status.st_mtime_ns))
+
+
 def with_fault(job, action, env=os.environ):
     """An environment in which the job will `die`, `swell` past its memory, or `wait` until `waiting` is deleted."""
     path = os.pathsep.join(filter(None, [str(ROOT / "tests" / "support" / "faults"), env.get("PYTHONPATH")]))
@@ -93,6 +101,14 @@ class Folder:
         return folder
 
     @classmethod
+    def tiny(cls, path, texts=("The mill turns.", "A second one."), **changes):
+        """One JSONL file into one JSONL shard."""
+        sources = {"s": {"format": "jsonl", "paths": ["in.jsonl"]}}
+        config = {"sources": sources, "clean": {"preset": "none"}, "shards": {"count": 1}, "outputs": {"jsonl": {}}}
+        write_jsonl(Path(path, "in.jsonl"), texts)
+        return cls(path, config | changes)
+
+    @classmethod
     def with_every_stage(cls, path):
         """The example, with a config that needs all that can run offline on small files."""
         folder = cls.example(path, outputs=copy.deepcopy(EVERY_OUTPUT), part_mb=0.003)
@@ -129,7 +145,8 @@ class Folder:
         done = subprocess.run(
             command, cwd=self.path, env=env, text=True, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, timeout=1800
         )
-        assert (done.returncode != 0) == fails, done.stdout[-6000:]
+        self.failed = done.returncode != 0
+        assert fails in (None, self.failed), done.stdout[-6000:]
         self.ran = {job for job, written in self.finished().items() if before.get(job) != written}
         return done.stdout
 
@@ -145,7 +162,11 @@ class Folder:
 
     def finished(self):
         paths = Paths(self.results)
-        return {str(job): paths.ledger(job).stat().st_mtime_ns for job in jobs_under(paths.ledgers)}
+        times = {}
+        for job in jobs_under(paths.ledgers):
+            with suppress(FileNotFoundError):  # A live run retires ledgers.
+                times[str(job)] = paths.ledger(job).stat().st_mtime_ns
+        return times
 
     def jobs(self, *stages):
         """All finished jobs of these stages."""

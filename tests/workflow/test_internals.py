@@ -19,11 +19,15 @@ seen["configs"] = [file.name for file in internals.config_files(workflow)]
 
 def look(wildcards):
     seen.update(mode=internals.mode(workflow).name, cluster=internals.cluster(workflow))
-    seen.update(until=internals.until_logs(workflow), started_early=internals.has_started(workflow))
+    seen.update(until=internals.until_logs(workflow))
+    seen.setdefault("started_early", internals.has_started(workflow))
     seen.update(assigned=sorted(internals.assigned_outputs(workflow)))
     internals.limit_memory(workflow, 150)
     if config.get("lift"):
         internals.lift_default_rate_limit(workflow)
+        internals.limit_choice(workflow)
+    if config.get("plain"):
+        internals.make_plain(rules.first)
     return internals.vouching(Path("marker")) if config.get("vouch") else []
 
 
@@ -43,10 +47,18 @@ rule second:
     shell: "echo {resources.mem_mb} >{output}"
 
 
-rule first:
+checkpoint first:
     output: "{name}.first"
     log: "logs/{name}.log"
     shell: "test {wildcards.name} = a && date +%N >{output}"
+
+
+rule many:
+    input: look, expand("{number}.any", number=range(40))
+
+
+rule any:
+    output: touch("{number}.any")
 
 
 rule spawned:
@@ -114,6 +126,17 @@ def test_the_default_rate_limit_is_lifted_and_another_stays(snakemake):
     assert is_limited()
     assert not is_limited("--config", "lift=1")
     assert is_limited("--config", "lift=1", "--max-jobs-per-timespan", "5/1s")
+
+
+def test_the_scheduler_weighs_only_some_jobs_unless_the_user_says_how_many(snakemake):
+    assert "subsampled jobs: 32 (out of 40)" in snakemake("many", "--verbose", "--config", "lift=1")["console"]
+    console = snakemake("many", "--verbose", "--forceall", "--scheduler-subsample=5", "--config", "lift=1")["console"]
+    assert "subsampled jobs: 5 (out of 40)" in console
+
+
+def test_a_plain_rule_does_not_update_the_graph(snakemake):
+    assert "Updating checkpoint" in snakemake()["console"]
+    assert "Updating checkpoint" not in snakemake("--forceall", "--config", "plain=1")["console"]
 
 
 def test_failed_jobs_are_listed(snakemake):

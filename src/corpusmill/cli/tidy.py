@@ -7,13 +7,14 @@ from pathlib import Path
 from corpusmill.api.catalog import CATALOGUED, keep_catalog
 from corpusmill.base.columns import table
 from corpusmill.base.errors import UserError
+from corpusmill.base.integrity import sums_file
 from corpusmill.base.paths import JobId
 from corpusmill.base.units import duration, size
-from corpusmill.jobs.history import by_stage
+from corpusmill.jobs.history import CLOSING, ancestry, by_stage, fits_its_ancestry, reported_damage
 from corpusmill.jobs.ledger import Ledger
 from corpusmill.jobs.project import Project
 from corpusmill.stages import all_stages
-from corpusmill.workflow.freshness import review, stages_to_remake
+from corpusmill.workflow.freshness import stages_to_remake
 from corpusmill.workflow.guard import sole_run
 from corpusmill.workflow.work_files import free, update_listings
 
@@ -62,13 +63,12 @@ def tidy_up(project: Project, keep: Collection[str], *, dry_run: bool) -> Tidyin
     if unknown := set(keep) - set(freeable):
         raise UserError(f"--keep {min(unknown)} names no stage with work files. Choose from: {', '.join(freeable)}.")
     with sole_run(project.paths):
-        wanted = review(project)
-        if not all(wanted.values()):
+        if not _has_finished(project):
             raise UserError(
                 f"The run in {project.paths.root} is not finished, and still needs its work files. "
                 "`corpusmill status` shows what is left."
             )
-        by_job = {job: project.ledger(job.stage, *job.names) for job in wanted}
+        by_job = ancestry(project, [CLOSING[-1]])
         ledgers = by_stage(by_job)
         files = {name: _work_files(project, ledgers[name]) for name in freeable if name in ledgers}
         sizes = {name: sum(file.stat().st_size for file in found if file.exists()) for name, found in files.items()}
@@ -89,8 +89,17 @@ def tidy_up(project: Project, keep: Collection[str], *, dry_run: bool) -> Tidyin
     )
 
 
+def _has_finished(project: Project) -> bool:
+    """By the ledgers and the results. Inputs that have changed since do not undo a run."""
+    if not fits_its_ancestry(project, JobId(CLOSING[-1])) or reported_damage(project.paths):
+        return False
+    stages = ((all_stages()[job.stage], ledger) for job, ledger in ancestry(project, [CLOSING[-1]]).items())
+    return all(stage.read_until or stage.is_whole(project, ledger) for stage, ledger in stages)
+
+
 def _work_files(project: Project, ledgers: Sequence[Ledger]) -> list[Path]:
-    return [project.paths.root / name for ledger in ledgers for name in ledger.files]
+    files = [project.paths.root / name for ledger in ledgers for name in ledger.files]
+    return files + [sums for sums in map(sums_file, files) if sums.exists()]
 
 
 def _cost(change: str, gone: list[str], ledgers: dict[str, list[Ledger]]) -> Cost:

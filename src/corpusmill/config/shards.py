@@ -1,6 +1,6 @@
 """Splits, shards and the mix of sources."""
 
-from typing import Self
+from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
@@ -28,6 +28,9 @@ class Shards(Section):
     count: int = Field(8, ge=1, le=99_999, description="Number of training shards.")
     valid: float = Field(0.005, ge=0, lt=1, description="Share of the documents held out for validation.")
     test: float = Field(0.005, ge=0, lt=1, description="Share of the documents held out for testing.")
+    split_by: Literal["id", "text"] = Field(
+        "id", description="What decides a document's split. With `text`, no edit or renaming elsewhere moves it."
+    )
     shuffle: bool = Field(True, description="`false` keeps the order of sources, file names and records.")
 
     @model_validator(mode="after")

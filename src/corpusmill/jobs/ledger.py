@@ -40,6 +40,12 @@ class FileRecord(Facts):
         found = _start_of(path)
         return not self.start or bytes.fromhex(self.start).startswith(found[: self.size]) or not found.strip(b"\0")
 
+    def still_holds(self, path: Path, checked_at: float) -> bool:
+        """Whether a deliverable is as it was written. One that is dated after `checked_at` is read in full."""
+        status = path.stat()
+        is_untouched = status.st_size == self.size and status.st_mtime <= checked_at
+        return self.began(path) and (is_untouched or self.describes(path))
+
     def describes(self, path: Path) -> bool:
         """Reads all of the file. Without a checksum, only its size tells."""
         if path.stat().st_size != self.size:
@@ -101,12 +107,6 @@ class Ledger(msgspec.Struct, dict=True):
     @property
     def has_sums(self) -> bool:
         return self.version >= _FIRST_WITH_SUMS
-
-    def wrote(self, name: str, path: Path) -> bool:
-        """Whether the file is as the job left it. One that is dated later than the job is read in full."""
-        record, status = self.files[name], path.stat()
-        is_untouched = status.st_size == record.size and status.st_mtime <= self.usage.finished + 0.01
-        return record.began(path) and (is_untouched or record.describes(path))
 
     def record(self, facts: Facts) -> None:
         self.stored_facts = as_json(facts)

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 _DEFAULT_JOBS_AND_SECONDS = (100, 1)
+_LEAST_CHOICE = 32
 
 
 class Mode(Enum):
@@ -72,6 +73,20 @@ def lift_default_rate_limit(workflow: Any) -> None:
     limit = workflow.scheduling_settings.max_jobs_per_timespan
     if limit and (limit.max_jobs, limit.timespan) == _DEFAULT_JOBS_AND_SECONDS:
         workflow.scheduling_settings.max_jobs_per_timespan = None
+
+
+def limit_choice(workflow: Any) -> None:
+    """For each job that it starts, the scheduler weighs every job that is ready. The user's own limit stays.
+
+    Not for a cluster, where one turn has to fill all free slots.
+    """
+    settings = workflow.scheduling_settings
+    settings.subsample = settings.subsample or max(_LEAST_CHOICE, 2 * (workflow.resource_settings.cores or 1))
+
+
+def make_plain(checkpoint: Any) -> None:
+    """Turn one of `rules` from a checkpoint into an ordinary rule."""
+    checkpoint.rule.is_checkpoint = False
 
 
 def until_logs(workflow: Any) -> dict[str, str]:

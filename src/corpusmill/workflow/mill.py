@@ -32,6 +32,8 @@ FROZEN_CONFIG = "CORPUSMILL_CONFIG"
 #: Each cluster job also holds two Snakemake processes.
 CLUSTER_OVERHEAD_MB = 400
 _LEAST_MINUTES = 10
+#: Up to this many sources go on as soon as their own plan is made. The cost of that grows with their square.
+_MOST_PLANS = 32
 
 Function = Callable[..., Any]
 #: By workflow, for each time that it read the Snakefile. A module is read once for every `use rule`.
@@ -89,17 +91,26 @@ class Mill:
         #: Tells Snakemake when it needs a checkpoint first. On a node, all checkpoints are past.
         self._waiting = project.with_checkpoints(self._wait_for) if self._is_head else project
         self._passed: set[JobId] = set()
+        #: Whether the checkpoint `plans` stands for those of `plan`.
+        self._joins_plans = False
 
     @cached_property
     def _session(self) -> Session:
-        return Session(self._project, self._origin, self._workflow, self.config_variables)
+        session = Session(self._project, self._origin, self._workflow, self.config_variables)
+        plans = (JobId("plan", (source,)) for source in self.config.sources)
+        if session.mode is Mode.RUN and sum(not session.freshness.is_current(job) for job in plans) > _MOST_PLANS:
+            internals.make_plain(self._rules.plan)
+            self._joins_plans = True
+        return session
 
     def _wait_for(self, checkpoint: JobId) -> None:
         session = self._session
         session.freshness.notice(checkpoint)
         # `--until` works only on the jobs that Snakemake sees before it has looked at any checkpoint.
         is_past = session.has_until and session.freshness.is_current(checkpoint)
-        if checkpoint not in self._passed and not is_past:
+        if checkpoint.stage == "plan" and self._joins_plans:
+            self._checkpoints.plans.get()
+        elif checkpoint not in self._passed and not is_past:
             wildcards = all_stages()[checkpoint.stage].rule_wildcards(self._project, checkpoint)
             getattr(self._checkpoints, checkpoint.stage).get(**wildcards)
             self._passed.add(checkpoint)
@@ -204,6 +215,9 @@ class Mill:
             return internals.vouching(session.last_marker) if session.is_current(job) else str(session.marker)
 
         return marker
+
+    def always_rerun(self, wildcards: Any) -> list[str]:
+        return [str(self._session.marker)] if self._is_head else []
 
     # Outputs
 

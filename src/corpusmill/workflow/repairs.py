@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from corpusmill.base.integrity import remove_with_sums, sums_file
-from corpusmill.base.paths import JobId, is_work_file
+from corpusmill.base.paths import is_work_file
 from corpusmill.jobs.project import Project
 from corpusmill.workflow.freshness import Freshness
 from corpusmill.workflow.ownership import Ownership
@@ -14,8 +14,7 @@ from corpusmill.workflow.ownership import Ownership
 def repair(project: Project, freshness: Freshness, ownership: Ownership) -> Iterator[str]:
     """Yields what to tell the user."""
     paths = project.paths
-    # Only a run with work to do replaces anything.
-    altered = ownership.altered(freshness.reported, thorough=not freshness.is_current(JobId("report_html")))
+    altered = ownership.altered(freshness.reported)
     if folder := ownership.take_over(altered):
         freshness.require(job for job, it in freshness.ledgers.items() if not it.files.keys().isdisjoint(altered))
         yield f"Not as the records say, and so moved to {folder}: {_some(altered)}."

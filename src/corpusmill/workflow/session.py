@@ -97,6 +97,7 @@ class Session:
             self._prepare_jobs()
         else:
             self._prepare_preview()
+        self._touches_in_vain = self.mode is Mode.TOUCH and not all(self.freshness.wanted().values())
         self.last_marker = project.paths.marker if project.paths.marker.exists() else self.marker
 
     def _lock(self) -> None:
@@ -128,6 +129,7 @@ class Session:
         internals.lift_default_rate_limit(self._workflow)
         if internals.cluster(self._workflow) is None:  # On a cluster, a limit would cap the requests.
             internals.limit_memory(self._workflow, max(1, int(_USABLE_MEMORY_SHARE * available_mb())))
+            internals.limit_choice(self._workflow)
 
     def _prepare_preview(self) -> None:
         """A run may be under way, so the folder is only read, unless no release with listings has run in it yet."""
@@ -212,6 +214,6 @@ class Session:
         )
 
     def _touch_notice(self) -> str:
-        if self.mode is not Mode.TOUCH or all(self.freshness.wanted().values()):
+        if not self._touches_in_vain:
             return ""
         return "corpusmill goes by its ledgers, not by times. Its jobs that are out of date still run the next time."

@@ -60,7 +60,8 @@ def has_same_content(project: Project, ledger: Ledger) -> bool:
 
 def _hash(project: Project, source: str, files: Sequence[InputFile]) -> None:
     """Fill in each file's `sha256`."""
-    unknown = _not_in_memo(project, source, files)
+    if not (unknown := _not_in_memo(project, source, files)):
+        return
     if (total := sum(file.size for file in unknown)) > _NOTABLE_BYTES:
         print(f"Hashing {size(total)} of sources.{source}, since its files were touched or copied.", file=sys.stderr)
     threads = min(_MOST_THREADS, os.cpu_count() or 1)
