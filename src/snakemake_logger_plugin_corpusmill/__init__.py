@@ -12,6 +12,8 @@ from snakemake.logging import ColorizingTextHandler
 from snakemake_interface_logger_plugins.base import LogHandlerBase
 from snakemake_interface_logger_plugins.common import LogEvent
 
+from corpusmill.base.messages import printable
+
 #: A rule that goes on is mentioned this often.
 _PROGRESS_SECONDS = 30
 _ROUTINE_EVENTS = {
@@ -29,6 +31,11 @@ _ROUTINE_TEXT = re.compile(
 )
 
 
+class _Console(ColorizingTextHandler):  # type: ignore[misc]
+    def format(self, record: logging.LogRecord) -> str:
+        return printable(super().format(record) or "")
+
+
 class LogHandler(LogHandlerBase):
     writes_to_stream = True
     writes_to_file = has_filter = has_formatter = needs_rulegraph = False
@@ -36,7 +43,7 @@ class LogHandler(LogHandlerBase):
     def __post_init__(self) -> None:
         settings = self.common_settings
         self._is_brief = not (settings.dryrun or settings.printshellcmds or settings.verbose)
-        self._console = ColorizingTextHandler(settings.nocolor, sys.stdout if settings.stdout else sys.stderr)
+        self._console = _Console(settings.nocolor, sys.stdout if settings.stdout else sys.stderr)
         self._rules_seen: set[str] = set()
         self._progress = ""
         self._last_line_time = time.time()

@@ -11,6 +11,27 @@ _SECRET_LENGTH = 12
 #: The parameters of a presigned link. They change each time it is renewed, while the file stays the same.
 _SIGNATURE = re.compile(r"(x-amz-[\w-]+|x-goog-[\w-]+|signature|expires|awsaccesskeyid|key-pair-id)=", re.IGNORECASE)
 
+#: What follows the colon in `example.org:8080/a@b`, which is no login.
+_PORT = r"(?:[\w-]*\.[\w.-]+|localhost|\[[\w:.]+\]):\d+(?![^\s/?#]*@)(?!\w)"
+#: A password may hold anything, so a login reaches to the last `@`.
+_TO_LAST_AT = r"\S{0,8000}@"
+#: Each has what stays as its first group. `Path` leaves one slash of the two, and people mistype both.
+_LOGINS = tuple(
+    re.compile(pattern, re.IGNORECASE)
+    for pattern in (
+        # A name and a password, in which there may be a few spaces.
+        rf"(\w\w:[/\\]++)(?!{_PORT})[^\s/\\?#:]*+:(?!\s)(?:[^\s@]*+ ){{0,3}}?{_TO_LAST_AT}",
+        # A token in place of both.
+        r"(\w\w:[/\\]++)[^\s/\\?#]+@",
+        # A name and a password with no scheme before them.
+        rf"((?<![\w.%+@-]))(?!{_PORT}|mailto:)[\w.%+@-]++:(?![/\\\s]){_TO_LAST_AT}",
+    )
+)
+#: From the `?` or `#` to the end of the word, but for the punctuation of the sentence around it.
+_QUERY = re.compile(r"""(?<!\S)([^\s?#]++)([?#]\S*?)(?=[.,:;'"`)\]>]{0,4}(?!\S))""")
+#: In `zip://a.txt::https://host/a.zip`, which `fsspec` reads as a file within a file.
+_CHAIN = re.compile(r"::(?=\w+://)")
+
 
 def is_http(url: str) -> bool:
     return url.lower().startswith(("http://", "https://"))
@@ -38,8 +59,24 @@ def host_of(url: str) -> str:
 
 def shown(url: str) -> str:
     """The URL as logs, receipts and reports may hold it."""
+    if not is_http(url):
+        links = (_without_login(link) for link in _CHAIN.split(url))
+        return without_secrets("::".join(address for address, _ in links))
     address, query = _without_login(url)
     return f"{address}?{'&'.join(map(_masked, query))}" if query else address
+
+
+def without_secrets(text: str) -> str:
+    """Free text, with the logins and the secret queries of whatever looks like a URL masked. In doubt, it masks."""
+    for login in _LOGINS if "@" in text else ():
+        text = login.sub(rf"\1{HIDDEN}@", text)
+    return _QUERY.sub(lambda found: found[1] + _masked_query(*found.groups()), text)
+
+
+def _masked_query(address: str, query: str) -> str:
+    # In a path or an object's key, `?` is a wildcard.
+    is_link = re.search(r"https?:", address, re.IGNORECASE)
+    return re.sub(r"(?<=[?#&])[^&#]+", lambda it: _masked(it[0]) if is_link or "=" in it[0] else it[0], query)
 
 
 def identity(url: str) -> str:

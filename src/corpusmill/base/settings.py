@@ -13,6 +13,13 @@ def as_list(value: object) -> object:
     return [value] if isinstance(value, str) else value
 
 
+def as_language_codes(value: object) -> object:
+    """YAML reads Norwegian's bare `no` as false."""
+    if isinstance(value, list):
+        return list(map(as_language_codes, value))
+    return "no" if value is False else value
+
+
 #: A list of strings that may also be written as one bare string.
 Strings = Annotated[list[str], BeforeValidator(as_list)]
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import yaml
 
-from corpusmill.base.addresses import shown
+from corpusmill.base.addresses import shown, without_secrets
 from corpusmill.config.model import Config
 
 #: These leave the results as they are, and may hold logins, keys or an e-mail address.
@@ -21,7 +21,15 @@ def public_settings(config: Config) -> dict[str, Any]:
             source.pop(name, None)
         if "urls" in source:
             source["urls"] = [shown(url) for url in source["urls"]]
-    return settings
+    return {name: _masked(value) for name, value in settings.items()}
+
+
+def _masked(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {_masked(key): _masked(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return list(map(_masked, value))
+    return without_secrets(value) if isinstance(value, str) else value
 
 
 def named_settings(settings: Mapping[str, Any], names: Iterable[str]) -> dict[str, Any]:

@@ -1,13 +1,13 @@
 """Object stores, and whatever else `fsspec` can open."""
 
 import glob
-import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
-from corpusmill.base.addresses import HIDDEN, shown
+from corpusmill.base.addresses import HIDDEN
 from corpusmill.base.errors import UserError
+from corpusmill.base.messages import printable
 from corpusmill.download.remote import CHUNK_BYTES, Body, Dead, Failure, Stale
 
 #: Each block is one request.
@@ -88,7 +88,7 @@ def _explained(options: Mapping[str, Any]) -> Iterator[None]:
     except PermissionError:
         raise Dead("access denied") from None
     except Exception as error:  # Each store's client has errors of its own.
-        reason = re.sub(r"\w+://[^\s\"']+", lambda link: shown(link[0]), f"{type(error).__name__}: {error}")
+        reason = printable(f"{type(error).__name__}: {error}")
         for secret in _strings(options):
             reason = reason.replace(secret, HIDDEN)
         hopeless = isinstance(error, TypeError | ValueError) or "Credentials" in type(error).__name__

@@ -9,6 +9,7 @@ from typing import TypeVar
 
 from corpusmill.base.errors import UserError
 from corpusmill.base.facts import as_json
+from corpusmill.base.messages import printable
 from corpusmill.download.facts import DeadLink, DownloadFacts, FetchedFile
 from corpusmill.download.receipt import Outcome
 from corpusmill.download.remote import Listing
@@ -50,7 +51,7 @@ def _write_table(path: Path, dead: Sequence[DeadLink]) -> None:
     with path.open("w", encoding="utf-8", newline="") as file:
         table = csv.writer(file, dialect="excel-tab", lineterminator="\n")
         table.writerow(["url", "reason", "name"])
-        table.writerows([link.url, link.reason, link.name] for link in dead)
+        table.writerows(map(printable, [link.url, link.reason, link.name]) for link in dead)
 
 
 def facts_of(listing: Listing, outcomes: Sequence[Outcome]) -> DownloadFacts:

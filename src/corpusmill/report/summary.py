@@ -1,12 +1,14 @@
 """The few lines that end a run on the console."""
 
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 from corpusmill.base.columns import table
+from corpusmill.base.messages import printable
 
 
-def summary(report: dict[str, Any], root: Path) -> str:
+def summary(report: dict[str, Any], root: Path, more_warnings: Iterable[str] = ()) -> str:
     rows = [("source", "read", "dropped", "written", "")]
     for name, source in report["sources"].items():
         remarks = [f"{reason} {count:,}" for reason, count in source["dropped"].items()]
@@ -23,8 +25,7 @@ def summary(report: dict[str, Any], root: Path) -> str:
     results = sorted(
         entry.name + "/" * entry.is_dir() for entry in root.iterdir() if entry.name not in ("work", "logs")
     )
-    warnings = [f"Warning: {warning}" for warning in report["warnings"]]
+    warnings = [f"Warning: {warning}" for warning in dict.fromkeys([*more_warnings, *report["warnings"]])]
     size = report.get("tokenizer", {}).get("size", {}).get("explanation")
-    return "\n".join(
-        [*table(rows), "", *filter(None, [size]), *warnings, f"Results are in {root}: {', '.join(results)}"]
-    )
+    lines = [*table(rows), "", *filter(None, [size]), *warnings, f"Results are in {root}: {', '.join(results)}"]
+    return printable("\n".join(lines))

@@ -55,7 +55,7 @@ def _read_list(path: Path) -> Iterator[Remote]:
         text = decode(path.read_bytes(), UTF8)
     except OSError as error:
         raise UserError(
-            f"Cannot read the URL list {shown(str(path))}: {error.strerror}. `url_list` takes local files, from the "
+            f"Cannot read the URL list {path}: {error.strerror}. `url_list` takes local files, from the "
             "working directory."
         ) from None
     if "\0" in text:

@@ -6,6 +6,7 @@ from typing import Any
 
 import yaml
 
+from corpusmill.base.messages import printable
 from corpusmill.config import Config
 from corpusmill.reading.facts import PlannedFile
 from corpusmill.report.html import templates
@@ -20,7 +21,7 @@ _ORIGIN = ("wiki", "date", "dataset", "revision", "commit")
 
 def as_text(value: object) -> str:
     """Markdown, tables and HTML read nothing into the result."""
-    return re.sub(r"[\\`*\[\]<>|&~$]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", " ".join(str(value).split()))
+    return re.sub(r"[\\`*\[\]<>|&~$]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", printable(" ".join(str(value).split())))
 
 
 def fenced(text: str, language: str = "") -> str:

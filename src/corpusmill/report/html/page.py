@@ -1,5 +1,6 @@
 """`report.html`. It has no script and loads nothing, and its own policy forbids both."""
 
+from corpusmill.base.messages import spelled_out
 from corpusmill.report.html import charts, frames, templates
 from corpusmill.report.html.frames import Report
 
@@ -19,4 +20,5 @@ def render_page(report: Report, settings: str) -> str:
     named |= {"stages": stages} | ({"tokenizer": frames.tokenizer(report)} if "tokenizer" in report else {})
     shown = {name: frames.to_html(frame) for name, frame in named.items() if not frame.empty}
     template = templates(autoescape=True).get_template("report.html.jinja")
-    return template.render(report=report, settings=settings, charts=images, tables=shown, figures=frames.figures)
+    page = template.render(report=report, settings=settings, charts=images, tables=shown, figures=frames.figures)
+    return spelled_out(page.replace("\r\n", "\n"))

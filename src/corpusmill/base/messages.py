@@ -1,0 +1,19 @@
+"""Text on its way to a console, a log or a report."""
+
+import re
+
+from corpusmill.base.addresses import without_secrets
+
+#: What a terminal obeys, but for tab and line feed: C0, DEL and C1, and the embeddings, overrides and isolates of
+#: bidirectional text. Also the surrogates of a file name that is not UTF-8, which cannot be printed at all.
+CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def printable(text: str) -> str:
+    """Without the secrets of its URLs, and with control characters spelled out. Doing it twice changes nothing."""
+    return without_secrets(spelled_out(text))
+
+
+def spelled_out(text: str) -> str:
+    """For a document's own text, whose URLs are to be seen as a trainer gets them."""
+    return CONTROL.sub(lambda found: ascii(found[0])[1:-1], text)
