@@ -3,7 +3,7 @@
 from collections import Counter
 
 from corpusmill.base.errors import UserError
-from corpusmill.base.facts import as_json
+from corpusmill.base.messages import printable
 from corpusmill.clean.facts import CleanFacts, ConcatenateFacts
 from corpusmill.clean.judge import Judge
 from corpusmill.clean.samples import Sampler
@@ -26,9 +26,9 @@ def main(job: Job) -> None:
     sizes, start = dict.fromkeys(files, 0), 0
     with job.output(job.paths.index(source)).open("wb") as index:
         for part, file in files.items():
-            for rows in judge.rows(file):
+            for rows, quotable in judge.rows(file):
                 index.write(rows.data)
-                sampler.offer(start, rows)
+                sampler.offer(start, rows, quotable)
                 sizes[part] += len(rows)
                 start += len(rows)
     print(f"kept {account.kept.documents:,} of {account.read.documents:,} documents")
@@ -55,7 +55,8 @@ def main(job: Job) -> None:
     if complaint := judge.mass_removal():
         if judge.is_large:
             for reason in account.dropped:
-                print(*(f"{reason}: {as_json(sample)}" for sample in samples[reason]), sep="\n")
+                for sample in samples.get(reason, ()):
+                    print(printable(f"{reason}: {sample.file}, position {sample.position}: {sample.text!r}"))
             raise UserError(f"{complaint} The log shows documents dropped for each reason.")
         job.warn(complaint)
 

@@ -3,7 +3,8 @@ import yaml
 
 from corpusmill.base.errors import UserError
 from corpusmill.config import Config
-from corpusmill.config.loading import check_config, refuse_repeated_keys
+from corpusmill.config.files import check_file
+from corpusmill.config.loading import check_config
 from support.data import ROOT
 
 SOURCE = "sources: {web: {format: jsonl, paths: [web/]}}\n"
@@ -50,7 +51,7 @@ def test_a_mistake_gets_one_message_with_the_fix(text, message):
 def test_a_source_named_twice_is_refused(tmp_path):
     (tmp_path / "my.yaml").write_text("sources:\n  web: {paths: [a]}\n  books: {paths: [b]}\n  web: {paths: [c]}\n")
     with pytest.raises(UserError, match="`web` stands on line 2 and again on line 4"):
-        refuse_repeated_keys(tmp_path / "my.yaml")
+        check_file(tmp_path / "my.yaml")
 
 
 def test_values_with_one_reading_are_accepted():

@@ -37,11 +37,13 @@ class Cleaning:
 
 def _resolve(shared: Clean, source: SourceCleanSettings) -> Clean:
     """The source's own settings over the top-level ones, over the preset's."""
+    if source.clean and not source.clean.inherit:
+        shared = Clean.model_validate({})
     layers = [*shared, *(source.clean or ()), ("language_filter", source.language_filter)]
-    chosen: dict[str, Any] = {name: value for name, value in layers if value is not None}
+    chosen: dict[str, Any] = {name: value for name, value in layers if value is not None and name in Clean.model_fields}
     turned_off = {name: None for name, value in chosen.items() if isinstance(value, RuleSet) and not value.enabled}
-    return shared.model_copy(update=_preset("none") | _preset(chosen["preset"]) | chosen | turned_off)
+    return shared.model_copy(update=preset_values("none") | preset_values(chosen["preset"]) | chosen | turned_off)
 
 
-def _preset(preset: Preset) -> dict[str, Any]:
+def preset_values(preset: Preset) -> dict[str, Any]:
     return {name: value for step in STEPS for name, value in step.presets.get(preset, {}).items()}

@@ -17,6 +17,7 @@ from corpusmill.corpus.index import KEPT, ROW, IndexRows
 from corpusmill.corpus.tables import id_words, read_batches
 from corpusmill.steps.batches import Measured
 from corpusmill.steps.language import Language
+from corpusmill.steps.step import Rejection
 from corpusmill.text.arrays import Flags
 from corpusmill.text.languages import LANGUAGES
 
@@ -48,6 +49,14 @@ def book(account: Account, rows: IndexRows, reasons: Sequence[str]) -> None:
             account.drop(reasons[verdict], tally)
 
 
+def _quotable(rejections: Sequence[Rejection], count: int) -> Flags:
+    quotable = np.ones(count, np.bool_)
+    for rejection in rejections:
+        if not rejection.may_be_quoted:
+            quotable &= ~rejection.rows
+    return quotable
+
+
 class Judge:
     def __init__(self, cleaning: Cleaning, account: Account) -> None:
         self._cleaning, self._account = cleaning, account
@@ -60,7 +69,8 @@ class Judge:
         self._lengths = np.zeros(33, np.int64)
         self._languages = np.zeros(len(LANGUAGES), np.int64)
 
-    def rows(self, part: Path) -> Iterator[IndexRows]:
+    def rows(self, part: Path) -> Iterator[tuple[IndexRows, Flags]]:
+        """Each batch of rows comes with those that a report may quote."""
         judged = {name for step in self._cleaning.steps for name in step.judged_columns}
         unread = {"file", "position", "title", "meta", "text"} - judged
         for batch in read_batches(part, [name for name in pq.read_schema(part).names if name not in unread]):
@@ -72,18 +82,18 @@ class Judge:
             for reason, dropped in measured.reasons("dropped"):
                 rows["verdict"][dropped] = code_of(reason, self.reasons)
             live = rows["verdict"] == KEPT
-            self._reject(measured, rows["verdict"])
+            rejections = [rejection for step in self._cleaning.steps for rejection in step.rejections(measured)]
+            self._reject(rejections, measured, rows["verdict"])
             book(self._account, rows[live], self.reasons)
             self._count(measured, live, rows["verdict"] == KEPT)
-            yield rows
+            yield rows, _quotable(rejections, len(rows))
 
-    def _reject(self, measured: Measured, verdicts: NDArray[np.uint8]) -> None:
-        for step in self._cleaning.steps:
-            for reason, setting, rows in step.rejections(measured):
-                if (failed := rows & (verdicts == KEPT)).any():
-                    verdicts[failed] = code_of(reason, self.reasons)
-                    self._settings[reason] = setting
-                    self._chars[reason] += int(measured["chars"][failed].sum())
+    def _reject(self, rejections: Sequence[Rejection], measured: Measured, verdicts: NDArray[np.uint8]) -> None:
+        for reason, setting, rows, _ in rejections:
+            if (failed := rows & (verdicts == KEPT)).any():
+                verdicts[failed] = code_of(reason, self.reasons)
+                self._settings[reason] = setting
+                self._chars[reason] += int(measured["chars"][failed].sum())
 
     def _count(self, measured: Measured, live: Flags, kept: Flags) -> None:
         _, bits = np.frexp(measured["chars"][kept])

@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 from corpusmill.clean.facts import Excerpt
 from corpusmill.corpus.index import IndexRows
 from corpusmill.corpus.tables import row_groups
+from corpusmill.text.arrays import Flags
 
 PER_VERDICT = 5
 EXCERPT_CHARS = 600
@@ -22,9 +23,9 @@ class Sampler:
     def __init__(self) -> None:
         self._chosen: defaultdict[int, list[tuple[int, int]]] = defaultdict(list)
 
-    def offer(self, start: int, rows: IndexRows) -> None:
+    def offer(self, start: int, rows: IndexRows, quotable: Flags | bool = True) -> None:
         for verdict in np.flatnonzero(np.bincount(rows["verdict"])).tolist():
-            places = np.flatnonzero(rows["verdict"] == verdict)
+            places = np.flatnonzero((rows["verdict"] == verdict) & quotable)
             ids = rows["id"][places, 0]
             best = np.argsort(ids)[:PER_VERDICT]
             offered = zip(ids[best].tolist(), (start + places[best]).tolist(), strict=True)
@@ -36,7 +37,7 @@ class Sampler:
         """The samples of the `wanted` reasons, where `reasons` names the verdicts."""
         chosen = {reasons[verdict]: pairs for verdict, pairs in self._chosen.items() if reasons[verdict] in wanted}
         found = excerpts(files, [row for pairs in chosen.values() for _, row in pairs])
-        return {reason: [found[row] for _, row in chosen[reason]] for reason in sorted(chosen)}
+        return {reason: [found[row] for _, row in chosen[reason]] for reason in sorted(chosen) if chosen[reason]}
 
 
 def excerpts(files: Mapping[Path, int], rows: Collection[int]) -> dict[int, Excerpt]:

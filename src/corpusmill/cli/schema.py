@@ -100,8 +100,8 @@ class _Reference:
         if path and "description" in section:
             yield f"{section['description']}\n"
         if path == "sources.NAME.clean":
-            yield "It takes the same settings as [`clean`](#clean).\n"
-            return
+            yield "It takes the same settings as [`clean`](#clean), and this one:\n"
+            section = section | {"properties": {"inherit": section["properties"]["inherit"]}}
         yield "| Setting | Values | Default | Meaning |\n|---|---|---|---|"
         for key, setting in sorted(section["properties"].items(), key=lambda entry: entry[0] not in _FIRST):
             default = "required" if key in section.get("required", ()) else _literal(setting.get("default"))
@@ -114,23 +114,23 @@ class _Reference:
             items = [choice["items"] for choice in setting["anyOf"] if "items" in choice]
             choices = [choice for choice in setting["anyOf"] if choice not in items and choice.get("type") != "null"]
             return " or ".join(dict.fromkeys(map(self._values, choices)))
+        if "items" in setting:
+            return f"list of {self._values(setting['items'])}"
         if name := _section_of(setting):
             heading = self._headings.get(name)
             return f"[section](#{heading.replace('.', '').lower()})" if heading else "`{}`"
         if "enum" in setting or "const" in setting:
             return ", ".join(map(_literal, setting.get("enum") or [setting["const"]]))
-        if "items" in setting:
-            return f"list of {self._values(setting['items'])}"
         limits = [f"{sign} {setting[key]:,}" for key, sign in _LIMITS.items() if setting.get(key, 2**63) < 2**63]
         return " ".join([_TYPES.get(setting.get("type", ""), "mapping"), ", ".join(limits)]).strip()
 
 
 def _section_of(setting: Schema) -> str:
     """The name of the definition that holds a setting's own settings, if it has any."""
-    for choice in (setting, setting.get("additionalProperties"), *setting.get("anyOf", ())):
-        if isinstance(choice, dict) and "$ref" in choice:
-            return str(choice["$ref"].rpartition("/")[2])
-    return ""
+    if "$ref" in setting:
+        return str(setting["$ref"].rpartition("/")[2])
+    choices = (setting.get("additionalProperties"), *setting.get("anyOf", ()))
+    return next(filter(None, (_section_of(choice) for choice in choices if isinstance(choice, dict))), "")
 
 
 def _literal(value: object) -> str:

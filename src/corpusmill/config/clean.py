@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from pydantic import BeforeValidator, Field, create_model
 
-from corpusmill.base.settings import Section
+from corpusmill.base.settings import Section, as_language_codes
 from corpusmill.steps import STEPS
 from corpusmill.steps.step import Preset
 from corpusmill.text.languages import base_code
@@ -23,8 +23,6 @@ class _PresetChoice(Section):
 
 
 class CleanOverrides(_StepSettings, _PresetChoice):
-    """An unset value comes from the top-level `clean`, and failing that from the preset."""
-
     max_filtered: float | None = Field(
         None, ge=0, le=1, description="The run stops if filters take more than this share of a source. Unset means 0.5."
     )
@@ -34,21 +32,20 @@ class Clean(CleanOverrides):
     preset: Preset = Field("default", description="The set of repairs and filters that other settings start from.")
 
 
-def _language_codes(value: object) -> object:
-    if isinstance(value, list):
-        return [_language_codes(item) for item in value]
-    # YAML reads Norwegian's bare `no` as false.
-    return "no" if value is False else value
+class SourceClean(CleanOverrides):
+    """An unset value comes from the top-level `clean`, and failing that from the preset."""
+
+    inherit: bool = Field(True, description="`false` takes nothing from the top-level `clean`, not even its preset.")
 
 
 class SourceCleanSettings(Section):
-    language: Annotated[str | list[str] | None, BeforeValidator(_language_codes)] = Field(
+    language: Annotated[str | list[str] | None, BeforeValidator(as_language_codes)] = Field(
         None, description="An ISO 639 code, or a list of them. Turns on that language's rules and filter."
     )
     language_filter: bool | None = Field(
         None, description="`false` keeps the rules of `language`, but drops no document for its language."
     )
-    clean: CleanOverrides | None = Field(None, description="Settings of `clean` that differ for this source.")
+    clean: SourceClean | None = Field(None, description="Settings of `clean` that differ for this source.")
 
     @property
     def languages(self) -> list[str]:

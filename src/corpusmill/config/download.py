@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from corpusmill.base.addresses import check_url, is_http
-from corpusmill.base.settings import Section, Strings
+from corpusmill.base.settings import Section, Strings, as_language_codes
 
 
 class Network(Section):
@@ -25,7 +25,9 @@ class Network(Section):
 
 
 class GutenbergQuery(Section):
-    language: Strings = Field([], description="Catalog language codes. By default the source's `language`, else all.")
+    language: Annotated[Strings, BeforeValidator(as_language_codes)] = Field(
+        [], description="Catalog language codes. By default the source's `language`, else all."
+    )
     ids: Annotated[list[int], BeforeValidator(lambda ids: [ids] if isinstance(ids, int) else ids)] = Field(
         [], description="Book numbers to choose from. By default the whole catalog."
     )

@@ -1,17 +1,19 @@
 """From the mapping that a user wrote to a checked config, or to one plain message."""
 
-import copy
 import difflib
-from collections.abc import Mapping
+import os
+import re
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, get_args
 
-import yaml
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
+from corpusmill.base.addresses import without_secrets
 from corpusmill.base.errors import UserError
+from corpusmill.config.files import check_file
 from corpusmill.config.model import Config
 
 _TYPES = {
@@ -23,14 +25,22 @@ _TYPES = {
     "dict_type": "a mapping, such as {key: value}",
     "model_type": "a mapping, such as {key: value}",
 }
-_MAY_HOLD_TOKENS: set[int | str] = {"urls", "mirror", "storage_options"}
+_MAY_HOLD_TOKENS: set[int | str] = {"urls", "mirror", "storage_options", "network"}
+_PATHS = ("output_dir", "paths", "url_list", "url_blocklist", "decontaminate", "load")
+_URL_START = re.compile(r"\s*\w[\w+.-]+:[/\\]")
 _TRUTHS = {"true": True, "yes": True, "false": False, "no": False}
 
 
 def check_config(raw: Mapping[Any, Any], origin: str = "the config") -> Config:
-    written = copy.deepcopy(dict(raw))
-    if isinstance(written.get("sources"), Mapping):
-        written["sources"] = {str(name): source for name, source in written["sources"].items()}
+    written = _with_text_keys(raw, origin)
+    config = _validated(written, origin)
+    for keys, text in _texts(written):
+        if objection := _objection(keys, text):
+            raise UserError(f"In {origin}: `{'.'.join(keys)}` is {text!r}, but {objection}")
+    return config
+
+
+def _validated(written: dict[str, Any], origin: str) -> Config:
     while True:
         try:
             return Config.model_validate(written)
@@ -43,19 +53,41 @@ def check_config(raw: Mapping[Any, Any], origin: str = "the config") -> Config:
 
 
 def refuse_repeated_keys(file: Path) -> None:
-    """YAML's readers keep the last of two equal keys, which would drop a whole source without a word."""
-    waiting = [yaml.compose(file.read_bytes())] if file.suffix != ".json" else []
-    while waiting:
-        if isinstance(node := waiting.pop(), yaml.MappingNode):
-            lines: dict[str, int] = {}
-            for key, value in node.value:
-                if (name := str(key.value)) in lines:
-                    raise UserError(
-                        f"In {file}: `{name}` stands on line {lines[name]} and again on line "
-                        f"{key.start_mark.line + 1}. Join the two, or rename one."
-                    )
-                lines[name] = key.start_mark.line + 1
-                waiting.append(value)
+    check_file(file)
+
+
+def _with_text_keys(value: Any, origin: str) -> Any:
+    """A copy, in which a name such as 2024 is text."""
+    if isinstance(value, list):
+        return [_with_text_keys(item, origin) for item in value]
+    if not isinstance(value, Mapping):
+        return value
+    for key in value:
+        if key is None or isinstance(key, bool):
+            raise UserError(f"In {origin}: YAML read a name such as `no`, `on` or `null` as {key}. Put it in quotes.")
+    return {str(key): _with_text_keys(item, origin) for key, item in value.items()}
+
+
+def _texts(value: object, keys: tuple[str, ...] = ()) -> Iterator[tuple[tuple[str, ...], str]]:
+    if isinstance(value, dict):
+        for key, item in value.items():
+            yield from _texts(item, (*keys, key))
+    elif isinstance(value, list):
+        for item in value:
+            yield from _texts(item, keys)
+    elif isinstance(value, str):
+        yield keys, value
+
+
+def _objection(keys: tuple[str, ...], text: str) -> str | None:
+    if _MAY_HOLD_TOKENS.intersection(keys):
+        return None
+    # Any other setting may end up in a file's name, a job's key or a library's message.
+    if _URL_START.match(text) and without_secrets(text) != text:
+        return "it takes no URL. A source's `urls` are downloaded; any other file has to be on this machine."
+    if keys[-1] in _PATHS and os.path.expanduser(text).startswith("~"):  # noqa: PTH111
+        return "there is no such user's home folder. Write `~/` for your own, or `./~` for a name that begins with `~`."
+    return None
 
 
 def _respell(written: Any, error: ErrorDetails) -> bool:
@@ -91,7 +123,7 @@ def _path(written: Any, error: ErrorDetails) -> list[Any]:
 def _explain(written: Any, error: ErrorDetails) -> str:
     path, kind = _path(written, error), error["type"]
     place = ".".join(map(str, path))
-    if kind in ("extra_forbidden", "invalid_key"):
+    if kind == "extra_forbidden":
         known = sorted(_section_at(path[:-1]).model_fields)
         close = difflib.get_close_matches(str(path[-1]).lower(), known, 1)
         listing = f"The settings here are: {', '.join(known)}." if known else "This section has none; write `{}`."

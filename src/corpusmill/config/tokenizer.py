@@ -2,9 +2,9 @@
 
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import BeforeValidator, Field, field_validator, model_validator
 
-from corpusmill.base.settings import Section, Strings
+from corpusmill.base.settings import Section, Strings, as_language_codes
 
 Trainer = Literal["bpe", "wordpiece", "unigram", "sentencepiece_bpe"]
 Token = Annotated[str, Field(min_length=1)]
@@ -48,7 +48,7 @@ class TextSettings(Section):
     split_cjk: bool | None = Field(
         None, description="WordPiece: make every Han character a word. Unset: yes, unless training for Japanese."
     )
-    language: str | None = Field(
+    language: Annotated[str | None, BeforeValidator(as_language_codes)] = Field(
         None, description="The language whose casing and defaults apply. Unset: the one that all sources name."
     )
 

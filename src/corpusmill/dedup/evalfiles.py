@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from corpusmill.base.errors import UserError
+from corpusmill.base.readable import why_unreadable
 from corpusmill.reading.archives import HEAD
 from corpusmill.reading.finding import matching_files, names_one_file, root_of
 from corpusmill.reading.streams import Damaged, codec_of, decompress, open_range
@@ -32,6 +33,9 @@ def _files_of(pattern: str) -> list[Path]:
             f"dedup.decontaminate: {pattern!r} matches no file. Relative paths start at {Path.cwd()}. "
             "Correct the path or remove it."
         )
+    for file in found:
+        if problem := why_unreadable(file):
+            raise UserError(f"dedup.decontaminate: {file} {problem}. Make it readable, or leave it out.")
     return found
 
 

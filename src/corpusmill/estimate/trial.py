@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from corpusmill.base.errors import UserError
 from corpusmill.base.paths import JobId
 from corpusmill.clean.judge import STOPS_FROM_BYTES
+from corpusmill.clean.surprises import surprises
 from corpusmill.config import Config
 from corpusmill.corpus import tables
 from corpusmill.estimate.picking import Picked
@@ -71,7 +72,7 @@ class Trial(Runner):
         super().__init__(Project(_for_a_sample(real.config, folder, sample_mb)))
         self._real = real
         self.samples: dict[str, SourceSample] = {}
-        self.warnings: list[str] = []
+        self.warnings = surprises(self.project.config)
         #: CPU seconds by job: for the work on the sample, and for what a process does only once.
         self.working: dict[JobId, float] = {}
         self.loading: dict[str, float] = defaultdict(float)

@@ -45,6 +45,7 @@ class CleanStage(Stage):
     wildcards = ("source", "part")
     libraries = ("ftfy", "langdetect", "regex")
     read_until = "scatter"
+    outgrows_memory = True
 
     def check(self, project: Project) -> None:
         for source in project.config.sources:
@@ -61,7 +62,8 @@ class CleanStage(Stage):
 
     def memory_mb(self, project: Project, job: JobId) -> float:
         # The peak follows the largest document, which the part's size bounds.
-        return BASE_MB + 50 + 5 * min(part_mb(project, *job.names), 50)
+        own = min(BASE_MB + 50 + 5 * min(part_mb(project, *job.names), 50), project.config.memory_mb)
+        return own + sum(step.memory_mb for step in _declared(project, job.names[0]).steps)
 
     def minutes(self, project: Project, job: JobId) -> float:
         seconds_per_mb = 0.3 + sum(step.seconds_per_mb for step in _declared(project, job.names[0]).steps)

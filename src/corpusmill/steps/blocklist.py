@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -10,12 +10,15 @@ from typing import TYPE_CHECKING, Any
 from pydantic import Field
 
 from corpusmill.base.errors import UserError
+from corpusmill.base.readable import why_unreadable
 from corpusmill.base.settings import Section, Strings
 from corpusmill.steps.step import Checksum, Rejection, Step
 
 if TYPE_CHECKING:
     from corpusmill.steps.batches import Measured
     from corpusmill.steps.measures.blocklist import BlockedUrls
+
+BLOCKED = "blocked_url"
 
 
 class BlocklistSettings(Section):
@@ -40,6 +43,10 @@ class Blocklist(Step[BlocklistSettings]):
     def files(self) -> list[Path]:
         return [Path(name).expanduser() for name in self.settings.url_blocklist or ()]
 
+    @classmethod
+    def entries(cls, settings: BlocklistSettings) -> dict[str, dict[Hashable, str]]:
+        return {"url_blocklist": {Path(name).expanduser().resolve(): name for name in settings.url_blocklist or ()}}
+
     @cached_property
     def _list(self) -> BlockedUrls:
         from corpusmill.steps.measures.blocklist import BlockedUrls
@@ -48,9 +55,9 @@ class Blocklist(Step[BlocklistSettings]):
 
     def check(self) -> None:
         for path in self.files:
-            if not path.is_file():
+            if problem := why_unreadable(path):
                 raise UserError(
-                    f"clean.url_blocklist: {path} is not a file. Name a text file with a domain or a URL on each "
+                    f"clean.url_blocklist: {path} {problem}. Name a text file with a domain or a URL on each "
                     "line, by its path from the working directory."
                 )
 
@@ -61,7 +68,8 @@ class Blocklist(Step[BlocklistSettings]):
         return super().judging_key(checksum) | {"url_blocklist": list(map(checksum, self.files))}
 
     def rejections(self, measured: Measured) -> Iterator[Rejection]:
-        yield Rejection("blocked_url", "clean.url_blocklist", self._list.blocked(measured.batch["meta"]))
+        rows = self._list.blocked(measured.batch["meta"])
+        yield Rejection(BLOCKED, "clean.url_blocklist", rows, may_be_quoted=False)
 
     def warnings(self) -> list[str]:
         if self._list.saw_url:

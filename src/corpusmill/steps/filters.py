@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
-from pydantic import Field, field_validator
+from pydantic import BeforeValidator, Field, SerializerFunctionWrapHandler, field_validator, model_serializer
 
-from corpusmill.base.settings import Section, Strings
+from corpusmill.base.settings import Section
 from corpusmill.steps.importing import load_filter
 from corpusmill.steps.step import Checksum, Rejection, Step
 
@@ -18,16 +18,39 @@ if TYPE_CHECKING:
     from corpusmill.steps.measures.user_filters import UserFilters
 
 
-class FilterSettings(Section):
-    filters: Strings | None = Field(None, description="Your own filter functions, each as `module:function`.")
+class Filter(Section):
+    function: str = Field(description="The function, as `module:function`.")
+    memory_mb: int = Field(
+        0, ge=0, description="What it needs, such as for a model. Each `clean` job requests that much more."
+    )
 
-    @field_validator("filters")
+    @field_validator("function")
     @classmethod
-    def _import_paths(cls, filters: list[str] | None) -> list[str] | None:
-        for path in filters or ():
-            if not re.fullmatch(r"\w+(\.\w+)*[:.]\w+", path):
-                raise ValueError(f"{path!r} is not an import path. For `keep` in rules.py, write `rules:keep`.")
-        return filters
+    def _import_path(cls, path: str) -> str:
+        if not re.fullmatch(r"\w+(\.\w+)*[:.]\w+", path):
+            raise ValueError(f"{path!r} is not an import path. For `keep` in rules.py, write `rules:keep`.")
+        return path
+
+    @model_serializer(mode="wrap")
+    def _bare_where_possible(self, serialize: SerializerFunctionWrapHandler) -> Any:
+        return serialize(self) if self.memory_mb else self.function
+
+
+def _as_filter(entry: object) -> object:
+    return {"function": entry} if isinstance(entry, str) else entry
+
+
+def _as_entries(value: object) -> object:
+    return [value] if isinstance(value, str | dict) else value
+
+
+Entries = Annotated[list[Annotated[Filter, BeforeValidator(_as_filter)]], BeforeValidator(_as_entries)]
+
+
+class FilterSettings(Section):
+    filters: Entries | None = Field(
+        None, description="Your own filter functions, each as `module:function` or with these settings."
+    )
 
 
 class Filters(Step[FilterSettings]):
@@ -37,11 +60,19 @@ class Filters(Step[FilterSettings]):
 
     @property
     def _paths(self) -> list[str]:
-        return self.settings.filters or []
+        return [entry.function for entry in self.settings.filters or ()]
 
     @property
     def seconds_per_mb(self) -> float:
         return len(self._paths)
+
+    @property
+    def memory_mb(self) -> float:
+        return sum(entry.memory_mb for entry in self.settings.filters or ())
+
+    @classmethod
+    def entries(cls, settings: FilterSettings) -> dict[str, dict[Hashable, str]]:
+        return {"filters": {entry.function.replace(":", "."): entry.function for entry in settings.filters or ()}}
 
     @cached_property
     def _functions(self) -> UserFilters:
@@ -55,6 +86,9 @@ class Filters(Step[FilterSettings]):
 
     def applying_key(self, checksum: Checksum) -> dict[str, Any]:
         return {"filters": [[path, checksum(load_filter(path)[1])] for path in self._paths]}
+
+    def judging_key(self, checksum: Checksum) -> dict[str, Any]:
+        return {"filters": self._paths}
 
     def apply(self, draft: Draft) -> None:
         draft.columns["objection"] = self._functions.objections(draft.batch, draft.texts, draft.languages)

@@ -16,7 +16,7 @@ def load_filter(path: str) -> tuple[Callable[[Any], object], Path]:
         sys.path.append(str(Path.cwd()))
     try:
         module = import_module(name)
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         raise UserError(
             f"clean.filters: importing {name!r} for {path!r} failed with {type(error).__name__}: {error}. "
             "The module must be in the working directory or installed, and must import without an error."

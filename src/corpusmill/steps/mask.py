@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Hashable
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field
@@ -27,16 +28,20 @@ class Mask(Step[MaskSettings]):
 
     def __init__(self, context: Context) -> None:
         super().__init__(context)
-        self._kinds = sorted(set(self.settings.mask or ()))
+        self.kinds = sorted(set(self.settings.mask or ()))
         self._masked = Counter[str]()
 
+    @classmethod
+    def entries(cls, settings: MaskSettings) -> dict[str, dict[Hashable, str]]:
+        return {"mask": {kind: kind for kind in settings.mask or ()}}
+
     def applying_key(self, checksum: Checksum) -> dict[str, Any]:
-        return {"mask": self._kinds}
+        return {"mask": self.kinds}
 
     def apply(self, draft: Draft) -> None:
         from corpusmill.steps.measures.addresses import mask
 
-        draft.rewrite(mask(draft.texts, self._kinds, self._masked))
+        draft.rewrite(mask(draft.texts, self.kinds, self._masked))
 
     def changes(self) -> Counter[str]:
         return self._masked

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, Literal, NamedTuple, TypeVar, cast
@@ -37,6 +37,8 @@ class Rejection(NamedTuple):
     #: The setting that decides it.
     setting: str
     rows: Flags
+    #: False where no report may show these documents, for whichever reason they were dropped.
+    may_be_quoted: bool = True
 
 
 @dataclass
@@ -79,6 +81,16 @@ class Step(Generic[Settings]):
     def seconds_per_mb(self) -> float:
         """What `apply` adds to a job on a slow core."""
         return 0
+
+    @property
+    def memory_mb(self) -> float:
+        """What `apply` adds to a job, whatever the size of its part."""
+        return 0
+
+    @classmethod
+    def entries(cls, settings: Settings) -> dict[str, dict[Hashable, str]]:
+        """For each of its settings that is a list: the entries as written, by what they stand for."""
+        return {}
 
     def check(self) -> None:
         """Raise `UserError` for what can be known to fail before any job starts."""

@@ -42,6 +42,16 @@ def is_hub_name(name: str) -> bool:
 
 def locate(name: str, revision: str | None = None, *, prefer_sentencepiece: bool = False) -> Located:
     """Uses the network for a Hub name."""
+    try:
+        found = _find(name, revision, prefer_sentencepiece=prefer_sentencepiece)
+        for file in found.files:
+            file.open("rb").close()
+    except OSError as error:
+        raise UserError(f"`tokenizer.load`: cannot read {error.filename}: {error.strerror}.") from None
+    return found
+
+
+def _find(name: str, revision: str | None, *, prefer_sentencepiece: bool) -> Located:
     path = _download(name, revision) if is_hub_name(name) else Path(name).expanduser()
     if not path.exists():
         raise UserError(f"`tokenizer.load`: {path} does not exist. Give a file ({_ACCEPTED}), a folder or a Hub name.")

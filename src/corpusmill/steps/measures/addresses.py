@@ -41,6 +41,13 @@ _KINDS: dict[str, tuple[str, Callable[[str], str]]] = {
 }
 
 
+def mask_text(text: str, kinds: Collection[str]) -> str:
+    for kind in sorted(kinds):
+        _, replace = _KINDS[kind]
+        text = replace(text)
+    return text
+
+
 def mask(texts: pa.Array, kinds: Collection[str], counts: Counter[str]) -> pa.Array:
     """Adds the documents that it changes to `counts`, as `masked_email` and `masked_ip`."""
     data, offsets = arrays.flat(texts)

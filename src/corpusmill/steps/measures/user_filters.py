@@ -1,6 +1,7 @@
 """Calling users' filter functions on a batch."""
 
 import re
+import sys
 import traceback
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -12,6 +13,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from corpusmill.base.errors import UserError
+from corpusmill.base.messages import printable
 from corpusmill.steps.importing import load_filter
 from corpusmill.text.languages import LANGUAGES
 
@@ -49,14 +51,14 @@ class UserFilters:
         for path, function in self._functions.items():
             try:
                 answer = function(document)
-            except Exception as error:
-                traceback.print_exc()
+            except (Exception, SystemExit) as error:
+                print(printable(traceback.format_exc()), file=sys.stderr)
                 raise _failure(path, row, f"raised {type(error).__name__}: {error}") from error
             # The prefix keeps users' reasons apart from those of the readers and of dedup.
             if isinstance(answer, str) and re.fullmatch(r"[\w -]{1,60}", answer):
                 yield f"filter_{answer}"
             elif not isinstance(answer, bool | np.bool_):
-                raise _failure(path, row, f"returned {answer!r:.80}")
+                raise _failure(path, row, f"returned {printable(repr(answer)):.80}")
             elif not answer:
                 yield f"filter_{re.split('[:.]', path)[-1]}"
 
