@@ -34,9 +34,14 @@ class Results:
     def __init__(self, folder: str | PathLike[str] = "results") -> None:
         self.folder = Path(folder).expanduser()
         self._paths = Paths(self.folder)
+        self._absolute = self.folder.absolute()
         if not self._paths.report.is_file():
             raise UserError(f"{self._paths.report} is missing. Name the `output_dir` of a run that has finished.")
         self.report: dict[str, Any] = orjson.loads(self._paths.report.read_bytes())
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Another process reads the report and the tokenizer anew."""
+        return type(self), (self._absolute,)
 
     def shards(self, split: str | None = None) -> list["Shard"]:
         """All shards in order, or those of `train`, `valid` or `test`."""

@@ -2,6 +2,7 @@
 
 from bisect import bisect_right
 from collections.abc import Callable, Sequence
+from os import PathLike
 from pathlib import Path
 from typing import Any, overload
 
@@ -22,15 +23,24 @@ class TokenFile(Sequence[Ids]):
     #: All ids of the file, in one read-only array.
     ids: Ids
 
-    def __init__(self, path: Path, eod_id: int | None = None) -> None:
+    def __init__(self, path: str | PathLike[str], eod_id: int | None = None) -> None:
         """`eod_id` marks the documents in the formats that have no index."""
-        self.path = path
+        self.path = path = Path(path)
+        self._opened_with = path.absolute(), eod_id
         if not path.is_file() or path.suffix not in (".bin", ".ds"):
             raise UserError(f"{path} is not a token file. Name a .bin or .ds file of the output folder.")
-        if path.stem.endswith(("_text_document", "_text_sentence")):
-            self._count, self._start = self._megatron()
-        else:
-            self._count, self._start = self._nanotron() if path.suffix == ".ds" else self._delimited(eod_id)
+        try:
+            self._count, self._start = self._open(eod_id)
+        except (ValueError, TypeError, FileNotFoundError) as error:
+            raise UserError(
+                f"{path} cannot be read as a token file: {error}. Check the folder with `corpusmill verify`."
+            ) from None
+
+    def _open(self, eod_id: int | None) -> tuple[int, Callable[[int], int]]:
+        """The number of documents, and the place in `ids` at which each starts."""
+        if self.path.stem.endswith(("_text_document", "_text_sentence")):
+            return self._megatron()
+        return self._nanotron() if self.path.suffix == ".ds" else self._delimited(eod_id)
 
     def _megatron(self) -> tuple[int, Callable[[int], int]]:
         index = Index(self.path.with_suffix(".idx"))
@@ -59,6 +69,10 @@ class TokenFile(Sequence[Ids]):
         marks = [start + np.flatnonzero(ids[start : start + BLOCK] == eod_id) for start in range(0, len(ids), BLOCK)]
         starts = np.append(np.concatenate(marks), len(ids)) if llmc else np.append(0, np.concatenate(marks) + 1)
         return len(starts) - 1, lambda number: int(starts[number])
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Another process maps the file anew."""
+        return type(self), self._opened_with
 
     def __len__(self) -> int:
         return self._count

@@ -1,33 +1,48 @@
 """The `corpusmill` command. Each subcommand imports what it needs, so that `--help` answers at once."""
 
-import re
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+import json
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass
 from functools import wraps
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
 import click
-import orjson
 
 from corpusmill.base.errors import UserError
+from corpusmill.base.messages import CONTROL, printable, spelled_out
 
 #: `status` tells a run that is not over from one that failed (1) and from a wrong command line (2).
 UNFINISHED = 3
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+_NUMBER = click.IntRange(0, 10**15)
+
+
+@contextmanager
+def _plain_errors() -> Iterator[None]:
+    try:
+        yield
+    except UserError as error:
+        raise click.ClickException(str(error)) from None
+    except click.ClickException as error:  # It repeats the arguments.
+        vars(error)["message"] = printable(error.message)
+        raise
+    except BrokenPipeError:  # click ends quietly.
+        raise
+    except OSError as error:
+        problem = f"Cannot use {error.filename}: {error.strerror}." if error.filename else str(error)
+        raise click.ClickException(printable(problem)) from None
 
 
 class _Commands(click.Group):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        with _plain_errors():
+            return super().parse_args(ctx, args)
+
     def invoke(self, ctx: click.Context) -> Any:
-        try:
+        with _plain_errors():
             return super().invoke(ctx)
-        except UserError as error:
-            raise click.ClickException(str(error)) from None
-        except OSError as error:
-            if error.filename is None:
-                raise
-            raise click.ClickException(f"Cannot use {error.filename}: {error.strerror}.") from None
 
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(self.commands)
@@ -47,12 +62,17 @@ class _Options:
 
         return output_folder(self.configfiles, self.output_dir)
 
-    def answer(self, value: object, lines: Iterable[str]) -> None:
+    def answer(self, value: object, lines: Iterable[str], show: Callable[[str], str] = printable) -> None:
         """One line of JSON, or text in which a corpus cannot give orders to the terminal."""
         if self.as_json:
-            click.echo(orjson.dumps(value))
+            click.echo(CONTROL.sub(lambda found: f"\\u{ord(found[0]):04x}", _as_json(value)).encode())
         else:
-            click.echo(_CONTROL.sub(lambda match: f"\\x{ord(match[0]):02x}", "\n".join(lines)))
+            click.echo(show("\n".join(lines)))
+
+
+def _as_json(value: object) -> str:
+    """Unlike orjson, this takes the name of a file that is not UTF-8."""
+    return json.dumps(value, default=asdict, ensure_ascii=False, separators=(",", ":"))
 
 
 def _about_a_run(command: Callable[..., None]) -> Callable[..., None]:
@@ -150,8 +170,8 @@ def inspect() -> None:
 @inspect.command("shard")
 @click.argument("target")
 @_about_a_run
-@click.option("--start", default=0, type=click.IntRange(0), help="The first one to print, counted from 0.")
-@click.option("--count", "-n", default=3, type=click.IntRange(0), help="How many to print; 0 means all.")
+@click.option("--start", default=0, type=_NUMBER, help="The first one to print, counted from 0.")
+@click.option("--count", "-n", default=3, type=_NUMBER, help="How many to print; 0 means all.")
 def inspect_shard(options: _Options, target: str, start: int, count: int) -> None:
     """Print documents or examples as text.
 
@@ -161,7 +181,7 @@ def inspect_shard(options: _Options, target: str, start: int, count: int) -> Non
 
     entry = None
     for entry in islice(contents(options.folder, target, start), count or None):
-        options.answer(entry, entry_lines(entry))
+        options.answer(entry, entry_lines(entry), spelled_out)
     if entry is None:
         raise UserError(f"{target} ends before number {start:,}. Give a lower --start.")
 
@@ -178,7 +198,7 @@ def inspect_token(options: _Options, target: str, position: int) -> None:
     from corpusmill.cli.inspect import trace, trace_lines
 
     found = trace(options.folder, target, position)
-    options.answer(found, trace_lines(found))
+    options.answer(found, trace_lines(found), spelled_out)
 
 
 @inspect.command("find")

@@ -41,7 +41,7 @@ def contents(folder: Path, target: str, start: int) -> Iterator[Entry]:
     results, path = _open(folder, target)
     entries: Iterator[Entry]
     if path and holds_examples(path):
-        entries = (_example(results, example) for example in read_examples(path, start))
+        entries = _examples(results, path, start)
     elif path and path.suffix in (".bin", ".ds"):
         entries = _decoded(results, path, start)
     elif (shard := results.shard(path.stem if path else target)).has_documents:
@@ -54,6 +54,17 @@ def contents(folder: Path, target: str, start: int) -> Iterator[Entry]:
 def _decoded(results: Results, path: Path, start: int) -> Iterator[Entry]:
     file = results.token_file(path)
     return ({"tokens": len(file[at]), "text": results.decode(file[at])} for at in range(start, len(file)))
+
+
+def _examples(results: Results, path: Path, start: int) -> Iterator[Entry]:
+    try:
+        for example in read_examples(path, start):
+            yield _example(results, example)
+    except (ValueError, KeyError, OSError) as error:
+        raise UserError(
+            f"{path} holds no BERT or ELECTRA examples that can be read ({type(error).__name__}: {error}). Name a "
+            "file of those outputs, or a shard: train_00000."
+        ) from None
 
 
 def _example(results: Results, example: Example) -> Entry:

@@ -2,17 +2,17 @@
 
 import argparse
 import os
+import re
 import signal
 import subprocess
 import sys
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import chdir, suppress
 from pathlib import Path
 from threading import Thread
 from typing import IO
 
-import yaml
 from rich.console import Console
 from rich.live import Live
 from rich.progress_bar import ProgressBar
@@ -20,9 +20,11 @@ from rich.table import Table
 
 from corpusmill import snakefile
 from corpusmill.base.errors import UserError
+from corpusmill.base.messages import printable
 from corpusmill.base.units import duration
 from corpusmill.cli.status import Status, status_of
-from corpusmill.cli.workspace import latest_run, output_folder
+from corpusmill.cli.workspace import at_home, latest_run, output_folder
+from corpusmill.config.files import read_file
 
 #: Looking at every ledger takes seconds in a large run. It may take this share of a core.
 _WATCHING_SHARE = 0.02
@@ -43,6 +45,7 @@ def _options(arguments: Sequence[str]) -> argparse.Namespace:
 
 def run_workflow(arguments: Sequence[str]) -> int:
     options = _options(arguments)
+    _check_configs(options.configfile, options.config)
     defaults = [] if options.talks else ["--logger", "corpusmill", "--quiet", "rules", "progress", "host", "reason"]
     defaults += [] if options.sized or "SNAKEMAKE_PROFILE" in os.environ else ["--cores", "all"]
     # This one comes last, since it ends the list of `--quiet`. The user's own `--snakefile` overrides it.
@@ -61,9 +64,22 @@ def run_workflow(arguments: Sequence[str]) -> int:
     return process.returncode if process.returncode >= 0 else 128 - process.returncode
 
 
+def _check_configs(files: Iterable[Path], overrides: Iterable[str]) -> None:
+    """Snakemake reads them before any Snakefile, and answers a broken one with a traceback."""
+    for file in files:
+        if not file.is_fifo():  # It can be read only once.
+            read_file(file)
+    for override in overrides:
+        if not re.match(r"[A-Za-z_][\w-]*\w=", override):
+            raise UserError(
+                f"--config takes settings such as `seed=1` or `shards={{count: 4}}`, not {override!r}. Name a file "
+                "with --configfile, and put targets first."
+            )
+
+
 def _relay(stream: IO[str], console: Console) -> None:
     for line in stream:
-        console.print(line.rstrip("\n"))
+        console.print(printable(line.rstrip("\n")))
 
 
 def _watch(
@@ -71,12 +87,12 @@ def _watch(
 ) -> Iterator[Status]:
     files = [file.absolute() for file in options.configfile]
     overrides = dict(setting.partition("=")[::2] for setting in options.config)
-    given = Path(overrides["output_dir"]).expanduser() if "output_dir" in overrides else None
+    given = at_home(overrides["output_dir"]) if "output_dir" in overrides else None
     project = None
     while relay.is_alive():
         before, status = time.process_time(), None
         # Files come and go under a live run, and it is Snakemake that reports a faulty config.
-        with suppress(OSError, ValueError, KeyError, UserError, yaml.YAMLError), chdir(options.directory):
+        with suppress(OSError, ValueError, KeyError, UserError), chdir(options.directory):
             project = project or latest_run(output_folder(files, given), since - 1)
             status = project and status_of(project, explain=False)
         if status and process.poll() is None:

@@ -1,16 +1,16 @@
 """Finding the config and the output folder that a command is about."""
 
+import os
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-import yaml
-
 from corpusmill import snakefile
 from corpusmill.base.errors import UserError
 from corpusmill.base.paths import Paths
-from corpusmill.config.loading import check_config, refuse_repeated_keys
+from corpusmill.config.files import read_file
+from corpusmill.config.loading import check_config
 from corpusmill.jobs.project import Project
 from corpusmill.workflow.mill import default_config
 
@@ -21,14 +21,7 @@ def read_config(files: Sequence[Path]) -> dict[str, Any]:
     """The files merged as Snakemake merges them; without any, the config that a plain `snakemake` would use."""
     merged: dict[str, Any] = {}
     for file in files or [Path(default_config(HOME))]:
-        try:
-            written = yaml.safe_load(file.read_bytes())
-        except yaml.YAMLError as error:
-            raise UserError(f"{file} is not valid YAML. Correct it at this place: {error}") from None
-        if not isinstance(written, dict):
-            raise UserError(f"{file} holds no settings. `corpusmill init` writes a config to start from.")
-        refuse_repeated_keys(file)
-        _merge(merged, written)
+        _merge(merged, read_file(file))
     return merged
 
 
@@ -47,7 +40,12 @@ def configured(files: Sequence[Path], output_dir: Path | None = None) -> Project
 
 def output_folder(files: Sequence[Path], output_dir: Path | None = None) -> Path:
     """Only `output_dir` is read, so that a config in the middle of an edit does not hide a finished run."""
-    return output_dir or Path(str(read_config(files).get("output_dir", "results"))).expanduser()
+    return output_dir or at_home(str(read_config(files).get("output_dir", "results")))
+
+
+def at_home(path: str) -> Path:
+    """`Path.expanduser` raises for an unknown user. The config's check has the message for that."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111
 
 
 def latest_run(root: Path, since: float = 0) -> Project | None:
