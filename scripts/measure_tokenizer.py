@@ -1,21 +1,25 @@
 """Try the tokenizer on each source's held-out text, and stop the run if it does not know the text."""
 
+from corpusmill.base.units import BASE_MB, MB
 from corpusmill.config.outputs import MEGATRON_NARROW_BELOW
 from corpusmill.corpus.draws import TEST, TRAIN, VALID
 from corpusmill.jobs.job import Job
 from corpusmill.jobs.script import run
 from corpusmill.stages.dedup import index_of
-from corpusmill.stages.tokenizer import MeasureTokenizerStage
+from corpusmill.stages.outputs.base import TokenOutput
+from corpusmill.stages.tokenizer import MeasureTokenizerStage, open_encoder_mb
 from corpusmill.tokenizer.encoder import Encoder, open_encoder
 from corpusmill.tokenizer.facts import CorpusSize, MeasureFacts, SourceFit
 from corpusmill.tokenizer.measure import explain_size, is_lossless, judge, measure
 from corpusmill.tokenizer.sample import Pool
+from corpusmill.tokenizer.uncut import uncut_documents
 
 BYTES_PER_SOURCE = 500_000
 
 
 def main(job: Job) -> None:
     encoder = open_encoder(job.paths)
+    uncut_mb = memory_for_uncut_text(job, encoder)
     fits = {name: fit for name in job.config.sources if (fit := measure_source(job, encoder, name))}
     for name, fit in fits.items():
         print(f"{name}: {fit.bytes_per_token} bytes per token, {fit.unknown_rate:.2%} unknown")
@@ -25,8 +29,24 @@ def main(job: Job) -> None:
     size = corpus_size(job, fits, encoder.vocab_size)
     bytes_per_token = round(size.text_bytes / max(1, size.tokens), 3)
     lossless = is_lossless(encoder)
-    job.record(MeasureFacts(encoder.family, encoder.vocab_size, encoder.eod_id, lossless, bytes_per_token, fits, size))
+    job.record(
+        MeasureFacts(
+            encoder.family, encoder.vocab_size, encoder.eod_id, lossless, bytes_per_token, fits, size, uncut_mb
+        )
+    )
     print(size.explanation)
+
+
+def memory_for_uncut_text(job: Job, encoder: Encoder) -> int:
+    """Refuses a document that a job could not encode within `memory_mb`."""
+    most = 0
+    for source in job.config.sources:
+        for document in uncut_documents(index_of(job.project, source), encoder):
+            if job.config.outputs.need_tokenizer:
+                besides = BASE_MB + open_encoder_mb(job.project) + TokenOutput.copies * document.bytes / MB
+                document.require_room(besides, job.config.memory_mb)
+            most = max(most, document.memory_mb)
+    return most
 
 
 def measure_source(job: Job, encoder: Encoder, source: str) -> SourceFit | None:

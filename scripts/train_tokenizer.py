@@ -1,11 +1,12 @@
 """Train the tokenizer on the sample."""
 
-from corpusmill.base.units import MB
+from corpusmill.base.units import MB, size
 from corpusmill.jobs.job import Job
 from corpusmill.jobs.script import run
 from corpusmill.stages.tokenizer import TrainTokenizerStage
 from corpusmill.tokenizer import folder
 from corpusmill.tokenizer.facts import SampleFacts
+from corpusmill.tokenizer.long_words import LongWords
 from corpusmill.tokenizer.rules import DOTLESS_I
 from corpusmill.tokenizer.sample import read_sample
 from corpusmill.tokenizer.setup import Setup
@@ -22,7 +23,15 @@ def main(job: Job) -> None:
             f"Set `tokenizer.language: {min(turkic)}` for that language's rule."
         )
 
-    bundle = Training(setup.trainer, settings, setup.rules, lambda: read_sample(job.paths.sample)).run()
+    long_words = LongWords()
+    bundle = Training(
+        setup.trainer, settings, setup.rules, lambda: long_words.thinned(read_sample(job.paths.sample))
+    ).run()
+    if long_words.cut_bytes:
+        job.warn(
+            f"{size(long_words.cut_bytes)} of very long words were cut out of the tokenizer's sample, to stay within "
+            "memory. The shards have them in full. To learn from all of them, train elsewhere and set `tokenizer.load`."
+        )
     folder.complete(bundle, settings, "the trained tokenizer", need_eod=True)
     facts = folder.save(bundle, job.paths, job.output, fast=settings.encoder == "auto")
     facts.trained = setup.trainer

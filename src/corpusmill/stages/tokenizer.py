@@ -32,7 +32,11 @@ def tokenizer_job(project: Project) -> JobId:
 
 
 def encoder_mb(project: Project) -> float:
-    """What an open encoder adds to a job, without the ids that it returns."""
+    """What an encoder at work adds to a job, without the ids that it returns."""
+    return open_encoder_mb(project) + project.ledger(MeasureTokenizerStage.name).facts(MeasureFacts).uncut_mb
+
+
+def open_encoder_mb(project: Project) -> float:
     facts = project.ledger(_builder(project).stage).facts(TokenizerFacts)
     # Unigram keeps its pieces in a tree with a hash table at every node.
     return _CACHE_MB + facts.vocab_size * (1700 if facts.family == "unigram" else 1200) / MB
@@ -131,6 +135,7 @@ class _Builder(_TokenizerStage):
 
 class TrainTokenizerStage(_Builder):
     name = "train_tokenizer"
+    revision = 2
     libraries = ("tokenizers", "sentencepiece", "gigatoken")
 
     def needs(self, project: Project, job: JobId) -> Sequence[JobId]:
@@ -191,7 +196,11 @@ class MeasureTokenizerStage(_TokenizerStage, MeasuringStage):
         return _split_settings(project) | {"max_unknown_rate": project.config.tokenizer.max_unknown_rate}
 
     def memory_mb(self, project: Project, job: JobId) -> float:
-        return BASE_MB + _READING_MB + encoder_mb(project) - _CACHE_MB
+        return BASE_MB + _READING_MB + open_encoder_mb(project) - _CACHE_MB
+
+    def minutes(self, project: Project, job: JobId) -> float:
+        # At worst every document is large enough to be searched for places to cut.
+        return 1 + sum(account.kept.bytes for account in project.ledger("dedup").accounts.values()) / (1000 * MB)
 
     def report(self, project: Project, ledgers: Sequence[Ledger]) -> Mapping[str, Any]:
         return {"tokenizer": as_json(ledgers[0].facts(MeasureFacts))}

@@ -53,6 +53,10 @@ class Encoder:
         prepared = self._paths.prepared_tokenizer.read_bytes() if self.name == "gigatoken" else b""
         return open_backend(self.name, self.reference, prepared)
 
+    def memory_for(self, text: NDArray[np.uint8]) -> int:
+        """The bytes that `encode` needs for one large text, besides its ids."""
+        return self._fast.memory_for(text)
+
     def token_id(self, token: str) -> int | None:
         found: int | None = self.reference.tokenizer.token_to_id(token)
         return found

@@ -62,3 +62,5 @@ class MeasureFacts(Facts):
     bytes_per_token: float
     sources: dict[str, SourceFit]
     size: CorpusSize
+    #: The memory for the longest stretch of a document that cannot be encoded in pieces, if that is more than usual.
+    uncut_mb: int = 0

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from tokenizers import Regex, normalizers
 
 from corpusmill.text.texts import FlatIds, Texts, lengths_of
-from corpusmill.tokenizer.reference import Backend, Reference
+from corpusmill.tokenizer.reference import Backend, Reference, whole_characters
 
 #: gigatoken remembers every word that it meets and has no limit, so it is replaced once the process grew this much.
 CACHE_BYTES = 60_000_000
@@ -18,6 +18,7 @@ CACHE_BYTES = 60_000_000
 class Gigatoken(Backend):
     name = "gigatoken"
     batch_bytes = 1_000_000
+    memory_per_byte = 35
 
     def __init__(self, reference: Reference, definition: bytes) -> None:
         """`definition` is the tokenizer without its special tokens, and without an NFC normalizer."""
@@ -43,6 +44,15 @@ class Gigatoken(Backend):
                 rows[index] = row
         self._bound_cache()
         return np.concatenate(rows), lengths_of(rows)
+
+    def memory_for_piece(self, piece: NDArray[np.uint8]) -> int:
+        own = super().memory_for_piece(piece)
+        for start in range(0, len(piece), self.batch_bytes):
+            # Four bytes more, for the character at the border.
+            text = [whole_characters(piece[start : start + self.batch_bytes + 4])]
+            if self._doubtful(Texts.of_bytes(text), text):
+                return max(own, self.reference.memory_for(piece))
+        return own
 
     def _bound_cache(self) -> None:
         used = self._process.memory_info().rss

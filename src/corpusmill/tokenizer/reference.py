@@ -18,6 +18,10 @@ _ANY_CUT = re.compile(rb"[^\x80-\xbf]")
 _SEARCH_BYTES = 16_000
 _CONTEXT_BYTES = 500
 _ATTEMPTS = 8
+#: A context whose end of this length occurs twice in it may be part of a longer run.
+_RUN_BYTES = 100
+#: Tokenizers take up to three digits together, counting from the first.
+_PHASES = 3
 
 
 class Backend(ABC):
@@ -26,6 +30,8 @@ class Backend(ABC):
     name: ClassVar[str]
     batch_bytes: ClassVar[int]
     batch_texts: ClassVar[int] = 50_000
+    #: At worst, for one piece of text. The word caches leave a long word to the reference.
+    memory_per_byte: ClassVar[int] = 200
     reference: "Reference"
 
     @abstractmethod
@@ -44,6 +50,13 @@ class Backend(ABC):
             lengths.append(batch_lengths)
         ends = np.delete(offsets_of(np.concatenate(lengths)), places + np.arange(len(cuts)))
         return np.frombuffer(ids, np.uint32), np.diff(ends)
+
+    def memory_for(self, text: NDArray[np.uint8]) -> int:
+        """The bytes that `encode` needs for the costliest piece of a text."""
+        return max(map(self.memory_for_piece, np.split(text, self.reference.cuts(text, self.batch_bytes))))
+
+    def memory_for_piece(self, piece: NDArray[np.uint8]) -> int:
+        return self.memory_per_byte * len(piece)
 
 
 class Reference(Backend):
@@ -85,18 +98,25 @@ class Reference(Backend):
                 cut = start + match.start()
                 left = whole_characters(text[max(0, cut - _CONTEXT_BYTES) : cut])
                 right = whole_characters(text[cut : cut + _CONTEXT_BYTES])
-                first, second, joined = self.ids([left, right, left + right])
-                if first + second == joined and (pattern is _LIKELY_CUT or self._splits_words(left, right)):
+                is_likely = pattern is _LIKELY_CUT and left[-_RUN_BYTES:] not in left[:-1]
+                if (is_likely or self._splits_words(left.decode(), right.decode())) and self._keeps_ids(left, right):
                     return cut
         return None
 
-    def _splits_words(self, left: bytes, right: bytes) -> bool:
+    def _keeps_ids(self, left: bytes, right: bytes) -> bool:
+        first, second, joined = self.ids([left, right, left + right])
+        return first + second == joined
+
+    def _splits_words(self, left: str, right: str) -> bool:
         """Inside a word, equal ids can be chance: in a run of one letter they hang on where the run began."""
-        splitter = self.tokenizer.pre_tokenizer
-        if splitter is None:
+        return all(self._is_between_words(left[phase:], right) for phase in range(_PHASES))
+
+    def _is_between_words(self, left: str, right: str) -> bool:
+        splitter, normalizer = self.tokenizer.pre_tokenizer, self.tokenizer.normalizer
+        before, joined = (normalizer.normalize_str(text) if normalizer else text for text in (left, left + right))
+        if splitter is None or not 0 < len(before) < len(joined):
             return False
-        before = left.decode()
-        return any(start == len(before) for _, (start, _) in splitter.pre_tokenize_str(before + right.decode()))
+        return not any(start < len(before) < stop for _, (start, stop) in splitter.pre_tokenize_str(joined))
 
 
 def whole_characters(text: NDArray[np.uint8]) -> bytes:

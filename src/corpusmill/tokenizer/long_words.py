@@ -1,0 +1,37 @@
+"""Thinning out a sample's long words. They never repeat, so a trainer spends ten times the usual memory on them."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from corpusmill.text.scripts import HAN, KANA, KHMER, THAI_TO_BURMESE
+
+LONG_LETTERS, LONG_SYMBOLS = 50, 500
+#: Long words stay up to this many bytes, which ordinary text never reaches, and beyond that one byte in `_ONE_IN`.
+FREE_BYTES = 500_000
+_ONE_IN = 12
+
+#: A clause of these is one word, and the trainers' budgets allow for that.
+_UNSPACED = "".join(f"{chr(span[0])}-{chr(span[-1])}" for span in (HAN, KANA, KHMER, THAI_TO_BURMESE))
+_LETTER = rf"[^\W_{_UNSPACED}]"
+_SYMBOL = rf"[^\s{_UNSPACED}]"
+_LONG_WORD = re.compile(rf"(?<!{_SYMBOL}){_SYMBOL}{{{LONG_SYMBOLS},}}|(?<!{_LETTER}){_LETTER}{{{LONG_LETTERS},}}")
+
+
+class LongWords:
+    def __init__(self) -> None:
+        #: In the latest pass over the sample.
+        self.cut_bytes = self._kept_bytes = 0
+
+    def thinned(self, texts: Iterable[str]) -> Iterator[str]:
+        self.cut_bytes = self._kept_bytes = 0
+        for text in texts:
+            may_have_one = max(map(len, text.split()), default=0) >= LONG_LETTERS
+            yield _LONG_WORD.sub(self._kept_or_cut, text) if may_have_one else text
+
+    def _kept_or_cut(self, word: re.Match[str]) -> str:
+        size = len(word[0].encode())
+        if self._kept_bytes + size <= FREE_BYTES + self.cut_bytes // _ONE_IN:
+            self._kept_bytes += size
+            return word[0]
+        self.cut_bytes += size
+        return ""
