@@ -15,12 +15,14 @@ _SIGNATURE = re.compile(r"(x-amz-[\w-]+|x-goog-[\w-]+|signature|expires|awsacces
 _PORT = r"(?:[\w-]*\.[\w.-]+|localhost|\[[\w:.]+\]):\d+(?![^\s/?#]*@)(?!\w)"
 #: A password may hold anything, so a login reaches to the last `@`.
 _TO_LAST_AT = r"\S{0,8000}@"
+#: Any word but one like `password@host/path`, which ends the login.
+_WORD = r"(?:[^\s@]*+|[^\s/]*+)"
 #: Each has what stays as its first group. `Path` leaves one slash of the two, and people mistype both.
 _LOGINS = tuple(
     re.compile(pattern, re.IGNORECASE)
     for pattern in (
         # A name and a password, in which there may be a few spaces.
-        rf"(\w\w:[/\\]++)(?!{_PORT})[^\s/\\?#:]*+:(?!\s)(?:[^\s@]*+ ){{0,3}}?{_TO_LAST_AT}",
+        rf"(\w\w:[/\\]++)(?!{_PORT})[^\s/\\?#:]*+:(?!\s)(?:{_WORD} ){{0,3}}{_TO_LAST_AT}",
         # A token in place of both.
         r"(\w\w:[/\\]++)[^\s/\\?#]+@",
         # A name and a password with no scheme before them.

@@ -14,9 +14,10 @@ from corpusmill.jobs.ledger import Ledger
 from corpusmill.jobs.project import Project
 from corpusmill.jobs.stage import MeasuringStage, Stage
 from corpusmill.stages.reading import local_files_of
-from corpusmill.tokenizer.budget import script_of
+from corpusmill.tokenizer.budget import Budget, script_of
 from corpusmill.tokenizer.facts import MeasureFacts, SampleFacts, TokenizerFacts
 from corpusmill.tokenizer.locate import is_hub_name
+from corpusmill.tokenizer.long_words import FREE_BYTES
 from corpusmill.tokenizer.rules import DOTLESS_I
 from corpusmill.tokenizer.setup import Setup
 
@@ -145,6 +146,13 @@ class TrainTokenizerStage(_Builder):
         setup = Setup(project.config)
         values = project.config.tokenizer.values(TrainSettings, TokenSettings)
         return values | {"train": setup.trainer, "rules": vars(setup.rules)}
+
+    def is_outdated(self, ledger: Ledger) -> bool:
+        """Revision 2 thins out long words. A request tells its sample's size, and a small sample stays whole."""
+        was_small = 0 < ledger.usage.requested_mb <= Budget("bpe").memory_mb(FREE_BYTES / MB, {"latin": 1})
+        if was_small and (ledger.settings.revision, self.revision) == (1, 2):
+            return ledger.settings.libraries != self.library_versions
+        return super().is_outdated(ledger)
 
     def memory_mb(self, project: Project, job: JobId) -> float:
         sample = project.ledger(SampleStage.name).facts(SampleFacts)

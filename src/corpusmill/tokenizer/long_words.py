@@ -14,7 +14,15 @@ _ONE_IN = 12
 _UNSPACED = "".join(f"{chr(span[0])}-{chr(span[-1])}" for span in (HAN, KANA, KHMER, THAI_TO_BURMESE))
 _LETTER = rf"[^\W_{_UNSPACED}]"
 _SYMBOL = rf"[^\s{_UNSPACED}]"
-_LONG_WORD = re.compile(rf"(?<!{_SYMBOL}){_SYMBOL}{{{LONG_SYMBOLS},}}|(?<!{_LETTER}){_LETTER}{{{LONG_LETTERS},}}")
+_RUNS = {_SYMBOL: LONG_SYMBOLS, r"\s": LONG_SYMBOLS, _LETTER: LONG_LETTERS}
+_LONG_WORD = re.compile("|".join(f"(?<!{kind}){kind}{{{length},}}" for kind, length in _RUNS.items()))
+
+
+def _may_have_long_word(text: str) -> bool:
+    """Several times as fast as the pattern."""
+    lengths = list(map(len, text.split()))
+    spare_spaces = len(text) - sum(lengths) - (len(lengths) - 1)
+    return max(lengths, default=0) >= LONG_LETTERS or spare_spaces >= LONG_SYMBOLS - 1
 
 
 class LongWords:
@@ -25,8 +33,7 @@ class LongWords:
     def thinned(self, texts: Iterable[str]) -> Iterator[str]:
         self.cut_bytes = self._kept_bytes = 0
         for text in texts:
-            may_have_one = max(map(len, text.split()), default=0) >= LONG_LETTERS
-            yield _LONG_WORD.sub(self._kept_or_cut, text) if may_have_one else text
+            yield _LONG_WORD.sub(self._kept_or_cut, text) if _may_have_long_word(text) else text
 
     def _kept_or_cut(self, word: re.Match[str]) -> str:
         size = len(word[0].encode())
