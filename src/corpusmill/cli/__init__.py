@@ -214,6 +214,7 @@ def inspect_find(options: _Options, wanted: str) -> None:
     from corpusmill.cli.inspect import fate_lines
     from corpusmill.cli.workspace import require_run
 
+    wanted = wanted.encode(errors="replace").decode()  # The terminal may not send UTF-8.
     catalog, fate = Catalog(require_run(options.folder)), None
     for fate in catalog.find(wanted.strip()) if wanted.strip() else ():
         options.answer(fate, fate_lines(fate))
