@@ -14,9 +14,10 @@ from corpusmill.jobs.ledger import Ledger
 from corpusmill.jobs.project import Project
 from corpusmill.jobs.stage import MeasuringStage, Stage
 from corpusmill.stages.reading import local_files_of
-from corpusmill.tokenizer.budget import script_of
+from corpusmill.tokenizer.budget import Budget, script_of
 from corpusmill.tokenizer.facts import MeasureFacts, SampleFacts, TokenizerFacts
 from corpusmill.tokenizer.locate import is_hub_name
+from corpusmill.tokenizer.long_words import FREE_BYTES
 from corpusmill.tokenizer.rules import DOTLESS_I
 from corpusmill.tokenizer.setup import Setup
 
@@ -32,7 +33,11 @@ def tokenizer_job(project: Project) -> JobId:
 
 
 def encoder_mb(project: Project) -> float:
-    """What an open encoder adds to a job, without the ids that it returns."""
+    """What an encoder at work adds to a job, without the ids that it returns."""
+    return open_encoder_mb(project) + project.ledger(MeasureTokenizerStage.name).facts(MeasureFacts).uncut_mb
+
+
+def open_encoder_mb(project: Project) -> float:
     facts = project.ledger(_builder(project).stage).facts(TokenizerFacts)
     # Unigram keeps its pieces in a tree with a hash table at every node.
     return _CACHE_MB + facts.vocab_size * (1700 if facts.family == "unigram" else 1200) / MB
@@ -131,6 +136,7 @@ class _Builder(_TokenizerStage):
 
 class TrainTokenizerStage(_Builder):
     name = "train_tokenizer"
+    revision = 2
     libraries = ("tokenizers", "sentencepiece", "gigatoken")
 
     def needs(self, project: Project, job: JobId) -> Sequence[JobId]:
@@ -140,6 +146,13 @@ class TrainTokenizerStage(_Builder):
         setup = Setup(project.config)
         values = project.config.tokenizer.values(TrainSettings, TokenSettings)
         return values | {"train": setup.trainer, "rules": vars(setup.rules)}
+
+    def is_outdated(self, ledger: Ledger) -> bool:
+        """Revision 2 thins out long words. A request tells its sample's size, and a small sample stays whole."""
+        was_small = 0 < ledger.usage.requested_mb <= Budget("bpe").memory_mb(FREE_BYTES / MB, {"latin": 1})
+        if was_small and (ledger.settings.revision, self.revision) == (1, 2):
+            return ledger.settings.libraries != self.library_versions
+        return super().is_outdated(ledger)
 
     def memory_mb(self, project: Project, job: JobId) -> float:
         sample = project.ledger(SampleStage.name).facts(SampleFacts)
@@ -191,7 +204,11 @@ class MeasureTokenizerStage(_TokenizerStage, MeasuringStage):
         return _split_settings(project) | {"max_unknown_rate": project.config.tokenizer.max_unknown_rate}
 
     def memory_mb(self, project: Project, job: JobId) -> float:
-        return BASE_MB + _READING_MB + encoder_mb(project) - _CACHE_MB
+        return BASE_MB + _READING_MB + open_encoder_mb(project) - _CACHE_MB
+
+    def minutes(self, project: Project, job: JobId) -> float:
+        # At worst every document is large enough to be searched for places to cut.
+        return 1 + sum(account.kept.bytes for account in project.ledger("dedup").accounts.values()) / (1000 * MB)
 
     def report(self, project: Project, ledgers: Sequence[Ledger]) -> Mapping[str, Any]:
         return {"tokenizer": as_json(ledgers[0].facts(MeasureFacts))}
