@@ -7,7 +7,7 @@ from pathlib import Path
 from snakemake.utils import min_version
 
 from corpusmill.config.model import SOURCE_NAME
-from corpusmill.workflow.mill import default_config, open_mill
+from corpusmill.workflow.mill import checked_default_config, open_mill
 
 min_version("9.27")
 
@@ -17,7 +17,7 @@ HOME = Path(str(workflow.current_basedir))
 IS_DEFAULT_CONFIG = not workflow.configfiles and "sources" not in config
 if IS_DEFAULT_CONFIG:
 
-    configfile: default_config(HOME)
+    configfile: checked_default_config(HOME)
 
 
 mill = open_mill(config, workflow, rules, checkpoints, HOME, IS_DEFAULT_CONFIG)

@@ -20,7 +20,7 @@ sources:
 
 dedup: {method: near}     # Gutenberg has several editions of many books
 
-shards: {count: 256, valid: 0.0, test: 0.01}
+shards: {count: 256, valid: 0.0, test: 0.01, split_by: text}
 
 # To make a vocabulary of your own: {train: wordpiece, vocab_size: 30522, lowercase: true}
 tokenizer: {load: google-bert/bert-base-uncased}

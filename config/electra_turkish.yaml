@@ -17,7 +17,7 @@ sources:
 
 dedup: {method: near}     # bots wrote thousands of almost equal articles on villages
 
-shards: {count: 16, valid: 0.005, test: 0.0}
+shards: {count: 16, valid: 0.005, test: 0.0, split_by: text}
 
 # Without its accents, Turkish loses the difference between kır and kir, or ön and on.
 tokenizer: {train: wordpiece, vocab_size: 32000, lowercase: false, strip_accents: false}

@@ -19,7 +19,7 @@ clean: {preset: megatron}
 
 dedup: {method: near}
 
-shards: {count: 64, valid: 0.005, test: 0.005}
+shards: {count: 64, valid: 0.005, test: 0.005, split_by: text}
 
 tokenizer: {load: openai-community/gpt2}
 

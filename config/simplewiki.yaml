@@ -13,7 +13,7 @@ sources:
     language: en
     # network: {contact: you@example.org}    # Wikimedia asks robots for a way to reach their operator
 
-shards: {count: 4, valid: 0.005, test: 0.005}
+shards: {count: 4, valid: 0.005, test: 0.005, split_by: text}
 
 tokenizer: {train: bpe, vocab_size: 32000}
 

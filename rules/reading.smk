@@ -88,7 +88,9 @@ rule extract:
         mem_mb=mill.memory("extract"),
         runtime=mill.minutes("extract"),
     params:
-        source_settings=mill.source_settings(*ReadSettings.model_fields, "language", *WikiSettings.model_fields),
+        source_settings=mill.source_settings(
+            *ReadSettings.model_fields, "id_field", "language", *WikiSettings.model_fields
+        ),
         command=mill.command("extract"),
     shell:
         mill.shell

@@ -1,4 +1,5 @@
 # Step 6 of 8, a mix: the tokenizer, trained or loaded, and then tried on held-out text. Next: outputs_*.smk.
+from corpusmill.stages.tokenizer import POSSIBLE_FILES
 
 
 rule sample:
@@ -19,7 +20,7 @@ rule sample:
         mem_mb=mill.memory("sample"),
         runtime=mill.minutes("sample"),
     params:
-        settings=mill.settings("tokenizer", "seed", "shards.valid", "shards.test"),
+        settings=mill.settings("tokenizer", "seed", "shards.valid", "shards.test", "shards.split_by"),
         command=mill.command("sample"),
     shell:
         mill.shell
@@ -84,7 +85,7 @@ rule tokenizer_file:
     output:
         mill.results / "tokenizer/{name}",
     wildcard_constraints:
-        name="|".join(sorted({"vocab.txt", "vocab.json", "merges.txt", "tokenizer.model"} - set(mill.tokenizer_files))),
+        name="|".join(sorted(set(POSSIBLE_FILES) - set(mill.tokenizer_files))),
     params:
         mill.written_by("load_tokenizer" if mill.config.tokenizer.load else "train_tokenizer"),
 
@@ -108,7 +109,7 @@ rule measure_tokenizer:
         mem_mb=mill.memory("measure_tokenizer"),
         runtime=mill.minutes("measure_tokenizer"),
     params:
-        settings=mill.settings("tokenizer.max_unknown_rate", "seed", "shards.valid", "shards.test"),
+        settings=mill.settings("tokenizer.max_unknown_rate", "seed", "shards.valid", "shards.test", "shards.split_by"),
         command=mill.command("measure_tokenizer"),
     shell:
         mill.shell

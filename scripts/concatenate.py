@@ -1,14 +1,18 @@
 """Apply the filters to the measurements of a source's parts, and join them into one index without text."""
 
 from collections import Counter
+from collections.abc import Iterable, Iterator
+from pathlib import Path
 
 from corpusmill.base.errors import UserError
 from corpusmill.base.messages import printable
 from corpusmill.clean.facts import CleanFacts, ConcatenateFacts
 from corpusmill.clean.judge import Judge
+from corpusmill.clean.repeated_ids import REPEATED_ID, Repeats, repeated_ids
 from corpusmill.clean.samples import Sampler
+from corpusmill.corpus.accounts import Account
 from corpusmill.jobs.job import Job
-from corpusmill.jobs.ledger import combined
+from corpusmill.jobs.ledger import Ledger, combined
 from corpusmill.jobs.script import run
 from corpusmill.reading.facts import ExtractFacts
 from corpusmill.reading.summary import require_readable
@@ -22,7 +26,8 @@ def main(job: Job) -> None:
     require_few_bad_records(job, source)
 
     cleaning = cleaning_of(project, source)
-    judge, sampler = Judge(cleaning, account), Sampler()
+    repeated = find_repeated_ids(job, source, files.values()) if job.config.sources[source].id_field else None
+    judge, sampler = Judge(cleaning, account, repeated), Sampler()
     sizes, start = dict.fromkeys(files, 0), 0
     with job.output(job.paths.index(source)).open("wb") as index:
         for part, file in files.items():
@@ -52,6 +57,8 @@ def main(job: Job) -> None:
 
     for step in cleaning.steps:
         job.warn(*step.warnings())
+    if repeated:
+        job.warn(*id_warnings(job, source))
     if complaint := judge.mass_removal():
         if judge.is_large:
             for reason in account.dropped:
@@ -61,8 +68,33 @@ def main(job: Job) -> None:
         job.warn(complaint)
 
 
+def extractions(job: Job, source: str) -> list[Ledger]:
+    return [job.project.ledger("extract", source, part) for part in job.project.parts(source)]
+
+
+def find_repeated_ids(job: Job, source: str, parts: Iterable[Path]) -> Repeats:
+    """It takes a pass of its own, since a document that a filter rejects must not cost another its id."""
+    trial = Judge(cleaning_of(job.project, source), Account())
+    count = combined(extractions(job, source), source).read.documents
+    return repeated_ids((rows for part in parts for rows, _ in trial.rows(part)), count, job.scratch, job.buffer_bytes)
+
+
+def id_warnings(job: Job, source: str) -> Iterator[str]:
+    field, account = job.config.sources[source].id_field, job.account(source)
+    missing = sum(it.facts(ExtractFacts).counts.get("ids", {}).get("missing", 0) for it in extractions(job, source))
+    if missing and missing == account.read.documents:
+        raise UserError(f"sources.{source}: no document has a value in the field {field!r}. Correct `id_field`.")
+    if missing:
+        yield f"sources.{source}: {missing:,} documents have no {field!r}, so their ids follow from their places."
+    if repeats := account.dropped.get(REPEATED_ID):
+        yield (
+            f"sources.{source}: {repeats.documents:,} documents were dropped, since an earlier one has their "
+            f"{field!r}. To keep them, name a field of unique values in `id_field`, or remove that setting."
+        )
+
+
 def require_few_bad_records(job: Job, source: str) -> None:
-    ledgers = [job.project.ledger("extract", source, part) for part in job.project.parts(source)]
+    ledgers = extractions(job, source)
     parts = [ledger.facts(ExtractFacts) for ledger in ledgers]
     allowed = job.config.sources[source].max_bad_share
     require_readable(source, allowed, combined(ledgers, source), parts, job.paths.bad_records(source, "*"))

@@ -22,13 +22,15 @@ def main(job: Job) -> None:
     bad = BadRecords(lambda: job.output(job.paths.bad_records(source, part)))
 
     with tables.TableWriter(output, tables.PART) as table, closing(bad):
-        rows = Rows(source, reading.source.keep_fields, table.write_batch, bad.save)
+        rows = Rows(source, reading.source.keep_fields, table.write_batch, bad.save, reading.source.id_field)
         for piece, blocks in read_part(job.paths, source, part, reader):
             rows.file_meta = piece.meta
             for block in blocks:
                 reader.parse(block, rows)
         rows.flush()
 
+    if rows.without_id:
+        reading.counts["ids"]["missing"] = rows.without_id
     account, found = job.account(source), findings_of(reading)
     account.add(rows.account)
     job.record(ExtractFacts(found.counts, found.damaged, bad.places))

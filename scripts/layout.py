@@ -14,7 +14,7 @@ from corpusmill.shuffle.held_out import MixedTexts, held_out_before, moved_warni
 from corpusmill.shuffle.layout import deviation, imbalance, lay_out
 from corpusmill.shuffle.mixing import choose_mixture
 from corpusmill.stages.dedup import index_of
-from corpusmill.stages.shuffle import LayoutStage, bucket_width
+from corpusmill.stages.shuffle import LayoutStage, bucket_width, field_sizes
 
 
 def main(job: Job) -> None:
@@ -42,7 +42,8 @@ def main(job: Job) -> None:
 
     sources = {name: SourceShare(mixture.epochs[name], given[name][TRAIN].bytes) for name in given}
     largest = max(size.largest for size in shards.values())
-    job.record(LayoutFacts(shards, splits, sources, largest, bucket_width(total(totals).bytes, len(shards))))
+    width = bucket_width(total(totals).bytes, len(shards))
+    job.record(LayoutFacts(shards, splits, sources, largest, width, *field_sizes(job.project, mixture.epochs)))
 
 
 def compare_held_out(job: Job, texts: MixedTexts) -> None:

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
+from corpusmill.corpus.spill import Groups
 from corpusmill.dedup import removals
-from corpusmill.dedup.spill import Groups
 from support.cleaning import PROSE, Run
 
 UNFILTERED = {"preset": "none"}

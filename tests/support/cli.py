@@ -43,5 +43,9 @@ class Workspace(Folder):
             Runner(project).make(JobId.parse(target))
         return self
 
+    def run_again(self, job):
+        with chdir(self.path), redirect_stdout(None):
+            Runner(Project(check_config(self.config))).run(JobId.parse(job))
+
     def copy_to(self, path):
         return Workspace(path, super().copy_to(path).config)

@@ -25,7 +25,7 @@ def test_holds_every_kept_training_document_once_and_no_other(tmp_path):
     texts = [f"{DROPPED} {text}" if number % 5 == 0 else text for number, text in enumerate(made_up_texts(100))]
     staged = Staged(tmp_path, {"web": texts}, {}, shards={"valid": 0.2, "test": 0.2})
     staged.run("dedup")
-    splits = draws.splits(index_of(staged.project, "web").rows(0, 100)["id"], staged.project.config)
+    splits = draws.splits(index_of(staged.project, "web").rows(0, 100), staged.project.config)
     wanted = [text for text, split in zip(texts, splits, strict=True) if split == draws.TRAIN and DROPPED not in text]
     assert 30 < len(wanted) < 70
     assert staged.sample() == wanted

@@ -18,8 +18,13 @@ from corpusmill.text.hashing import text_hashes
 def clean_part(cleaning: Cleaning, extracted: Path, cleaned: Path, account: Account) -> CleanFacts:
     schema = clean_batch(cleaning, pa.RecordBatch.from_pylist([], PART)).schema
 
+    facts = CleanFacts(repairs={})
+
     def counted(batch: pa.RecordBatch) -> pa.RecordBatch:
         account.read += _live(batch)
+        fields = sum(text_sizes(batch[name]).astype(np.int64) for name in ("file", "title", "meta"))
+        facts.field_bytes += int(np.sum(fields))
+        facts.largest_fields = max(facts.largest_fields, int(np.max(fields)))
         return clean_batch(cleaning, batch)
 
     with TableWriter(cleaned, schema) as writer:
@@ -27,11 +32,12 @@ def clean_part(cleaning: Cleaning, extracted: Path, cleaned: Path, account: Acco
         for batch in map(counted, read_batches(extracted)):
             account.kept += _live(batch)
             writer.write_batch(batch)
-    return CleanFacts(repairs=dict(sum((step.changes() for step in cleaning.steps), Counter[str]())))
+    facts.repairs = dict(sum((step.changes() for step in cleaning.steps), Counter[str]()))
+    return facts
 
 
 def clean_batch(cleaning: Cleaning, batch: pa.RecordBatch) -> pa.RecordBatch:
-    """The batch with its final text, that text's `hash` and `bytes`, and the columns of the steps."""
+    """The batch with its final text, its `hash` and `bytes`, a hash of the text `as_read`, and the steps' columns."""
     draft = Draft(batch)
     for step in cleaning.steps:
         if not step.measures_final_text:
@@ -39,6 +45,8 @@ def clean_batch(cleaning: Cleaning, batch: pa.RecordBatch) -> pa.RecordBatch:
     draft.measure_waiting()
     texts = draft.stored_texts()
     draft.columns["hash"] = text_hashes(texts)
+    unchanged = texts.equals(batch["text"])
+    draft.columns["as_read"] = id_words(draft.columns["hash"] if unchanged else text_hashes(batch["text"]))[:, 0].copy()
     draft.columns["bytes"] = text_sizes(texts).astype(np.uint32)
     for step in cleaning.steps:
         if step.measures_final_text:

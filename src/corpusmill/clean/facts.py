@@ -8,6 +8,9 @@ from corpusmill.base.facts import Facts
 class CleanFacts(Facts):
     #: Documents by kind of change.
     repairs: dict[str, int]
+    #: What the documents hold beside their text, such as `meta`: in all, and the most of any one.
+    field_bytes: int = 0
+    largest_fields: int = 0
 
 
 class Excerpt(Facts):

@@ -5,16 +5,16 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
-import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
 from corpusmill.base.errors import UserError
 from corpusmill.base.units import MB
 from corpusmill.clean.cleaning import Cleaning
 from corpusmill.clean.facts import LengthBin, MegatronCounters
+from corpusmill.clean.repeated_ids import REPEATED_ID, Repeats
 from corpusmill.corpus.accounts import Account, Tally
 from corpusmill.corpus.index import KEPT, ROW, IndexRows
-from corpusmill.corpus.tables import id_words, read_batches
+from corpusmill.corpus.tables import id_words, read_batches, schema_of
 from corpusmill.steps.batches import Measured
 from corpusmill.steps.language import Language
 from corpusmill.steps.step import Rejection
@@ -58,8 +58,8 @@ def _quotable(rejections: Sequence[Rejection], count: int) -> Flags:
 
 
 class Judge:
-    def __init__(self, cleaning: Cleaning, account: Account) -> None:
-        self._cleaning, self._account = cleaning, account
+    def __init__(self, cleaning: Cleaning, account: Account, repeated: Repeats | None = None) -> None:
+        self._cleaning, self._account, self._repeated = cleaning, account, repeated
         self.reasons = ["kept"]
         #: By reason: the setting that decided it, and the characters that it dropped.
         self._settings: dict[str, str] = {}
@@ -73,16 +73,20 @@ class Judge:
         """Each batch of rows comes with those that a report may quote."""
         judged = {name for step in self._cleaning.steps for name in step.judged_columns}
         unread = {"file", "position", "title", "meta", "text"} - judged
-        for batch in read_batches(part, [name for name in pq.read_schema(part).names if name not in unread]):
+        for batch in read_batches(part, [name for name in schema_of(part).names if name not in unread]):
             measured = Measured(batch)
             rows = np.zeros(len(batch), ROW)
             rows["id"] = id_words(batch["id"])
             rows["hash"] = id_words(batch["hash"])
+            # Parts of an earlier format lack it. They are cleaned again before a split goes by it.
+            rows["as_read"] = measured["as_read"] if "as_read" in batch.schema.names else 0
             rows["bytes"] = measured["bytes"]
             for reason, dropped in measured.reasons("dropped"):
                 rows["verdict"][dropped] = code_of(reason, self.reasons)
             live = rows["verdict"] == KEPT
             rejections = [rejection for step in self._cleaning.steps for rejection in step.rejections(measured)]
+            if self._repeated:
+                rejections.append(Rejection(REPEATED_ID, "id_field", self._repeated.among_next(len(rows))))
             self._reject(rejections, measured, rows["verdict"])
             book(self._account, rows[live], self.reasons)
             self._count(measured, live, rows["verdict"] == KEPT)

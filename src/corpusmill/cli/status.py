@@ -9,6 +9,7 @@ from statistics import fmean
 from typing import Literal
 
 from corpusmill.base.columns import table
+from corpusmill.base.messages import printable
 from corpusmill.base.paths import JobId
 from corpusmill.base.units import duration
 from corpusmill.jobs.history import jobs_under
@@ -111,7 +112,7 @@ def status_of(project: Project, *, explain: bool = True) -> Status:
             Running(str(job), it.host, it.slurm_job, round(time.time() - it.started)) for job, it in alive.items()
         ],
         failed=[
-            FailedJob(str(job), failures.cause(project, job), str(failures.log_of(project, job)))
+            FailedJob(str(job), printable(failures.cause(project, job)), str(failures.log_of(project, job)))
             for job in sorted(failed)
             if explain
         ],

@@ -11,6 +11,7 @@ from corpusmill.base.errors import UserError
 from corpusmill.base.paths import Paths
 from corpusmill.config.files import read_file
 from corpusmill.config.loading import check_config
+from corpusmill.jobs.history import latest_config
 from corpusmill.jobs.project import Project
 from corpusmill.workflow.mill import default_config
 
@@ -50,10 +51,8 @@ def at_home(path: str) -> Path:
 
 def latest_run(root: Path, since: float = 0) -> Project | None:
     """The folder with the config that its last run started with, if one started after the time `since`."""
-    started = {file: file.stat().st_mtime for file in Paths(root).configs.glob("*.json")}
-    if not started or max(started.values()) < since:
-        return None
-    return Project.thaw(max(started, key=started.__getitem__), output_dir=str(root))
+    saved = latest_config(Paths(root))
+    return Project.thaw(saved, output_dir=str(root)) if saved and saved.stat().st_mtime >= since else None
 
 
 def require_run(root: Path) -> Project:

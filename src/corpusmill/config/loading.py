@@ -5,7 +5,6 @@ import os
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from pathlib import Path
 from typing import Any, get_args
 
 from pydantic import BaseModel, ValidationError
@@ -13,7 +12,6 @@ from pydantic_core import ErrorDetails
 
 from corpusmill.base.addresses import without_secrets
 from corpusmill.base.errors import UserError
-from corpusmill.config.files import check_file
 from corpusmill.config.model import Config
 
 _TYPES = {
@@ -50,10 +48,6 @@ def _validated(written: dict[str, Any], origin: str) -> Config:
             # A misspelt key also shows up as a missing one; the spelling is the cause.
             first = min(errors, key=lambda error: error["type"] != "extra_forbidden")
             raise UserError(f"In {origin}: {_explain(written, first)}")
-
-
-def refuse_repeated_keys(file: Path) -> None:
-    check_file(file)
 
 
 def _with_text_keys(value: Any, origin: str) -> Any:

@@ -21,6 +21,11 @@ SOURCE_NAME = r"\w[\w.+-]*"
 
 class Source(MixSettings, SourceCleanSettings, WikiSettings, DownloadSettings, ReadSettings):
     paths: Strings = Field([], description="Local files, folders and globs, from the working directory.")
+    id_field: str | None = Field(
+        None,
+        min_length=1,
+        description="The field or column with each document's own id. Ours then survives edits, moves and renaming.",
+    )
 
     @model_validator(mode="after")
     def _has_input(self) -> Self:
@@ -28,6 +33,14 @@ class Source(MixSettings, SourceCleanSettings, WikiSettings, DownloadSettings, R
             raise ValueError(
                 "The source has no input. Give it `paths`, `urls`, `url_list`, `wiki`, `gutenberg` or `hub`."
             )
+        return self
+
+    @model_validator(mode="after")
+    def _has_fields(self) -> Self:
+        if self.id_field and self.format == "lines":
+            raise ValueError("`format: lines` has no fields, so `id_field` can find nothing. Remove it.")
+        if self.id_field and self.id_field == self.text_field:
+            raise ValueError("`id_field` names the text. For splits that follow the text, set `shards.split_by: text`.")
         return self
 
 

@@ -14,7 +14,10 @@ from numpy.typing import NDArray
 from corpusmill.base.paths import Paths
 from corpusmill.corpus.arrays import read_records
 
-ROW = np.dtype([("id", "<u8", 2), ("hash", "<u8", 2), ("bytes", "<u4"), ("verdict", "u1")])
+#: As ledgers before format 3 have it.
+SHORT_ROW = np.dtype([("id", "<u8", 2), ("hash", "<u8", 2), ("bytes", "<u4"), ("verdict", "u1")])
+#: `hash` and `bytes` are of the cleaned text, and `as_read` is a hash of the text before cleaning.
+ROW = np.dtype([*SHORT_ROW.descr, ("as_read", "<u8")])
 KEPT = 0
 CHUNK_ROWS = 1 << 17
 
@@ -24,9 +27,18 @@ IndexRows = NDArray[np.void]
 class SourceIndex:
     """With `final`, rows carry the verdicts of `dedup`; without, those of the readers and filters."""
 
-    def __init__(self, paths: Paths, source: str, sizes: Mapping[str, int], reasons: list[str], *, final: bool) -> None:
+    def __init__(
+        self,
+        paths: Paths,
+        source: str,
+        sizes: Mapping[str, int],
+        reasons: list[str],
+        *,
+        final: bool,
+        stored: np.dtype[np.void] = ROW,
+    ) -> None:
         """`sizes` has each part's number of rows, in reading order."""
-        self.source, self.reasons = source, reasons
+        self.source, self.reasons, self._stored = source, reasons, stored
         self._paths, self._index = paths, paths.index(source)
         self._verdicts = paths.verdicts(source) if final else None
         ends = accumulate(sizes.values())
@@ -43,12 +55,17 @@ class SourceIndex:
         return {self.file_of(part): len(rows) for part, rows in self.parts.items()}
 
     def rows(self, start: int, count: int) -> IndexRows:
-        rows = read_records(self._index, ROW, start, count).copy()
+        stored = read_records(self._index, self._stored, start, count)
+        rows = np.zeros(len(stored), ROW)
+        # Whole rows at a time, which is several times faster than field by field.
+        width = self._stored.itemsize
+        rows.view(np.uint8).reshape(-1, ROW.itemsize)[:, :width] = stored.view(np.uint8).reshape(-1, width)
         if self._verdicts:
             rows["verdict"] = read_records(self._verdicts, ROW["verdict"], start, count)
         return rows
 
-    def chunks(self) -> Iterator[tuple[int, IndexRows]]:
-        """All rows, a few megabytes at a time, each chunk with the number of its first row."""
-        for start in range(0, self.count, CHUNK_ROWS):
-            yield start, self.rows(start, min(CHUNK_ROWS, self.count - start))
+    def chunks(self, span: range | None = None) -> Iterator[tuple[int, IndexRows]]:
+        """All rows or those of `span`, a few megabytes at a time, each chunk with the number of its first row."""
+        span = range(self.count) if span is None else span
+        for start in span[::CHUNK_ROWS]:
+            yield start, self.rows(start, min(CHUNK_ROWS, span.stop - start))

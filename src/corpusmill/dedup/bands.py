@@ -6,9 +6,9 @@ from pathlib import Path
 import numpy as np
 
 from corpusmill.corpus.index import KEPT
+from corpusmill.corpus.spill import Groups, Records, SortedPairs
 from corpusmill.dedup.corpus import Corpus
 from corpusmill.dedup.minhash import HASHES, NO_SIGNATURE, STEP_ROWS, SignatureFiles, Signatures, similar
-from corpusmill.dedup.spill import Groups, Records, SortedPairs
 from corpusmill.text.arrays import Hashes
 from corpusmill.text.hashing import scramble
 

@@ -10,10 +10,10 @@ from pathlib import Path
 import numpy as np
 
 from corpusmill.corpus.arrays import record_chunks
+from corpusmill.corpus.spill import PAIR, SortedPairs
 from corpusmill.dedup.corpus import NEAR_DUPLICATE, Corpus
 from corpusmill.dedup.minhash import STEP_ROWS, SignatureFiles, similar
 from corpusmill.dedup.removals import Removals
-from corpusmill.dedup.spill import PAIR, SortedPairs
 from corpusmill.text.arrays import Ints
 
 

@@ -7,9 +7,9 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from corpusmill.corpus.spill import Records, distinct
 from corpusmill.dedup.corpus import HIT
 from corpusmill.dedup.shingles import shingles
-from corpusmill.dedup.spill import Records, distinct
 from corpusmill.text import arrays
 from corpusmill.text.arrays import Hashes, offsets_of
 

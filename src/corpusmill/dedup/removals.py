@@ -14,8 +14,8 @@ import numpy as np
 
 from corpusmill.base.paths import Paths
 from corpusmill.corpus.index import KEPT
+from corpusmill.corpus.spill import PAIR, Groups, Records, Spill, pairs
 from corpusmill.dedup.corpus import DUPLICATE, Corpus, locate
-from corpusmill.dedup.spill import PAIR, Groups, Records, Spill, pairs
 from corpusmill.text.arrays import Ints
 
 #: Records are put in row order in buckets of this many rows.

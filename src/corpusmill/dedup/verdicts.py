@@ -8,10 +8,10 @@ from corpusmill.clean.judge import book
 from corpusmill.clean.samples import Sampler
 from corpusmill.corpus.accounts import Account
 from corpusmill.corpus.index import KEPT
+from corpusmill.corpus.spill import pairs
 from corpusmill.dedup.corpus import CONTAMINATED, REASONS, Corpus
 from corpusmill.dedup.facts import Cluster
 from corpusmill.dedup.removals import Removals
-from corpusmill.dedup.spill import pairs
 
 CLUSTERS_SHOWN = 10
 

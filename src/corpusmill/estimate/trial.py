@@ -108,7 +108,7 @@ class Trial(Runner):
         settings, sample = job.config.sources[source], SourceSample(picked)
         reader = reader_for(settings, job.scratch)
         with tables.TableWriter(job.output(job.paths.part("extract", *job.names)), tables.PART) as table:
-            rows = Rows(source, settings.keep_fields, table.write_batch, lambda record: None)
+            rows = Rows(source, settings.keep_fields, table.write_batch, lambda record: None, settings.id_field)
             for pick in picked.picks:
                 rows.file_meta, slices = pick.file.meta, list(slices_of(pick, settings, job.scratch))
                 for number, (blocks, share) in enumerate(slices):

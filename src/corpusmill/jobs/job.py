@@ -7,6 +7,7 @@ from pathlib import Path
 from corpusmill.base.facts import Facts, as_json
 from corpusmill.base.hashes import fingerprint
 from corpusmill.base.integrity import DamagedFile, sums_file, write_sums
+from corpusmill.base.messages import printable
 from corpusmill.base.paths import JobId, is_work_file
 from corpusmill.base.units import MB
 from corpusmill.corpus.accounts import Account
@@ -54,7 +55,7 @@ class Job:
 
     def warn(self, *messages: str) -> None:
         """Tell the user in the log, the report and the run's closing summary."""
-        for message in messages:
+        for message in map(printable, messages):
             print(f"warning: {message}")
             self.ledger.warnings.append(message)
 

@@ -8,9 +8,11 @@ import traceback
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
+from typing import Any, TextIO
 
 from corpusmill.base.errors import UserError
 from corpusmill.base.integrity import DamagedFile
+from corpusmill.base.messages import printable
 from corpusmill.base.paths import JobId
 from corpusmill.jobs.job import Job
 from corpusmill.jobs.keys import require_run_versions
@@ -25,6 +27,19 @@ class _NoPandas:
     def find_spec(name: str, *_: object, **__: object) -> None:
         if name == "pandas":
             raise ModuleNotFoundError(name)
+
+
+class _Log:
+    """Whatever a job or its libraries print is masked on its way to the log."""
+
+    def __init__(self, stream: TextIO) -> None:
+        self._stream = stream
+
+    def write(self, text: str) -> int:
+        return self._stream.write(printable(text))
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._stream, name)
 
 
 def _keep_pandas_out() -> None:
@@ -50,6 +65,7 @@ def run(stage: Stage, main: Callable[[Job], None]) -> None:
     gc.freeze()
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")
     _keep_pandas_out()
+    sys.stdout, sys.stderr = _Log(sys.stdout), _Log(sys.stderr)
     names = tuple(getattr(arguments, wildcard) for wildcard in stage.wildcards)
     try:
         project = Project.thaw(arguments.config)
@@ -68,7 +84,7 @@ def run(stage: Stage, main: Callable[[Job], None]) -> None:
             main(job)
     except Exception as error:
         state.refused = isinstance(error, UserError)
-        state.error = str(error) if state.refused else f"{type(error).__name__}: {error}"
+        state.error = str(error) if state.refused else printable(f"{type(error).__name__}: {error}")
         if isinstance(error, DamagedFile):
             state.error = f"{error.finding} Run again to make it anew. If this recurs, check the disk."
             state.damaged = [project.paths.name_of(it) for it in error.paths if it.is_relative_to(project.paths.root)]

@@ -15,6 +15,7 @@ from corpusmill.corpus import tables
 from corpusmill.corpus.accounts import Account, Tally
 from corpusmill.corpus.records import Record
 from corpusmill.reading.context import Block
+from corpusmill.reading.own_ids import own_id
 from corpusmill.reading.summary import BAD
 from corpusmill.text.arrays import BATCH_BYTES, text_sizes
 from corpusmill.text.encoding import decode_utf8
@@ -62,8 +63,12 @@ class Rows:
         keep_fields: Sequence[str] | None,
         write: Callable[[pa.RecordBatch], object],
         save_bad: Callable[[BadRecord], object],
+        id_field: str | None = None,
     ) -> None:
         self.account = Account()
+        #: The kept documents without a value in `id_field`. Their ids follow from their places.
+        self.without_id = 0
+        self._id_field = id_field or ""
         #: Added to the `meta` of each document, such as what a catalog says about a downloaded book.
         self.file_meta: dict[str, Any] = {}
         self._source, self._keep, self._write, self._save_bad = source, keep_fields, write, save_bad
@@ -88,7 +93,8 @@ class Rows:
             self.bad(block, position, position, "its fields are nested too deeply", text, nth)
             return
         key = self._key_of(block)
-        self._ids.append(xxh3_128_digest(key + b"%d" % nth if nth else key, position))
+        by_field = self._own_id(meta, is_kept=not dropped) if self._id_field else None
+        self._ids.append(by_field or xxh3_128_digest(key + b"%d" % nth if nth else key, position))
         if dropped:
             self._dropped.setdefault(dropped, []).append(len(self._texts))
         self._files.append(self._file)
@@ -115,7 +121,13 @@ class Rows:
             for position, text, meta in zip(positions, texts, metas, strict=True):
                 self.add(block, position, text, meta)
             return
-        self._ids += map(xxh3_128_digest, repeat(self._key_of(block)), positions)
+        ids = map(xxh3_128_digest, repeat(self._key_of(block)), positions)
+        if self._id_field:
+            self._ids += (
+                self._own_id(meta) or by_place for by_place, meta in zip(ids, metas or repeat(None), strict=False)
+            )
+        else:
+            self._ids += ids
         self._files += repeat(self._file, count)
         self._positions += positions
         self._titles += map(_title, metas) if has_fields else repeat(b"", count)
@@ -167,6 +179,11 @@ class Rows:
             self._member, self._file = (block.file, block.rank), block.file.encode()
             self._key = xxh3_128_digest(orjson.dumps([self._source, block.file, block.rank]))
         return self._key
+
+    def _own_id(self, meta: dict[str, Any] | None, *, is_kept: bool = True) -> bytes | None:
+        found = own_id(self._source, self._id_field, self.file_meta | (meta or {}))
+        self.without_id += is_kept and not found
+        return found
 
     def _meta(self, meta: dict[str, Any] | None) -> bytes | None:
         if self.file_meta:

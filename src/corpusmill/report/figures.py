@@ -4,11 +4,13 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from corpusmill.base.versions import version_of
+from corpusmill.clean.surprises import surprises
 from corpusmill.corpus.accounts import Account
 from corpusmill.corpus.shards import SPLITS
 from corpusmill.jobs.ledger import Ledger
 from corpusmill.jobs.project import Project
 from corpusmill.report.accounts import ByStage, funnel
+from corpusmill.report.quotes import withhold_quotes
 from corpusmill.stages import all_stages
 
 FORMAT_VERSION = 1
@@ -17,18 +19,20 @@ FORMAT_VERSION = 1
 def build_report(project: Project, ledgers: ByStage) -> dict[str, Any]:
     stages = {name: stage for name, stage in all_stages().items() if name in ledgers}
     libraries = sorted({"corpusmill", "snakemake"}.union(*(stage.libraries for stage in stages.values())))
+    warnings = (text for name in stages for job in ledgers[name] for text in job.warnings)
     report = {
         "format_version": FORMAT_VERSION,
         "sources": {name: _source(funnel(ledgers, name)) for name in project.config.sources},
         # Without a token output there is nothing to count tokens with.
         "splits": {name: {"documents": 0, "tokens": None} for name in SPLITS},
-        "warnings": list(dict.fromkeys(text for name in stages for job in ledgers[name] for text in job.warnings)),
+        "warnings": list(dict.fromkeys([*surprises(project.config), *warnings])),
         "stages": {name: _usage(ledgers[name]) for name in stages},
         "versions": {name: version_of(name) for name in libraries},
     }
     for name, stage in stages.items():
         _merge(report, stage.report(project, ledgers[name]))
     _add_token_shares(report)
+    withhold_quotes(report, project)
     return report
 
 

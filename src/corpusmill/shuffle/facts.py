@@ -26,6 +26,9 @@ class LayoutFacts(Facts):
     largest: int
     #: The shards in a bucket of `regroup`. At 1, that stage is not needed.
     bucket_width: int
+    #: What documents hold beside their text, such as `meta`: all copies together, and the most of any one.
+    field_bytes: int = 0
+    largest_fields: int = 0
 
 
 class GatherFacts(Facts):

@@ -57,7 +57,7 @@ class Mixture:
         """The documents among `rows` that have this copy. Held-out documents have the first and no other."""
         places = np.flatnonzero(rows["verdict"] == KEPT)
         ids = rows["id"][places]
-        splits = draws.splits(ids, self.config)
+        splits = draws.splits(rows, self.config)[places]
         share = self.epochs[source] - copy
         if copy or share < 1:
             drawn = share >= 1 or draws.below(draws.draw(ids, self.config.seed, "epochs"), share)

@@ -9,10 +9,11 @@ from corpusmill.base.paths import JobId
 from corpusmill.base.units import BASE_MB, MB
 from corpusmill.clean.cleaning import Cleaning
 from corpusmill.clean.facts import ConcatenateFacts
-from corpusmill.jobs.ledger import Ledger
+from corpusmill.jobs.ledger import Ledger, combined
 from corpusmill.jobs.project import Project
 from corpusmill.jobs.stage import Stage
 from corpusmill.steps.blocklist import Blocklist
+from corpusmill.steps.filters import Filters
 from corpusmill.steps.min_tokens import MinTokens
 
 GPT2 = "openai-community/gpt2"
@@ -56,13 +57,26 @@ class CleanStage(Stage):
         tokenizer = [JobId("fetch_gpt2")] if _declared(project, job.names[0]).step(MinTokens).is_on else []
         return [JobId("extract", job.names), *tokenizer]
 
+    def checked_first(self, project: Project, job: JobId) -> Sequence[JobId]:
+        return [need for need in self.needs(project, job) if need.stage == FetchGpt2Stage.name]
+
+    def user_files(self, project: Project, job: JobId) -> Sequence[Path]:
+        return _declared(project, job.names[0]).step(Filters).files
+
+    def is_outdated(self, project: Project, ledger: Ledger) -> bool:
+        """Parts before format 3 lack the hash of the text as it was read, which only this split needs."""
+        lacks_hash = ledger.version < 3 and project.config.shards.split_by == "text"
+        return lacks_hash or super().is_outdated(project, ledger)
+
     def settings(self, project: Project, job: JobId) -> Any:
         source = job.names[0]
         return project.remember((self.name, source), lambda: _declared(project, source).applying_key(project.checksum))
 
     def memory_mb(self, project: Project, job: JobId) -> float:
         # The peak follows the largest document, which the part's size bounds.
-        own = min(BASE_MB + 50 + 5 * min(part_mb(project, *job.names), 50), project.config.memory_mb)
+        source, part = job.names
+        size_mb = max(part_mb(project, source, part), project.parts(source).get(part, 0) / MB)
+        own = min(BASE_MB + 50 + 5 * min(size_mb, 50), project.config.memory_mb)
         return own + sum(step.memory_mb for step in _declared(project, job.names[0]).steps)
 
     def minutes(self, project: Project, job: JobId) -> float:
@@ -90,7 +104,15 @@ class ConcatenateStage(Stage):
     def memory_mb(self, project: Project, job: JobId) -> float:
         lists = sum(path.stat().st_size for path in self.user_files(project, job)) / MB
         # A sample may come from a huge document.
-        return min(BASE_MB + 150, project.config.memory_mb) + lists / 2
+        return min(BASE_MB + 150, project.config.memory_mb) + lists / 2 + self._ids_mb(project, *job.names)
+
+    def _ids_mb(self, project: Project, source: str) -> float:
+        if not project.config.sources[source].id_field:
+            return 0
+        documents = combined(
+            (project.ledger("clean", source, part) for part in project.parts(source)), source
+        ).read.documents
+        return 2 * min(project.buffer_mb, documents * 60 / MB)
 
     def minutes(self, project: Project, job: JobId) -> float:
         return 2 + sum(project.parts(*job.names).values()) / MB / 2000

@@ -23,11 +23,12 @@ if TYPE_CHECKING:
 
 def index_of(project: Project, source: str, *, final: bool = True) -> "SourceIndex":
     """With the verdicts of `dedup`, or without `final` those of the readers and filters."""
-    from corpusmill.corpus.index import SourceIndex
+    from corpusmill.corpus.index import ROW, SHORT_ROW, SourceIndex
 
-    judged = project.ledger("concatenate", source).facts(ConcatenateFacts)
+    ledger = project.ledger("concatenate", source)
+    judged, stored = ledger.facts(ConcatenateFacts), SHORT_ROW if ledger.version < 3 else ROW
     reasons = project.ledger("dedup").facts(DedupFacts).reasons if final else judged.reasons
-    return SourceIndex(project.paths, source, judged.rows, reasons, final=final)
+    return SourceIndex(project.paths, source, judged.rows, reasons, final=final, stored=stored)
 
 
 def corpus_of(project: Project) -> "Corpus":

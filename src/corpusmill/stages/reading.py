@@ -172,6 +172,8 @@ class ExtractStage(Stage):
 
         def compute() -> dict[str, Any]:
             values = source.values(ReadSettings, without=["max_bad_share"])
+            if source.id_field:
+                values["id_field"] = source.id_field
             if source.format in ("wikipedia", "wikiextractor", "gutenberg"):
                 from corpusmill.reading.wiki import settings_key
 

@@ -4,7 +4,9 @@ from collections.abc import Sequence
 
 from corpusmill.base.paths import JobId
 from corpusmill.base.units import BASE_MB, MB
+from corpusmill.clean.surprises import surprises
 from corpusmill.jobs.claims import Claim
+from corpusmill.jobs.ledger import Ledger
 from corpusmill.jobs.project import Project
 from corpusmill.jobs.stage import Stage
 from corpusmill.stages import all_stages
@@ -40,6 +42,11 @@ class ReportStage(_Closing):
 
     def needs(self, project: Project, job: JobId) -> Sequence[JobId]:
         return [JobId("verify")]
+
+    def is_whole(self, project: Project, ledger: Ledger) -> bool:
+        """An edit can change the config's warnings and no job's key. Earlier formats have none, and stay."""
+        has_todays_warnings = ledger.version < 3 or ledger.warnings == surprises(project.config)
+        return has_todays_warnings and super().is_whole(project, ledger)
 
 
 class ReportHtmlStage(_Closing):

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 from corpusmill.base.facts import as_json
 from corpusmill.base.paths import JobId
 from corpusmill.base.units import BASE_MB, MB
+from corpusmill.clean.facts import CleanFacts, ConcatenateFacts
 from corpusmill.config.shards import MixSettings
 from corpusmill.corpus.shards import SPLITS, number_of, split_of
 from corpusmill.jobs.ledger import Ledger
@@ -20,7 +21,7 @@ if TYPE_CHECKING:
 
 #: Past this many slices, one for each shard in each 64 MB of text, documents travel through buckets of shards.
 MAX_SLICES = 2_000_000
-#: What a document takes in memory beside its text.
+#: What a document takes in memory beside its text and its other fields.
 _ROW_BYTES = 300
 
 
@@ -53,10 +54,21 @@ def files_for_shard(project: Project, job: JobId) -> list[Path]:
     return [project.paths.slices(need)] if need.stage == RegroupStage.name else scattered_files(project)
 
 
-def _moving_mb(project: Project, text_bytes: float, documents: float, largest: float) -> float:
+def field_sizes(project: Project, epochs: Mapping[str, float]) -> tuple[int, int]:
+    """For `LayoutFacts`."""
+    whole = largest = 0
+    for source in project.config.sources:
+        for part in project.ledger("concatenate", source).facts(ConcatenateFacts).rows:
+            facts = project.ledger("clean", source, part).facts(CleanFacts)
+            whole += math.ceil(epochs[source]) * facts.field_bytes
+            largest = max(largest, facts.largest_fields)
+    return whole, largest
+
+
+def _moving_mb(project: Project, stored_bytes: float, documents: float, largest: float) -> float:
     """A buffer is joined and then cut up, and the largest document is copied several times on its own."""
-    held = min(project.buffer_mb, (1.2 * text_bytes + _ROW_BYTES * documents) / MB)
-    return BASE_MB + 3 * held + 5 * largest / MB
+    held = min(project.buffer_mb, (1.2 * stored_bytes + _ROW_BYTES * documents) / MB)
+    return BASE_MB + 3 * held + 5 * (largest + project.layout().largest_fields) / MB
 
 
 class LayoutStage(Stage):
@@ -97,9 +109,10 @@ class ScatterStage(Stage):
 
     def _load(self, project: Project, job: JobId) -> tuple[float, float]:
         source = job.names[0]
-        kept = project.ledger("clean", *job.names).account(source).kept
+        ledger = project.ledger("clean", *job.names)
+        kept, fields = ledger.account(source).kept, ledger.facts(CleanFacts).field_bytes
         copies = math.ceil(project.layout().sources[source].epochs)
-        return copies * kept.bytes, copies * kept.documents
+        return copies * (kept.bytes + fields), copies * kept.documents
 
 
 class GatherStage(Stage):
@@ -151,8 +164,9 @@ class ShardStage(Stage):
         return [JobId("regroup", (str(shard_number(project, job.names[0]) // width),))]
 
     def memory_mb(self, project: Project, job: JobId) -> float:
-        size = project.shards()[job.names[0]]
-        return _moving_mb(project, size.bytes, size.documents, size.largest)
+        size, layout = project.shards()[job.names[0]], project.layout()
+        fields = min(layout.field_bytes, size.documents * layout.largest_fields)
+        return _moving_mb(project, size.bytes + fields, size.documents, size.largest)
 
     def minutes(self, project: Project, job: JobId) -> float:
         return project.shards()[job.names[0]].bytes / (500 * MB)

@@ -9,12 +9,13 @@ from corpusmill.base.facts import as_json
 from corpusmill.base.paths import JobId
 from corpusmill.base.units import BASE_MB, MB
 from corpusmill.config.tokenizer import LoadSettings, SampleSettings, TextSettings, TokenSettings, TrainSettings
+from corpusmill.jobs.claims import Claim
 from corpusmill.jobs.keys import has_same_settings
 from corpusmill.jobs.ledger import Ledger
 from corpusmill.jobs.project import Project
 from corpusmill.jobs.stage import MeasuringStage, Stage
 from corpusmill.stages.reading import local_files_of
-from corpusmill.tokenizer.budget import Budget, script_of
+from corpusmill.tokenizer.budget import script_of
 from corpusmill.tokenizer.facts import MeasureFacts, SampleFacts, TokenizerFacts
 from corpusmill.tokenizer.locate import is_hub_name
 from corpusmill.tokenizer.long_words import FREE_BYTES
@@ -25,6 +26,8 @@ from corpusmill.tokenizer.setup import Setup
 _READING_MB = 170
 #: The fast encoder's cache and the batch that it works on.
 _CACHE_MB = 130
+#: The files of `tokenizer/` that only some tokenizers have.
+POSSIBLE_FILES = ("vocab.txt", "vocab.json", "merges.txt", "tokenizer.model")
 
 
 def tokenizer_job(project: Project) -> JobId:
@@ -38,7 +41,7 @@ def encoder_mb(project: Project) -> float:
 
 
 def open_encoder_mb(project: Project) -> float:
-    facts = project.ledger(_builder(project).stage).facts(TokenizerFacts)
+    facts = project.ledger(builder(project).stage).facts(TokenizerFacts)
     # Unigram keeps its pieces in a tree with a hash table at every node.
     return _CACHE_MB + facts.vocab_size * (1700 if facts.family == "unigram" else 1200) / MB
 
@@ -50,7 +53,7 @@ def certain_files(project: Project) -> list[str]:
     return ["tokenizer.json", "tokenizer_config.json", *(["vocab.txt"] if is_wordpiece else [])]
 
 
-def _builder(project: Project) -> JobId:
+def builder(project: Project) -> JobId:
     return JobId(LoadTokenizerStage.name if project.config.tokenizer.load else TrainTokenizerStage.name)
 
 
@@ -62,7 +65,7 @@ def _has_run(stage: Stage, project: Project) -> bool:
 
 def _split_settings(project: Project) -> dict[str, Any]:
     config = project.config
-    return {"seed": config.seed, "valid": config.shards.valid, "test": config.shards.test}
+    return {"seed": config.seed} | config.shards.values(without=["count", "shuffle"])
 
 
 class _TokenizerStage(Stage):
@@ -130,13 +133,15 @@ class SampleStage(_TokenizerStage):
 
 
 class _Builder(_TokenizerStage):
+    def claims(self, project: Project) -> Sequence[Claim]:
+        return [(project.paths.tokenizer.name, name) for name in (*certain_files(project), *POSSIBLE_FILES)]
+
     def report(self, project: Project, ledgers: Sequence[Ledger]) -> Mapping[str, Any]:
         return {"tokenizer": as_json(ledgers[0].facts(TokenizerFacts))}
 
 
 class TrainTokenizerStage(_Builder):
     name = "train_tokenizer"
-    revision = 2
     libraries = ("tokenizers", "sentencepiece", "gigatoken")
 
     def needs(self, project: Project, job: JobId) -> Sequence[JobId]:
@@ -147,12 +152,13 @@ class TrainTokenizerStage(_Builder):
         values = project.config.tokenizer.values(TrainSettings, TokenSettings)
         return values | {"train": setup.trainer, "rules": vars(setup.rules)}
 
-    def is_outdated(self, ledger: Ledger) -> bool:
-        """Revision 2 thins out long words. A request tells its sample's size, and a small sample stays whole."""
-        was_small = 0 < ledger.usage.requested_mb <= Budget("bpe").memory_mb(FREE_BYTES / MB, {"latin": 1})
-        if was_small and (ledger.settings.revision, self.revision) == (1, 2):
-            return ledger.settings.libraries != self.library_versions
-        return super().is_outdated(ledger)
+    def is_outdated(self, project: Project, ledger: Ledger) -> bool:
+        """Before format 3, training did not thin out long words. It leaves a small sample whole."""
+        if ledger.version < 3:
+            sample = Ledger.read_intact(project.paths.ledger(JobId(SampleStage.name)))
+            if sample is None or sample.facts(SampleFacts).bytes > FREE_BYTES:
+                return True
+        return super().is_outdated(project, ledger)
 
     def memory_mb(self, project: Project, job: JobId) -> float:
         sample = project.ledger(SampleStage.name).facts(SampleFacts)
@@ -198,7 +204,10 @@ class MeasureTokenizerStage(_TokenizerStage, MeasuringStage):
         return [JobId(self.name)] if self.is_on(project) else []
 
     def needs(self, project: Project, job: JobId) -> Sequence[JobId]:
-        return [JobId("dedup"), _builder(project)]
+        return [JobId("dedup"), builder(project)]
+
+    def checked_first(self, project: Project, job: JobId) -> Sequence[JobId]:
+        return [builder(project)]
 
     def settings(self, project: Project, job: JobId) -> Any:
         return _split_settings(project) | {"max_unknown_rate": project.config.tokenizer.max_unknown_rate}

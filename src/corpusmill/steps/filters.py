@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Hashable, Iterator
 from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from pydantic import BeforeValidator, Field, SerializerFunctionWrapHandler, field_validator, model_serializer
@@ -61,6 +62,10 @@ class Filters(Step[FilterSettings]):
     @property
     def _paths(self) -> list[str]:
         return [entry.function for entry in self.settings.filters or ()]
+
+    @property
+    def files(self) -> list[Path]:
+        return [load_filter(path)[1] for path in self._paths]
 
     @property
     def seconds_per_mb(self) -> float:

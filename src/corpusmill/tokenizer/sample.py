@@ -59,7 +59,7 @@ class Pool:
         self.bytes = sum(int(rows["bytes"][self._eligible(rows)].sum()) for _, rows in self._index.chunks())
 
     def _eligible(self, rows: IndexRows) -> NDArray[np.bool_]:
-        wanted = np.isin(draws.splits(rows["id"], self._config), self._splits)
+        wanted = np.isin(draws.splits(rows, self._config), self._splits)
         wanted &= rows["verdict"] == KEPT
         return wanted
 

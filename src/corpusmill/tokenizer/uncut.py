@@ -41,6 +41,8 @@ class Uncut(NamedTuple):
 def uncut_documents(index: SourceIndex, encoder: Encoder) -> Iterator[Uncut]:
     """The kept documents that take more than `ORDINARY_MB`. Only row groups with a large document are read."""
     for part, span in index.parts.items():
+        if not any((rows["bytes"] > _HARMLESS_BYTES).any() for _, rows in index.chunks(span)):
+            continue
         for group in row_groups(index.file_of(part)):
             rows = index.rows(span.start + group.rows.start, len(group.rows))
             if large := np.flatnonzero((rows["bytes"] > _HARMLESS_BYTES) & (rows["verdict"] == KEPT)).tolist():

@@ -14,7 +14,8 @@ from typing import Any
 
 from corpusmill.base.errors import UserError
 from corpusmill.base.paths import JobId
-from corpusmill.config.loading import check_config, refuse_repeated_keys
+from corpusmill.config.files import check_file, read_file
+from corpusmill.config.loading import check_config
 from corpusmill.config.public import named_settings, public_settings
 from corpusmill.download.progress import CONSOLE_VARIABLE
 from corpusmill.jobs.project import Project
@@ -46,6 +47,13 @@ def default_config(home: Path) -> str:
     return str(own.absolute() if own.exists() else home / own)
 
 
+def checked_default_config(home: Path) -> str:
+    """Snakemake would answer a broken file with a traceback."""
+    with plain_errors():
+        read_file(Path(default_config(home)))
+    return default_config(home)
+
+
 def open_mill(
     config: Mapping[Any, Any], workflow: Any, rules: Any, checkpoints: Any, home: Path, is_default: bool
 ) -> "Mill":
@@ -59,7 +67,7 @@ def open_mill(
     else:
         with plain_errors():
             for file in files:
-                refuse_repeated_keys(Path(file))
+                check_file(Path(file))
             project = Project(check_config(config, " and ".join(files) or "the config"))
     same = [mill for mill in opened if mill.config == project.config]
     opened.append(same[0] if same else Mill(project, origin, workflow, rules, checkpoints, home))

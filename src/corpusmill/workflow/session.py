@@ -18,8 +18,10 @@ from typing import Any, NoReturn
 import orjson
 
 from corpusmill.base.errors import UserError
+from corpusmill.base.messages import printable
 from corpusmill.base.paths import JobId
 from corpusmill.base.versions import version_of
+from corpusmill.clean.surprises import surprises
 from corpusmill.jobs.keys import RUN_VERSIONS
 from corpusmill.jobs.ledger import Ledger
 from corpusmill.jobs.project import Project
@@ -47,6 +49,10 @@ def plain_errors() -> Iterator[None]:
         yield
     except UserError as error:
         raise SystemExit(f"Error: {error}") from None
+
+
+def _tell(text: str) -> None:
+    print(printable(text), file=sys.stderr)
 
 
 class Session:
@@ -112,7 +118,7 @@ class Session:
     def _prepare_folder(self, ownership: Ownership) -> None:
         project, freshness = self.project, self.freshness
         for notice in repair(project, freshness, ownership):
-            print(notice, file=sys.stderr)
+            _tell(notice)
         work_files.clear_remains(project.paths)
         freeable = (job for job in freshness.damaged if all_stages()[job.stage].read_until)
         work_files.free(project, (freshness.ledgers[job] for job in freeable))
@@ -179,10 +185,10 @@ class Session:
     def _close(self) -> None:
         errors = [self._refusal] if self._refusal else self._failures()
         for error in errors:
-            print(f"Error: {error}", file=sys.stderr)
+            _tell(f"Error: {error}")
         if not errors and internals.has_started(self._workflow):
             for text in filter(None, [self._summary(), self._upgrade_notice(), self._touch_notice()]):
-                print(f"\n{text}", file=sys.stderr)
+                _tell(f"\n{text}")
 
     def _failures(self) -> list[str]:
         if self.mode is not Mode.RUN:
@@ -202,7 +208,7 @@ class Session:
             return ""
         if not (self.freshness.has_run_since(report) or self.freshness.is_current(report)):
             return ""
-        return summary(orjson.loads(paths.report.read_bytes()), paths.root)
+        return summary(orjson.loads(paths.report.read_bytes()), paths.root, surprises(self.project.config))
 
     def _upgrade_notice(self) -> str:
         if not self.freshness.kept_outdated or not (stages := Freshness(self.project).kept_outdated):

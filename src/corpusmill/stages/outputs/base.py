@@ -15,9 +15,11 @@ from corpusmill.jobs.ledger import Ledger
 from corpusmill.jobs.project import Project
 from corpusmill.jobs.stage import Stage
 from corpusmill.outputs.facts import TokenCounts
+from corpusmill.shuffle.facts import LayoutFacts
 from corpusmill.stages import tokenizer
 
 Options = TypeVar("Options", bound=Section)
+_ENCODED_WHOLE_BYTES = 128_000
 
 
 class OutputStage(Stage, Generic[Options]):
@@ -100,8 +102,16 @@ class TokenOutput(ShardOutput[Options]):
     def needs(self, project: Project, job: JobId) -> Sequence[JobId]:
         return [*super().needs(project, job), tokenizer.tokenizer_job(project)]
 
+    def is_outdated(self, project: Project, ledger: Ledger) -> bool:
+        """Before format 3, a document that was encoded in pieces could be cut inside a long run of digits or dots."""
+        if ledger.version < 3 and (layout := Ledger.read_intact(project.paths.ledger(JobId("layout")))):
+            shard = layout.facts(LayoutFacts).shards.get(JobId.parse(ledger.job).names[0])
+            if shard and shard.largest > _ENCODED_WHOLE_BYTES:
+                return True
+        return super().is_outdated(project, ledger)
+
     def checked_first(self, project: Project, job: JobId) -> Sequence[JobId]:
-        return [tokenizer._builder(project)]
+        return [tokenizer.builder(project)]
 
     def memory_mb(self, project: Project, job: JobId) -> float:
         return super().memory_mb(project, job) + tokenizer.encoder_mb(project)

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from corpusmill.base.paths import JobId
+from corpusmill.base.units import MB
 from corpusmill.config.outputs import Jsonl, Text
 from corpusmill.jobs.claims import Claim
 from corpusmill.jobs.ledger import Ledger
@@ -22,6 +24,9 @@ from corpusmill.stages.outputs.base import (
 
 class JsonlStage(ShardOutput[Jsonl]):
     name = output = "jsonl"
+
+    def memory_mb(self, project: Project, job: JobId) -> float:
+        return super().memory_mb(project, job) + 2 * self.copies * project.layout().largest_fields / MB
 
     def claims(self, project: Project) -> Sequence[Claim]:
         return [("jsonl", PLAIN.files(project, "", ".jsonl"))]

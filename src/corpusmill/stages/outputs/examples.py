@@ -216,7 +216,7 @@ class ElectraVocabStage(OutputStage[Electra]):
         return [tokenizer.tokenizer_job(project)]
 
     def checked_first(self, project: Project, job: JobId) -> Sequence[JobId]:
-        return [tokenizer._builder(project)]
+        return [tokenizer.builder(project)]
 
 
 STAGES: list[OutputStage[Any]] = [
