@@ -15,7 +15,7 @@ clean: {preset: default, min_chars: 200} # default | megatron | none
 dedup: {method: exact} # exact | near | none
 
 # For a real corpus, take a shard for every 100 MB to 1 GB of text, and hold out about 0.005.
-shards: {count: 2, valid: 0.1, test: 0.1, split_by: text}
+shards: {count: 2, valid: 0.2, test: 0.1, split_by: text}
 
 # A real vocabulary has 32,000 entries or more. To use an existing one: {load: openai-community/gpt2}
 tokenizer: {train: bpe, vocab_size: 600}

@@ -39,7 +39,9 @@ EVERY_OUTPUT = {
 
 
 def example_config(**changes):
-    return yaml.safe_load((ROOT / "config" / "config.yaml").read_text()) | changes
+    """With the splits of the first release, whose bytes the golden files hold."""
+    shards = {"count": 2, "valid": 0.1, "test": 0.1}
+    return yaml.safe_load((ROOT / "config" / "config.yaml").read_text()) | {"shards": shards} | changes
 
 
 def write_jsonl(path, texts):

@@ -85,6 +85,7 @@ def kill(folder, random):
         while process.poll() is None and len(folder.finished().items() - before.items()) < jobs:
             time.sleep(0.02)
         time.sleep(delay)
+    folder.run("--unlock")
 
 
 EVENTS = [edit, add, remove, touch, damage, damage, damage, tidy, change_a_setting, change_a_setting, kill]
