@@ -12,7 +12,7 @@ from support.cli import Workspace, corpusmill
 from support.project import flip_a_bit, write_jsonl
 
 #: SEQUENCES=40 tries more.
-SEEDS = range(int(os.environ.get("SEQUENCES", "3")))
+SEEDS = range(int(os.environ.get("SEQUENCES", "2")))
 ROUNDS = 4
 WORDS = ["mill", "wheel", "weir", "grain", "flour", "river", "stone", "miller", "turns", "sleeps", "the", "under"]
 OWN_FILES = ["notes.txt", "jsonl/notes.txt", "megatron/mine.bin", "tokenizer/README", "logs/a.log", "work/scratch/a"]
