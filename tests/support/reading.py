@@ -4,9 +4,16 @@ import json
 from dataclasses import dataclass
 
 from corpusmill.base.paths import JobId
+from corpusmill.config import Source
 from corpusmill.config.loading import check_config
 from corpusmill.corpus import tables
 from corpusmill.jobs.project import Project
+from corpusmill.reading.context import BLOCK_BYTES, Reading
+from corpusmill.reading.facts import ExtractFacts
+from corpusmill.reading.files import read_blocks
+from corpusmill.reading.formats import reader_class
+from corpusmill.reading.rows import Rows
+from corpusmill.reading.summary import source_warnings
 from corpusmill.stages.reading import ExtractStage, PlanStage
 from corpusmill.stages.runner import Runner
 
@@ -54,11 +61,26 @@ class Result:
         return ExtractStage().report(self.project, self.ledgers)["sources"]["s"]
 
     @property
+    def warnings(self):
+        return source_warnings("s", [self.project.plan("s"), *(it.facts(ExtractFacts) for it in self.ledgers)])
+
+    @property
     def was_split(self):
         return "split/s" in self.project.ledger("plan", "s").needs
 
     def check(self):
         Runner(self.project).make(JobId("concatenate", ("s",)))
+
+
+def read_quickly(path, format, block_bytes=BLOCK_BYTES, **settings):
+    """One file without any job: its texts, with None for a bad record, and what the reader noticed."""
+    reading = Reading(Source(format=format, paths=[str(path)], **settings), path.parent, block_bytes)
+    reader, batches = reader_class(format)(reading), []
+    rows = Rows("s", None, batches.append, lambda record: None)
+    for block in read_blocks(path.name, path, reader):
+        reader.parse(block, rows)
+    rows.flush()
+    return [None if row["dropped"] else row["text"] for batch in batches for row in batch.to_pylist()], reading
 
 
 def read_source(folder, paths, format, **settings):

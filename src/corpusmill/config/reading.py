@@ -7,6 +7,7 @@ from pydantic import Field, field_validator
 from corpusmill.base.settings import Section, Strings
 
 Format = Literal["wikipedia", "wikiextractor", "gutenberg", "text", "lines", "jsonl", "parquet", "csv", "wet"]
+Escape = Literal["double", "spark", "backslash"]
 
 
 class ReadSettings(Section):
@@ -19,15 +20,25 @@ class ReadSettings(Section):
     keep_fields: Strings | None = Field(None, description="The other fields to keep under `meta`. By default, all.")
     exclude: Strings = Field([], description="Names of files and archive members to leave out, such as `*.html`.")
     encoding: str | None = Field(
-        None, description="The encoding of files that are not UTF-8 and have no byte-order mark. By default, detected."
+        None,
+        description="The encoding of files and lines that are not UTF-8 and have no byte-order mark. "
+        "By default it is guessed, with a warning.",
     )
     delimiter: str | None = Field(
         None, description="`csv`: the character between columns. By default a comma, tab, `;` or `|`, by the header."
     )
     columns: Strings = Field([], description="`csv`: the names of the columns, for files without a header.")
+    header_line: int | None = Field(
+        None, ge=1, description="`csv`: the line of the header, below any titles. By default, found by `text_field`."
+    )
     quoted: bool | None = Field(
         None,
         description="`csv`: false when quotation marks are plain text, as in many TSV files. By default, detected.",
+    )
+    escape: Escape | None = Field(
+        None,
+        description='`csv`: how a quotation mark inside a cell is written: `double` (`""`), `spark` (`\\"` in quoted '
+        "cells) or `backslash` (in any cell). By default `double`, and a file that looks otherwise is refused.",
     )
     max_bad_share: float = Field(0.01, ge=0, le=1, description="The share of unreadable records that stops the run.")
     keep_damaged: bool = Field(False, description="Keep what can be read of a damaged or cut-off file, with a warning.")

@@ -9,7 +9,7 @@ from urllib.parse import unquote
 
 from corpusmill.reading.archives import EPUB_INDEX, ZIP_ERRORS, damage_to, zip_chunks
 from corpusmill.reading.context import Reading
-from corpusmill.text.encoding import decode
+from corpusmill.reading.formats.decoding import choose_codec, declared_in_xml, whole_file
 
 _BLOCKS = frozenset(
     "address article aside blockquote body caption dd div dl dt figcaption figure footer h1 h2 h3 h4 h5 h6 header hr "  # noqa: SIM905
@@ -99,7 +99,9 @@ def read_epub(data: bytes, name: str, reading: Reading) -> tuple[str, dict[str, 
             raise UnreadableBook(f"the EPUB lacks its file {path}")
         if (left := left - info.file_size) < 0:
             raise reading.too_large(name)
-        return decode(b"".join(zip_chunks(book, info, name)), reading.source.encoding)
+        content = b"".join(zip_chunks(book, info, name))
+        codec = choose_codec(content, name, reading, declared_in_xml(content))
+        return whole_file(content, codec, name, reading).decode()
 
     root = next((entry.get("full-path", "") for entry in _Package(read(EPUB_INDEX)).all("rootfile")), "")
     package = _Package(read(root))

@@ -43,7 +43,7 @@ class Shape:
     access: Access
     #: Estimated bytes when uncompressed.
     size: int
-    #: The memory that decompression needs beyond the usual, as with `zstd --long`.
+    #: The memory that decompression needs beyond the usual, as with `zstd --long` or a huge Parquet page.
     window: int = 0
 
 
@@ -58,8 +58,10 @@ def shape_of(name: str, path: Path, reading: Reading, *, roughly: bool = False) 
     if roughly:
         with path.open("rb") as file:
             head = file.read(HEAD)
-        packed = codec_of(head, name) or head.startswith((*ZIP_MAGIC, b"PAR1"))
-        return Shape("none", size * _TYPICAL_RATIO if packed else size)
+        # The size of a Parquet file says nothing about its rows, and its footer is quick to read.
+        if not head.startswith(b"PAR1"):
+            packed = codec_of(head, name) or head.startswith(ZIP_MAGIC)
+            return Shape("none", size * _TYPICAL_RATIO if packed else size)
     head = stream.peek(HEAD)
     if head.startswith(ZIP_MAGIC):
         with suppress(*ZIP_ERRORS, NotImplementedError), zipfile.ZipFile(path) as archive:
@@ -76,12 +78,12 @@ def shape_of(name: str, path: Path, reading: Reading, *, roughly: bool = False) 
             "streams" if in_streams and multistream.next_cut(path, 1, _STREAM_WITHIN) else "none", size, window
         )
     if source.format == "parquet":
-        from corpusmill.reading.formats.parquet import MAGIC, row_group_sizes
+        from corpusmill.reading.formats.parquet import MAGIC, survey
 
         with reading.salvaging():
             if head.startswith(MAGIC):
-                groups = row_group_sizes(path, name)
-                return Shape("none" if source.keep_damaged else "rows", sum(size for _, size in groups))
+                groups, window = survey(path, name)
+                return Shape("none" if source.keep_damaged else "rows", sum(size for _, size in groups), window)
         return Shape("none", size)
     reader = reader_class(source.format)(Reading(source))
     if not reader.divisible or size <= reading.block_bytes:

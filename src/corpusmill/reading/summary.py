@@ -13,6 +13,7 @@ from corpusmill.base.facts import as_json
 from corpusmill.corpus.accounts import Account, Tally
 from corpusmill.reading.context import Reading
 from corpusmill.reading.facts import IN_LEDGER, IN_REPORT, BadPlace, Counts, ExtractFacts, Findings, PlanFacts
+from corpusmill.reading.formats.doubts import is_doubt, warning_for
 
 if TYPE_CHECKING:
     from corpusmill.reading.rows import BadRecord
@@ -58,11 +59,21 @@ def warnings_of(source: str, reading: Reading) -> Iterator[str]:
         yield f"{file} is damaged: {problem}. Kept what could be read."
     if len(reading.damaged) > IN_REPORT:
         yield f"{len(reading.damaged) - IN_REPORT:,} more files are damaged."
-    if repaired := reading.counts.get("repaired_records", Counter())["not_utf8"]:
-        yield (
-            f"sources.{source}: {repaired:,} records are not UTF-8 and were read as Windows-1252. "
-            "If that is wrong, set `encoding` on the source."
-        )
+
+
+def source_warnings(source: str, findings: Iterable[Findings]) -> list[str]:
+    """From what `plan` and every `extract` job found: one for each kind of guess, however many files it concerns."""
+    counts = _summed(findings)
+    doubts = top_counts({name: files for name, files in counts.items() if is_doubt(name)}, 2)
+    return [f"sources.{source}: {warning_for(name, list(files))}" for name, files in doubts.items()]
+
+
+def _summed(findings: Iterable[Findings]) -> dict[str, Counter[str]]:
+    counts: dict[str, Counter[str]] = defaultdict(Counter)
+    for found in findings:
+        for name, counter in found.counts.items():
+            counts[name].update(counter)
+    return counts
 
 
 def _bad_places(parts: Iterable[ExtractFacts]) -> list[BadPlace]:
@@ -85,12 +96,8 @@ def require_readable(source: str, allowed: float, account: Account, parts: Itera
 
 
 def source_report(plan: PlanFacts, parts: Sequence[ExtractFacts]) -> dict[str, Any]:
-    counts: dict[str, Counter[str]] = defaultdict(Counter)
-    damaged: dict[str, str] = {}
-    for findings in (plan, *parts):
-        damaged |= findings.damaged
-        for name, counter in findings.counts.items():
-            counts[name].update(counter)
+    counts = {name: counter for name, counter in _summed((plan, *parts)).items() if not is_doubt(name)}
+    damaged = {file: problem for found in (plan, *parts) for file, problem in found.damaged.items()}
     return {
         "counts": top_counts(counts, IN_REPORT),
         "bad_records": as_json(_bad_places(parts)),

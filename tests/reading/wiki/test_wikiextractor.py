@@ -3,7 +3,6 @@
 import json
 import subprocess
 import sys
-from collections import Counter, defaultdict
 from importlib.util import find_spec
 from io import BytesIO
 
@@ -28,7 +27,7 @@ DOCS += '<doc id="2" url="" title="C">\nC\n\n\n\n</doc>\n'
 
 
 def documents(data):
-    return list(read_documents(BytesIO(data), file="wiki_00", counts=defaultdict(Counter)))
+    return list(read_documents(BytesIO(data), file="wiki_00"))
 
 
 @pytest.mark.parametrize("data", [DOCS.encode(), ("\n" + DOCS).replace("\n", "\r\n").encode("utf-8-sig")])

@@ -24,7 +24,7 @@ _BYLINE = re.compile(
 
 
 def read_book(data: bytes, *, file: str, encoding: str | None, counts: dict[str, Counter[str]]) -> Record:
-    text, boilerplate = book_text(_plain_lines(decode(data, encoding or _declared_encoding(data))))
+    text, boilerplate = book_text(_plain_lines(decode(data, encoding or declared_encoding(data))))
     counts["books"]["with_markers" if boilerplate else "without_markers"] += 1
     if boilerplate:
         text = drop_bracketed(text)
@@ -40,7 +40,7 @@ def _plain_lines(text: str) -> str:
     return text.replace("\x1a", "")  # The end-of-file mark of DOS.
 
 
-def _declared_encoding(data: bytes) -> str | None:
+def declared_encoding(data: bytes) -> str | None:
     """The header's claim. It is often wrong, but `decode` lets evident UTF-8 outrank it."""
     if not (declared := _DECLARED.search(data, 0, _EDGE_CHARS)):
         return None

@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING, ClassVar
 
 from corpusmill.base.errors import UserError
 from corpusmill.reading.context import Block, FileLayout, Member, Reading
+from corpusmill.reading.formats.decoding import choose_codec, note_iso_2022, recoded, repaired
 from corpusmill.reading.streams import Stream
-from corpusmill.text.encoding import UTF8, codec_for, decode_utf8, is_utf8
+from corpusmill.text.encoding import UTF8, is_utf8
 
 if TYPE_CHECKING:
     from corpusmill.reading.rows import Rows
@@ -56,19 +57,15 @@ class Reader(ABC):
             raise member.stream.damage or error from None
         return layout, 1 + member.stream.read(header).count(b"\n")
 
-    def encoding(self, sample: bytes) -> str:
-        """A few odd lines look like Windows-1252. Repairing those one by one spares any UTF-8 further on."""
-        found = codec_for(sample, self.source.encoding)
-        return UTF8 if found == "cp1252" and not self.source.encoding else found
+    def encoding(self, sample: bytes, name: str) -> str:
+        return choose_codec(sample, name, self.reading, by_record=True)
 
     def recode(self, member: Member) -> None:
         """Make the stream UTF-8 with line feeds. Offsets in a stream that had to change are not the file's."""
         is_parquet = member.stream.peek(5) == b"PAR1\x15"
-        encoding = UTF8 if is_parquet else self.encoding(member.stream.peek(SAMPLE_BYTES))
+        encoding = UTF8 if is_parquet else self.encoding(member.stream.peek(SAMPLE_BYTES), member.name)
         if encoding != UTF8:
-            self.reading.counts["encodings"][encoding] += 1
-            texts = codecs.iterdecode(member.stream, encoding, "replace")
-            member.stream, member.path = Stream(text.encode(errors="replace") for text in texts), None
+            member.stream, member.path = Stream(recoded(member.stream, encoding, member.name, self.reading)), None
         sample = member.stream.peek(SAMPLE_BYTES)
         if sample.count(b"\0", 0, 4096) > 16:
             raise UserError(
@@ -92,6 +89,7 @@ class Reader(ABC):
             if end := self.boundary(data, layout):
                 block, data = Block(member.name, member.rank, layout, data[:end], offset, line), data[end:]
                 offset, line = offset + end, line + block.data.count(b"\n")
+                note_iso_2022(block.data, member.name, self.reading)
                 yield block
             elif len(data) > limit:
                 raise self.reading.too_large(f"{member.name}, line {line:,}")
@@ -100,14 +98,12 @@ class Reader(ABC):
         if to_end:
             self.check_end(data, layout, member.name)
         if data:
+            note_iso_2022(data, member.name, self.reading)
             yield Block(member.name, member.rank, layout, data, offset, line)
 
-    def utf8(self, data: bytes) -> bytes:
+    def utf8(self, data: bytes, block: Block) -> bytes:
         """One record as valid UTF-8, counted if it had stray bytes.
 
         Readers leave texts as bytes where they can: one emoji makes a `str` four times as large.
         """
-        if is_utf8(data):
-            return data
-        self.reading.counts["repaired_records"]["not_utf8"] += 1
-        return decode_utf8(data).encode()
+        return data if is_utf8(data) else repaired(data, block.file, self.reading)

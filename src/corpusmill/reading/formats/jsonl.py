@@ -97,12 +97,12 @@ class JsonlReader(Reader):
 
     def _parse_leniently(self, data: bytes, block: Block, position: int, line: int, rows: Rows) -> None:
         try:
-            for nth, record in enumerate(self._values(data)):
+            for nth, record in enumerate(self._values(data, block)):
                 add_fields(rows, block, position, record, self.source.text_field, line, nth)
         except _Unreadable as error:
             rows.bad(block, position, line, error.args[0], data, error.args[1])
 
-    def _values(self, data: bytes) -> Iterator[Any]:
+    def _values(self, data: bytes, block: Block) -> Iterator[Any]:
         """Also takes NaN, stray bytes, half a surrogate pair, raw control characters, and lines fused by `cat`."""
         try:
             value = orjson.loads(data)
@@ -111,7 +111,7 @@ class JsonlReader(Reader):
         else:
             yield value
             return
-        text, at, nth = self.utf8(data).decode(), 0, 0
+        text, at, nth = self.utf8(data, block).decode(), 0, 0
         while (gap := _BETWEEN.match(text, at)) and gap.end() < len(text):
             try:
                 value, at = _LENIENT.raw_decode(text, gap.end())

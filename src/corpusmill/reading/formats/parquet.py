@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator
+from functools import partial
 from io import BytesIO
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any
@@ -15,34 +16,112 @@ from corpusmill.base.errors import UserError
 from corpusmill.reading.archives import damage_to, seekable
 from corpusmill.reading.context import BLOCK_BYTES, Block, Member
 from corpusmill.reading.formats.base import Reader
+from corpusmill.reading.formats.columns import (
+    has_dictionaries,
+    holds_text,
+    longest_entry,
+    values_of,
+    without_dictionaries,
+)
 from corpusmill.reading.formats.fields import add_fields, no_such_field, spelled
+from corpusmill.reading.formats.pages import BATCH_LIMIT, Weights, likely_size, page_memory
+from corpusmill.reading.formats.thrift import Chunk, Page, chunks_by_group
+from corpusmill.reading.streams import Damaged
 
 if TYPE_CHECKING:
     from corpusmill.reading.rows import Rows
 
 MAGIC = b"PAR1"
-_ERRORS = (pa.ArrowInvalid, OSError)
+_ERRORS = (pa.ArrowException, OSError, ValueError, OverflowError)
+#: Short rows weigh more as Python objects than in Arrow.
+_BATCH_ROWS = 1024
 
 
-def _open(file: Path | IO[bytes]) -> pq.ParquetFile:
+def _open(file: IO[bytes], **options: Any) -> pq.ParquetFile:
     # Without a buffer size, a whole column chunk is read at once.
-    return pq.ParquetFile(file, pre_buffer=False, buffer_size=BLOCK_BYTES, page_checksum_verification=True)
+    return pq.ParquetFile(file, pre_buffer=False, buffer_size=BLOCK_BYTES, page_checksum_verification=True, **options)
+
+
+def _row_groups(file: pq.ParquetFile) -> Iterator[pq.RowGroupMetaData]:
+    return map(file.metadata.row_group, range(file.num_row_groups))
+
+
+def _require_all_rows(file: pq.ParquetFile, name: str) -> None:
+    if (held := sum(group.num_rows for group in _row_groups(file))) != file.metadata.num_rows:
+        raise Damaged(name, f"its footer counts {file.metadata.num_rows:,} rows, but its row groups hold {held:,}")
+
+
+def _with_chunks(raw: IO[bytes], file: pq.ParquetFile) -> Iterator[tuple[int, list[Chunk]]]:
+    """Each row group's rows and columns."""
+    for group, chunks in zip(_row_groups(file), chunks_by_group(raw), strict=True):
+        if len(chunks) != file.metadata.num_columns:
+            raise ValueError("a row group lacks columns")
+        yield group.num_rows, chunks
+
+
+def survey(path: Path, name: str) -> tuple[list[tuple[int, int]], int]:
+    """As `row_group_sizes`; and the memory that the file's pages need beyond the usual."""
+    sizes, window = [], 0
+    with path.open("rb") as raw, damage_to(name, "Parquet", *_ERRORS), _open(raw) as file:
+        _require_all_rows(file, name)
+        for rows, chunks in _with_chunks(raw, file):
+            sizes.append((rows, sum(likely_size(raw, chunk) for chunk in chunks)))
+            window = max(window, sum(page_memory(raw, chunk) for chunk in chunks))
+    return sizes, window
 
 
 def row_group_sizes(path: Path, name: str) -> list[tuple[int, int]]:
-    """The rows and the uncompressed bytes of each row group."""
-    with damage_to(name, "Parquet", *_ERRORS), _open(path) as file:
-        groups = map(file.metadata.row_group, range(file.num_row_groups))
-        return [(group.num_rows, group.total_byte_size) for group in groups]
+    """The rows and the estimated decoded bytes of each row group."""
+    return survey(path, name)[0]
 
 
-def _plain(kind: pa.DataType) -> pa.DataType:
-    """Times become strings, since Python's own lack nanoseconds and time zones differ by machine."""
-    if pa.types.is_struct(kind):
-        return pa.struct([field.with_type(_plain(field.type)) for field in kind])
-    if pa.types.is_list(kind) or pa.types.is_large_list(kind):
-        return pa.large_list(_plain(kind.value_type))
-    return pa.large_string() if pa.types.is_temporal(kind) or pa.types.is_decimal(kind) else kind
+class _Batches:
+    """Some columns of an open file, in batches whose decoded size is bounded before they are read."""
+
+    def __init__(self, raw: IO[bytes], file: pq.ParquetFile, columns: list[str], block_bytes: int) -> None:
+        self._raw, self._file, self._block_bytes = raw, file, block_bytes
+        paths = file.reader.column_paths
+        self._leaves = [leaf for leaf, path in enumerate(paths) if path[0] in columns]
+        self._categorical = {field.name for field in file.schema_arrow if has_dictionaries(field.type)}
+
+    def of_group(self, index: int, chunks: list[Chunk]) -> Iterator[pa.RecordBatch]:
+        group, reader = self._file.metadata.row_group(index), self._file.reader
+        for leaf in self._leaves:
+            if chunks[leaf].values != group.num_rows and not self._file.schema.column(leaf).max_repetition_level:
+                raise ValueError(f"a row group of {group.num_rows:,} rows has a column of {chunks[leaf].values:,}")
+        weights = Weights(self._raw, group.num_rows)
+        for leaf in self._leaves:
+            weights.add(chunks[leaf], self._file.schema.column(leaf), partial(self._entry_bytes, index, leaf))
+        in_a_block = math.ceil(self._block_bytes * group.num_rows / max(1, group.total_byte_size))
+        sizes = weights.batch_sizes(max(1, min(_BATCH_ROWS, in_a_block)))
+        for batch in reader.iter_batches(next(sizes), [index], self._leaves, use_threads=False):
+            reader.set_batch_size(next(sizes))
+            yield from self._halves(self._decoded(batch))
+
+    def _entry_bytes(self, index: int, leaf: int, dictionary: Page, values: int) -> int:
+        """What to reckon for each of that many values from a dictionary. With few repeats, nothing is measured."""
+        # Only a categorical column can have entries that no row uses.
+        may_have_unused = self._file.reader.column_paths[leaf][0] in self._categorical
+        repeats = values if may_have_unused else max(0, values - dictionary.values)
+        if repeats * dictionary.unpacked <= BATCH_LIMIT:
+            return (repeats + 1) * dictionary.unpacked // values
+        return self._longest_entry(index, leaf) or dictionary.unpacked
+
+    def _longest_entry(self, index: int, leaf: int) -> int:
+        encoded = _open(self._raw, metadata=self._file.metadata, read_dictionary=[leaf])
+        return longest_entry(next(encoded.reader.iter_batches(1, [index], [leaf], use_threads=False)).column(0))
+
+    def _decoded(self, batch: pa.RecordBatch) -> pa.RecordBatch:
+        if not self._categorical:
+            return batch
+        return pa.RecordBatch.from_arrays(list(map(without_dictionaries, batch.columns)), batch.schema.names)
+
+    def _halves(self, batch: pa.RecordBatch) -> Iterator[pa.RecordBatch]:
+        if len(batch) > 1 and batch.nbytes > 2 * self._block_bytes:
+            yield from self._halves(batch.slice(0, len(batch) // 2))
+            yield from self._halves(batch.slice(len(batch) // 2))
+        else:
+            yield batch
 
 
 def _records(columns: dict[str, list[Any]]) -> list[dict[str, Any]]:
@@ -52,25 +131,35 @@ def _records(columns: dict[str, list[Any]]) -> list[dict[str, Any]]:
 class ParquetReader(Reader):
     def blocks(self, member: Member, start: int = 0, end: int | None = None) -> Iterator[Block]:
         """The rows from `start` to `end`, counted from 0."""
+        name = member.name
         if not MAGIC.startswith(member.stream.peek(4)):
-            raise UserError(f"{member.name} is not a Parquet file. Correct `format`, or add the name to `exclude`.")
-        with seekable(member, self.reading) as raw, damage_to(member.name, "Parquet", *_ERRORS), _open(raw) as file:
-            columns, row = self._columns(file, member.name), 0
-            end = file.metadata.num_rows if end is None else end
-            for index in range(file.num_row_groups):
-                group = file.metadata.row_group(index)
-                at, row = row, row + group.num_rows
-                if row <= start or at >= end or at == row:
-                    continue
-                # The cap is for repeated texts, which a dictionary makes look small.
-                size = min(1024, math.ceil(self.reading.block_bytes * group.num_rows / max(1, group.total_byte_size)))
-                for batch in file.iter_batches(size, [index], columns, use_threads=False):
-                    first, last = max(at, start), min(at + len(batch), end)
-                    if first < last:
-                        yield self._block(member, batch.slice(first - at, last - first), first)
-                    at += len(batch)
-                    if at >= end:
-                        return
+            raise UserError(f"{name} is not a Parquet file. Correct `format`, or add the name to `exclude`.")
+        with seekable(member, self.reading) as raw, damage_to(name, "Parquet", *_ERRORS), _open(raw) as file:
+            if any(group.num_rows for group in _row_groups(file)):
+                for row, batch in self._batches(raw, file, name, start, math.inf if end is None else end):
+                    yield self._block(member, batch, row)
+            _require_all_rows(file, name)
+
+    def _batches(
+        self, raw: IO[bytes], file: pq.ParquetFile, name: str, start: int, end: float
+    ) -> Iterator[tuple[int, pa.RecordBatch]]:
+        """Each with its first row."""
+        batches, row = _Batches(raw, file, self._columns(file, name), self.reading.block_bytes), 0
+        for index, (rows, chunks) in enumerate(_with_chunks(raw, file)):
+            at, row = row, row + rows
+            if at >= end:
+                return
+            if row <= start or not rows:
+                continue
+            for batch in batches.of_group(index, chunks):
+                first, last = max(at, start), int(min(at + len(batch), end))
+                if first < last:
+                    yield first, batch.slice(first - at, last - first)
+                at += len(batch)
+                if end <= at < row:
+                    return
+            if at != row:
+                raise Damaged(name, f"its row group {index + 1} does not have its {rows:,} rows")
 
     def _columns(self, file: pq.ParquetFile, name: str) -> list[str]:
         field, present = self.source.text_field, file.schema_arrow.names
@@ -78,7 +167,10 @@ class ParquetReader(Reader):
         if column is None:
             raise no_such_field(name, field, [leaf.path.replace(".list.element", ".*") for leaf in file.schema])
         kept = self.source.keep_fields
-        return [other for other in present if other == column or kept is None or other in (*kept, "title")]
+        columns = [other for other in present if other == column or kept is None or other in (*kept, "title")]
+        if twice := [other for other in columns if columns.count(other) > 1]:
+            raise UserError(f"{name}: two columns are called {twice[0]!r}. Rename one of them.")
+        return columns
 
     def _block(self, member: Member, batch: pa.RecordBatch, row: int) -> Block:
         sink = BytesIO()
@@ -90,7 +182,7 @@ class ParquetReader(Reader):
         batch, field = pa.ipc.open_stream(block.data).read_next_batch(), self.source.text_field
         text_column = spelled(field, batch.schema.names)
         pairs = zip(batch.schema.names, batch.columns, strict=True)
-        columns = {name: self._values(column, name == text_column) for name, column in pairs}
+        columns = {name: self._values(column, name, name == text_column, block) for name, column in pairs}
         numbers = range(block.line, block.line + len(batch))
         del batch, pairs
         block.data = b""
@@ -101,11 +193,14 @@ class ParquetReader(Reader):
             for row, record in zip(numbers, _records(columns), strict=True):
                 add_fields(rows, block, row, record, field, row)
 
-    def _values(self, column: pa.Array, is_text: bool) -> list[Any]:
-        if pa.types.is_dictionary(column.type):
-            column = column.dictionary_decode()
-        # Older writers store text as plain bytes, and none promises that a string is valid.
-        if is_text and str(column.type).removesuffix("_view").endswith(("string", "binary")):
-            return [self.utf8(value or b"") for value in column.cast(pa.large_binary()).to_pylist()]
-        kind = _plain(column.type)
-        return list((column if kind == column.type else column.cast(kind)).to_pylist())
+    def _values(self, column: pa.Array, name: str, is_text: bool, block: Block) -> list[Any]:
+        try:
+            column = without_dictionaries(column)
+            if is_text and holds_text(column):
+                return [self.utf8(value or b"", block) for value in column.cast(pa.large_binary()).to_pylist()]
+            return values_of(column, partial(self.utf8, block=block))
+        except _ERRORS as error:
+            raise UserError(
+                f"{block.file}, from row {block.line:,}: the column {name!r} cannot be read ({error}). "
+                "Export the file again, or list the other columns in `keep_fields` on the source."
+            ) from None

@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING
 from corpusmill.reading.archives import ZIP_MAGIC
 from corpusmill.reading.context import Block, Member
 from corpusmill.reading.formats.base import Reader
-from corpusmill.text.encoding import UTF8, codec_for, is_utf8
+from corpusmill.reading.formats.decoding import choose_codec, whole_file
+from corpusmill.text.encoding import UTF8, is_utf8, is_wide
 
 if TYPE_CHECKING:
     from corpusmill.reading.rows import Rows
@@ -27,7 +28,7 @@ class LinesReader(Reader):
         del data
         numbers = [number for number, line in enumerate(lines, block.line) if line and not line.isspace()]
         lines = [lines[number - block.line] for number in numbers]
-        rows.extend(block, numbers, lines if valid else list(map(self.utf8, lines)))
+        rows.extend(block, numbers, lines if valid else [self.utf8(line, block) for line in lines])
 
 
 class TextReader(Reader):
@@ -59,21 +60,22 @@ class TextReader(Reader):
         elif _BINARY.match(data):
             rows.bad(block, 0, 1, "not a text file", data[:100])
         else:
-            encoding = codec_for(data, self.source.encoding)
-            if data.count(0, 0, 4096) > 16 and not encoding.startswith(("utf-16", "utf-32")):
+            codec = choose_codec(data, block.file, self.reading, self._declared_encoding(data))
+            if data.count(0, 0, 4096) > 16 and not is_wide(codec):
                 rows.bad(block, 0, 1, "not a text file", data[:100])
                 return
-            if encoding != UTF8:
-                self.reading.counts["encodings"][encoding] += 1
             del data
-            self._add_text(block, encoding, rows)
+            block.data = whole_file(block.data, codec, block.file, self.reading)
+            self._add_text(block, rows)
+
+    def _declared_encoding(self, data: bytes) -> str | None:
+        return None
 
     def _add_book(self, block: Block, text: str, meta: dict[str, str], rows: Rows) -> None:
         rows.add(block, 0, text, meta)
 
-    def _add_text(self, block: Block, encoding: str, rows: Rows) -> None:
-        text = self.utf8(block.data) if encoding == UTF8 else block.data.decode(encoding, "replace").encode()
-        text, block.data = text.removeprefix(BOM_UTF8).replace(b"\r\n", b"\n").replace(b"\r", b"\n"), b""
+    def _add_text(self, block: Block, rows: Rows) -> None:
+        text, block.data = block.data.removesuffix(b"\x1a").replace(b"\r\n", b"\n").replace(b"\r", b"\n"), b""
         rows.add(block, 0, text, None, title=block.file.rpartition("/")[2])
 
 
@@ -86,9 +88,12 @@ class GutenbergReader(TextReader):
         book.title, book.meta = meta.get("title", book.title), (book.meta or {}) | meta
         rows.add_record(block, book)
 
-    def _add_text(self, block: Block, encoding: str, rows: Rows) -> None:
-        """A book's header may name its encoding, so `read_book` decides for itself."""
+    def _declared_encoding(self, data: bytes) -> str | None:
+        from corpusmill.reading.books.gutenberg import declared_encoding
+
+        return declared_encoding(data)
+
+    def _add_text(self, block: Block, rows: Rows) -> None:
         from corpusmill.reading.books.gutenberg import read_book
 
-        counts = self.reading.counts
-        rows.add_record(block, read_book(block.data, file=block.file, encoding=self.source.encoding, counts=counts))
+        rows.add_record(block, read_book(block.data, file=block.file, encoding=UTF8, counts=self.reading.counts))

@@ -42,7 +42,9 @@ class WetReader(Reader):
 
     def layout(self, sample: bytes, name: str) -> tuple[FileLayout, int]:
         if not _HEADERS.match(sample) and not b"WARC/".startswith(sample[:5]):
-            raise UserError(f"{name} does not start with a WARC record. Correct `format`, or add it to `exclude`.")
+            raise UserError(
+                f"{name} does not start with a WARC record in UTF-8. Correct `format`, or add it to `exclude`."
+            )
         return {"file": name}, 0
 
     def boundary(self, data: bytes, layout: FileLayout) -> int:
@@ -56,7 +58,7 @@ class WetReader(Reader):
         return end
 
     def check_end(self, tail: bytes, layout: FileLayout, name: str) -> None:
-        if tail.strip():
+        if tail.strip(b" \t\r\n\x1a"):
             raise Damaged(name, "a WARC record is cut off, or its Content-Length is wrong")
 
     def parse(self, block: Block, rows: Rows) -> None:
@@ -66,7 +68,7 @@ class WetReader(Reader):
             kind = fields.get("warc-type", "").lower()
             if kind == "conversion":
                 meta = {key: fields[name] for name, key in _META.items() if name in fields}
-                text = self.utf8(block.data[headers.end() : ending.start()])
+                text = self.utf8(block.data[headers.end() : ending.start()], block)
                 rows.add(block, block.offset + headers.start(1), text, meta)
             elif kind == "response":
                 raise UserError(f"{block.file} holds raw web pages (WARC). Use the crawl's `.warc.wet.gz` files.")

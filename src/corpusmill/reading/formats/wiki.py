@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import codecs
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 from functools import lru_cache, partial
 from io import BytesIO
 from pathlib import Path
@@ -16,14 +14,14 @@ from corpusmill.reading import multistream
 from corpusmill.reading.archives import UnpackLimit
 from corpusmill.reading.context import Block, FileLayout, Member
 from corpusmill.reading.formats.base import Reader
+from corpusmill.reading.formats.decoding import choose_codec, declared_in_xml
 from corpusmill.reading.streams import Damaged, Stream
-from corpusmill.text.encoding import codec_for, decode_utf8
+from corpusmill.text.encoding import decode_utf8
 
 if TYPE_CHECKING:
     from corpusmill.reading.rows import Rows
     from corpusmill.reading.wiki.dump import Site
 
-_DECLARATION = re.compile(rb"""\s*<\?xml[^>]*?encoding\s*=\s*["']([\w.-]+)["'][^>]*>""")
 _ROOT = b"<mediawiki>"
 _PAGE_END = re.compile(rb"(?<=</page>)")
 _DOC_START = re.compile(rb"^(?=<doc id=)", re.MULTILINE)
@@ -44,14 +42,8 @@ def _site(header: str, file: str) -> Site:
 class WikipediaReader(Reader):
     """Position: the page's offset in the XML, or as `multistream` describes."""
 
-    def encoding(self, sample: bytes) -> str:
-        stated = self.source.encoding
-        if declaration := _DECLARATION.match(sample):
-            with suppress(LookupError):
-                declared = codecs.lookup(declaration[1].decode()).name
-                # Editors keep a declaration when they save in another encoding.
-                stated = stated or (None if declared.startswith("utf") else declared)
-        return codec_for(sample, stated)
+    def encoding(self, sample: bytes, name: str) -> str:
+        return choose_codec(sample, name, self.reading, declared_in_xml(sample))
 
     def layout(self, sample: bytes, name: str) -> tuple[FileLayout, int]:
         body = _BODY.search(sample)
@@ -108,6 +100,7 @@ class WikipediaReader(Reader):
                 rows.add_record(block, page)
             return
         site, line = _site(block.layout["header"], block.file), block.line
+        block.data = block.data.removesuffix(b"\x1a")
         # To keep what can be read, each page is parsed by itself, so that a corrupt one takes no other along.
         for xml in _PAGE_END.split(block.data) if self.source.keep_damaged else [block.data]:
             try:
@@ -142,7 +135,7 @@ class WikiExtractorReader(Reader):
         for data in (_LINE_START if block.layout["json"] else _DOC_START).split(block.data):
             line, following = following, following + data.count(b"\n")
             try:
-                records = list(read_documents(BytesIO(data), file=block.file, counts=self.reading.counts))
+                records = list(read_documents(BytesIO(self.utf8(data, block)), file=block.file))
             except UserError:
                 line += data.count(b"\n", 0, len(data) - len(data.lstrip()))
                 rows.bad(block, line, line, "not a whole WikiExtractor record", data.strip())

@@ -2,7 +2,6 @@
 
 import codecs
 import re
-from collections import Counter
 from collections.abc import Iterator
 from typing import Any, BinaryIO
 
@@ -18,9 +17,9 @@ _OPENING = re.compile(
 _ESCAPES = {"&lt;": "<", "&gt;": ">", "&amp;": "&"}
 
 
-def read_documents(stream: BinaryIO, *, file: str, counts: dict[str, Counter[str]]) -> Iterator[Record]:
-    """A record's position is the number of its first line. The title is metadata, and no part of the text."""
-    lines = _lines(stream, counts)
+def read_documents(stream: BinaryIO, *, file: str) -> Iterator[Record]:
+    """From valid UTF-8. A record's position is the number of its first line. The title is no part of the text."""
+    lines = _lines(stream)
     for number, line in lines:
         if opening := _OPENING.fullmatch(line.strip()):
             fields: Any = {name: value for name, value in opening.groupdict().items() if value is not None}
@@ -50,14 +49,9 @@ def read_documents(stream: BinaryIO, *, file: str, counts: dict[str, Counter[str
         yield Record(file, number, text, title, fields, dropped="" if text else "empty")
 
 
-def _lines(stream: BinaryIO, counts: dict[str, Counter[str]]) -> Iterator[tuple[int, str]]:
+def _lines(stream: BinaryIO) -> Iterator[tuple[int, str]]:
     for number, data in enumerate(stream, 1):
-        data = data.removeprefix(codecs.BOM_UTF8).rstrip(b"\r\n")
-        try:
-            yield number, data.decode()
-        except UnicodeDecodeError:
-            counts["repairs"]["invalid_utf8"] += 1
-            yield number, data.decode(errors="replace")
+        yield number, data.removeprefix(codecs.BOM_UTF8).rstrip(b"\r\n\x1a").decode()
 
 
 def _body(lines: Iterator[tuple[int, str]], file: str, start: int) -> str:

@@ -1,0 +1,58 @@
+"""Guesses that may have changed text. Jobs count them by file, and a source gets one warning for each kind."""
+
+from collections.abc import Sequence
+from enum import Enum
+
+from corpusmill.reading.context import Reading
+
+_PREFIX = "doubt:"
+
+
+class Doubt(Enum):
+    """Ledgers hold the names."""
+
+    GUESSED_ENCODING = (
+        "text that is not UTF-8 was read as {codec}, which is a guess ({files}). "
+        "Set `encoding` on the source to confirm or correct it."
+    )
+    UNDECODABLE = "bytes that mean nothing in {codec} became U+FFFD ({files}). Check `encoding` on the source."
+    ALSO_UTF8 = (
+        "lines that are also valid UTF-8 were read as {codec}, like the rest of their file ({files}). "
+        "If a file mixes the two, save it in one `encoding`."
+    )
+    ISO_2022 = (
+        "the shift codes of ISO-2022 were kept as text ({files}). "
+        "If it is Japanese or Korean, set `encoding` on the source to iso2022_jp or iso2022_kr."
+    )
+    HEADER_AS_ROW = (
+        "line 1 looks like a header, but was read as a row because `columns` is set ({files}). "
+        "If it is one, set `header_line: 1` too."
+    )
+    SENTENCE_AS_HEADER = (
+        "the line taken for the header reads like a sentence ({files}). "
+        "If there is no header, name the `columns`; otherwise set `header_line`."
+    )
+    OTHER_HEADER = (
+        "a row was passed over as the header of a joined file, though not all its names are the first header's "
+        "({files}). If the columns differ, give each table a file of its own."
+    )
+    NAME_AS_TEXT = (
+        "a row whose text is the name of its column was kept ({files}). "
+        "If it is the header of a joined file, delete that line."
+    )
+    QUOTED_LINES = (
+        "lines between quotation marks were read as one cell ({files}). "
+        "Set `quoted: true` on the source to confirm it, or `quoted: false` if each line is a row."
+    )
+
+    def note(self, reading: Reading, file: str, codec: str = "") -> None:
+        reading.counts[f"{_PREFIX}{self.name}:{codec}"][file] += 1
+
+
+def is_doubt(counter: str) -> bool:
+    return counter.startswith(_PREFIX)
+
+
+def warning_for(counter: str, files: Sequence[str]) -> str:
+    _, name, codec = counter.split(":")
+    return Doubt[name].value.format(codec=codec, files=f"in {files[0]}{' and others' if files[1:] else ''}")

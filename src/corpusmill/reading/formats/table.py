@@ -1,0 +1,58 @@
+"""What the start of a delimited file says about all its rows."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from corpusmill.config.reading import Escape
+from corpusmill.reading.formats.cells import Dialect, Splitter, next_row, splitter
+
+
+@dataclass
+class Table:
+    """Its fields are the file's layout."""
+
+    delimiter: str
+    header: list[str]
+    quoted: bool = True
+    escape: Escape = "double"
+    #: True for TSV, whose rows may hold quotation marks as plain text.
+    tabbed: bool = False
+    #: False while neither `quoted` nor the sample has settled what quotation marks mean.
+    settled: bool = True
+    #: The columns that hold numbers in most of the first rows.
+    numeric: list[int] = field(default_factory=list)
+
+    @cached_property
+    def dialect(self) -> Dialect:
+        return Dialect(self.delimiter, self.quoted, self.escape)
+
+    @cached_property
+    def least(self) -> int:
+        """The cells that a row needs. A header that ends with the delimiter asks for no further one."""
+        return 1 + max(index for index, name in enumerate(self.header) if name.strip())
+
+    @cached_property
+    def space(self) -> bytes:
+        """What the file's writer puts after each delimiter."""
+        others = self.header[1:]
+        return b" " if others and all(name == f" {name.strip()}" for name in others) else b""
+
+    @cached_property
+    def split(self) -> Splitter:
+        return splitter(self.dialect, self.space)
+
+    @cached_property
+    def split_plainly(self) -> Splitter:
+        return splitter(Dialect(self.delimiter, quoted=False), self.space)
+
+    def fits(self, cells: list[bytes]) -> bool:
+        return len(cells) >= self.least and not any(cells[len(self.header) :])
+
+    def rows(self, data: bytes) -> Iterator[bytes]:
+        """Those that are not blank lines."""
+        at = 0
+        while row := next_row(self.dialect, data, at):
+            at += len(row)
+            if not row.isspace():
+                yield row
