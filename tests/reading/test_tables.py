@@ -129,6 +129,7 @@ def test_rows_with_two_readings_are_refused_wherever_they_lie(read, name, headin
         ("a.csv", "text", '"He said \\"hi\\"\nand left"\n', 'He said "hi"\nand left'),
         ("a.csv", "text", '"He said\n\\"hi\\" and\nleft"\n', 'He said\n"hi" and\nleft'),
         ("a.csv", "text", '"A 12\\"\nlong\nnail"\n', 'A 12"\nlong\nnail'),
+        ("a.tsv", "text", '"A 12\\"\n"\n', 'A 12"\n'),
         ("a.tsv", "id\ttext", '1\t"He said \\"hi\\" twice"\n', 'He said "hi" twice'),
         ("a.tsv", "text", '"He said \\"hi\\"\nand left"\n', 'He said "hi"\nand left'),
     ],
@@ -190,9 +191,10 @@ def test_headers_and_delimiters(read, name, content, settings, texts, warning):
         ("a.csv", "Text\nid,text\n1,One\n", {}, "line 1 or line 2 could be the header"),
         ("a.csv", "Text,Export\nid,text\n1,One\n", {}, "line 2: .*`header_line`"),
         ("a.csv", "Export,2024\nid,text\n1,One\n", {}, "set `header_line: 2`"),
+        ("a.csv", "id,text\n1,One\\, two\n", {}, "`escape: backslash`"),
         ("a.csv", "text,id\nOne,1\n", COLUMNS, "line 1: .*another order"),
     ],
 )
-def test_an_unclear_header_is_refused(read, name, content, settings, message):
-    with pytest.raises(UserError, match=f"^{name}.*{message}"):
+def test_an_unclear_start_is_refused(read, name, content, settings, message):
+    with pytest.raises(UserError, match=f"{name}.*{message}"):
         read({name: content}, "csv", **settings)

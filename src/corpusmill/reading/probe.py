@@ -6,7 +6,7 @@ from pathlib import Path
 from corpusmill.base.errors import UserError
 from corpusmill.config.model import Source
 from corpusmill.reading.context import Reading
-from corpusmill.reading.files import read_blocks
+from corpusmill.reading.files import read_blocks, shape_of
 from corpusmill.reading.formats import reader_class
 from corpusmill.reading.formats.fields import field_names, no_such_field
 from corpusmill.reading.listing import InputFile
@@ -30,6 +30,9 @@ def check_first_records(name: str, source: Source, files: Sequence[InputFile], s
 
     reader = reader_class(source.format)(Reading(source, scratch, _BLOCK_BYTES))
     for file in files[:: len(files) // _FILES + 1]:
+        # The job has no room for a huge page.
+        if source.format == "parquet" and shape_of(file.name, file.path, reader.reading).window:
+            continue
         rows = Rows(name, [], lambda batch: None, note)
         for block in read_blocks(file.name, file.path, reader):
             reader.parse(block, rows)

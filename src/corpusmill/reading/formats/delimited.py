@@ -28,6 +28,12 @@ def _distinct(names: list[str]) -> list[str]:
     return result
 
 
+def _wrong_width(table: Table, cells: int, row: bytes) -> str:
+    may_be_escaped = table.escape != "backslash" and b"\\" + table.delimiter.encode() in row
+    advice = " (if a backslash escapes the delimiter, set `escape: backslash`)" if may_be_escaped else ""
+    return f"{cells} cells where the header has {len(table.header)}{advice}"
+
+
 class CsvReader(Reader):
     def layout(self, sample: bytes, name: str) -> tuple[FileLayout, int]:
         if not sample.strip(BLANK + b'\r\n,;|"'):
@@ -96,7 +102,7 @@ class CsvReader(Reader):
             if not regular and not reads_plainly:
                 rows.bad(block, line, line, "a quoted cell is not closed, or text follows its closing quote", raw)
             elif len(cells) < least or any(cells[width:]):
-                rows.bad(block, line, line, f"{len(cells)} cells where the header has {width}", raw)
+                rows.bad(block, line, line, _wrong_width(table, len(cells), raw), raw)
             else:
                 text = cells.pop(column)
                 pairs = zip(names, cells, strict=False)
@@ -107,7 +113,7 @@ class CsvReader(Reader):
 
     def _is_plain(self, table: Table, row: bytes, block: Block, line: int) -> bool:
         """Whether the quotation marks of a row are text, in a TSV file whose start did not tell."""
-        verdict, is_one_line = quoting.verdict_on(table, row), b"\n" not in row.rstrip()
+        verdict, is_one_line = quoting.verdict_on(table, row), quoting.is_one_line(row)
         if verdict == "plain" and is_one_line:
             return True
         if verdict == "both" and not is_one_line and table.least == 1:

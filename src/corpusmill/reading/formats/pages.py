@@ -22,23 +22,18 @@ _ROWS_OF_LISTS = 16
 EntryBytes = Callable[[Page, int], int]
 
 
-def likely_size(file: IO[bytes], chunk: Chunk) -> int:
-    """The bytes of a column chunk, with the repeats that a dictionary of strings spares."""
-    first = next(pages_of(file, chunk), None) if chunk.has_strings else None
-    if not first or not first.is_dictionary or not first.values:
-        return chunk.unpacked
-    # A writer gives the dictionary up when it is full, and stores the strings after that whole.
-    gave_up = chunk.unpacked - first.unpacked > _VALUE_BYTES * chunk.values
-    return chunk.unpacked if gave_up else max(chunk.unpacked, chunk.values * first.unpacked // first.values)
+def likely_size(chunk: Chunk) -> int:
+    """With the repeats that its encoding spares, where the footer tells."""
+    return max(chunk.unpacked, min(chunk.decoded or 0, chunk.values * chunk.unpacked))
 
 
 def page_memory(file: IO[bytes], chunk: Chunk) -> int:
     """What its largest page needs beyond the usual. A page is unpacked whole, however few rows are asked for."""
     if chunk.unpacked <= _ORDINARY_PAGE:
         return 0
-    # A dictionary is copied from its page, and again to measure its entries.
-    needs = (page.stored + page.unpacked * (3 if page.is_dictionary else 1) for page in pages_of(file, chunk))
-    return max(0, max(needs, default=0) - _ORDINARY_PAGE)
+    # Measured: PyArrow holds a page twice, and a dictionary once more.
+    needs = (page.stored + page.unpacked * (3 if page.is_dictionary else 2) for page in pages_of(file, chunk))
+    return max(0, max(needs, default=0) - 2 * _ORDINARY_PAGE)
 
 
 class Weights:
@@ -60,8 +55,8 @@ class Weights:
 
     def _pages(self, chunk: Chunk, width: int, entry_bytes: EntryBytes) -> Iterator[tuple[int, int]]:
         """The values of each data page, and the most that they can decode to."""
-        if not chunk.has_strings:
-            yield chunk.values, chunk.values * width
+        if not chunk.has_strings or (chunk.decoded is not None and chunk.decoded <= BATCH_LIMIT):
+            yield chunk.values, (chunk.decoded or 0) + chunk.values * width
             return
         pages = list(pages_of(self._file, chunk))
         data = [page for page in pages if not page.is_dictionary]

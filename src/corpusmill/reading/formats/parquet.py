@@ -35,6 +35,7 @@ MAGIC = b"PAR1"
 _ERRORS = (pa.ArrowException, OSError, ValueError, OverflowError)
 #: Short rows weigh more as Python objects than in Arrow.
 _BATCH_ROWS = 1024
+_LONG_TEXT = 10_000
 
 
 def _open(file: IO[bytes], **options: Any) -> pq.ParquetFile:
@@ -65,7 +66,7 @@ def survey(path: Path, name: str) -> tuple[list[tuple[int, int]], int]:
     with path.open("rb") as raw, damage_to(name, "Parquet", *_ERRORS), _open(raw) as file:
         _require_all_rows(file, name)
         for rows, chunks in _with_chunks(raw, file):
-            sizes.append((rows, sum(likely_size(raw, chunk) for chunk in chunks)))
+            sizes.append((rows, sum(map(likely_size, chunks))))
             window = max(window, sum(page_memory(raw, chunk) for chunk in chunks))
     return sizes, window
 
@@ -99,12 +100,15 @@ class _Batches:
             yield from self._halves(self._decoded(batch))
 
     def _entry_bytes(self, index: int, leaf: int, dictionary: Page, values: int) -> int:
-        """What to reckon for each of that many values from a dictionary. With few repeats, nothing is measured."""
+        """What to reckon for each of that many values from a dictionary. It is measured only if need be."""
         # Only a categorical column can have entries that no row uses.
         may_have_unused = self._file.reader.column_paths[leaf][0] in self._categorical
         repeats = values if may_have_unused else max(0, values - dictionary.values)
         if repeats * dictionary.unpacked <= BATCH_LIMIT:
             return (repeats + 1) * dictionary.unpacked // values
+        # Measuring would copy a huge dictionary twice, and long texts lose nothing by being read one at a time.
+        if not may_have_unused and dictionary.unpacked > max(BATCH_LIMIT, dictionary.values * _LONG_TEXT):
+            return dictionary.unpacked
         return self._longest_entry(index, leaf) or dictionary.unpacked
 
     def _longest_entry(self, index: int, leaf: int) -> int:

@@ -43,19 +43,22 @@ def verdict_on(table: Table, row: bytes) -> Verdict | None:
     fits_plainly = _lines_fit(table, row)
     if not _is_whole(table, row):
         return "plain" if fits_plainly else None
-    quoted = [inside for inside, bare in grammar(table.dialect).cell.findall(_cells_of(table, row)) if not bare]
     if not fits_plainly:
         return "quoted"
     if not is_strict(table.dialect, row):
         return "plain"
-    # Excel also quotes a cell with a comma, and other programs an empty one.
-    reasons = (b'"', b"\r", b",") if row.endswith(b"\r\n") else (b'"', b"\r")
-    had_to = any(reason in inside for inside in quoted for reason in reasons)
-    return "quoted" if had_to or not any(quoted) else "both"
+    return "quoted" if is_one_line(row) and _had_to_be_quoted(table, row) else "both"
 
 
-def _cells_of(table: Table, row: bytes) -> bytes:
-    return table.delimiter.encode() + row.rstrip(b"\r\n").replace(b"\r\n", b"\n")
+def is_one_line(row: bytes) -> bool:
+    return b"\n" not in row.rstrip()
+
+
+def _had_to_be_quoted(table: Table, row: bytes) -> bool:
+    """Excel also quotes a cell with a comma, and other programs an empty one."""
+    cells = grammar(table.dialect).cell.findall(table.delimiter.encode() + row.rstrip(b"\r\n"))
+    quoted = b"".join(inside for inside, _ in cells)
+    return not quoted or b'"' in quoted or b"\r" in quoted or (b"," in quoted and row.endswith(b"\r\n"))
 
 
 def _is_whole(table: Table, row: bytes) -> bool:
@@ -63,12 +66,11 @@ def _is_whole(table: Table, row: bytes) -> bool:
 
 
 def _lines_fit(table: Table, data: bytes) -> bool:
-    # A file of one column has no tab outside quotes.
     return all(table.fits(line.rstrip(b"\r").split(b"\t")) for line in data.split(b"\n") if line.strip())
 
 
 def _quotes_every_row(table: Table, body: bytes) -> bool:
-    lines = list(islice(filter(bytes.strip, body.split(b"\n", _WITNESSES)[:_WITNESSES]), _WITNESSES))
+    lines = list(filter(bytes.strip, body.split(b"\n", _WITNESSES)[:_WITNESSES]))
     return len(lines) > 1 and all(b'"' in line and is_strict(table.dialect, line) for line in lines)
 
 
@@ -81,8 +83,9 @@ def _inner_quote(dialect: Dialect) -> re.Pattern[bytes]:
 @cache
 def _cell_that_goes_on(dialect: Dialect) -> re.Pattern[bytes]:
     """The lines up to a quotation mark that closes a cell, though none is open."""
-    mark = dialect.mark
-    return re.compile(rb'[^"]{0,%d}+(?<![%s\n])"(?:%s|\r?\n|\Z)' % (LOOKAHEAD, mark, mark))
+    cell_end = rb"(?=%s|\r*+\n|\Z)" % dialect.mark
+    opens_a_cell = rb'(?<=[%s\n])"(?:[^"]++|"")*+"%s' % (dialect.mark, cell_end)
+    return re.compile(rb'[^"]{0,%d}+(?!%s)"%s' % (LOOKAHEAD, opens_a_cell, cell_end))
 
 
 def looks_escaped(table: Table, row: bytes, data: bytes, end: int) -> bool:

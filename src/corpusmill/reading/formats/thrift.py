@@ -9,13 +9,13 @@ from io import SEEK_CUR, SEEK_END, BytesIO
 from typing import IO, Any, NamedTuple
 
 _TRUE, _FALSE, _BYTE, _I16, _I32, _I64, _DOUBLE, _BINARY, _LIST, _SET, _MAP, _STRUCT = range(1, 13)
-_MALFORMED = (LookupError, ValueError, TypeError, OverflowError, RecursionError)
+_MALFORMED = (LookupError, ValueError, TypeError, AttributeError, OverflowError, RecursionError)
 
 # Field numbers and constants from parquet.thrift.
 _ROW_GROUPS, _COLUMNS, _META_DATA = 4, 1, 3
 _NUM_VALUES, _CHUNK_UNPACKED, _CHUNK_STORED, _DATA_OFFSET, _DICTIONARY_OFFSET = 5, 6, 7, 9, 11
 _PAGE_UNPACKED, _PAGE_STORED, _DATA_V1, _DICTIONARY, _DATA_V2 = 2, 3, 5, 7, 8
-_TYPE, _BYTE_ARRAY = 1, 6
+_TYPE, _ENCODINGS, _SIZE_STATISTICS, _DECODED, _BYTE_ARRAY = 1, 2, 16, 1, 6
 BY_DICTIONARY, BY_PREFIX = (2, 8), 7
 
 
@@ -27,6 +27,8 @@ class Chunk(NamedTuple):
     unpacked: int
     stored: int
     start: int
+    #: The bytes of its strings, where the writer recorded them.
+    decoded: int | None
 
 
 class Page(NamedTuple):
@@ -76,8 +78,10 @@ def _value(file: IO[bytes], kind: int) -> Any:
 def _chunk(column: dict[int, Any]) -> Chunk:
     data_start = column[_DATA_OFFSET]
     start = min(column.get(_DICTIONARY_OFFSET) or data_start, data_start)
-    sizes = column[_NUM_VALUES], column[_CHUNK_UNPACKED], column[_CHUNK_STORED], start
-    return Chunk(column[_TYPE] == _BYTE_ARRAY, *map(int, sizes))
+    values, unpacked, stored = (int(column[field]) for field in (_NUM_VALUES, _CHUNK_UNPACKED, _CHUNK_STORED))
+    # PyArrow's count leaves shared prefixes out.
+    decoded = None if BY_PREFIX in column[_ENCODINGS] else column.get(_SIZE_STATISTICS, {}).get(_DECODED)
+    return Chunk(column[_TYPE] == _BYTE_ARRAY, values, unpacked, stored, int(start), decoded and int(decoded))
 
 
 def chunks_by_group(file: IO[bytes]) -> Iterator[list[Chunk]]:
