@@ -97,11 +97,13 @@ def test_the_settings_read_any_table_exactly(tmp_path, writer):
 @pytest.mark.parametrize("writer", ["excel", "unix", "non-numeric", "pandas", "pyarrow", "spark", "joined"])
 def test_without_settings_a_table_is_read_exactly_or_refused(tmp_path, writer):
     (write, settings), draw = WRITERS[writer], random.Random(writer)
-    # A doubled backslash leaves no trace of its writer.
+    # Doubled backslashes from Spark, and doubled quotes in plain text, leave no trace of their writer.
     pieces = [piece for piece in pieces_for(writer) if (writer, piece) != ("spark", "\\")]
     for _ in range(TABLES):
         rows, texts = random_table(draw, pieces, ending="." if writer == "spark" else "")
         delimiter = "\t" if writer == "joined" else draw.choice(",;|\t")
+        if writer == "joined" and '""' in str(rows):
+            continue
         path = saved(tmp_path, draw, write, rows, delimiter)
         try:
             found, reading = read_quickly(path, "csv", draw.randint(1, 60))
@@ -111,3 +113,22 @@ def test_without_settings_a_table_is_read_exactly_or_refused(tmp_path, writer):
         else:
             is_announced = writer == "joined" and rows[0] == ["text"] and any(map(is_doubt, reading.counts))
             assert found == texts or is_announced, path.read_bytes()
+
+
+def outcome(path, block_bytes, settings):
+    try:
+        return read_quickly(path, "csv", block_bytes, **settings)[0]
+    except UserError as error:
+        return str(error)
+
+
+@pytest.mark.parametrize("settings", [{}, {"quoted": True}, {"escape": "spark"}, {"escape": "backslash"}], ids=str)
+def test_a_garbled_table_gives_the_same_rows_or_refusal_at_any_block_size(tmp_path, settings):
+    draw = random.Random(str(settings))
+    for _ in range(TABLES):
+        mark = draw.choice(",\t")
+        pieces = ["a", "1", "text", '"', '"', '\\"', "\\", mark, f'{mark}"', '"\n', "\n", "\r\n", " "]
+        heading = draw.choice(["text\n", f"id{mark}text\n"])
+        path = tmp_path / ("a.tsv" if mark == "\t" else "a.csv")
+        path.write_bytes((heading + "".join(draw.choices(pieces, k=draw.randint(1, 25)))).encode())
+        assert outcome(path, draw.randint(1, 9), settings) == outcome(path, 1000, settings), path.read_bytes()

@@ -148,6 +148,11 @@ def test_an_escaped_quote_is_noticed_wherever_a_block_ends(tmp_path):
             read_quickly(path, "csv", block_bytes)
 
 
+def test_a_cell_that_the_sample_cuts_off_is_no_open_quote(read):
+    text = f"{FILLER}\n" * PAST_THE_SAMPLE
+    assert read({"a.tsv": f'id\ttext\n1\t"{text}"\n2\tTwo\n'}, "csv").texts == [text, "Two"]
+
+
 COLUMNS = {"columns": ["id", "text"]}
 
 
@@ -165,6 +170,7 @@ COLUMNS = {"columns": ["id", "text"]}
         ("a.csv", "kind,text\nverb,run\nnoun,text\n", {}, ["run", "text"], "name of its column was kept"),
         ("a.csv", "Bring a pen, text, and paper\nOne, two, three\n", {}, ["two"], "reads like a sentence"),
         ("a.csv", "Text,2024\nid,text\n1,One\n", {"header_line": 2}, ["One"], ""),
+        ("a.csv", "n,kind,text\n1,a,One\n2,b,Two\nNA,text,Three\n", {}, ["One", "Two", "Three"], ""),
         ("a.csv", "text,2023,2024\nOne,1,2\n", {}, ["One"], ""),
         ("a.csv", 'text,"Row\nnumber"\nOne,1\n', {}, ["One"], ""),
         ("a.csv", '"sep=:"\nid:text\n1:One, two\n', {}, ["One, two"], ""),

@@ -3,7 +3,7 @@
 import codecs
 import re
 from collections import deque
-from contextlib import suppress
+from functools import cache
 
 UTF8 = "utf-8"
 #: Stray bytes in UTF-8 are nearly always text pasted from Windows-1252.
@@ -32,8 +32,8 @@ def decode(data: bytes, stated: str | None = None) -> str:
 
 def decode_utf8(data: bytes, other: str = WESTERN) -> str:
     """UTF-8, in which stray bytes and whole lines may be in the `other` encoding."""
-    with suppress(UnicodeDecodeError):
-        return data.decode()
+    if data.decode(UTF8, "ignore").isascii():
+        return data.decode(other, "replace")
     if other == WESTERN:
         return _with_strays(data, other)
     return "".join(_line_in_either(line, other) for line in data.splitlines(keepends=True))
@@ -62,10 +62,22 @@ def is_wide(codec: str) -> bool:
     return _codec_named(codec).startswith(tuple(_BYTE_ORDERS))
 
 
+@cache
 def codec_for_strays(stated: str | None) -> str | None:
     """The stated encoding, where it can explain bytes that are not UTF-8 in a file that otherwise is."""
     codec = _codec_named(stated or UTF8)
     return codec if codec != UTF8 and extends_ascii(codec) else None
+
+
+def claimed_codec(name: str) -> str | None:
+    """The codec for what a file says of itself. None for an unknown name, and for one that adds nothing to a guess."""
+    try:
+        codec = _codec_named(name)
+        b"a".decode(codec)
+    except (LookupError, UnicodeError):
+        return None
+    # Files that claim Latin-1 use Windows' curly quotes, and editors keep a claim of UTF-8 when they save otherwise.
+    return {"iso8859-1": WESTERN, "ascii": None, UTF8: None}.get(codec, codec)
 
 
 def _codec_named(name: str) -> str:

@@ -1,6 +1,5 @@
 """A Project Gutenberg file as one document."""
 
-import codecs
 import re
 from collections import Counter
 
@@ -8,7 +7,7 @@ from corpusmill.corpus.records import Record
 from corpusmill.reading.books.boilerplate import book_text
 from corpusmill.reading.books.notes import drop_bracketed, drop_notes
 from corpusmill.reading.books.wrapping import unwrap
-from corpusmill.text.encoding import decode
+from corpusmill.text.encoding import claimed_codec, decode
 
 _EDGE_CHARS = 20_000
 _DECLARED = re.compile(rb"^Character set encoding: *([\w -]+)", re.MULTILINE | re.IGNORECASE)
@@ -42,15 +41,8 @@ def _plain_lines(text: str) -> str:
 
 def declared_encoding(data: bytes) -> str | None:
     """The header's claim. It is often wrong, but `decode` lets evident UTF-8 outrank it."""
-    if not (declared := _DECLARED.search(data, 0, _EDGE_CHARS)):
-        return None
-    try:
-        codec = codecs.lookup(declared[1].decode().strip().replace("ISO Latin", "Latin")).name
-        b"a".decode(codec)
-    except (LookupError, UnicodeError):
-        return None
-    # Files that claim Latin-1 use Windows' curly quotes, and a claim of ASCII or UTF-8 adds nothing to detection.
-    return {"iso8859-1": "cp1252", "ascii": None, "utf-8": None}.get(codec, codec)
+    declared = _DECLARED.search(data, 0, _EDGE_CHARS)
+    return claimed_codec(declared[1].decode().strip().replace("ISO Latin", "Latin")) if declared else None
 
 
 def _metadata(boilerplate: str) -> dict[str, str]:

@@ -98,6 +98,12 @@ def _unescaping_splitter(dialect: Dialect, space: bytes) -> Splitter:
     return split
 
 
+def end_of_rows(dialect: Dialect, data: bytes, limit: int) -> int:
+    """Where the last row that is complete within `limit` bytes ends."""
+    complete = grammar(dialect).rows.match(data, 0, limit)
+    return complete.end() if complete else 0
+
+
 def next_row(dialect: Dialect, data: bytes, at: int) -> bytes:
     """The row that starts there, or its first line if it is malformed. Empty at the end."""
     match = grammar(dialect).row.match(data, at) or LINE.match(data, at)

@@ -3,7 +3,6 @@
 import codecs
 import re
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from io import BytesIO
 
 from corpusmill.reading.context import Reading
@@ -14,6 +13,7 @@ from corpusmill.text.encoding import (
     UTF8,
     WESTERN,
     WIDE_MARKS,
+    claimed_codec,
     codec_for,
     codec_for_strays,
     decode_utf8,
@@ -29,13 +29,8 @@ _LONGEST_LINE = 8_000_000
 
 
 def declared_in_xml(data: bytes) -> str | None:
-    if declaration := _XML_DECLARATION.match(data):
-        with suppress(LookupError, UnicodeError):
-            declared = codecs.lookup(declaration[1].decode()).name
-            b"<".decode(declared)
-            # Editors keep a declaration when they save in another encoding.
-            return None if declared.startswith("utf") else declared
-    return None
+    declaration = _XML_DECLARATION.match(data)
+    return claimed_codec(declaration[1].decode()) if declaration else None
 
 
 def choose_codec(
@@ -59,10 +54,12 @@ def choose_codec(
 def repaired(record: bytes, file: str, reading: Reading) -> bytes:
     """A record that is not valid UTF-8, in a file that was taken for that."""
     reading.counts["repaired_records"]["not_utf8"] += 1
-    if not (codec := codec_for_strays(reading.source.encoding)):
-        Doubt.GUESSED_ENCODING.note(reading, file, codec := WESTERN)
+    stated = codec_for_strays(reading.source.encoding)
+    codec = stated or WESTERN
+    if not stated:
+        Doubt.GUESSED_ENCODING.note(reading, file, codec)
     text = decode_utf8(record, codec)
-    if text.count("\ufffd") > record.count("\ufffd".encode()):
+    if "\ufffd" in text and text.count("\ufffd") > record.count("\ufffd".encode()):
         Doubt.UNDECODABLE.note(reading, file, codec)
     return text.encode()
 

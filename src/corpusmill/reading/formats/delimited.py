@@ -9,7 +9,7 @@ from corpusmill.base.errors import UserError
 from corpusmill.reading.context import Block, FileLayout
 from corpusmill.reading.formats import header, quoting
 from corpusmill.reading.formats.base import SAMPLE_BYTES, Reader
-from corpusmill.reading.formats.cells import BLANK, LINE, NO_DELIMITER, grammar, is_blank
+from corpusmill.reading.formats.cells import BLANK, LINE, end_of_rows, grammar, is_blank
 from corpusmill.reading.formats.doubts import Doubt
 from corpusmill.reading.formats.fields import spelled
 from corpusmill.reading.formats.table import Table
@@ -39,18 +39,20 @@ class CsvReader(Reader):
         if not sample.strip(BLANK + b'\r\n,;|"'):
             return asdict(Table(",", [], quoted=False)), 0
         source, heading = self.source, header.find_heading(sample, name, self.source)
-        body = sample[heading.end : len(sample) if len(sample) < SAMPLE_BYTES else sample.rfind(b"\n") + 1]
-        tabbed = heading.delimiter == "\t" or (heading.delimiter == NO_DELIMITER and self._has_tabs(name))
-        table = Table(heading.delimiter, heading.names, source.quoted is not False, source.escape or "double", tabbed)
-        if tabbed and source.quoted is None and source.escape is None:
-            table = quoting.with_quoting(table, sample[heading.start : heading.end], body)
+        body = sample[heading.end :]
+        quoted, escape = source.quoted is not False, source.escape or "double"
+        table = Table(heading.delimiter, heading.names, quoted, escape, self._is_called_tsv(name))
+        if table.is_tsv and source.quoted is None and source.escape is None:
+            # A cell that the sample cuts off would look like an open quote.
+            end = len(body) if len(sample) < SAMPLE_BYTES else self.boundary(body, asdict(table))
+            table = quoting.with_quoting(table, sample[heading.start : heading.end], body[:end])
         rows = header.first_rows(table, body)
         table = replace(table, numeric=header.numeric_columns(table, rows))
         if not source.header_line:
             self._doubt_header(table, rows, name)
         return asdict(table), heading.end
 
-    def _has_tabs(self, name: str) -> bool:
+    def _is_called_tsv(self, name: str) -> bool:
         return self.source.delimiter == "\t" if self.source.delimiter else header.is_tsv(name)
 
     def _doubt_header(self, table: Table, rows: list[list[str]], name: str) -> None:
@@ -63,14 +65,8 @@ class CsvReader(Reader):
         dialect = Table(**layout).dialect
         if dialect.is_plain or (dialect.escape != "backslash" and b'"' not in data):
             return super().boundary(data, layout)
-
-        def end_of_rows(limit: int) -> int:
-            complete = grammar(dialect).rows.match(data, 0, limit)
-            return complete.end() if complete else 0
-
-        end = end_of_rows(len(data))
-        undecided = None if self.source.escape else quoting.undecided_from(data, end)
-        return end if undecided is None else end_of_rows(undecided)
+        end = end_of_rows(dialect, data, len(data))
+        return end if self.source.escape else quoting.end_of_decided(dialect, data, end)
 
     def parse(self, block: Block, rows: Rows) -> None:
         table, data = Table(**block.layout), block.data
@@ -82,7 +78,7 @@ class CsvReader(Reader):
         spellings, longest_header = header.spellings(table), 4 * len("".join(names)) + _LONGER_THAN_HEADER
         well_formed, split, split_plainly = grammar(table.dialect).row.match, table.split, table.split_plainly
         may_be_escaped = table.quoted and not self.source.escape and b"\\" in data
-        unsettled, reads_plainly = not table.settled, table.tabbed or table.delimiter == "\t"
+        unsettled = not table.settled
         del names[column]
         at, following = 0, block.line
         while at < len(data) and (match := (regular := well_formed(data, at)) or LINE.match(data, at)):
@@ -99,7 +95,7 @@ class CsvReader(Reader):
             may_be_header = len(raw) < longest_header and not spellings.isdisjoint(cells)
             if may_be_header and self._is_header(table, cells, column, block, line):
                 continue
-            if not regular and not reads_plainly:
+            if not regular and not table.is_tsv:
                 rows.bad(block, line, line, "a quoted cell is not closed, or text follows its closing quote", raw)
             elif len(cells) < least or any(cells[width:]):
                 rows.bad(block, line, line, _wrong_width(table, len(cells), raw), raw)

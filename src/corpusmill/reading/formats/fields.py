@@ -55,6 +55,10 @@ def no_such_field(place: str, field: str, present: Iterable[str], advice: str = 
     )
 
 
+def two_columns(file: str, name: str) -> UserError:
+    return UserError(f"{file}: two columns are called {name!r}. Rename one of them.")
+
+
 def add_fields(rows: Rows, block: Block, position: int, record: Any, field: str, line: int, nth: int = 0) -> None:
     """Add a record as a document, with its other fields as `meta`. A null is an empty text."""
     if not isinstance(record, dict):

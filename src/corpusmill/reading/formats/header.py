@@ -8,19 +8,20 @@ from typing import Literal, NamedTuple
 from corpusmill.base.errors import UserError
 from corpusmill.config import Source
 from corpusmill.reading.formats.cells import LINE, NO_DELIMITER, Dialect, is_strict, next_row, splitter
-from corpusmill.reading.formats.fields import no_such_field, spelled
+from corpusmill.reading.formats.fields import no_such_field, spelled, two_columns
 from corpusmill.reading.formats.table import Table
 from corpusmill.text.encoding import WESTERN, codec_for_strays, decode_utf8
 
 _DELIMITERS = ",\t;|"
 #: Reports put a title and notes above the header.
 _HEADER_WITHIN = 30
-_ROWS_TO_JUDGE_BY = 100
+_ROWS_TO_JUDGE_BY = 30
 _TSV_NAME = re.compile(r"\.(tsv|tab)(\.\w+)?$", re.IGNORECASE)
 #: Excel's way to name the delimiter.
 _SEP_LINE = re.compile(rb'"?sep=([^\w\s"\x80-\xff]|\t)"?[,;\t|]*\r*\n', re.IGNORECASE)
 _NUMBER = re.compile(r"[-+]?[\d.,:/ -]*\d")
 _NAME = re.compile(r"[^\W\d][\w.-]*( [\w.-]+){0,2}|")
+_NO_NUMBER = ("", "na", "nan", "null", "none", "inf", "unknown")
 
 
 class Heading(NamedTuple):
@@ -47,8 +48,7 @@ def find_heading(sample: bytes, name: str, source: Source) -> Heading:
     if source.columns:
         return _given_heading(sample, stated.end() if stated else 0, name, source, delimiters)
     first, count = (source.header_line, 1) if source.header_line else (1, _HEADER_WITHIN)
-    lines = list(islice(_lines(sample, source, delimiters, first), count))
-    return _found_heading(lines, name, source)
+    return _found_heading(islice(_lines(sample, source, delimiters, first), count), name, source)
 
 
 def _lines(sample: bytes, source: Source, delimiters: str, first: int) -> Iterator[_Line]:
@@ -64,16 +64,16 @@ def _as_heading(sample: bytes, start: int, delimiter: str, source: Source) -> He
     return Heading([cell.decode() for cell in splitter(dialect)(text.encode())], delimiter, start, start + len(row))
 
 
-def _found_heading(lines: list[_Line], name: str, source: Source) -> Heading:
+def _found_heading(lines: Iterator[_Line], name: str, source: Source) -> Heading:
     """The first line that has `text_field` as a cell, and more cells than any title above it.
 
     Without the second condition, a row of data that holds the word would pass for the header.
     """
     field, titles, advice = source.text_field, list[_Line](), ""
-    for index, line in enumerate(lines):
+    for line in lines:
         heading = _naming(line, name, source)
         if heading and all(_filled(title.ways[heading.delimiter]) < _filled(heading) for title in titles):
-            _require_one_header(heading, line.number, lines[index + 1 : index + 2], name, source)
+            _require_one_header(heading, line.number, lines, name, source)
             return heading if len(heading.names) > 1 else heading._replace(delimiter=NO_DELIMITER)
         if heading and _are_names(heading.names):
             advice = advice or f" If line {line.number} is the header, set `header_line: {line.number}`."
@@ -93,15 +93,16 @@ def _naming(line: _Line, name: str, source: Source) -> Heading | None:
     return max(ways, key=lambda way: len(way.names), default=None)
 
 
-def _require_one_header(heading: Heading, number: int, below: list[_Line], name: str, source: Source) -> None:
-    found = spelled(source.text_field, heading.names)
-    if heading.names.count(found or "") > 1:
-        raise UserError(f"{name}: two columns are called {found!r}. Rename one of them.")
+def _require_one_header(heading: Heading, number: int, below: Iterator[_Line], name: str, source: Source) -> None:
+    found = spelled(source.text_field, heading.names) or ""
+    if heading.names.count(found) > 1:
+        raise two_columns(name, found)
     may_be_title = _filled(heading) == 1 or any(map(is_number, heading.names))
-    rival = _naming(below[0], name, source) if below and may_be_title else None
-    if rival and _filled(rival) > 1 and _are_names(rival.names):
+    if not may_be_title or not (following := next(below, None)):
+        return
+    if (rival := _naming(following, name, source)) and _filled(rival) > 1 and _are_names(rival.names):
         raise UserError(
-            f"{name}: line {number} or line {below[0].number} could be the header. "
+            f"{name}: line {number} or line {following.number} could be the header. "
             "Set `header_line` on the source to the one that is."
         )
 
@@ -124,7 +125,7 @@ def _fitting_delimiter(sample: bytes, start: int, name: str, source: Source) -> 
         return len(rows), sum(is_strict(table.dialect, row) for row in rows)
 
     scores = {delimiter: fitting_rows(delimiter) for delimiter in _DELIMITERS}
-    if is_tsv(name) and scores["\t"][0]:
+    if is_tsv(name) and (scores["\t"][0] or not max(scores.values())[0]):
         return "\t"
     best, *rivals = (delimiter for delimiter, score in scores.items() if score == max(scores.values()))
     if rivals and scores[best][0]:
@@ -167,10 +168,14 @@ def _folded(cells: list[str]) -> list[str]:
     return [cell.strip().casefold() for cell in cells]
 
 
+def _names_the_numbers(table: Table, row: list[str]) -> bool:
+    return bool(table.numeric) and all(row[column] not in _NO_NUMBER for column in table.numeric)
+
+
 def looks_like_a_header(table: Table, cells: list[str]) -> bool:
     """For the first row of a file that is said to have none."""
     names, row = _folded(table.header), _folded(cells)
-    has_a_name = any(cell and cell in names for cell in row) or any(row[column] for column in table.numeric)
+    has_a_name = any(cell and cell in names for cell in row) or _names_the_numbers(table, row)
     return has_a_name and _are_names(row) and row[: table.least] != names[: table.least]
 
 
@@ -193,10 +198,9 @@ def repeat_of_header(table: Table, cells: list[str], text_column: int) -> Repeat
         return "same" if table.least > 1 or cells[0] == table.header[0] else "perhaps"
     if len(row) < table.least or not _are_names(row):
         return None
-    has_names_for_numbers = any(row[column] for column in table.numeric)
     if sorted(filter(None, row)) == sorted(filter(None, names)):
         return "reordered"
-    if not has_names_for_numbers:
+    if not _names_the_numbers(table, row) or 2 * len(set(filter(None, row)).intersection(names)) < len(names):
         return "perhaps" if row[text_column] == names[text_column] else None
     moved = any(cell and cell in names and cell != name for cell, name in zip(row, names, strict=False))
     return "reordered" if moved else "renamed"

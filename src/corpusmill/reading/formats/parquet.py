@@ -23,7 +23,7 @@ from corpusmill.reading.formats.columns import (
     values_of,
     without_dictionaries,
 )
-from corpusmill.reading.formats.fields import add_fields, no_such_field, spelled
+from corpusmill.reading.formats.fields import add_fields, no_such_field, spelled, two_columns
 from corpusmill.reading.formats.pages import BATCH_LIMIT, Weights, likely_size, page_memory
 from corpusmill.reading.formats.thrift import Chunk, Page, chunks_by_group
 from corpusmill.reading.streams import Damaged
@@ -87,12 +87,12 @@ class _Batches:
 
     def of_group(self, index: int, chunks: list[Chunk]) -> Iterator[pa.RecordBatch]:
         group, reader = self._file.metadata.row_group(index), self._file.reader
-        for leaf in self._leaves:
-            if chunks[leaf].values != group.num_rows and not self._file.schema.column(leaf).max_repetition_level:
-                raise ValueError(f"a row group of {group.num_rows:,} rows has a column of {chunks[leaf].values:,}")
         weights = Weights(self._raw, group.num_rows)
         for leaf in self._leaves:
-            weights.add(chunks[leaf], self._file.schema.column(leaf), partial(self._entry_bytes, index, leaf))
+            chunk, column = chunks[leaf], self._file.schema.column(leaf)
+            if chunk.values > group.num_rows and not column.max_repetition_level:
+                raise ValueError(f"a row group of {group.num_rows:,} rows has a column of {chunk.values:,}")
+            weights.add(chunk, column, partial(self._entry_bytes, index, leaf))
         in_a_block = math.ceil(self._block_bytes * group.num_rows / max(1, group.total_byte_size))
         sizes = weights.batch_sizes(max(1, min(_BATCH_ROWS, in_a_block)))
         for batch in reader.iter_batches(next(sizes), [index], self._leaves, use_threads=False):
@@ -170,11 +170,10 @@ class ParquetReader(Reader):
         column = spelled(field, present) or spelled(field.partition(".")[0], present)
         if column is None:
             raise no_such_field(name, field, [leaf.path.replace(".list.element", ".*") for leaf in file.schema])
+        if present.count(column) > 1:
+            raise two_columns(name, column)
         kept = self.source.keep_fields
-        columns = [other for other in present if other == column or kept is None or other in (*kept, "title")]
-        if twice := [other for other in columns if columns.count(other) > 1]:
-            raise UserError(f"{name}: two columns are called {twice[0]!r}. Rename one of them.")
-        return columns
+        return [other for other in present if other == column or kept is None or other in (*kept, "title")]
 
     def _block(self, member: Member, batch: pa.RecordBatch, row: int) -> Block:
         sink = BytesIO()

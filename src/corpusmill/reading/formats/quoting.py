@@ -1,39 +1,43 @@
 """What the quotation marks of a delimited file mean, and the rows that could be read in two ways."""
 
 import re
+from collections import Counter
 from dataclasses import replace
 from functools import cache
 from itertools import islice
 from typing import Literal
 
 from corpusmill.base.errors import UserError
-from corpusmill.reading.formats.cells import Dialect, grammar, is_strict
+from corpusmill.reading.formats.cells import Dialect, end_of_rows, grammar, is_strict, next_row
 from corpusmill.reading.formats.table import Table
 
 ESCAPED_QUOTE = b'\\"'
+_ESCAPED_AT_LINE_END = re.compile(rb'\\" *\r*\n')
 #: How far a cell is followed past a line that ends with an escaped quote.
-LOOKAHEAD = 1 << 16
-#: So many rows with quotation marks are enough to judge a file by.
-_WITNESSES = 300
+_LOOKAHEAD = 1 << 16
+#: So many rows that have only one reading are enough to judge a file by.
+_WITNESSES = 30
 
 #: The one reading that explains a row of TSV, or "both".
 Verdict = Literal["quoted", "plain", "both"]
 
 
 def with_quoting(table: Table, header: bytes, body: bytes) -> Table:
-    """A TSV file's table, with what its header and its first whole lines prove about quotation marks."""
+    """A TSV file's table, with what its header and its first whole rows prove about quotation marks."""
     if b'"' not in header and b'"' not in body:
         return replace(table, settled=False)
-    rows = list(islice((row for row in table.rows(body) if b'"' in row), _WITNESSES))
+    rows = (row for row in table.rows(body) if b'"' in row)
     if ESCAPED_QUOTE in body:
         # Backslashes make a quoted file look plain.
-        rows = [row for row in rows if is_strict(table.dialect, row) or _inner_quote(table.dialect).search(row)]
-    verdicts = {verdict_on(table, row) for row in rows}
-    if (b'"' in header and is_strict(table.dialect, header)) or _quotes_every_row(table, body):
-        verdicts.add("quoted")
-    if "plain" not in verdicts:
-        return replace(table, settled="quoted" in verdicts)
-    if "quoted" not in verdicts or (_lines_fit(table, body) and not all(_is_whole(table, row) for row in rows)):
+        rows = (row for row in rows if is_strict(table.dialect, row) or _inner_quote(table.dialect).search(row))
+    judged = ((row, verdict_on(table, row)) for row in rows)
+    witnesses = dict(islice(((row, verdict) for row, verdict in judged if verdict in ("quoted", "plain")), _WITNESSES))
+    votes = Counter(witnesses.values())
+    votes["quoted"] += (b'"' in header and is_strict(table.dialect, header)) or _quotes_every_row(table, body)
+    if not votes["plain"]:
+        return replace(table, settled=votes["quoted"] > 0)
+    is_likely_plain = votes["plain"] > votes["quoted"] or not all(_is_whole(table, row) for row in witnesses)
+    if not votes["quoted"] or (is_likely_plain and _lines_fit(table, body)):
         return replace(table, quoted=False)
     return replace(table, settled=False)
 
@@ -85,24 +89,30 @@ def _cell_that_goes_on(dialect: Dialect) -> re.Pattern[bytes]:
     """The lines up to a quotation mark that closes a cell, though none is open."""
     cell_end = rb"(?=%s|\r*+\n|\Z)" % dialect.mark
     opens_a_cell = rb'(?<=[%s\n])"(?:[^"]++|"")*+"%s' % (dialect.mark, cell_end)
-    return re.compile(rb'[^"]{0,%d}+(?!%s)"%s' % (LOOKAHEAD, opens_a_cell, cell_end))
+    return re.compile(rb'[^"]{0,%d}+(?!%s)"%s' % (_LOOKAHEAD, opens_a_cell, cell_end))
 
 
 def looks_escaped(table: Table, row: bytes, data: bytes, end: int) -> bool:
     """Whether a row that holds `\\"` and stops at `end` makes sense only if the backslash escapes the quote."""
     if not is_strict(table.dialect, row) or not table.fits(table.split(row)):
         return not _inner_quote(table.dialect).search(row)
-    return row.rstrip().endswith(ESCAPED_QUOTE) and _cell_that_goes_on(table.dialect).match(data, end) is not None
+    ends_with_it = _ESCAPED_AT_LINE_END.match(row, row.rfind(b'"') - 1)
+    return bool(ends_with_it and _cell_that_goes_on(table.dialect).match(data, end))
 
 
-def undecided_from(data: bytes, end: int) -> int | None:
-    """The last quote before `end`, if `looks_escaped` would have to look past `end` to judge its row."""
-    last = data.rfind(b'"', max(0, end - LOOKAHEAD - 3), end)
-    return last if last > 0 and data.startswith((b'\\"\n', b'\\"\r\n'), last - 1) else None
+def end_of_decided(dialect: Dialect, data: bytes, end: int) -> int:
+    """`end`, or the start of a row before it that `looks_escaped` could judge only by what follows."""
+    last = data.rfind(b'"', max(0, end - 2 * _LOOKAHEAD), end)
+    if last < 1 or not _ESCAPED_AT_LINE_END.match(data, last - 1):
+        return end
+    start = end_of_rows(dialect, data, last)
+    while start + len(row := next_row(dialect, data, start)) <= last:
+        start += len(row)
+    return start if is_strict(dialect, row) else end
 
 
 def unclear_escape(place: str, table: Table) -> UserError:
-    plain = ", or `quoted: false` if quotation marks are plain text" if table.tabbed else ""
+    plain = ", or `quoted: false` if quotation marks are plain text" if table.is_tsv else ""
     return UserError(
         f"{place}: a backslash seems to escape a quotation mark. On the source, set `escape: spark` for a file from "
         f"Spark, `escape: backslash` for one written with an `escapechar`, `escape: double` if backslashes are plain "

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from corpusmill.config.reading import Escape
-from corpusmill.reading.formats.cells import Dialect, Splitter, next_row, splitter
+from corpusmill.reading.formats.cells import NO_DELIMITER, Dialect, Splitter, next_row, splitter
 
 
 @dataclass
@@ -16,8 +16,8 @@ class Table:
     header: list[str]
     quoted: bool = True
     escape: Escape = "double"
-    #: True for TSV, whose rows may hold quotation marks as plain text.
-    tabbed: bool = False
+    #: By its name or by `delimiter`. With one column, nothing else tells.
+    called_tsv: bool = False
     #: False while neither `quoted` nor the sample has settled what quotation marks mean.
     settled: bool = True
     #: The columns that hold numbers in most of the first rows.
@@ -26,6 +26,11 @@ class Table:
     @cached_property
     def dialect(self) -> Dialect:
         return Dialect(self.delimiter, self.quoted, self.escape)
+
+    @cached_property
+    def is_tsv(self) -> bool:
+        """Its rows may hold quotation marks as plain text."""
+        return self.delimiter == "\t" or (self.delimiter == NO_DELIMITER and self.called_tsv)
 
     @cached_property
     def least(self) -> int:
