@@ -51,7 +51,7 @@ def verdict_on(table: Table, row: bytes) -> Verdict | None:
         return "quoted"
     if not is_strict(table.dialect, row):
         return "plain"
-    return "quoted" if is_one_line(row) and _had_to_be_quoted(table, row) else "both"
+    return "quoted" if _had_to_be_quoted(table, row) else "both"
 
 
 def is_one_line(row: bytes) -> bool:
@@ -62,7 +62,9 @@ def _had_to_be_quoted(table: Table, row: bytes) -> bool:
     """Excel also quotes a cell with a comma, and other programs an empty one."""
     cells = grammar(table.dialect).cell.findall(table.delimiter.encode() + row.rstrip(b"\r\n"))
     quoted = b"".join(inside for inside, _ in cells)
-    return not quoted or b'"' in quoted or b"\r" in quoted or (b"," in quoted and row.endswith(b"\r\n"))
+    if b'"' in quoted:
+        return True
+    return is_one_line(row) and (not quoted or b"\r" in quoted or (b"," in quoted and row.endswith(b"\r\n")))
 
 
 def _is_whole(table: Table, row: bytes) -> bool:
