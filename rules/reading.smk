@@ -26,7 +26,7 @@ rule split:
     params:
         settings=mill.settings("part_mb"),
         source_settings=mill.source_settings(
-            "paths", "extractor", *ReadSettings.model_fields, *DownloadSettings.model_fields
+            "paths", "extractor", "id_field", *ReadSettings.model_fields, *DownloadSettings.model_fields
         ),
         command=mill.command("split"),
     shell:
@@ -52,7 +52,7 @@ checkpoint plan:
         runtime=mill.minutes("plan"),
     params:
         settings=mill.settings("part_mb"),
-        source_settings=mill.source_settings("paths", "extractor", *ReadSettings.model_fields),
+        source_settings=mill.source_settings("paths", "extractor", "id_field", *ReadSettings.model_fields),
         command=mill.command("plan"),
     shell:
         mill.shell

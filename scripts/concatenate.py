@@ -15,7 +15,7 @@ from corpusmill.jobs.job import Job
 from corpusmill.jobs.ledger import Ledger, combined
 from corpusmill.jobs.script import run
 from corpusmill.reading.facts import ExtractFacts
-from corpusmill.reading.summary import require_readable
+from corpusmill.reading.summary import require_readable, source_warnings
 from corpusmill.stages.clean import ConcatenateStage, cleaning_of
 
 
@@ -23,7 +23,7 @@ def main(job: Job) -> None:
     (source,) = job.names
     project, account = job.project, job.account(source)
     files = {part: job.paths.part("clean", source, part) for part in project.parts(source)}
-    require_few_bad_records(job, source)
+    check_reading(job, source)
 
     cleaning = cleaning_of(project, source)
     repeated = find_repeated_ids(job, source, files.values()) if job.config.sources[source].id_field else None
@@ -93,11 +93,12 @@ def id_warnings(job: Job, source: str) -> Iterator[str]:
         )
 
 
-def require_few_bad_records(job: Job, source: str) -> None:
+def check_reading(job: Job, source: str) -> None:
     ledgers = extractions(job, source)
     parts = [ledger.facts(ExtractFacts) for ledger in ledgers]
     allowed = job.config.sources[source].max_bad_share
     require_readable(source, allowed, combined(ledgers, source), parts, job.paths.bad_records(source, "*"))
+    job.warn(*source_warnings(source, [job.project.plan(source), *parts]))
 
 
 if __name__ == "__main__":

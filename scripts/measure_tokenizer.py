@@ -61,7 +61,8 @@ def measure_source(job: Job, encoder: Encoder, source: str) -> SourceFit | None:
 
 def corpus_size(job: Job, fits: dict[str, SourceFit], vocab_size: int) -> CorpusSize:
     kept = {name: job.project.ledger("dedup").accounts[name].kept.bytes for name in fits}
-    input_bytes = sum(file.size for name in job.config.sources for file in job.project.plan(name).files)
+    plans = map(job.project.plan, job.config.sources)
+    input_bytes = sum(plan.input_bytes or sum(file.size for file in plan.files) for plan in plans)
     tokens = sum(kept[name] * fit.tokens // fit.bytes for name, fit in fits.items())
     id_bytes = 2 if vocab_size < MEGATRON_NARROW_BELOW else 4
     figures = input_bytes, sum(kept.values()), tokens, id_bytes

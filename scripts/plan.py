@@ -5,13 +5,15 @@ from itertools import islice
 
 from corpusmill.base.errors import UserError
 from corpusmill.base.hashes import fingerprint
+from corpusmill.base.units import BASE_MB, MB
 from corpusmill.jobs.job import Job
 from corpusmill.jobs.keys import has_same_settings
+from corpusmill.jobs.ledger import FORMAT_VERSION
 from corpusmill.jobs.script import run
-from corpusmill.reading.facts import IN_LEDGER, PlanFacts, PlannedFile, SplitFacts
+from corpusmill.reading.facts import IN_LEDGER, PlanFacts, SplitFacts
 from corpusmill.reading.listing import SourceFiles, suspecting_the_cache
-from corpusmill.reading.pieces import write_pieces
-from corpusmill.reading.planning import Planner
+from corpusmill.reading.pieces import write_pieces, write_planned
+from corpusmill.reading.planning import Part, Planner
 from corpusmill.reading.probe import check_first_records
 from corpusmill.stages.reading import PlanStage, SplitStage, cutting_settings, files_of
 
@@ -33,13 +35,17 @@ def plan(job: Job, source: str, listing: SourceFiles) -> None:
             raise UserError(f"A file of sources.{source} changed during the run. Run again once nothing writes to it.")
         split = ledger.facts(SplitFacts)
 
-    memo_key = fingerprint([PlanStage.revision, cutting_settings(job.project, source)])
+    memo_key = fingerprint([PlanStage.revision, FORMAT_VERSION, cutting_settings(job.project, source)])
     planner = Planner(settings, job.config.part_bytes, job.paths.plan_memo(source), memo_key)
     parts = {part.name: part for part in planner.plan(listing.files, split.chunks)}
     if not parts:
         raise UserError(f"sources.{source} has nothing to read. Check its files and its `exclude`.")
     for name, part in parts.items():
+        if settings.format == "parquet":
+            require_room_for_pages(part, job.config.memory_mb)
         write_pieces(job.output(job.paths.pieces(source, name)), part.pieces)
+
+    write_planned(job.output(job.paths.planned_files(source)), listing.files)
 
     if empty := [file.name for file in listing.files if not file.size]:
         job.warn(f"sources.{source}: {len(empty):,} files are empty, such as {empty[0]}.")
@@ -49,13 +55,22 @@ def plan(job: Job, source: str, listing: SourceFiles) -> None:
         damaged=split.damaged,
         parts={name: part.size for name, part in parts.items()},
         windows={name: part.window for name, part in parts.items() if part.window},
-        files=[PlannedFile(file.name, file.size, file.sha256) for file in listing.files],
+        input_bytes=sum(file.size for file in listing.files),
         skipped=dict(islice(listing.skipped.items(), IN_LEDGER)),
     )
     job.record(facts)
     for name, reason in facts.skipped.items():
         print(f"left out {name}: {reason}")
     print(f"{len(listing.files):,} files ({planner.hashed:,} newly hashed) make {len(parts):,} parts")
+
+
+def require_room_for_pages(part: Part, allowed_mb: int) -> None:
+    if (needed := BASE_MB + part.window // MB) > allowed_mb:
+        files = part.pieces[0].name + (" or a file after it" if part.pieces[1:] else "")
+        raise UserError(
+            f"{files} has a Parquet page that takes {needed:,} MB to unpack. Raise `memory_mb` to that, or write the "
+            "file again with smaller pages."
+        )
 
 
 if __name__ == "__main__":

@@ -41,3 +41,10 @@ def test_order_and_reruns(tmp_path):
     folder.run()
     assert (len(of_stage(folder, "extract")), len(of_stage(folder, "clean"))) == (1, 1)
     assert folder.documents()[-1]["text"] == "edited"
+
+
+def test_a_source_gives_one_warning_for_a_guess(read):
+    result = read({f"{n}.txt": f"{n} Добрый день, друзья".encode("cp1251") for n in range(4)}, "text", part_mb=0.00003)
+    result.check()
+    assert len(result.warnings) == 1
+    assert result.warnings[0] in result.project.ledger("concatenate", "s").warnings

@@ -12,7 +12,7 @@ import pytest
 from corpusmill.api import Results
 from corpusmill.base.errors import UserError
 from corpusmill.base.paths import JobId
-from corpusmill.jobs.ledger import Ledger
+from corpusmill.jobs.ledger import FORMAT_VERSION, Ledger
 from corpusmill.stages import all_stages
 from corpusmill.workflow.freshness import Freshness
 from support.cli import Workspace, corpusmill
@@ -20,8 +20,8 @@ from support.data import ROOT
 from support.http import FileServer
 from support.project import CLOSING, Folder, write_jsonl
 
-#: The first release of each format of the output folder.
-RELEASES = ["20ea501"]
+#: A release of each earlier format of the output folder.
+RELEASES = ["20ea501", "68e7111"]
 QUESTIONS = [
     ("status",),
     ("verify",),
@@ -45,7 +45,7 @@ class Release:
         current, folder.snakefile = folder.snakefile, self.snakefile
         folder.run(env=self.environment)
         folder.snakefile = current
-        assert folder.project.ledger("verify").version == 1
+        assert folder.project.ledger("verify").version < FORMAT_VERSION
 
     def answer(self, folder, *arguments):
         command = [sys.executable, "-m", "corpusmill", *arguments, "--output-dir", "results", "--json"]

@@ -71,6 +71,9 @@ class Paths:
     def pieces(self, source: str, part: str) -> Path:
         return self.work("plan", source, part, suffix=".jsonl")
 
+    def planned_files(self, source: str) -> Path:
+        return self.work("plan", source, "files.jsonl")
+
     def part_listing(self, source: str) -> Path:
         return self.work("plan", source, "parts.txt")
 

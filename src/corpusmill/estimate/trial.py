@@ -20,7 +20,7 @@ from corpusmill.estimate.portions import reader_for, slices_of
 from corpusmill.jobs.job import Job
 from corpusmill.jobs.ledger import Ledger
 from corpusmill.jobs.project import Project
-from corpusmill.reading.facts import ExtractFacts, PlanFacts, PlannedFile
+from corpusmill.reading.facts import ExtractFacts, PlanFacts
 from corpusmill.reading.probe import check_first_records
 from corpusmill.reading.rows import Rows
 from corpusmill.reading.summary import BAD
@@ -82,9 +82,9 @@ class Trial(Runner):
     def add_source(self, source: str, picked: Picked) -> None:
         """Read, clean and filter its sample. Raises what would stop the real run."""
         files = [pick.file for pick in picked.picks]
-        planned = [PlannedFile(file.name, file.size, file.sha256) for file in files]
+        input_bytes = sum(file.size for file in files)
         plan = Ledger(f"plan/{source}")
-        plan.record(PlanFacts(counts={}, damaged={}, parts={PART: 0}, windows={}, files=planned, skipped={}))
+        plan.record(PlanFacts(counts={}, damaged={}, parts={PART: 0}, windows={}, skipped={}, input_bytes=input_bytes))
         plan.write(self.project.paths.ledger(JobId.parse(plan.job)))
         check_first_records(source, self._real.config.sources[source], files, self.project.paths.root)
         self.run(JobId("extract", (source, PART)), lambda job: self._extract(job, picked))

@@ -7,6 +7,7 @@ import zipfile
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from io import BufferedReader
 from pathlib import Path
 from typing import IO, Any, cast
 
@@ -14,7 +15,7 @@ from corpusmill.base.errors import UserError
 from corpusmill.base.units import MB
 from corpusmill.reading.context import Block, Member, Reading
 from corpusmill.reading.skipping import reason_to_skip
-from corpusmill.reading.streams import CHUNK, Damaged, Stream, chunks_of, codec_of, decompress, open_range
+from corpusmill.reading.streams import CHUNK, Damaged, Stream, chunks_of, codec_of, decompress, open_input, open_range
 
 #: `max_expansion` applies past this size, since a small file of repeats is harmless.
 FREE_EXPANSION = 500 * MB
@@ -76,7 +77,7 @@ def _is_tar(head: bytes, name: str) -> bool:
 def seekable(member: Member, reading: Reading) -> Iterator[IO[bytes]]:
     """Zip and Parquet keep their index at the end, so inside another layer they need a nameless temporary file."""
     if member.path:
-        with member.path.open("rb") as file:
+        with BufferedReader(open_input(member.path)) as file:
             yield file
         return
     with tempfile.SpooledTemporaryFile(16 * MB, dir=str(reading.scratch or tempfile.gettempdir())) as copy:

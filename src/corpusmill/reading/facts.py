@@ -38,9 +38,11 @@ class PlanFacts(Findings):
     parts: dict[str, int]
     #: The bytes that a part's decompressor holds.
     windows: dict[str, int]
-    files: list[PlannedFile]
     #: Names of the files left out, with the reason.
     skipped: dict[str, str]
+    input_bytes: int = 0
+    #: Only before format 3. Many jobs read this ledger, so the list has a file of its own: see `planned_files`.
+    files: list[PlannedFile] = []
 
 
 class BadPlace(Facts):

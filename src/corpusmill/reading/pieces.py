@@ -1,20 +1,24 @@
 """What `plan` tells `extract`: the files, ranges or chunk that a part is made of."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from typing import Any
+
+import msgspec
 
 from corpusmill.base.errors import UserError
 from corpusmill.base.integrity import open_checked
 from corpusmill.base.paths import Paths
 from corpusmill.download.receipt import check_download, downloaded_files
 from corpusmill.reading.context import Block
+from corpusmill.reading.facts import PlanFacts, PlannedFile
 from corpusmill.reading.files import Range, read_blocks
 from corpusmill.reading.finding import root_of
 from corpusmill.reading.formats.base import Reader
+from corpusmill.reading.listing import InputFile
 from corpusmill.reading.splitting import read_chunk
 
 
@@ -45,6 +49,20 @@ def write_pieces(path: Path, pieces: Sequence[Piece]) -> None:
 def read_pieces(path: Path) -> Iterator[Piece]:
     with open_checked(path) as lines:
         yield from (Piece(**json.loads(line)) for line in lines)
+
+
+def write_planned(path: Path, files: Iterable[InputFile]) -> None:
+    with path.open("wb") as out:
+        out.writelines(msgspec.json.encode(PlannedFile(it.name, it.size, it.sha256)) + b"\n" for it in files)
+
+
+def planned_files(paths: Paths, source: str, plan: PlanFacts) -> Iterator[PlannedFile]:
+    """All that the plan is made of, in reading order."""
+    if plan.files:
+        yield from plan.files
+        return
+    with open_checked(paths.planned_files(source)) as lines:
+        yield from map(msgspec.json.Decoder(PlannedFile).decode, lines)
 
 
 def read_part(paths: Paths, source: str, part: str, reader: Reader) -> Iterator[tuple[Piece, Iterator[Block]]]:

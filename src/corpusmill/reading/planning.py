@@ -12,6 +12,7 @@ from corpusmill.config import Source
 from corpusmill.download.receipt import add_sums
 from corpusmill.reading.facts import Chunk
 from corpusmill.reading.files import Range, Shape, cut, part_count, shape_of
+from corpusmill.reading.formats.header import is_tsv
 from corpusmill.reading.listing import InputFile
 from corpusmill.reading.memo import Memo
 from corpusmill.reading.pieces import Piece
@@ -73,7 +74,7 @@ class Planner:
         if not ranges:
             yield Part([whole], shape.size, shape.window)
         for piece in ranges:
-            yield Part([replace(whole, range=piece)], piece.size)
+            yield Part([replace(whole, range=piece)], piece.size, shape.window)
 
     def _hash(self, file: InputFile) -> None:
         if file.origin:
@@ -83,13 +84,14 @@ class Planner:
             self._new.note_hash(file, self._source, file.sha256)
 
     def _cut(self, file: InputFile) -> tuple[Shape, list[Range]]:
-        if known := self._old.cuts.get(file.sha256):
+        content = file.sha256 + ".tsv" * is_tsv(file.name)  # That ending decides how rows are read.
+        if known := self._old.cuts.get(content):
             shape, ranges = Shape(*known[0]), [Range(*piece) for piece in known[1]]
         else:
             roughly = self._many and file.size * _SMALL < self._part
             shape = shape_of(file.name, file.path, self._reading, roughly=roughly)
             ranges = cut(file.name, file.path, shape, self._reading, self._part)
-        self._new.cuts[file.sha256] = [(shape.access, shape.size, shape.window), [tuple(piece) for piece in ranges]]
+        self._new.cuts[content] = [(shape.access, shape.size, shape.window), [tuple(piece) for piece in ranges]]
         return shape, ranges
 
     def _bundle_of(self, part: Part) -> int | None:

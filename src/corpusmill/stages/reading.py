@@ -13,7 +13,7 @@ from corpusmill.download.receipt import downloaded_files
 from corpusmill.jobs.ledger import Ledger
 from corpusmill.jobs.project import Project
 from corpusmill.jobs.stage import Stage
-from corpusmill.reading.facts import ExtractFacts, Findings
+from corpusmill.reading.facts import ExtractFacts, Findings, PlanFacts
 from corpusmill.reading.files import Shape
 from corpusmill.reading.finding import names_one_file, root_of
 from corpusmill.reading.listing import InputFile, SourceFiles, local_files, status_of, with_downloads
@@ -29,6 +29,8 @@ def cutting_settings(project: Project, source: str) -> dict[str, Any]:
     values = project.config.sources[source].values(ReadSettings)
     unused = {"max_bad_share"} | (set() if values["format"] in ("csv", "parquet") else {"text_field", "keep_fields"})
     others = {"part_mb": project.config.part_mb, "extractor": project.config.sources[source].extractor}
+    if values["format"] == "parquet" and (field := project.config.sources[source].id_field):
+        others["id_field"] = field  # Chunks hold only the columns that are needed.
     return {name: value for name, value in values.items() if name not in unused} | others
 
 
@@ -72,9 +74,14 @@ def _entries(project: Project, source: str) -> list[Path]:
     return [root / below if names_one_file(root, below) else root for root, below in entries]
 
 
-def _guessed_encodings_in_format_1(ledger: Ledger) -> bool:
-    """Those jobs guessed by rules of their own before they asked chardet. Valid UTF-8 reads as it did."""
-    return ledger.version == 1 and not {"encodings", "repaired_records"}.isdisjoint(ledger.facts(Findings).counts)
+def _is_read_otherwise_now(ledger: Ledger) -> bool:
+    """Jobs before format 3 read these formats, and text that is not UTF-8, by other rules."""
+    if ledger.version >= 3:
+        return False
+    if ledger.settings.values["format"] in ("csv", "parquet", "wet", "wikiextractor"):
+        return True
+    is_plan = JobId.parse(ledger.job).stage == "plan"  # Its counts are those of `split`.
+    return not is_plan and not {"encodings", "repaired_records"}.isdisjoint(ledger.facts(Findings).counts)
 
 
 def _download(project: Project, source: str) -> list[JobId]:
@@ -102,7 +109,7 @@ class SplitStage(Stage):
         return _entries(project, *job.names)
 
     def is_outdated(self, project: Project, ledger: Ledger) -> bool:
-        return super().is_outdated(project, ledger) or _guessed_encodings_in_format_1(ledger)
+        return super().is_outdated(project, ledger) or _is_read_otherwise_now(ledger)
 
     def listing(self, project: Project, job: JobId) -> Path:
         return project.paths.chunk_listing(*job.names)
@@ -146,6 +153,13 @@ class PlanStage(Stage):
     def listing(self, project: Project, job: JobId) -> Path:
         return project.paths.part_listing(*job.names)
 
+    def listed(self, project: Project, ledger: Ledger) -> str:
+        (source,), paths = JobId.parse(ledger.job).names, project.paths
+        return "".join(f"{paths.name_of(paths.pieces(source, part))}\n" for part in ledger.facts(PlanFacts).parts)
+
+    def is_outdated(self, project: Project, ledger: Ledger) -> bool:
+        return super().is_outdated(project, ledger) or _is_read_otherwise_now(ledger)
+
     def memory_mb(self, project: Project, job: JobId) -> float:
         files = files_of(project, *job.names).files
         largest = max((file.size for file in files), default=0)
@@ -186,7 +200,7 @@ class ExtractStage(Stage):
         return [Path(name).expanduser() for name in project.config.sources[job.names[0]].template_files]
 
     def is_outdated(self, project: Project, ledger: Ledger) -> bool:
-        return super().is_outdated(project, ledger) or _guessed_encodings_in_format_1(ledger)
+        return super().is_outdated(project, ledger) or _is_read_otherwise_now(ledger)
 
     def memory_mb(self, project: Project, job: JobId) -> float:
         source, part = job.names

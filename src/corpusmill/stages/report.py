@@ -18,7 +18,10 @@ class _Closing(Stage):
     def memory_mb(self, project: Project, job: JobId) -> float:
         """They hold every ledger: a handful for each part and shard."""
         parts = len(project.ledger("gather").needs)
-        return BASE_MB + 50 + 0.05 * parts + 0.02 * len(project.shards())
+        # Those of `download` grow with the number of files, as did those of `plan` before format 3.
+        listing = (JobId(stage, (source,)) for stage in ("download", "plan") for source in project.config.sources)
+        listed = sum(path.stat().st_size for path in map(project.paths.ledger, listing) if path.exists())
+        return BASE_MB + 50 + 0.05 * parts + 0.02 * len(project.shards()) + 6 * listed / MB
 
 
 class VerifyStage(_Closing):

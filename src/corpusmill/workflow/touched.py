@@ -22,7 +22,7 @@ from corpusmill.jobs.project import Project
 from corpusmill.reading.facts import PlanFacts, SplitFacts
 from corpusmill.reading.listing import InputFile
 from corpusmill.reading.memo import Memo
-from corpusmill.reading.pieces import read_pieces, write_pieces
+from corpusmill.reading.pieces import planned_files, read_pieces, write_pieces
 from corpusmill.stages import all_stages
 from corpusmill.stages.reading import files_of, local_files_of, local_splits
 
@@ -44,8 +44,8 @@ def has_same_content(project: Project, ledger: Ledger) -> bool:
         return False
     if job.stage == "split" and plan.needs.get(ledger.job) != ledger.stamp:
         return False
-    planned = {file.name: file for file in plan.facts(PlanFacts).files}
     try:
+        planned = {file.name: file for file in planned_files(project.paths, source, plan.facts(PlanFacts))}
         files = files_of(project, source).files
         if job.stage == "split" and not project.config.sources[source].is_remote:
             files = [file for file, _ in local_splits(project, source)]
@@ -127,8 +127,8 @@ def _settle(project: Project, ledger: Ledger, is_same: bool) -> None:
 def _relocate_pieces(project: Project, plan: Ledger, source: str) -> None:
     """They tell `extract` where each file is, and which size and time it must have."""
     files = {file.name: file for file in local_files_of(project, source).files}
-    for name in plan.files:
-        path = project.paths.root / name
+    for part in plan.facts(PlanFacts).parts:
+        path = project.paths.pieces(source, part)
         pieces = list(read_pieces(path))
         found = [
             replace(piece, origin=file.origin, status=(file.size, file.mtime_ns))
@@ -137,7 +137,9 @@ def _relocate_pieces(project: Project, plan: Ledger, source: str) -> None:
             for piece in pieces
         ]
         write_pieces(path, found)
-        plan.files[name] = FileRecord(path.stat().st_size, xxh3=write_sums(path, sums_file(path)))
+        plan.files[project.paths.name_of(path)] = FileRecord(
+            path.stat().st_size, xxh3=write_sums(path, sums_file(path))
+        )
 
 
 def _remember_hashes(project: Project, source: str, files: Sequence[InputFile]) -> None:

@@ -172,8 +172,9 @@ class ParquetReader(Reader):
             raise no_such_field(name, field, [leaf.path.replace(".list.element", ".*") for leaf in file.schema])
         if present.count(column) > 1:
             raise two_columns(name, column)
-        kept = self.source.keep_fields
-        return [other for other in present if other == column or kept is None or other in (*kept, "title")]
+        kept, own_id = self.source.keep_fields, self.source.id_field or ""
+        needed = (column, "title", spelled(own_id, present) or spelled(own_id.partition(".")[0], present))
+        return [other for other in present if kept is None or other in (*kept, *needed)]
 
     def _block(self, member: Member, batch: pa.RecordBatch, row: int) -> Block:
         sink = BytesIO()

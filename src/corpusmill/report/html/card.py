@@ -1,7 +1,7 @@
 """`report.md`: a dataset card that says what went in, how it was made, and how to check a copy."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import yaml
@@ -30,7 +30,7 @@ def fenced(text: str, language: str = "") -> str:
 
 
 def render_card(
-    config: Config, report: Report, inputs: Mapping[str, list[PlannedFile]], manifest_sha256: str, settings: str
+    config: Config, report: Report, inputs: Mapping[str, Iterable[PlannedFile]], manifest_sha256: str, settings: str
 ) -> str:
     sources = config.sources
     downloads = {name: report["sources"][name].get("download", {}) for name in sources}
@@ -43,19 +43,24 @@ def render_card(
         header=yaml.safe_dump(header),
         report=report,
         inputs={name: _inputs(source.format, inputs[name], downloads[name]) for name, source in sources.items()},
-        files_shown=FILES_SHOWN,
         manifest_sha256=manifest_sha256,
         settings=settings,
     )
 
 
-def _inputs(format: str, planned: list[PlannedFile], download: Report) -> dict[str, Any]:
+def _inputs(format: str, planned: Iterable[PlannedFile], download: Report) -> dict[str, Any]:
     urls = {file["name"]: file["url"] for file in download.get("files", ())}
-    files = [PlannedFile(urls.get(file.name, file.name), file.size, file.sha256) for file in planned]
+    shown: list[PlannedFile] = []
+    count, dates = 0, set()
+    for count, file in enumerate(planned, 1):
+        name = urls.get(file.name, file.name)
+        if count <= FILES_SHOWN:
+            shown.append(PlannedFile(name, file.size, file.sha256))
+        if found := _DUMP_DATE.search(name):
+            dates.add("-".join(found.groups()))
     facts = {"format": format} | {key: download[key] for key in _ORIGIN if key in download}
-    dates = sorted({"-".join(found.groups()) for file in files if (found := _DUMP_DATE.search(file.name))})
-    if dumped := facts.pop("date", ", ".join(dates)):
+    if dumped := facts.pop("date", ", ".join(sorted(dates))):
         facts["dump date"] = dumped
     if download.get("failed"):
         facts["failed downloads"] = download["failed"]
-    return {"facts": facts, "files": files}
+    return {"facts": facts, "files": shown, "count": count}
