@@ -8,15 +8,17 @@ from tokenizers import Tokenizer, models
 
 from corpusmill.api import Results
 from corpusmill.base.errors import UserError
-from corpusmill.jobs.ledger import Ledger, Recipe, Usage
+from corpusmill.base.paths import JobId
+from corpusmill.jobs.ledger import Ledger, Recipe
 from corpusmill.stages.tokenizer import TrainTokenizerStage, encoder_mb, open_encoder_mb
 from corpusmill.text.texts import Texts
 from corpusmill.tokenizer import bpe
 from corpusmill.tokenizer.encoder import open_encoder
+from corpusmill.tokenizer.facts import SampleFacts
 from corpusmill.tokenizer.long_words import FREE_BYTES, LongWords
 from corpusmill.tokenizer.reference import Reference
 from support.plain import plain_workspace
-from support.project import write_jsonl
+from support.project import Folder, write_jsonl
 
 ALPHABETS = {"letters": "acgt", "digits": "0123456789", "spaces": " ", "dots": ".", "han": "水车磨坊山石"}
 
@@ -103,11 +105,13 @@ def test_ordinary_text_stays_whole_in_the_sample(language):
     assert list(LongWords().thinned(texts)) == texts
 
 
-@pytest.mark.parametrize(("requested_mb", "is_outdated"), [(251, False), (255, True)])
-def test_an_earlier_tokenizer_is_outdated_only_if_its_sample_could_be_thinned(requested_mb, is_outdated):
-    stage = TrainTokenizerStage()
-    ledger = Ledger(stage.name, settings=Recipe(1, stage.library_versions), usage=Usage(requested_mb=requested_mb))
-    assert stage.is_outdated(ledger) == is_outdated
+@pytest.mark.parametrize(("sample_bytes", "is_outdated"), [(400_000, False), (600_000, True)])
+def test_an_earlier_tokenizer_is_outdated_only_if_its_sample_could_be_thinned(tmp_path, sample_bytes, is_outdated):
+    stage, project, sample = TrainTokenizerStage(), Folder.tiny(tmp_path).project, Ledger("sample")
+    sample.record(SampleFacts(1, sample_bytes, {}, {}))
+    sample.write(project.paths.ledger(JobId("sample")))
+    ledger = Ledger(stage.name, settings=Recipe(1, stage.library_versions), version=2)
+    assert stage.is_outdated(project, ledger) == is_outdated
 
 
 @pytest.mark.slow

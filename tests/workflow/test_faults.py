@@ -95,6 +95,8 @@ def test_verify_fails_on_a_changed_byte(rerun):
     path.write_bytes(bytes([data[0] ^ 1]) + data[1:])
     console = rerun.run("--forcerun", "verify", "--retries", "0", fails=True)
     assert "train_00000_text_document.bin (changed)" in console.splitlines()[-1]
+    assert "moved to results/work/set_aside" in rerun.run()
+    assert path.read_bytes() == data
 
 
 @pytest.mark.parametrize("stage", ["extract", "clean", "concatenate", "dedup", "layout", "shard", "jsonl"])

@@ -144,7 +144,10 @@ def test_a_source_folder_that_the_run_would_write_into_is_refused(tmp_path, entr
 def test_an_edited_deliverable_is_set_aside_before_it_is_made_anew(tmp_path):
     folder = Workspace.tiny(tmp_path).build("report_html")
     card, shard = folder.results / "report.md", folder.results / "jsonl/train_00000.jsonl"
-    edited = {card: card.read_text() + "My notes.", shard: shard.read_text().replace("mill", "mall")}
+    edited = {
+        card: card.read_text().replace("Sources", "Origins"),
+        shard: shard.read_text().replace("mill", "windmill"),
+    }
     before = folder.deliverables()
     for path, text in edited.items():
         path.write_text(text)

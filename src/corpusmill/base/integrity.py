@@ -8,7 +8,7 @@ import errno
 import io
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -26,10 +26,18 @@ _SEAL = re.compile(rb'\{"checksum": "([0-9a-f]{16})",')
 class DamagedFile(UserError):
     """One of the run's own files is not as its job wrote it."""
 
-    def __init__(self, path: Path, problem: str = "it does not match its checksum", more: Sequence[Path] = ()) -> None:
-        others = f" So are {len(more):,} more files, such as {more[0]}." if more else ""
-        self.finding, self.paths = f"{path} is damaged: {problem}.{others}", [path, *more]
-        super().__init__(f"{self.finding} Delete what is damaged, and run again to make it anew.")
+    def __init__(self, path: Path, problem: str = "it does not match its checksum") -> None:
+        self._report([path], f"{path} is damaged: {problem}.")
+
+    def _report(self, paths: list[Path], finding: str) -> None:
+        self.paths, self.finding = paths, finding
+        super().__init__(f"{finding} Delete what is damaged, and run again to make it anew.")
+
+
+class DamagedFiles(DamagedFile):
+    def __init__(self, faults: Mapping[Path, str]) -> None:
+        listed = ", ".join(f"{path} ({fault})" for path, fault in faults.items())
+        self._report(list(faults), f"These files are not as their jobs wrote them: {listed}.")
 
 
 def sums_file(path: Path) -> Path:

@@ -39,11 +39,6 @@ def latest_config(paths: Paths) -> Path | None:
     return max(saved, key=lambda path: path.stat().st_mtime, default=None)
 
 
-def last_start(paths: Paths) -> float:
-    """When the latest run began its jobs, having checked the deliverables."""
-    return paths.marker.stat().st_mtime if paths.marker.exists() else 0
-
-
 def reported_damage(paths: Paths) -> set[str]:
     """The files that the last run's jobs found damaged."""
     return {name for job in jobs_under(paths.states) for name in State.read(paths.state(job)).damaged}

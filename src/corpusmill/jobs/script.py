@@ -86,7 +86,7 @@ def run(stage: Stage, main: Callable[[Job], None]) -> None:
         state.refused = isinstance(error, UserError)
         state.error = str(error) if state.refused else printable(f"{type(error).__name__}: {error}")
         if isinstance(error, DamagedFile):
-            state.error = f"{error.finding} Run again to make it anew. If this recurs, check the disk."
+            state.error = f"{error.finding} Run again to make anew what is damaged. If this recurs, check the disk."
             state.damaged = [project.paths.name_of(it) for it in error.paths if it.is_relative_to(project.paths.root)]
         with suppress(OSError):  # The disk may be full.
             state.write(state_file)

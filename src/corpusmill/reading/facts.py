@@ -1,5 +1,7 @@
 """What `split`, `plan` and `extract` record."""
 
+import msgspec
+
 from corpusmill.base.facts import Facts
 
 #: Entries of each counter or list that a ledger keeps, and that the report shows.
@@ -42,7 +44,7 @@ class PlanFacts(Findings):
     skipped: dict[str, str]
     input_bytes: int = 0
     #: Only before format 3. Many jobs read this ledger, so the list has a file of its own: see `planned_files`.
-    files: list[PlannedFile] = []
+    files: list[PlannedFile] = msgspec.field(default_factory=list)
 
 
 class BadPlace(Facts):

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from corpusmill.base.hashes import sha256_of
-from corpusmill.base.integrity import DamagedFile
+from corpusmill.base.integrity import DamagedFiles
 from corpusmill.base.paths import is_work_file
 from corpusmill.jobs.ledger import Ledger
 
@@ -33,9 +33,7 @@ def mismatches(root: Path, sums: dict[str, str], threads: int = 1) -> dict[str, 
 
 def check_files(root: Path, sums: dict[str, str], threads: int) -> None:
     if faults := mismatches(root, sums, threads):
-        (first, fault), *others = faults.items()
-        problem = "it is missing" if fault == "missing" else "it is not as its job wrote it"
-        raise DamagedFile(root / first, problem, [root / name for name, _ in others])
+        raise DamagedFiles({root / name: fault for name, fault in faults.items()})
 
 
 def manifest(sums: dict[str, str]) -> str:

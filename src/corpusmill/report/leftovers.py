@@ -6,7 +6,7 @@ from pathlib import Path
 
 from corpusmill.base.integrity import remove_with_sums
 from corpusmill.base.paths import JobId, is_work_file
-from corpusmill.jobs.history import jobs_under, last_start, retired_records
+from corpusmill.jobs.history import jobs_under, retired_records
 from corpusmill.jobs.ledger import Ledger
 from corpusmill.jobs.project import Project
 from corpusmill.stages import all_stages
@@ -16,7 +16,6 @@ def prune(project: Project, live: dict[JobId, Ledger]) -> Iterator[str]:
     """Remove and name what only superseded jobs wrote. Downloads stay, and so does a file that was replaced since."""
     paths = project.paths
     owned = {name for ledger in live.values() for name in ledger.files}
-    checked_at = last_start(paths)
     superseded = [job for job in jobs_under(paths.ledgers) if job not in live and job.stage in all_stages()]
     for job in superseded:
         if listing := all_stages()[job.stage].listing(project, job):
@@ -27,7 +26,7 @@ def prune(project: Project, live: dict[JobId, Ledger]) -> Iterator[str]:
             file = paths.root / name
             if name in owned or not file.is_file() or file.is_relative_to(paths.work("download")):
                 continue
-            if is_work_file(name) or written.still_holds(file, checked_at):
+            if is_work_file(name) or written.resembles(file):
                 _remove(file, paths.root)
                 yield name
         record.unlink()

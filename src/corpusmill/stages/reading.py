@@ -28,7 +28,7 @@ def cutting_settings(project: Project, source: str) -> dict[str, Any]:
     """The settings that decide where a source's records end."""
     values = project.config.sources[source].values(ReadSettings)
     unused = {"max_bad_share"} | (set() if values["format"] in ("csv", "parquet") else {"text_field", "keep_fields"})
-    others = {"part_mb": project.config.part_mb, "extractor": project.config.sources[source].extractor}
+    others: dict[str, Any] = {"part_mb": project.config.part_mb, "extractor": project.config.sources[source].extractor}
     if values["format"] == "parquet" and (field := project.config.sources[source].id_field):
         others["id_field"] = field  # Chunks hold only the columns that are needed.
     return {name: value for name, value in values.items() if name not in unused} | others

@@ -12,7 +12,7 @@ from corpusmill.base.hashes import fingerprint, sha256_of
 from corpusmill.base.integrity import DamagedFile
 from corpusmill.base.paths import CORPUS_STAGES, JobId, Paths, is_work_file
 from corpusmill.jobs.claims import occupants
-from corpusmill.jobs.history import jobs_under, last_start, latest_config, retired_records
+from corpusmill.jobs.history import jobs_under, latest_config, retired_records
 from corpusmill.jobs.ledger import FileRecord, Ledger
 from corpusmill.jobs.project import Project
 from corpusmill.stages import all_stages
@@ -101,15 +101,11 @@ class Ownership:
             yield from (path for path in (place, *place.rglob("*")) if path.is_file() and path.stat().st_size)
 
     def altered(self, damaged: Collection[str]) -> list[str]:
-        """Own files that are no longer as they were written. Those in `damaged` are read, whatever their dates."""
-        # Snakemake touches a job's files after its ledger is written, so only a later job's end dates them.
-        ends = (ledger.usage.finished for ledgers in self.recorded.values() for ledger in ledgers)
-        checked_at = max([last_start(self._paths), *ends])
+        """Own files that are no longer as they were written. Only the reports and those in `damaged` are read."""
 
         def is_as_written(name: str) -> bool:
-            records = (ledger.files[name] for ledger in self.recorded.get(name, ()))
-            since = 0 if name in damaged else checked_at
-            return name in self._adopted.files or any(it.still_holds(self._paths.root / name, since) for it in records)
+            fits = FileRecord.describes if name in damaged or "/" not in name else FileRecord.resembles
+            return any(fits(ledger.files[name], self._paths.root / name) for ledger in self.recorded.get(name, ()))
 
         names = sorted(self.claimed.union(self.recorded))
         return [name for name in names if self._is_own(name) and not is_as_written(name)]
