@@ -24,8 +24,8 @@ from support.cli import Workspace
 from support.http import FileServer
 from support.project import Folder, flip_a_bit, write_jsonl
 
-#: Only people, and `corpusmill inspect`, read these.
-READ_BY_NO_JOB = {("extract", ".jsonl"), ("dedup", ".duplicates")}
+#: People, `corpusmill inspect` and the next layout read these.
+READ_BY_NO_LATER_JOB = {("extract", ".jsonl"), ("dedup", ".duplicates"), ("layout", ".hashes")}
 
 
 def test_a_checked_file_gives_any_range_or_refuses_it(tmp_path):
@@ -115,7 +115,7 @@ def test_a_flipped_bit_in_any_kind_of_work_file_is_named_before_it_is_used(every
     makers |= {"bands", "dedup", "sample", "train_tokenizer", "layout", "scatter", "regroup", "shard", "nanogpt"}
     assert makers <= {stage for stage, _ in kinds}
     for kind, files in sorted(kinds.items()):
-        if kind in READ_BY_NO_JOB or kind == ("layout", ".hashes"):
+        if kind in READ_BY_NO_LATER_JOB:
             continue
         (job, name), copy = random.choice(files), every_kind.copy_to(tmp_path / "copy")
         sums = sums_file(copy.results / name)

@@ -13,6 +13,7 @@ from pathlib import Path
 import numpy as np
 
 from corpusmill.base.paths import Paths
+from corpusmill.corpus.arrays import read_records
 from corpusmill.corpus.index import KEPT
 from corpusmill.corpus.spill import PAIR, Groups, Records, Spill, pairs
 from corpusmill.dedup.corpus import DUPLICATE, Corpus, locate
@@ -77,10 +78,13 @@ def find_exact_copies(corpus: Corpus, removals: Removals, folder: Path, budget: 
 def gave_way_to(paths: Paths, starts: dict[str, int], source: str, row: int) -> tuple[str, int] | None:
     """After a run: the source and index row of the document that this one was dropped for, if it is a copy."""
     path = paths.duplicates(source)
-    if not path.stat().st_size:
+
+    def record(place: int) -> np.void:
+        found: np.void = read_records(path, PAIR, place, 1)[0]
+        return found
+
+    places = range(path.stat().st_size // PAIR.itemsize)
+    place = bisect_left(places, row, key=lambda place: int(record(place)["row"]))
+    if place not in places or record(place)["row"] != row:
         return None
-    records = np.memmap(path, PAIR, "r")
-    place = bisect_left(records["row"], row)
-    if place == len(records) or records["row"][place] != row:
-        return None
-    return locate(starts, int(records["other"][place]))
+    return locate(starts, int(record(place)["other"]))

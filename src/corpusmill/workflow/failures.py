@@ -2,8 +2,10 @@
 
 import shutil
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
+from corpusmill.base.integrity import DamagedFile
 from corpusmill.base.paths import JobId
 from corpusmill.base.units import MB
 from corpusmill.jobs.project import Project
@@ -34,9 +36,10 @@ def log_of(project: Project, job: JobId) -> Path:
 def subject(project: Project, job: JobId) -> str:
     wildcards = all_stages()[job.stage].wildcards
     named = ", ".join(map(" ".join, zip(wildcards, job.names, strict=True)))
-    if wildcards == ("source", "part") and (plan := project.paths.pieces(*job.names)).exists():
-        first, *others = dict.fromkeys(piece.name for piece in read_pieces(plan))
-        named += f" ({first} and {len(others):,} more files)" if others else f" ({first})"
+    if wildcards == ("source", "part"):
+        with suppress(FileNotFoundError, DamagedFile):
+            first, *others = dict.fromkeys(piece.name for piece in read_pieces(project.paths.pieces(*job.names)))
+            named += f" ({first} and {len(others):,} more files)" if others else f" ({first})"
     return f"{job.stage} of {named}" if named else job.stage
 
 
