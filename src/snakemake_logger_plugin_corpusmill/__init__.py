@@ -12,8 +12,6 @@ from snakemake.logging import ColorizingTextHandler
 from snakemake_interface_logger_plugins.base import LogHandlerBase
 from snakemake_interface_logger_plugins.common import LogEvent
 
-from corpusmill.base.messages import printable
-
 #: A rule that goes on is mentioned this often.
 _PROGRESS_SECONDS = 30
 _ROUTINE_EVENTS = {
@@ -33,6 +31,9 @@ _ROUTINE_TEXT = re.compile(
 
 class _Console(ColorizingTextHandler):  # type: ignore[misc]
     def format(self, record: logging.LogRecord) -> str:
+        # Every Snakemake in the environment imports this module, whichever workflow it runs.
+        from corpusmill.base.messages import printable
+
         return printable(super().format(record) or "")
 
 

@@ -158,6 +158,14 @@ def test_an_edited_deliverable_is_set_aside_before_it_is_made_anew(tmp_path):
     assert folder.deliverables() == before and folder.ran == {"jsonl/train_00000"} | CLOSING
 
 
+def test_a_deliverable_that_a_power_cut_left_as_zeros_is_made_anew(tmp_path):
+    folder = Workspace.tiny(tmp_path).build("report_html")
+    before, shard = folder.deliverables(), folder.results / "jsonl/train_00000.jsonl"
+    shard.write_bytes(bytes(shard.stat().st_size))
+    folder.run()
+    assert folder.deliverables() == before
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("with_records", [True, False], ids=["with work files", "without"])
 def test_a_stale_shard_goes_unless_the_user_replaced_it(rerun, with_records):

@@ -36,14 +36,16 @@ class FileRecord(Facts):
         return cls(path.stat().st_size, sha256 or sha256_of(path), _start_of(path).hex())
 
     def began(self, path: Path) -> bool:
-        """Whether the file starts as it did, but for a byte or two, or with the zeros that a power cut leaves."""
-        found = _start_of(path)
-        same = [ours == theirs for ours, theirs in zip(bytes.fromhex(self.start), found, strict=False)]
-        return same.count(False) <= len(same) // 8 or not found.strip(b"\0")
+        """Whether the file starts as it did, or with the zeros that a power cut leaves."""
+        return self._is_start(found := _start_of(path)) or not found.strip(b"\0")
 
     def resembles(self, path: Path) -> bool:
-        """By its size and its start."""
-        return path.stat().st_size == self.size and self.began(path)
+        return path.stat().st_size == self.size and self._is_start(_start_of(path))
+
+    def _is_start(self, found: bytes) -> bool:
+        """But for a byte or two."""
+        same = [ours == theirs for ours, theirs in zip(bytes.fromhex(self.start), found, strict=False)]
+        return same.count(False) <= len(same) // 8
 
     def describes(self, path: Path) -> bool:
         """Reads all of the file. Without a checksum, only its size tells."""
