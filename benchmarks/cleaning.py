@@ -50,7 +50,7 @@ def cleaned(texts, settings):
     batches = [extracted("web", texts[start : start + rows]) for start in range(0, len(texts), rows)]
 
     def passing(batch):
-        measured = Measured(clean_batch(cleaning, batch))
+        measured = Measured(clean_batch(cleaning, batch)[1])
         return ~np.logical_or.reduce([it.rows for step in cleaning.steps for it in step.rejections(measured)])
 
     passing(batches[0][:100])

@@ -94,7 +94,7 @@ rule regroup:
 
 
 rule shard:
-    """Collect one shard's documents and write them in their final order."""
+    """List the slices that hold one shard's documents, in the order in which to read them."""
     input:
         slices=mill.work / "gather.txt",
         bucket=mill.needs("shard", regroup=mill.work / "regroup/{bucket}.slices"),

@@ -9,8 +9,8 @@ from corpusmill.stages.clean import CleanStage, cleaning_of
 def main(job: Job) -> None:
     source, part = job.names
     account = job.account(source)
-    extracted, cleaned = job.paths.part("extract", source, part), job.output(job.paths.part("clean", source, part))
-    facts = clean_part(cleaning_of(job.project, source), extracted, cleaned, account)
+    extracted, cleaned = job.paths.part("extract", source, part), job.paths.part("clean", source, part)
+    facts = clean_part(cleaning_of(job.project, source), extracted, cleaned, job.output, account)
     job.record(facts)
     print(f"measured {account.kept.documents:,} documents, and repaired {facts.repairs.get('documents', 0):,}")
 

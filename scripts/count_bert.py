@@ -15,7 +15,7 @@ def main(job: Job) -> None:
     (shard,) = job.names
     stage, encoder = CountBertStage(), open_encoder(job.paths)
     options, vocabulary = stage.options(job.project), Vocabulary(encoder)
-    documents = InputShard(job.paths.shard(shard), job.account(shard))
+    documents = InputShard(job.paths.shard(shard), job.account(shard), job.scratch)
     lenders = list(map(job.paths.shard, stage.lenders(job.project, shard)))
     windows = store_windows(documents, encoder, vocabulary, job.scratch, lenders)
     counts = {

@@ -19,7 +19,7 @@ def main(job: Job) -> None:
     (shard,) = job.names
     stage, encoder = ElectraStage(), open_encoder(job.paths)
     options, vocabulary = stage.options(job.project), Vocabulary(encoder)
-    documents = InputShard(job.paths.shard(shard), job.account(shard))
+    documents = InputShard(job.paths.shard(shard), job.account(shard), job.scratch)
     stored = store_windows(documents, encoder, vocabulary, job.scratch)
     del encoder  # Its cache makes room for the shuffle.
     windows = iter(stored) if options.blanks_separate_docs else map(Window.as_one_document, stored)

@@ -2,13 +2,13 @@
 
 from contextlib import closing
 
-from corpusmill.corpus import tables
+from corpusmill.corpus.parts import ExtractedWriter
 from corpusmill.jobs.job import Job
 from corpusmill.jobs.script import run
 from corpusmill.reading.context import Reading
 from corpusmill.reading.facts import ExtractFacts
 from corpusmill.reading.formats import reader_class
-from corpusmill.reading.pieces import read_part
+from corpusmill.reading.pieces import read_pieces_of
 from corpusmill.reading.rows import Rows
 from corpusmill.reading.summary import BadRecords, findings_of, warnings_of
 from corpusmill.stages.reading import ExtractStage
@@ -18,12 +18,11 @@ def main(job: Job) -> None:
     source, part = job.names
     reading = Reading(job.config.sources[source], job.scratch)
     reader = reader_class(reading.source.format)(reading)
-    output = job.output(job.paths.part("extract", source, part))
     bad = BadRecords(lambda: job.output(job.paths.bad_records(source, part)))
 
-    with tables.TableWriter(output, tables.PART) as table, closing(bad):
-        rows = Rows(source, reading.source.keep_fields, table.write_batch, bad.save, reading.source.id_field)
-        for piece, blocks in read_part(job.paths, source, part, reader):
+    with closing(ExtractedWriter(job.paths.part("extract", source, part), job.output)) as writer, closing(bad):
+        rows = Rows(source, reading.source.keep_fields, writer.write, bad.save, reading.source.id_field)
+        for piece, blocks in read_pieces_of(job.paths, source, part, reader):
             rows.file_meta = piece.meta
             for block in blocks:
                 reader.parse(block, rows)

@@ -9,7 +9,7 @@ from corpusmill.stages.outputs.documents import JsonlStage
 
 def main(job: Job) -> None:
     (shard,) = job.names
-    documents = InputShard(job.paths.shard(shard), job.account(shard))
+    documents = InputShard(job.paths.shard(shard), job.account(shard), job.scratch)
     with job.output(job.paths.deliverable("jsonl", f"{shard}.jsonl")).open("wb") as file:
         for batch in documents.batches("source", "title", "meta"):
             write_documents(batch, file)

@@ -10,7 +10,7 @@ from corpusmill.tokenizer.encoder import open_encoder
 
 def main(job: Job) -> None:
     (shard,) = job.names
-    documents = InputShard(job.paths.shard(shard), job.account(shard))
+    documents = InputShard(job.paths.shard(shard), job.account(shard), job.scratch)
     with job.output(LlmcStage().file(job.project, shard)).open("wb") as file:
         file.seek(LLMC_HEADER_BYTES)
         facts = write_tokens(documents, open_encoder(job.paths), file, delimiter_first=True)

@@ -12,7 +12,7 @@ def main(job: Job) -> None:
     (shard,) = job.names
     encoder = open_encoder(job.paths)
     NanogptStage().check_width(job.project, encoder.vocab_size)
-    documents = InputShard(job.paths.shard(shard), job.account(shard))
+    documents = InputShard(job.paths.shard(shard), job.account(shard), job.scratch)
     with job.output(job.paths.work("nanogpt", shard, suffix=".bin")).open("wb") as file:
         job.record(write_tokens(documents, encoder, file))
 

@@ -14,7 +14,7 @@ def main(job: Job) -> None:
         job.output(NanotronStage().file(job.project, shard, extension))
         for extension in (".ds", ".ds.index", ".ds.metadata")
     )
-    documents = InputShard(job.paths.shard(shard), job.account(shard))
+    documents = InputShard(job.paths.shard(shard), job.account(shard), job.scratch)
     with tokens.open("wb") as file, index.open("wb") as ends:
         facts = write_tokens(documents, open_encoder(job.paths), file, ends=ends)
     metadata.write_text(nanotron_metadata(facts))

@@ -3,7 +3,7 @@
 import numpy as np
 
 from corpusmill.base.integrity import open_checked
-from corpusmill.corpus.tables import read_batches
+from corpusmill.corpus.parts import read_part
 from corpusmill.dedup.overlap import NgramIndex
 from corpusmill.jobs.job import Job
 from corpusmill.jobs.script import run
@@ -15,7 +15,7 @@ def main(job: Job) -> None:
         index = NgramIndex(np.load(hashes), np.load(files), job.config.dedup.decontaminate_ngram)
     rows = found = 0
     with job.output(job.paths.overlap(*job.names)).open("wb") as file:
-        for batch in read_batches(job.paths.part("clean", *job.names), ["text"]):
+        for batch in read_part(job.paths.part("clean", *job.names), ["text"]):
             hits = index.hits(batch["text"], rows)
             file.write(hits.tobytes())
             rows += len(batch)

@@ -4,14 +4,16 @@ from corpusmill.jobs.job import Job
 from corpusmill.jobs.script import run
 from corpusmill.shuffle.routing import counted
 from corpusmill.shuffle.slices import read_slices, write_slices
-from corpusmill.stages.shuffle import RegroupStage, scattered_files
+from corpusmill.stages.shuffle import RegroupStage, buffer_bytes, load_layout, scattered_files
 
 
 def main(job: Job) -> None:
     (bucket,) = job.names
     account = job.account(f"bucket {bucket}")
     documents = counted(read_slices(scattered_files(job.project), int(bucket)), account)
-    write_slices(job.output(job.paths.slices(job.id)), documents, len(job.project.shards()), 1, job.buffer_bytes)
+    stretches = load_layout(job.project).stretches(job.project.layout().rounds)
+    path, buffer = job.output(job.paths.slices(job.id)), buffer_bytes(job.project, job.buffer_bytes)
+    write_slices(path, documents, len(job.project.shards()), 1, stretches, buffer)
     print(f"{account.kept.documents:,} documents regrouped")
 
 

@@ -5,7 +5,7 @@ from corpusmill.jobs.script import run
 from corpusmill.shuffle.routing import counted, route
 from corpusmill.shuffle.slices import write_slices
 from corpusmill.stages.dedup import index_of
-from corpusmill.stages.shuffle import ScatterStage, load_layout
+from corpusmill.stages.shuffle import ScatterStage, buffer_bytes, load_layout
 
 
 def main(job: Job) -> None:
@@ -14,7 +14,10 @@ def main(job: Job) -> None:
     account = job.account(source)
     documents = counted(route(layout, index_of(job.project, source), part), account)
     path = job.output(job.paths.slices(job.id))
-    write_slices(path, documents, len(layout.names), job.project.layout().bucket_width, job.buffer_bytes)
+    facts, buffer = job.project.layout(), buffer_bytes(job.project, job.buffer_bytes)
+    # A bucket is cut into rounds when it is regrouped.
+    stretches = layout.stretches(facts.rounds if facts.bucket_width == 1 else 1)
+    write_slices(path, documents, len(layout.names), facts.bucket_width, stretches, buffer)
     print(f"{account.kept.documents:,} documents scattered")
 
 

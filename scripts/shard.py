@@ -1,23 +1,17 @@
-"""Collect one shard's documents and write them in their final order."""
+"""List the slices that hold one shard's documents, in the order in which to read them."""
 
-from corpusmill.corpus.tables import SHARD, TableWriter
 from corpusmill.jobs.job import Job
 from corpusmill.jobs.script import run
-from corpusmill.shuffle.batching import canonical
-from corpusmill.shuffle.routing import counted
-from corpusmill.shuffle.slices import read_slices
-from corpusmill.shuffle.sorting import sort_batches
+from corpusmill.shuffle.shard_files import write_shard
 from corpusmill.stages.shuffle import ShardStage, files_for_shard, shard_number
 
 
 def main(job: Job) -> None:
     (shard,) = job.names
-    documents = read_slices(files_for_shard(job.project, job.id), shard_number(job.project, shard))
-    ordered = sort_batches(documents, "order", job.buffer_bytes, job.scratch)
-    account = job.account(shard)
-    with TableWriter(job.output(job.paths.shard(shard)), SHARD) as writer:
-        for batch in counted(canonical(ordered), account):
-            writer.write_batch(batch.select(SHARD.names))
+    slices, account = files_for_shard(job.project, job.id), job.account(shard)
+    account.keep(
+        write_shard(job.output(job.paths.shard(shard)), job.paths.work_dir, slices, shard_number(job.project, shard))
+    )
     print(f"{account.kept.documents:,} documents, {account.kept.bytes:,} bytes")
 
 

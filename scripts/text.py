@@ -10,7 +10,7 @@ from corpusmill.stages.outputs.documents import TextStage
 
 def main(job: Job) -> None:
     (shard,) = job.names
-    documents, sentences = InputShard(job.paths.shard(shard), job.account(shard)), 0
+    documents, sentences = InputShard(job.paths.shard(shard), job.account(shard), job.scratch), 0
     with job.output(TextStage().file(job.project, shard)).open("wb") as file:
         for batch in documents.batches():
             counts = write_sentences(batch["text"], file)

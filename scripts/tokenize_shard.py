@@ -12,7 +12,7 @@ def main(job: Job) -> None:
     (shard,) = job.names
     stage, encoder = TokenizeStage(), open_encoder(job.paths)
     stage.check_width(job.project, encoder.vocab_size)
-    documents = InputShard(job.paths.shard(shard), job.account(shard))
+    documents = InputShard(job.paths.shard(shard), job.account(shard), job.scratch)
     tokens = job.output(dataset_file(job.project, shard, ".bin"))
     index = job.output(dataset_file(job.project, shard, ".idx"))
     job.record(write_dataset(documents, encoder, stage.options(job.project), tokens, index, job.scratch))

@@ -1,4 +1,7 @@
 from corpusmill.base.paths import JobId
+from corpusmill.corpus.tables import SHARD
+from corpusmill.shuffle import rounds
+from corpusmill.shuffle.shard_files import read_shard
 from corpusmill.stages import shuffle
 from corpusmill.stages.runner import Runner
 
@@ -13,7 +16,9 @@ def shuffled_shards(project):
     buckets = {need for shard in shards for need in shuffle.ShardStage().needs(project, shard)} - {JobId("gather")}
     for job in [*project.each_part("scatter"), JobId("gather"), *buckets, *shards]:
         run_in_process(project, job)
-    return len(buckets), {shard: project.paths.shard(shard).read_bytes() for shard in project.shards()}
+    return len(buckets), {
+        shard: list(read_shard(project.paths.shard(shard), SHARD.names)) for shard in project.shards()
+    }
 
 
 def test_buckets_change_no_shard(finished_example, tmp_path, monkeypatch):
@@ -21,12 +26,12 @@ def test_buckets_change_no_shard(finished_example, tmp_path, monkeypatch):
     folder.config["shards"] = {"count": 10, "valid": 0, "test": 0}
     folder.config["sources"]["web"]["epochs"] = 3.5
     no_buckets, direct = shuffled_shards(folder.project)
-    monkeypatch.setattr(shuffle, "MAX_SLICES", -1)
+    monkeypatch.setattr(rounds, "MAX_SLICES", -1)
     buckets, regrouped = shuffled_shards(folder.project)
     assert (no_buckets, buckets) == (0, 4)
     assert regrouped == direct
 
 
 def test_only_very_large_runs_use_buckets():
-    assert shuffle.bucket_width(50 * 10**9, 1536) == 1
-    assert shuffle.bucket_width(10**12, 1536) == 39
+    assert rounds.bucket_width(50 * 10**9, 1536) == 1
+    assert rounds.bucket_width(10**12, 1536) == 39

@@ -3,6 +3,7 @@
 import gzip
 import json
 import shutil
+from contextlib import closing
 
 import numpy as np
 import pyarrow as pa
@@ -11,7 +12,8 @@ import xxhash
 
 from corpusmill.base.paths import JobId, Paths
 from corpusmill.config import Config
-from corpusmill.corpus.tables import PART, TableWriter, read_batches, tally
+from corpusmill.corpus.parts import ExtractedWriter, read_measured, read_part
+from corpusmill.corpus.tables import PART, tally
 from corpusmill.dedup.facts import DedupFacts
 from corpusmill.dedup.removals import gave_way_to
 from corpusmill.jobs.ledger import Ledger
@@ -79,8 +81,9 @@ def pretend_extracted(project, source, documents, part_rows, group_rows=None):
         batch, part = extracted(source, documents[start : start + part_rows], start), f"p{start}"
 
         def extract(job, batch=batch):
-            with TableWriter(job.output(paths.part("extract", *job.names)), PART) as writer:
-                writer.write_batch(batch, row_group_size=group_rows)
+            with closing(ExtractedWriter(paths.part("extract", *job.names), job.output)) as writer:
+                for group in pa.Table.from_batches([batch]).to_batches(group_rows):
+                    writer.write(group)
             job.account(source).keep(tally(batch.filter(pc.equal(batch["dropped"], ""))))
             job.record(ExtractFacts(counts={}, damaged={}, bad_records=[]))
 
@@ -122,7 +125,8 @@ class Run(Runner):
 
     def column(self, name, source="web"):
         parts = (self.project.paths.part("clean", source, part) for part in self.project.parts(source))
-        return [value for part in parts for batch in read_batches(part) for value in batch[name].to_pylist()]
+        read = read_part if name in PART.names else read_measured
+        return [value for part in parts for batch in read(part) for value in batch[name].to_pylist()]
 
     def kept(self):
         return [text for text, verdict in zip(self.column("text"), self.verdicts(), strict=True) if verdict == "kept"]

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from corpusmill.base.paths import JobId
 from corpusmill.config import Source
 from corpusmill.config.loading import check_config
-from corpusmill.corpus import tables
+from corpusmill.corpus.parts import read_part
 from corpusmill.jobs.project import Project
 from corpusmill.reading.context import BLOCK_BYTES, Reading
 from corpusmill.reading.facts import ExtractFacts
@@ -88,6 +88,6 @@ def read_source(folder, paths, format, **settings):
     parts = plan(project)
     ledgers = [extract(project, part) for part in parts]
     files = [project.paths.part("extract", "s", part) for part in parts]
-    rows = [row for file in files for batch in tables.read_batches(file) for row in batch.to_pylist()]
+    rows = [row for file in files for batch in read_part(file) for row in batch.to_pylist()]
     assert len({row["id"] for row in rows}) == len(rows) == sum(it.accounts["s"].read.documents for it in ledgers)
     return Result(project, parts, ledgers, rows)

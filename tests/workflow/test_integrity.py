@@ -18,7 +18,8 @@ from corpusmill.jobs.history import stored_ledgers
 from corpusmill.jobs.ledger import Ledger
 from corpusmill.jobs.project import Project
 from corpusmill.reading.memo import Memo
-from corpusmill.stages import all_stages, shuffle
+from corpusmill.shuffle import rounds
+from corpusmill.stages import all_stages
 from corpusmill.stages.runner import Runner
 from support.cli import Workspace
 from support.http import FileServer
@@ -73,7 +74,7 @@ def every_kind(tmp_path_factory):
         "rows.parquet": (workspace.path / "rows.parquet").read_bytes(),
     }
     with FileServer() as server, pytest.MonkeyPatch.context() as patch:
-        patch.setattr(shuffle, "MAX_SLICES", -1)
+        patch.setattr(rounds, "MAX_SLICES", -1)
         for name, data in served.items():
             server.files[f"/{name}"] = data
             source = {"format": name.split(".")[1], "urls": [server.url(f"/{name}")], "max_bad_share": 1}

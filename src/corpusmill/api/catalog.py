@@ -13,13 +13,15 @@ from corpusmill.base.errors import UserError
 from corpusmill.base.integrity import remove_with_sums, sums_file, write_sums
 from corpusmill.base.paths import JobId, Paths
 from corpusmill.corpus.index import KEPT
-from corpusmill.corpus.tables import TableWriter, read_batches, rows_from, schema_of
+from corpusmill.corpus.parts import part_groups, read_part
+from corpusmill.corpus.tables import SHARD, TableWriter, rows_from
 from corpusmill.dedup.facts import DedupFacts
 from corpusmill.dedup.removals import gave_way_to
 from corpusmill.jobs.history import fits_its_ancestry
 from corpusmill.jobs.keys import has_same_settings
 from corpusmill.jobs.ledger import Ledger
 from corpusmill.jobs.project import Project
+from corpusmill.shuffle.shard_files import read_shard, shard_rows
 from corpusmill.stages.dedup import index_of
 from corpusmill.stages.shuffle import LayoutStage, load_layout
 
@@ -62,12 +64,12 @@ def keep_catalog(project: Project, ledgers: Mapping[str, Sequence[Ledger]]) -> i
     """Copy the columns that name documents out of the tables that `tidy` frees. Returns the bytes that they take."""
     paths, kept = project.paths, set()
     for stage, columns in CATALOGUED.items():
-        for table in (paths.root / name for ledger in ledgers[stage] for name in ledger.files):
+        for table in (paths.work(*ledger.job.split("/"), suffix=".parquet") for ledger in ledgers[stage]):
             kept.add(summary := _summary(paths, table))
             if table.exists():
                 summary.parent.mkdir(parents=True, exist_ok=True)
-                with TableWriter(summary, pa.schema(map(schema_of(table).field, columns))) as writer:
-                    for batch in read_batches(table, columns):
+                with TableWriter(summary, pa.schema(map(SHARD.field, columns))) as writer:
+                    for batch in (read_part if stage == "clean" else read_shard)(table, columns):
                         writer.write_batch(batch)
                 write_sums(summary, sums_file(summary))
     for outdated in set(paths.catalog.rglob("*.parquet")) - kept:
@@ -83,7 +85,7 @@ def _readable(paths: Paths, table: Path) -> Path:
 
 
 def origin_in_shard(paths: Paths, shard: str, number: int) -> Origin:
-    row = next(rows_from(_readable(paths, paths.shard(shard)), number, CATALOGUED["shard"]))
+    row = next(shard_rows(_readable(paths, paths.shard(shard)), number, CATALOGUED["shard"]))
     return Origin.of(row, row["source"])
 
 
@@ -108,7 +110,7 @@ class Catalog:
         for source, index in self._indexes.items():
             for part, span in index.parts.items():
                 start = span.start
-                for batch in read_batches(self._part(source, part), CATALOGUED["clean"]):
+                for batch in read_part(self._part(source, part), CATALOGUED["clean"]):
                     for place in _matches(batch, wanted):
                         yield self._fate(source, start + place, Origin.of(batch.slice(place, 1).to_pylist()[0], source))
                     start += len(batch)
@@ -131,7 +133,7 @@ class Catalog:
             return None
         source, row = earlier
         part, span = next(entry for entry in self._indexes[source].parts.items() if row in entry[1])
-        return Origin.of(next(rows_from(self._part(source, part), row - span.start, _NAMING)), source)
+        return Origin.of(next(rows_from(part_groups(self._part(source, part)), row - span.start, _NAMING)), source)
 
 
 def _matches(batch: pa.RecordBatch, wanted: str) -> list[int]:

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from corpusmill.corpus.tables import rows_from
+from corpusmill.corpus.tables import row_groups, rows_from, schema_of
 from corpusmill.outputs.checks import expect
 
 #: The integer features by name. A feature with one value is a list too.
@@ -21,7 +21,7 @@ def holds_examples(path: Path) -> bool:
 
 def read_examples(path: Path, start: int = 0) -> Iterator[Example]:
     if path.suffix == ".parquet":
-        return map(_as_lists, rows_from(path, start))
+        return map(_as_lists, rows_from(row_groups(path), start, schema_of(path).names))
     return _hdf5_examples(path, start) if path.suffix == ".hdf5" else map(_parse, islice(_records(path), start, None))
 
 

@@ -14,7 +14,8 @@ from corpusmill.clean.facts import LengthBin, MegatronCounters
 from corpusmill.clean.repeated_ids import REPEATED_ID, Repeats
 from corpusmill.corpus.accounts import Account, Tally
 from corpusmill.corpus.index import KEPT, ROW, IndexRows
-from corpusmill.corpus.tables import id_words, read_batches, schema_of
+from corpusmill.corpus.parts import read_measured
+from corpusmill.corpus.tables import id_words
 from corpusmill.steps.batches import Measured
 from corpusmill.steps.language import Language
 from corpusmill.steps.step import Rejection
@@ -71,9 +72,8 @@ class Judge:
 
     def rows(self, part: Path) -> Iterator[tuple[IndexRows, Flags]]:
         """Each batch of rows comes with those that a report may quote."""
-        judged = {name for step in self._cleaning.steps for name in step.judged_columns}
-        unread = {"file", "position", "title", "meta", "text"} - judged
-        for batch in read_batches(part, [name for name in schema_of(part).names if name not in unread]):
+        fields = sorted({name for step in self._cleaning.steps for name in step.judged_columns})
+        for batch in read_measured(part, fields):
             measured = Measured(batch)
             rows = np.zeros(len(batch), ROW)
             rows["id"] = id_words(batch["id"])

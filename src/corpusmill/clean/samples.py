@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from corpusmill.clean.facts import Excerpt
 from corpusmill.corpus.index import IndexRows
-from corpusmill.corpus.tables import row_groups
+from corpusmill.corpus.parts import part_groups
 from corpusmill.text.arrays import Flags
 
 PER_VERDICT = 5
@@ -53,7 +53,7 @@ def excerpts(files: Mapping[Path, int], rows: Collection[int]) -> dict[int, Exce
 
 def _excerpts_of(file: Path, rows: Collection[int]) -> dict[int, Excerpt]:
     found: dict[int, Excerpt] = {}
-    for group in row_groups(file):
+    for group in part_groups(file):
         if wanted := [row for row in rows if row in group.rows]:
             batch = group.read(["id", "file", "position", "title", "text"])
             found |= {row: _excerpt(batch.slice(row - group.rows.start, 1)) for row in wanted}

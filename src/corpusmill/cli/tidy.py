@@ -70,13 +70,15 @@ def tidy_up(project: Project, keep: Collection[str], *, dry_run: bool) -> Tidyin
             )
         by_job = ancestry(project, [CLOSING[-1]])
         ledgers = by_stage(by_job)
+        keep = _with_holders(keep, ledgers)
         files = {name: _work_files(project, ledgers[name]) for name in freeable if name in ledgers}
         sizes = {name: sum(file.stat().st_size for file in found if file.exists()) for name, found in files.items()}
         going = [name for name in files if name not in keep]
         kept = {name: sizes[name] for name in files if name in keep and sizes[name]}
         if not dry_run:
             # The others go first, to make room for the catalog on a full disk.
-            free(project, (ledger for name in going if name not in CATALOGUED for ledger in ledgers[name]))
+            catalogued = _with_holders(CATALOGUED, ledgers)
+            free(project, (ledger for name in going if name not in catalogued for ledger in ledgers[name]))
             kept["catalog"] = keep_catalog(project, ledgers)
             free(project, (ledger for name in going for ledger in ledgers[name]))
             update_listings(project, by_job)
@@ -95,6 +97,15 @@ def _has_finished(project: Project) -> bool:
         return False
     stages = ((all_stages()[job.stage], ledger) for job, ledger in ancestry(project, [CLOSING[-1]]).items())
     return all(stage.read_until or stage.is_whole(project, ledger) for stage, ledger in stages)
+
+
+def _with_holders(names: Collection[str], ledgers: dict[str, list[Ledger]]) -> set[str]:
+    """With the stages whose files hold their text."""
+    found = set(names)
+    for name, stage in reversed(all_stages().items()):
+        if name in found:
+            found |= {job.stage for ledger in ledgers.get(name, ()) for job in stage.holders(ledger)}
+    return found
 
 
 def _work_files(project: Project, ledgers: Sequence[Ledger]) -> list[Path]:

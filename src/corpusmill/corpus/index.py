@@ -47,7 +47,7 @@ class SourceIndex:
         self.count = sum(sizes.values())
 
     def file_of(self, part: str) -> Path:
-        """The cleaned part, which has a row for each of the index's."""
+        """The cleaned part, for `corpus.parts`. It has a row for each of the index's."""
         return self._paths.part("clean", self.source, part)
 
     @property

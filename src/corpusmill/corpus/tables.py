@@ -1,8 +1,8 @@
 """Documents in Arrow batches and Parquet files."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 import pyarrow as pa
@@ -27,7 +27,7 @@ DOCUMENT = pa.schema(
         ("text", pa.string()),
     ]
 )
-#: A part keeps a row for every record read. `clean` keeps the rows in line and appends its measurements.
+#: A part keeps a row for every record read.
 PART = DOCUMENT.append(pa.field("dropped", pa.string()))
 SHARD = DOCUMENT.append(pa.field("source", pa.string()))
 
@@ -74,7 +74,7 @@ def schema_of(path: Path) -> pa.Schema:
         return pq.read_schema(checked)
 
 
-def row_groups(path: Path) -> Iterator[RowGroup]:
+def row_groups(path: Path) -> Generator[RowGroup, None, None]:
     with CheckedFile(path) as checked, pq.ParquetFile(checked, pre_buffer=False) as file:
         start = 0
         for number in range(file.num_row_groups):
@@ -85,16 +85,22 @@ def row_groups(path: Path) -> Iterator[RowGroup]:
 
 
 def read_batches(path: Path, columns: Sequence[str] | None = None) -> Iterator[pa.RecordBatch]:
-    """The row groups of a part or a shard, one at a time.
-
-    A shard's batches follow from its documents alone, so draws seeded by batch give the same bytes on any machine.
-    """
+    """The row groups of a table, one at a time."""
     return (group.read(columns) for group in row_groups(path))
 
 
-def rows_from(path: Path, start: int, columns: Sequence[str] | None = None) -> Iterator[dict[str, Any]]:
-    """The rows from number `start` on. Earlier row groups are not read."""
-    for group in row_groups(path):
+class Group(Protocol):
+    """Some rows that can be read by themselves."""
+
+    @property
+    def rows(self) -> range: ...
+
+    def read(self, columns: Sequence[str], /) -> pa.RecordBatch: ...
+
+
+def rows_from(groups: Iterable[Group], start: int, columns: Sequence[str]) -> Iterator[dict[str, Any]]:
+    """The rows from number `start` on. Earlier groups are not read."""
+    for group in groups:
         if start < group.rows.stop:
             batch = group.read(columns)
             for first in range(max(0, start - group.rows.start), len(batch), _ROWS_AS_OBJECTS):

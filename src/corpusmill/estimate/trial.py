@@ -2,7 +2,7 @@
 
 import time
 from collections import defaultdict
-from contextlib import redirect_stdout
+from contextlib import closing, redirect_stdout
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -14,7 +14,7 @@ from corpusmill.base.paths import JobId
 from corpusmill.clean.judge import STOPS_FROM_BYTES
 from corpusmill.clean.surprises import surprises
 from corpusmill.config import Config
-from corpusmill.corpus import tables
+from corpusmill.corpus.parts import ExtractedWriter
 from corpusmill.estimate.picking import Picked
 from corpusmill.estimate.portions import reader_for, slices_of
 from corpusmill.jobs.job import Job
@@ -107,8 +107,8 @@ class Trial(Runner):
         source = job.names[0]
         settings, sample = job.config.sources[source], SourceSample(picked)
         reader = reader_for(settings, job.scratch)
-        with tables.TableWriter(job.output(job.paths.part("extract", *job.names)), tables.PART) as table:
-            rows = Rows(source, settings.keep_fields, table.write_batch, lambda record: None, settings.id_field)
+        with closing(ExtractedWriter(job.paths.part("extract", *job.names), job.output)) as writer:
+            rows = Rows(source, settings.keep_fields, writer.write, lambda record: None, settings.id_field)
             for pick in picked.picks:
                 rows.file_meta, slices = pick.file.meta, list(slices_of(pick, settings, job.scratch))
                 for number, (blocks, share) in enumerate(slices):

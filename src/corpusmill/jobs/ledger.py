@@ -13,9 +13,8 @@ from corpusmill.base.hashes import sha256_of, xxh3_of
 from corpusmill.base.integrity import DamagedFile, has_seal, is_sealed, sealed
 from corpusmill.corpus.accounts import Account
 
-#: Earlier versions are read as they are. They have no checksum of their own, and their work files have no sums.
-#: Version 1 has no checksums of work files at all.
-FORMAT_VERSION = 3
+#: Earlier versions are read as they are. docs/architecture.md says how they differ.
+FORMAT_VERSION = 4
 _FIRST_WITH_SUMS = 3
 _START_BYTES = 16
 

@@ -95,6 +95,10 @@ class Stage:
         except OSError:
             return False
 
+    def holders(self, ledger: Ledger) -> Sequence[JobId]:
+        """The jobs whose files hold the text that a finished job's files point to. It is lost along with those."""
+        return ()
+
     def listing(self, project: Project, job: JobId) -> Path | None:
         """The rule's output, where it writes no file or cannot name its files ahead. The ledger can restore it."""
         return None

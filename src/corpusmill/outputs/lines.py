@@ -9,7 +9,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from corpusmill.corpus.index import KEPT, SourceIndex
-from corpusmill.corpus.tables import read_batches
+from corpusmill.corpus.parts import read_part
 from corpusmill.outputs.checks import damaged, expect
 from corpusmill.outputs.sentences import split_sentences
 from corpusmill.text.arrays import BATCH_BYTES
@@ -49,7 +49,7 @@ def kept_batches(index: SourceIndex) -> Iterator[pa.RecordBatch]:
     """`id` and `text` of the documents that survived cleaning and dedup, in reading order."""
     for part, rows in index.parts.items():
         start = rows.start
-        for batch in read_batches(index.file_of(part), ["id", "text"]):
+        for batch in read_part(index.file_of(part), ["id", "text"]):
             kept = index.rows(start, len(batch))["verdict"] == KEPT
             start += len(batch)
             if kept.any():

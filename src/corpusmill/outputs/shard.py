@@ -9,7 +9,8 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from corpusmill.corpus.accounts import Account, Tally
-from corpusmill.corpus.tables import id_words, read_batches
+from corpusmill.corpus.tables import id_words
+from corpusmill.shuffle.shard_files import read_shard
 from corpusmill.text.arrays import text_sizes
 
 
@@ -17,6 +18,8 @@ from corpusmill.text.arrays import text_sizes
 class InputShard:
     path: Path
     account: Account
+    #: Where a round that is too large for memory is sorted.
+    scratch: Path
 
     @property
     def name(self) -> str:
@@ -24,7 +27,7 @@ class InputShard:
 
     def batches(self, *columns: str) -> Iterator[pa.RecordBatch]:
         """`id`, `text` and `columns`. Pass each batch to `enter`."""
-        return read_batches(self.path, ["id", "text", *columns])
+        return read_shard(self.path, ["id", "text", *columns], self.scratch)
 
     def enter(self, batch: pa.RecordBatch, **dropped: NDArray[np.bool_]) -> None:
         """Enter a batch in the account. Each keyword is a reason, with the documents that it leaves out."""

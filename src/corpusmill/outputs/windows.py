@@ -10,11 +10,11 @@ import pyarrow as pa
 from numpy.typing import DTypeLike, NDArray
 
 from corpusmill.base.errors import UserError
-from corpusmill.corpus.tables import row_groups
 from corpusmill.outputs.facts import ExampleFacts, ExampleFigures
 from corpusmill.outputs.shard import InputShard
 from corpusmill.outputs.tokens import Encoded, encode_shard, encode_texts, identities_of
 from corpusmill.outputs.vocabulary import Vocabulary
+from corpusmill.shuffle.shard_files import read_shard
 from corpusmill.text.arrays import offsets_of
 from corpusmill.text.pieces import in_pieces
 from corpusmill.tokenizer.encoder import Encoder
@@ -120,7 +120,7 @@ def _runs(batches: Iterable[Encoded]) -> Iterator[list[Encoded]]:
 
 def _borrow(shard: InputShard, encoder: Encoder, lenders: Sequence[Path], host: np.uint64) -> tuple[Path, Encoded]:
     for lender in lenders:
-        for texts, identities in _other_documents(lender, host):
+        for texts, identities in _other_documents(lender, host, shard.scratch):
             encoded = encode_texts(texts, identities, encoder, by_sentence=True)
             if len(encoded.ids):
                 return lender, encoded
@@ -130,11 +130,11 @@ def _borrow(shard: InputShard, encoder: Encoder, lenders: Sequence[Path], host: 
     )
 
 
-def _other_documents(shard: Path, host: np.uint64) -> Iterator[tuple[pa.Array, NDArray[np.uint64]]]:
+def _other_documents(shard: Path, host: np.uint64, scratch: Path) -> Iterator[tuple[pa.Array, NDArray[np.uint64]]]:
     """Batch by batch, the first piece of each document but the host."""
-    for group in row_groups(shard):
-        identities = identities_of(group.read(["id"]))
+    for batch in read_shard(shard, ["id", "text"], scratch):
+        identities = identities_of(batch)
         others = identities != host
         if others.any():
-            heads = [next(iter(pieces)) for pieces in in_pieces(group.read(["text"])["text"])]
+            heads = [next(iter(pieces)) for pieces in in_pieces(batch["text"])]
             yield pa.array(heads, pa.string()).filter(others), identities[others]

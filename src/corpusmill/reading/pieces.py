@@ -65,7 +65,7 @@ def planned_files(paths: Paths, source: str, plan: PlanFacts) -> Iterator[Planne
         yield from map(msgspec.json.Decoder(PlannedFile).decode, lines)
 
 
-def read_part(paths: Paths, source: str, part: str, reader: Reader) -> Iterator[tuple[Piece, Iterator[Block]]]:
+def read_pieces_of(paths: Paths, source: str, part: str, reader: Reader) -> Iterator[tuple[Piece, Iterator[Block]]]:
     roots = cache(root_of)
     downloads = downloaded_files(paths, source) if reader.source.is_remote else []
     by_hash = {file.sha256: file.path for file in downloads}

@@ -34,6 +34,12 @@ def pieces(sizes: NDArray[np.int64], limit: int) -> Iterator[tuple[int, int]]:
     return runs((np.cumsum(sizes) - sizes) // limit)
 
 
+def taken(batch: pa.RecordBatch, rows: NDArray[np.intp]) -> pa.RecordBatch:
+    """Without a copy if they follow one another."""
+    is_run = len(rows) and (np.diff(rows) == 1).all()
+    return batch.slice(rows[0], len(rows)) if is_run else batch.take(rows)
+
+
 def join(batches: list[pa.RecordBatch]) -> pa.RecordBatch:
     """One batch from many. Empties the list, so that the rows are not held twice."""
     joined = batches[0] if len(batches) == 1 else pa.concat_batches(batches)

@@ -29,6 +29,8 @@ class LayoutFacts(Facts):
     #: What documents hold beside their text, such as `meta`: all copies together, and the most of any one.
     field_bytes: int = 0
     largest_fields: int = 0
+    #: How many rounds each shuffled shard is read in.
+    rounds: int = 1
 
 
 class GatherFacts(Facts):

@@ -11,8 +11,9 @@ from corpusmill.corpus.arrays import record_chunks
 from corpusmill.corpus.draws import TRAIN
 from corpusmill.corpus.index import CHUNK_ROWS, SourceIndex
 from corpusmill.corpus.shards import SPLITS
-from corpusmill.corpus.tables import id_words, read_batches
+from corpusmill.corpus.tables import id_words
 from corpusmill.shuffle.mixing import Mixture
+from corpusmill.shuffle.shard_files import read_shard
 from corpusmill.text.arrays import Flags, Hashes
 from corpusmill.text.hashing import text_hashes
 
@@ -72,7 +73,7 @@ def held_out_before(paths: Paths) -> Iterator[Hashes]:
     # Format 1 and 2 have no such file. Their shards tell, unless `tidy` freed them.
     for split in SPLITS[1:]:
         for shard in paths.work("shard").glob(f"{split}_*.parquet"):
-            for batch in read_batches(shard, ["text"]):
+            for batch in read_shard(shard, ["text"]):
                 yield id_words(text_hashes(batch["text"]))[:, 0]
 
 

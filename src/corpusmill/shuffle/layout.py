@@ -1,7 +1,7 @@
 """The plan that sends every copy of every kept document to a shard."""
 
 import io
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import asdict, dataclass, fields
 from functools import partial
 from pathlib import Path
@@ -17,7 +17,8 @@ from corpusmill.corpus.draws import TRAIN
 from corpusmill.corpus.index import SourceIndex
 from corpusmill.corpus.shards import SPLITS, ShardSize, shard_name
 from corpusmill.shuffle.balancing import Cutting, cut_in_order, cut_shuffled, shuffle_keys
-from corpusmill.shuffle.mixing import Mixture, Picks
+from corpusmill.shuffle.mixing import COPY_SHIFT, Mixture, Picks
+from corpusmill.text.arrays import Hashes
 
 TOLERANCE = 0.01
 
@@ -51,6 +52,12 @@ class Layout:
     def order_of(self, picks: Picks) -> NDArray[np.uint64]:
         config = self.mixture.config
         return picks.draw(config.seed, "order") if config.shards.shuffle else picks.ordinals
+
+    def stretches(self, rounds: int) -> Callable[[Hashes], Hashes]:
+        """Cuts a shard's orders into that many, or without a shuffle into a stretch for each copy of each source."""
+        if self.mixture.config.shards.shuffle:
+            return lambda orders: (orders >> np.uint64(32)) * np.uint64(rounds) >> np.uint64(32)
+        return lambda orders: orders >> np.uint64(COPY_SHIFT)
 
     def measure(self, indexes: dict[str, SourceIndex]) -> dict[str, ShardSize]:
         """What each shard will hold."""

@@ -15,7 +15,7 @@ from corpusmill.corpus import draws
 from corpusmill.corpus.accounts import Account, Tally
 from corpusmill.corpus.index import KEPT, IndexRows, SourceIndex
 
-_COPY_SHIFT, _SOURCE_SHIFT = 40, 50
+COPY_SHIFT, _SOURCE_SHIFT = 40, 50
 
 
 @dataclass(frozen=True)
@@ -63,7 +63,7 @@ class Mixture:
             drawn = share >= 1 or draws.below(draws.draw(ids, self.config.seed, "epochs"), share)
             taken = np.where(splits == draws.TRAIN, drawn, copy == 0)
             places, ids, splits = places[taken], ids[taken], splits[taken]
-        first = list(self.config.sources).index(source) << _SOURCE_SHIFT | copy << _COPY_SHIFT | start
+        first = list(self.config.sources).index(source) << _SOURCE_SHIFT | copy << COPY_SHIFT | start
         ordinals = places.astype(np.uint64) + np.uint64(first)
         return Picks(copy, places, ids, rows["bytes"][places].astype(np.int64), splits, ordinals)
 

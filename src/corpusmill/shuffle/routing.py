@@ -8,7 +8,9 @@ import pyarrow as pa
 from corpusmill.base.errors import UserError
 from corpusmill.corpus.accounts import Account
 from corpusmill.corpus.index import SourceIndex
-from corpusmill.corpus.tables import DOCUMENT, id_words, read_batches, tally
+from corpusmill.corpus.parts import read_part
+from corpusmill.corpus.tables import DOCUMENT, id_words, tally
+from corpusmill.shuffle.batching import taken
 from corpusmill.shuffle.layout import Layout
 from corpusmill.shuffle.slices import ROUTED
 
@@ -16,13 +18,13 @@ from corpusmill.shuffle.slices import ROUTED
 def route(layout: Layout, index: SourceIndex, part: str) -> Iterator[pa.RecordBatch]:
     source, path = index.source, index.file_of(part)
     start = index.parts[part].start
-    for batch in read_batches(path, DOCUMENT.names):
+    for batch in read_part(path, DOCUMENT.names):
         rows = index.rows(start, batch.num_rows)
         if not np.array_equal(rows["id"], id_words(batch["id"])):
             raise UserError(f"{path} no longer holds the documents that were indexed. Delete it and run again.")
         for copy in layout.mixture.copies(source):
             picks = layout.mixture.pick(source, copy, start, rows)
-            chosen = batch if len(picks.places) == batch.num_rows else batch.take(picks.places)
+            chosen = taken(batch, picks.places)
             labels = [pa.repeat(source, chosen.num_rows), layout.shards_of(picks), layout.order_of(picks)]
             yield pa.record_batch([*chosen.columns, *labels], schema=ROUTED)
         start += batch.num_rows

@@ -1,59 +1,101 @@
-"""Scratch files from which each shard's job reads only its own rows.
+"""The files in which documents wait for their shards. A slice is a block of rows for one shard or bucket, in order.
 
-A file holds LZ4-compressed Arrow batches, then a table of (offset, stored size, size) for each, sorted by group, then
-the number of each group's first table row, then the table's offset and the number of groups. All are int64.
+After the blocks comes a table with an `ENTRY` for each, sorted by group, then the number of each group's first entry,
+then the table's offset, the number of groups and `_MAGIC`. Before format 4 the blocks were LZ4 and unsorted, an entry
+was only a `Place`, and there was no `_MAGIC`.
 """
 
-from array import array
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from itertools import pairwise
 from pathlib import Path
+from typing import BinaryIO
 
 import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 
 from corpusmill.base.integrity import CheckedFile
-from corpusmill.corpus.tables import SHARD
-from corpusmill.shuffle.batching import buffered, pieces, row_sizes, runs
-from corpusmill.text.arrays import BATCH_BYTES
+from corpusmill.corpus.blocks import Place, read_block, read_integers, write_block
+from corpusmill.corpus.tables import SHARD, id_words, tally
+from corpusmill.shuffle.batching import buffered, row_sizes, taken
+from corpusmill.text.arrays import BATCH_BYTES, Hashes, Ints, any_of, offsets_of, text_sizes
 
 #: A document on its way: `shard` numbers all splits' shards in a row, and `order` is its place within that shard.
 ROUTED = SHARD.append(pa.field("shard", pa.uint32())).append(pa.field("order", pa.uint64()))
-_CODEC = pa.Codec("lz4_raw")
+_PLACE = [(name, "<i8") for name in Place._fields]
+#: `first` and `last` are the slice's lowest and highest `order`. The others tally its documents.
+ENTRY = np.dtype([*_PLACE, *((name, "<u8") for name in ("first", "last", "documents", "bytes", "digest"))])
+_MAGIC = -4
+
+Entries = NDArray[np.void]
+#: For each `order`, a number that rises with it. No slice has two of them.
+Stretches = Callable[[Hashes], Hashes]
 
 
-def write_slices(path: Path, batches: Iterable[pa.RecordBatch], shards: int, width: int, buffer_bytes: int) -> None:
+def write_slices(
+    path: Path, batches: Iterable[pa.RecordBatch], shards: int, width: int, stretches: Stretches, buffer_bytes: int
+) -> None:
     """Group the rows by `shard // width`."""
-    entries = array("q")
+    groups, entries = [np.empty(0, np.uint32)], [np.empty(0, ENTRY)]
     with path.open("wb") as file:
         for buffer, _ in buffered(batches, buffer_bytes):
-            groups = buffer["shard"].to_numpy() // width
-            order = np.argsort(groups, kind="stable")
-            sizes = row_sizes(buffer)[order]
-            for first, last in runs(groups[order]):
-                for start, stop in pieces(sizes[first:last], BATCH_BYTES):
-                    plain = buffer.take(order[first + start : first + stop]).serialize()
-                    packed = _CODEC.compress(plain)
-                    entries.extend((int(groups[order[first]]), file.tell(), packed.size, plain.size))
-                    file.write(packed)
-                    del plain, packed
+            group, found = _write_buffer(file, buffer, width, stretches)
+            groups.append(group)
+            entries.append(found)
             del buffer
-        table = np.frombuffer(entries, np.int64).reshape(-1, 4)
-        table = table[np.argsort(table[:, 0], kind="stable")]
-        count = -(-shards // width)
-        footer = [table[:, 1:].ravel(), table[:, 0].searchsorted(np.arange(count + 1)), np.array([file.tell(), count])]
-        file.write(np.concatenate(footer).astype("<i8").tobytes())
+        group, count = np.concatenate(groups), -(-shards // width)
+        order, table = np.argsort(group, kind="stable"), file.tell()
+        file.write(np.concatenate(entries)[order].tobytes())
+        file.write(
+            np.append(group[order].searchsorted(np.arange(count + 1)), [table, count, _MAGIC]).astype("<i8").data
+        )
+
+
+def _write_buffer(
+    file: BinaryIO, buffer: pa.RecordBatch, width: int, stretches: Stretches
+) -> tuple[NDArray[np.uint32], Entries]:
+    """Returns each slice's group and entry."""
+    groups, keys = buffer["shard"].to_numpy() // np.uint32(width), buffer["order"].to_numpy()
+    order = np.lexsort((keys, groups))
+    groups, keys = groups[order], keys[order]
+    bounds = _bounds([groups, stretches(keys)], row_sizes(buffer)[order])
+    starts, entries = bounds[:-1], np.zeros(len(bounds) - 1, ENTRY)
+    places = [write_block(file, taken(buffer, order[start:stop])) for start, stop in pairwise(bounds.tolist())]
+    entries["offset"], entries["stored"], entries["size"] = zip(*places, strict=True)
+    entries["first"], entries["last"], entries["documents"] = keys[starts], keys[bounds[1:] - 1], np.diff(bounds)
+    entries["bytes"] = np.add.reduceat(text_sizes(buffer["text"])[order], starts)
+    entries["digest"] = np.add.reduceat(id_words(buffer["id"]).sum(axis=1)[order], starts)
+    return groups[starts], entries
+
+
+def _bounds(labels: Iterable[NDArray[np.integer]], sizes: Ints) -> Ints:
+    """A slice ends where a label changes, and after about `BATCH_BYTES`."""
+    changes = any_of(label[1:] != label[:-1] for label in (*labels, offsets_of(sizes)[:-1] // BATCH_BYTES))
+    return np.concatenate(([0], np.flatnonzero(changes) + 1, [len(sizes)]))
+
+
+def entries_of(file: CheckedFile, group: int) -> tuple[Entries, str]:
+    """With the codec of the blocks."""
+    is_current = read_integers(file, file.size - 8, 1) == [_MAGIC]
+    footer, stored = (file.size - 24, ENTRY) if is_current else (file.size - 16, np.dtype(_PLACE))
+    table, count = read_integers(file, footer, 2)
+    first, last = read_integers(file, footer - 8 * (count + 1 - group), 2)
+    entries = np.frombuffer(file.read_at(table + stored.itemsize * first, stored.itemsize * (last - first)), stored)
+    return (entries, "zstd") if is_current else (_completed(file, entries), "lz4_raw")
+
+
+def _completed(file: CheckedFile, places: Entries) -> Entries:
+    entries = []
+    for place in places.tolist():
+        batch = read_block(file, Place(*place), ROUTED, "lz4_raw")
+        keys, counts = batch["order"].to_numpy(), tally(batch)
+        entries.append((*place, keys.min(), keys.max(), counts.documents, counts.bytes, counts.digest))
+    return np.array(entries, ENTRY)
 
 
 def read_slices(paths: Iterable[Path], group: int) -> Iterator[pa.RecordBatch]:
     for path in paths:
         with CheckedFile(path) as file:
-            footer = file.size - 16
-            table, count = _integers(file, footer, 2)
-            first, last = _integers(file, footer - 8 * (count + 1 - group), 2)
-            entries = _integers(file, table + 24 * first, 3 * (last - first))
-            for offset, stored, size in zip(entries[::3], entries[1::3], entries[2::3], strict=True):
-                yield pa.ipc.read_record_batch(_CODEC.decompress(file.read_at(offset, stored), size), ROUTED)
-
-
-def _integers(file: CheckedFile, offset: int, count: int) -> list[int]:
-    return [int(value) for value in np.frombuffer(file.read_at(offset, 8 * count), "<i8")]
+            entries, codec = entries_of(file, group)
+            for entry in entries.tolist():
+                yield read_block(file, Place(*entry[:3]), ROUTED, codec)

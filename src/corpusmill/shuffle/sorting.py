@@ -2,12 +2,13 @@
 
 import tempfile
 from collections.abc import Iterable, Iterator
+from contextlib import ExitStack
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 
-from corpusmill.shuffle.batching import buffered, join, pieces, row_sizes
+from corpusmill.shuffle.batching import buffered, join, pieces, row_sizes, taken
 from corpusmill.text.arrays import BATCH_BYTES
 
 #: Runs merged at once. Each holds one piece in memory.
@@ -15,16 +16,18 @@ FAN_IN = 48
 
 
 def sort_batches(
-    batches: Iterable[pa.RecordBatch], key: str, budget_bytes: int, scratch: Path
+    batches: Iterable[pa.RecordBatch], key: str, budget_bytes: int, scratch: Path | None
 ) -> Iterator[pa.RecordBatch]:
     """The rows in the order of the integer column `key`. Memory peaks near twice the budget."""
     piece_bytes = max(1, min(BATCH_BYTES, budget_bytes // (2 * FAN_IN)))
-    with tempfile.TemporaryDirectory(dir=scratch) as folder:
+    with ExitStack() as cleanup:
         spilled: list[Path] = []
         for buffer, last in buffered(batches, budget_bytes):
             if last and not spilled:
                 yield from _in_order(buffer, key, BATCH_BYTES)
                 return
+            if not spilled:
+                folder = cleanup.enter_context(tempfile.TemporaryDirectory(dir=scratch))
             spilled.append(_spill(_in_order(buffer, key, piece_bytes), buffer.schema, Path(folder, str(len(spilled)))))
             schema = buffer.schema
             del buffer
@@ -37,7 +40,7 @@ def sort_batches(
 def _in_order(batch: pa.RecordBatch, key: str, piece_bytes: int) -> Iterator[pa.RecordBatch]:
     order = np.argsort(batch[key].to_numpy(), kind="stable")
     for start, stop in pieces(row_sizes(batch)[order], piece_bytes):
-        yield batch.take(order[start:stop])
+        yield taken(batch, order[start:stop])
 
 
 def _spill(batches: Iterable[pa.RecordBatch], schema: pa.Schema, path: Path) -> Path:

@@ -60,6 +60,9 @@ class CleanStage(Stage):
     def checked_first(self, project: Project, job: JobId) -> Sequence[JobId]:
         return [need for need in self.needs(project, job) if need.stage == FetchGpt2Stage.name]
 
+    def holders(self, ledger: Ledger) -> Sequence[JobId]:
+        return [JobId("extract", JobId.parse(ledger.job).names)] if ledger.version >= 4 else []
+
     def user_files(self, project: Project, job: JobId) -> Sequence[Path]:
         return _declared(project, job.names[0]).step(Filters).files
 

@@ -174,7 +174,7 @@ class ExtractStage(Stage):
     name = "extract"
     wildcards = ("source", "part")
     libraries = ("chardet", "orjson")
-    read_until = "clean"
+    read_until = "scatter"
 
     def check(self, project: Project) -> None:
         for source in project.config.sources:

@@ -15,18 +15,13 @@ from corpusmill.jobs.ledger import Ledger
 from corpusmill.jobs.project import Project
 from corpusmill.jobs.stage import Stage
 from corpusmill.shuffle.facts import GatherFacts, LayoutFacts
+from corpusmill.shuffle.rounds import SORTING_BYTES, useful_buffer
 
 if TYPE_CHECKING:
     from corpusmill.shuffle.layout import Layout
 
-#: Past this many slices, one for each shard in each 64 MB of text, documents travel through buckets of shards.
-MAX_SLICES = 2_000_000
 #: What a document takes in memory beside its text and its other fields.
-_ROW_BYTES = 300
-
-
-def bucket_width(text_bytes: int, shards: int) -> int:
-    return math.isqrt(shards) if text_bytes // (64 * MB) * shards > MAX_SLICES else 1
+ROW_BYTES = 300
 
 
 def load_layout(project: Project) -> "Layout":
@@ -65,9 +60,15 @@ def field_sizes(project: Project, epochs: Mapping[str, float]) -> tuple[int, int
     return whole, largest
 
 
+def buffer_bytes(project: Project, allowed: int) -> int:
+    """For `scatter` and `regroup`."""
+    layout = project.layout()
+    return min(allowed, useful_buffer(len(layout.shards) * layout.rounds))
+
+
 def _moving_mb(project: Project, stored_bytes: float, documents: float, largest: float) -> float:
     """A buffer is joined and then cut up, and the largest document is copied several times on its own."""
-    held = min(project.buffer_mb, (1.2 * stored_bytes + _ROW_BYTES * documents) / MB)
+    held = min(buffer_bytes(project, project.buffer_mb * MB) / MB, (1.2 * stored_bytes + ROW_BYTES * documents) / MB)
     return BASE_MB + 3 * held + 5 * (largest + project.layout().largest_fields) / MB
 
 
@@ -96,7 +97,7 @@ class LayoutStage(Stage):
 class ScatterStage(Stage):
     name = "scatter"
     wildcards = ("source", "part")
-    read_until = "shard"
+    read_until = "verify"
 
     def needs(self, project: Project, job: JobId) -> Sequence[JobId]:
         return [JobId("layout"), JobId("clean", job.names)]
@@ -123,6 +124,9 @@ class GatherStage(Stage):
     def needs(self, project: Project, job: JobId) -> Sequence[JobId]:
         return [JobId("layout"), *project.each_part("scatter")]
 
+    def holders(self, ledger: Ledger) -> Sequence[JobId]:
+        return [job for job in map(JobId.parse, ledger.needs) if job.stage == ScatterStage.name]
+
     def listing(self, project: Project, job: JobId) -> Path:
         return project.paths.slice_listing
 
@@ -136,7 +140,7 @@ class GatherStage(Stage):
 class RegroupStage(Stage):
     name = "regroup"
     wildcards = ("bucket",)
-    read_until = "shard"
+    read_until = "verify"
 
     def needs(self, project: Project, job: JobId) -> Sequence[JobId]:
         return [JobId("gather")]
@@ -164,12 +168,22 @@ class ShardStage(Stage):
         return [JobId("regroup", (str(shard_number(project, job.names[0]) // width),))]
 
     def memory_mb(self, project: Project, job: JobId) -> float:
-        size, layout = project.shards()[job.names[0]], project.layout()
-        fields = min(layout.field_bytes, size.documents * layout.largest_fields)
-        return _moving_mb(project, size.bytes + fields, size.documents, size.largest)
+        """It holds the table of its slices. Those from before format 4 have to be read."""
+        largest = project.shards()[job.names[0]].largest + project.layout().largest_fields
+        return BASE_MB + 2 * largest / MB
+
+    def holders(self, ledger: Ledger) -> Sequence[JobId]:
+        return list(map(JobId.parse, ledger.needs)) if ledger.version >= 4 else []
 
     def minutes(self, project: Project, job: JobId) -> float:
-        return project.shards()[job.names[0]].bytes / (500 * MB)
+        return project.shards()[job.names[0]].bytes / (5000 * MB)
+
+
+def reading_mb(project: Project, shard: str) -> float:
+    """What reading a shard in order adds to a job, beside the text of its largest document."""
+    size, layout = project.shards()[shard], project.layout()
+    stored = size.bytes + ROW_BYTES * size.documents + min(layout.field_bytes, size.documents * layout.largest_fields)
+    return (3 * min(SORTING_BYTES, 1.5 * stored / layout.rounds) + 4 * layout.largest_fields) / MB
 
 
 STAGES: list[Stage] = [LayoutStage(), ScatterStage(), GatherStage(), RegroupStage(), ShardStage()]

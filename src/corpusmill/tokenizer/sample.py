@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from corpusmill.config import Config
 from corpusmill.corpus import draws, tables
 from corpusmill.corpus.index import KEPT, IndexRows, SourceIndex
+from corpusmill.corpus.parts import part_groups
 from corpusmill.text.arrays import BATCH_BYTES, offsets_of
 from corpusmill.text.scripts import HAN, KANA, KHMER, THAI_TO_BURMESE
 from corpusmill.text.texts import Texts
@@ -78,7 +79,7 @@ class Pool:
     def _documents(self, size: float) -> Iterator[tuple[NDArray[np.uint64], Texts]]:
         last = self._last_bin(size)
         for part, span in self._index.parts.items():
-            for group in tables.row_groups(self._index.file_of(part)):
+            for group in part_groups(self._index.file_of(part)):
                 rows = self._index.rows(span.start + group.rows.start, len(group.rows))
                 chosen = self._eligible(rows) & (self._bins(rows) <= last)
                 if chosen.any():

@@ -9,7 +9,7 @@ import numpy as np
 from corpusmill.base.errors import UserError
 from corpusmill.base.units import MB, size
 from corpusmill.corpus.index import KEPT, SourceIndex
-from corpusmill.corpus.tables import row_groups
+from corpusmill.corpus.parts import part_groups
 from corpusmill.text.texts import Texts
 from corpusmill.tokenizer.encoder import Encoder
 from corpusmill.tokenizer.reference import Reference
@@ -43,7 +43,7 @@ def uncut_documents(index: SourceIndex, encoder: Encoder) -> Iterator[Uncut]:
     for part, span in index.parts.items():
         if not any((rows["bytes"] > _HARMLESS_BYTES).any() for _, rows in index.chunks(span)):
             continue
-        for group in row_groups(index.file_of(part)):
+        for group in part_groups(index.file_of(part)):
             rows = index.rows(span.start + group.rows.start, len(group.rows))
             if large := np.flatnonzero((rows["bytes"] > _HARMLESS_BYTES) & (rows["verdict"] == KEPT)).tolist():
                 batch = group.read(["file", "position", "text"])

@@ -1,6 +1,6 @@
 """Comparing the ledgers with the config and the files, so that nothing stale can pass as finished."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
 
 from corpusmill.base.paths import JobId
@@ -30,8 +30,9 @@ class Freshness:
         self.ledgers = {job: it for job, it in stored_ledgers(project.paths).items() if job.stage in self._stages}
         #: Jobs whose ledgers are damaged.
         self.unreadable = [job for job in self._versions if job.stage in self._stages and job not in self.ledgers]
-        #: Jobs that lack a file, or have one of another size.
+        #: Jobs that lack a file, have one of another size, or point into such a file.
         self.damaged = {job for job, it in self.ledgers.items() if not self._stages[job.stage].is_whole(project, it)}
+        self.damaged |= {job for job in resting_on(self.damaged, self.ledgers) if self._stages[job.stage].read_until}
         #: Jobs that have to run, whatever their settings.
         self._unusable = {job for job in self.damaged if not self._stages[job.stage].read_until}
         #: The files that a job of the last run found damaged.
@@ -115,6 +116,16 @@ class Freshness:
         except FileNotFoundError:
             return None
         return status.st_mtime_ns, status.st_ino
+
+
+def resting_on(lost: Collection[JobId], ledgers: Mapping[JobId, Ledger]) -> set[JobId]:
+    """These jobs, and those whose text they hold."""
+    found, stages = set(lost), all_stages()
+    place = {name: index for index, name in enumerate(stages)}
+    for job in sorted(ledgers, key=lambda job: place[job.stage]) if lost else ():
+        if not found.isdisjoint(stages[job.stage].holders(ledgers[job])):
+            found.add(job)
+    return found
 
 
 def review(project: Project) -> dict[JobId, bool]:

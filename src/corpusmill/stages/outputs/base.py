@@ -17,6 +17,7 @@ from corpusmill.jobs.stage import Stage
 from corpusmill.outputs.facts import TokenCounts
 from corpusmill.shuffle.facts import LayoutFacts
 from corpusmill.stages import tokenizer
+from corpusmill.stages.shuffle import reading_mb
 
 Options = TypeVar("Options", bound=Section)
 _ENCODED_WHOLE_BYTES = 128_000
@@ -70,7 +71,7 @@ class ShardOutput(OutputStage[Options]):
         return [JobId("shard", job.names)]
 
     def memory_mb(self, project: Project, job: JobId) -> float:
-        return BASE_MB + self.copies * project.shards()[job.names[0]].largest / MB
+        return BASE_MB + reading_mb(project, *job.names) + self.copies * project.shards()[job.names[0]].largest / MB
 
     def minutes(self, project: Project, job: JobId) -> float:
         return 1 + project.shards()[job.names[0]].bytes / MB / self.mb_per_minute

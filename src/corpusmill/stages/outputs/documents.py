@@ -26,7 +26,7 @@ class JsonlStage(ShardOutput[Jsonl]):
     name = output = "jsonl"
 
     def memory_mb(self, project: Project, job: JobId) -> float:
-        return super().memory_mb(project, job) + 2 * self.copies * project.layout().largest_fields / MB
+        return super().memory_mb(project, job) + self.copies * project.layout().largest_fields / MB
 
     def claims(self, project: Project) -> Sequence[Claim]:
         return [("jsonl", PLAIN.files(project, "", ".jsonl"))]

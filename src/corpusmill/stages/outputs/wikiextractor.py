@@ -12,6 +12,7 @@ from corpusmill.jobs.ledger import Ledger
 from corpusmill.jobs.project import Project
 from corpusmill.jobs.stage import Stage
 from corpusmill.stages.outputs.base import SplitOutput, documents_in, possible_splits
+from corpusmill.stages.shuffle import reading_mb
 
 
 class WikiextractorStage(SplitOutput[WikiextractorLayout]):
@@ -34,7 +35,8 @@ class WikiextractorStage(SplitOutput[WikiextractorLayout]):
         shards = project.shards(job.names[0]).values()
         files = sum(shard.bytes for shard in shards) / MB / self.options(project).file_mb
         files = min(files, sum(shard.documents for shard in shards))
-        return BASE_MB + (3 * max(shard.largest for shard in shards) + 2000 * files) / MB
+        reading = max(reading_mb(project, shard) for shard in project.shards(job.names[0]))
+        return BASE_MB + reading + (3 * max(shard.largest for shard in shards) + 2000 * files) / MB
 
     def minutes(self, project: Project, job: JobId) -> float:
         return 1 + sum(shard.bytes for shard in project.shards(job.names[0]).values()) / MB / 500

@@ -1,0 +1,150 @@
+"""A part on disk. Its text is stored once, by `extract`.
+
+`extract` writes a Parquet table of all columns but the text, and beside it a block of texts for each row group.
+`clean` writes a table of its measurements, and beside it a block of the texts that it changed in each of those row
+groups. Before format 4, each stage wrote one table with every column.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, closing
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from corpusmill.base.integrity import CheckedFile
+from corpusmill.corpus.blocks import BlockReader, BlockWriter
+from corpusmill.corpus.tables import PART, RowGroup, TableWriter, read_batches, row_groups, schema_of
+
+_TEXTS = pa.schema([("text", pa.string())])
+_CHANGES = pa.schema([("row", pa.int32()), ("text", pa.string())])
+#: Measurements take a few dozen bytes, and `concatenate` reads them fastest in large groups.
+_MEASURED_ROWS = 1 << 15
+
+#: Gives the file to write in place of a path.
+Output = Callable[[Path], Path]
+
+
+def texts_file(table: Path) -> Path:
+    return table.with_suffix(".texts")
+
+
+def _extracted(cleaned: Path) -> Path:
+    return cleaned.parents[2] / "extract" / cleaned.parent.name / cleaned.name
+
+
+class ExtractedWriter:
+    def __init__(self, path: Path, output: Output) -> None:
+        self._table = TableWriter(output(path), PART.remove(PART.get_field_index("text")))
+        self._texts = BlockWriter(output(texts_file(path)))
+
+    def write(self, batch: pa.RecordBatch) -> None:
+        self._table.write_batch(batch.drop_columns("text"))
+        self._texts.write(batch.select(["text"]))
+
+    def close(self) -> None:
+        self._table.close()
+        self._texts.close()
+
+
+class CleanedWriter:
+    """Takes each batch of the extracted part in turn."""
+
+    def __init__(self, path: Path, output: Output, measured: pa.Schema) -> None:
+        self._table, self._changes = TableWriter(output(path), measured), BlockWriter(output(texts_file(path)))
+        self._held: list[pa.RecordBatch] = []
+
+    def write(self, measured: pa.RecordBatch, texts: pa.Array, changed: np.ndarray) -> None:
+        rows = np.flatnonzero(changed).astype(np.int32)
+        self._changes.write(pa.record_batch([rows, texts if changed.all() else texts.take(rows)], _CHANGES))
+        self._held.append(measured)
+        if sum(map(len, self._held)) >= _MEASURED_ROWS:
+            self._flush()
+
+    def _flush(self) -> None:
+        if self._held:
+            self._table.write_batch(pa.concat_batches(self._held))
+            self._held = []
+
+    def close(self) -> None:
+        self._flush()
+        self._table.close()
+        self._changes.close()
+
+
+class _Texts:
+    """The final texts of a part's row groups. Its files are opened when the first is asked for."""
+
+    def __init__(self, table: Path, cleaned: Path | None, files: ExitStack) -> None:
+        self._table, self._cleaned, self._files = table, cleaned, files
+
+    def _blocks(self, table: Path, schema: pa.Schema) -> BlockReader:
+        return BlockReader(self._files.enter_context(CheckedFile(texts_file(table))), schema)
+
+    @cached_property
+    def _as_read(self) -> BlockReader:
+        return self._blocks(self._table, _TEXTS)
+
+    @cached_property
+    def _changes(self) -> BlockReader | None:
+        return self._blocks(self._cleaned, _CHANGES) if self._cleaned else None
+
+    def of(self, group: RowGroup) -> pa.Array:
+        changes = self._changes and self._changes.read(group.number)
+        if changes and len(changes) == len(group.rows):
+            return changes["text"]
+        is_in_table = "text" in group.file.schema_arrow.names
+        stored = group.read(["text"]) if is_in_table else self._as_read.read(group.number)
+        assert stored
+        if not changes:
+            return stored["text"]
+        changed = np.zeros(len(stored), np.bool_)
+        changed[changes["row"].to_numpy()] = True
+        return pc.replace_with_mask(stored["text"], changed, changes["text"])
+
+
+class PartGroup(NamedTuple):
+    """A row group of a part. Nothing of it is read until it is asked for."""
+
+    fields: RowGroup
+    texts: _Texts
+
+    @property
+    def rows(self) -> range:
+        return self.fields.rows
+
+    def read(self, columns: Sequence[str] = PART.names) -> pa.RecordBatch:
+        names = [name for name in columns if name != "text"]
+        found = dict(zip(names, self.fields.read(names).columns, strict=True)) if names else {}
+        return pa.record_batch({name: found[name] if name in found else self.texts.of(self.fields) for name in columns})
+
+
+def part_groups(path: Path) -> Iterator[PartGroup]:
+    """Of a part as `extract` or `clean` left it, or of a table that `tidy` kept of one."""
+    table, cleaned = (path, None) if "file" in schema_of(path).names else (_extracted(path), path)
+    with ExitStack() as files:
+        texts = _Texts(table, cleaned, files)
+        for group in files.enter_context(closing(row_groups(table))):
+            yield PartGroup(group, texts)
+
+
+def read_part(path: Path, columns: Sequence[str] = PART.names) -> Iterator[pa.RecordBatch]:
+    return (group.read(columns) for group in part_groups(path))
+
+
+def read_measured(cleaned: Path, fields: Sequence[str] = ()) -> Iterator[pa.RecordBatch]:
+    """`id`, `dropped` and all that `clean` measured, with these of the documents' own columns."""
+    stored = schema_of(cleaned).names
+    names = [name for name in stored if name in ("id", "dropped") or name not in PART.names]
+    if not fields or "file" in stored:
+        yield from read_batches(cleaned, [*names, *fields])
+        return
+    measured, waiting = read_batches(cleaned), None
+    for batch in read_part(cleaned, fields):
+        # A group of measurements ends where one of the part's does.
+        waiting = waiting or next(measured)
+        mine, waiting = waiting.slice(0, len(batch)), waiting.slice(len(batch))
+        yield pa.RecordBatch.from_arrays([*mine.columns, *batch.columns], [*names, *fields])

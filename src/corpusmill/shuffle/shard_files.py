@@ -1,0 +1,107 @@
+"""A shard on disk: a table of the slices that hold its documents, in rounds.
+
+No document of a round comes before one of an earlier round, so a reader sorts one round at a time. Before format 4, the
+table held the documents themselves.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
+from operator import itemgetter
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from corpusmill.base.integrity import CheckedFile
+from corpusmill.corpus.accounts import Tally
+from corpusmill.corpus.blocks import Place, read_block
+from corpusmill.corpus.tables import TableWriter, read_batches, row_groups, rows_from, schema_of
+from corpusmill.shuffle.batching import canonical, runs
+from corpusmill.shuffle.rounds import SORTING_BYTES
+from corpusmill.shuffle.slices import ENTRY, ROUTED, Entries, entries_of
+from corpusmill.shuffle.sorting import sort_batches
+from corpusmill.text.arrays import Ints
+
+
+def write_shard(table: Path, work: Path, sources: Sequence[Path], number: int) -> Tally:
+    """From the files of slices, which lie under `work`, and the shard's number among those of all splits."""
+    found, codecs = [np.empty(0, ENTRY)], []
+    for path in sources:
+        with CheckedFile(path) as file:
+            entries, codec = entries_of(file, number)
+        found.append(entries.copy())
+        codecs.append(codec)
+    entries, files = np.concatenate(found), np.repeat(np.arange(len(sources)), [len(some) for some in found[1:]])
+    rounds = _rounds(entries)
+    order = np.argsort(rounds, kind="stable")
+    names = pa.array([path.relative_to(work).as_posix() for path in sources], pa.string())
+    columns = {"round": rounds[order], "file": names.take(files[order]), "codec": pa.array(codecs).take(files[order])}
+    batch = pa.record_batch(columns | {name: entries[name][order] for name in (*Place._fields, "documents")})
+    with TableWriter(table, batch.schema) as writer:
+        writer.write_batch(batch)
+    return Tally(*(int(entries[name].sum()) for name in ("documents", "bytes", "digest")))
+
+
+def _rounds(entries: Entries) -> Ints:
+    """Slices whose ranges of `order` overlap share a round."""
+    order = np.argsort(entries["first"], kind="stable")
+    reached = np.maximum.accumulate(entries["last"][order])
+    rounds = np.empty(len(entries), np.int64)
+    rounds[order] = np.cumsum(np.append(False, entries["first"][order][1:] > reached[:-1]))
+    return rounds
+
+
+def holds_documents(shard: Path) -> bool:
+    """True also of what `tidy` keeps of a shard."""
+    return "id" in schema_of(shard).names
+
+
+def read_shard(shard: Path, columns: Sequence[str], scratch: Path | None = None) -> Iterator[pa.RecordBatch]:
+    """The batches follow from the documents alone, so draws seeded by batch give the same bytes on any machine."""
+    if holds_documents(shard):
+        return read_batches(shard, columns)
+    ordered = (batch for slices in _each_round(shard) for batch in _sorted(shard, slices, scratch))
+    return (batch.select(columns) for batch in canonical(ordered))
+
+
+def shard_rows(shard: Path, start: int, columns: Sequence[str]) -> Iterator[dict[str, Any]]:
+    """The documents from number `start` on. Earlier rounds are not read."""
+    if holds_documents(shard):
+        return rows_from(row_groups(shard), start, columns)
+    return rows_from(_groups_from(shard, start), start, columns)
+
+
+class _Loaded(NamedTuple):
+    batch: pa.RecordBatch
+    rows: range
+
+    def read(self, columns: Sequence[str]) -> pa.RecordBatch:
+        return self.batch.select(columns)
+
+
+def _groups_from(shard: Path, start: int) -> Iterator[_Loaded]:
+    row = 0
+    for slices in _each_round(shard):
+        if row + (count := int(slices["documents"].to_numpy().sum())) <= start:
+            row += count
+            continue
+        for batch in _sorted(shard, slices, None):
+            yield _Loaded(batch, range(row, row + len(batch)))
+            row += len(batch)
+
+
+def _each_round(shard: Path) -> Iterator[pa.RecordBatch]:
+    table = pa.concat_batches(list(read_batches(shard)))
+    return (table.slice(start, stop - start) for start, stop in runs(table["round"].to_numpy()))
+
+
+def _sorted(shard: Path, slices: pa.RecordBatch, scratch: Path | None) -> Iterator[pa.RecordBatch]:
+    return sort_batches(_blocks(shard.parents[1], slices.to_pylist()), "order", SORTING_BYTES, scratch)
+
+
+def _blocks(work: Path, slices: Iterable[dict[str, Any]]) -> Iterator[pa.RecordBatch]:
+    for name, some in groupby(slices, itemgetter("file")):
+        with CheckedFile(work / name) as file:
+            for entry in some:
+                yield read_block(file, Place(*map(entry.__getitem__, Place._fields)), ROUTED, entry["codec"])
