@@ -1,3 +1,4 @@
+import json
 import os
 import re
 import subprocess
@@ -55,7 +56,7 @@ def test_long_lines_are_used(tmp_path, trainer):
 def test_the_same_files_at_any_core_count(tmp_path, trainer):
     staged, _ = trained(tmp_path, trainer)
     first = staged.files()
-    (tmp_path / "config.json").write_text(staged.project.config.model_dump_json(exclude_unset=True))
+    (tmp_path / "config.json").write_text(json.dumps(staged.project.config.given()))
     command = [sys.executable, ROOT / "scripts" / "train_tokenizer.py", tmp_path / "config.json", "--threads=3"]
     staged.file.unlink()
     subprocess.run(command, check=True, env=os.environ | {"RAYON_NUM_THREADS": "3"})

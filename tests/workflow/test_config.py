@@ -66,4 +66,4 @@ def test_values_with_one_reading_are_accepted():
 @pytest.mark.parametrize("recipe", sorted((ROOT / "config").glob("*.yaml")), ids=lambda path: path.stem)
 def test_recipes_are_valid_and_reach_the_jobs_unchanged(recipe):
     config = load(recipe.read_text())
-    assert Config.model_validate(config.model_dump(mode="json", exclude_unset=True)) == config
+    assert Config.model_validate(config.given()) == config

@@ -8,7 +8,9 @@ from contextlib import chdir, suppress
 from typing import Literal, get_args, get_origin
 
 import pytest
+from pydantic import BaseModel
 
+from corpusmill.base.checking import model_of
 from corpusmill.base.errors import UserError
 from corpusmill.base.paths import CORPUS_STAGES, JobId, is_work_file
 from corpusmill.base.settings import Section
@@ -77,14 +79,14 @@ def other_values(annotation):
     if get_origin(annotation) is list:
         return [[value] for value in other_values(get_args(annotation)[0])]
     known = {bool: [True, False], int: [9, 700], float: [0.25, 0.99, 7.0], str: ["de", "example/books/ferry.txt"]}
-    if isinstance(annotation, type) and issubclass(annotation, Section):
+    if isinstance(annotation, type) and issubclass(annotation, BaseModel):
         return [{}]
     return known.get(annotation) or [value for inner in get_args(annotation) for value in other_values(inner)]
 
 
 def changed_configs(config, section, place=()):
     """For each setting that can be changed alone: its place, and the config with another value there."""
-    for name, field in type(section).model_fields.items():
+    for name, field in model_of(type(section)).model_fields.items():
         value = getattr(section, name)
         if name == "sources":
             yield from changed_configs(config, value["web"], ("sources", "web"))

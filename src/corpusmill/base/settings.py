@@ -1,12 +1,56 @@
-"""The base of every config section."""
+"""The base of every config section.
 
-from collections.abc import Collection
-from functools import cache
-from typing import Annotated, Any
+Sections are plain objects, since importing pydantic takes longer than a small job. They are declared in its words, and
+`checking.py` builds the models that check what a user wrote.
+"""
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, model_validator
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import dataclass
+from functools import cache, partial
+from typing import Annotated, Any, ClassVar, Literal, NamedTuple, Self, get_args, get_origin, get_type_hints
 
 from corpusmill.base.released import ALWAYS_IN_KEYS
+
+#: The default of a setting that has none.
+REQUIRED: Any = object()
+
+
+@dataclass(eq=False)
+class Declared:
+    default: Any
+    #: Its description and its limits, for pydantic's `Field`.
+    options: dict[str, Any]
+
+
+def Field(default: Any = REQUIRED, **options: Any) -> Any:
+    return Declared(default, options)
+
+
+@dataclass(frozen=True)
+class BeforeValidator:
+    function: Callable[[Any], Any]
+
+
+@dataclass(frozen=True)
+class AfterValidator:
+    function: Callable[[Any], Any]
+
+
+class Check(NamedTuple):
+    """A method that raises `ValueError` with a sentence that gives the fix."""
+
+    method: Any
+    mode: Literal["before", "after"]
+    #: Empty where it checks the whole section.
+    fields: tuple[str, ...] = ()
+
+
+def field_validator(*fields: str, mode: Literal["before", "after"] = "after") -> Callable[[Any], Any]:
+    return lambda method: Check(method, mode, fields)
+
+
+def model_validator(*, mode: Literal["before", "after"]) -> Callable[[Any], Any]:
+    return lambda method: Check(method, mode)
 
 
 def as_list(value: object) -> object:
@@ -24,32 +68,96 @@ def as_language_codes(value: object) -> object:
 Strings = Annotated[list[str], BeforeValidator(as_list)]
 
 
-class Section(BaseModel):
-    """Strict settings. Validators raise `ValueError` with a sentence that gives the fix."""
+class Section:
+    """Settings that never change. An object holds those that were given, and its class the defaults."""
 
-    # Building on first use keeps the import cheap for short jobs.
-    model_config = ConfigDict(extra="forbid", frozen=True, strict=True, allow_inf_nan=False, defer_build=True)
+    model_fields: ClassVar[dict[str, Declared]] = {}
 
-    @model_validator(mode="before")
+    def __init_subclass__(cls) -> None:
+        fields = {name: field for base in reversed(cls.__bases__) for name, field in base.model_fields.items()}  # type: ignore[attr-defined]
+        for name in cls.__annotations__:
+            written = vars(cls).get(name, REQUIRED)
+            fields[name] = written if isinstance(written, Declared) else Field(written)
+            setattr(cls, name, fields[name].default)
+        cls.model_fields = fields
+
+    def __init__(self, **given: Any) -> None:
+        """Nothing is checked."""
+        vars(self).update(given)
+
+    def __setattr__(self, name: str, value: object) -> None:
+        raise AttributeError(f"Settings do not change. Use `model_copy` to set {name}.")
+
+    def __iter__(self) -> Iterator[tuple[str, Any]]:
+        return ((name, getattr(self, name)) for name in self.model_fields)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, type(self)) and list(self) == list(other)
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({self.given()})"
+
     @classmethod
-    def _empty_means_defaults(cls, value: object) -> object:
-        """YAML reads a key with nothing after it as null."""
-        return {} if value is None else value
+    def model_validate(cls, written: object) -> Self:
+        """Raises pydantic's `ValidationError`."""
+        from corpusmill.base.checking import checked
+
+        return checked(cls, written)
+
+    @classmethod
+    def restored(cls, given: dict[str, Any]) -> Self:
+        """The inverse of `given`."""
+        return cls(**{name: _restored(cls, name, value) for name, value in given.items()})
+
+    @property
+    def model_fields_set(self) -> set[str]:
+        return set(vars(self))
+
+    def model_copy(self, *, update: dict[str, Any]) -> Self:
+        return type(self)(**vars(self) | update)
+
+    def given(self) -> dict[str, Any]:
+        """What the user set, as JSON values."""
+        return {name: _plain(value, Section.given) for name, value in self if name in vars(self)}
 
     def values(self, *groups: "type[Section]", without: Collection[str] = ()) -> dict[str, Any]:
         """The settings for a job's key, as JSON values: all of them, or only those that `groups` define."""
-        section = type(self)
-        names = {name for group in groups or [section] for name in group.model_fields}.difference(without)
-        for name in names - _always_in_keys(section):
-            if getattr(self, name) == section.model_fields[name].get_default(call_default_factory=True):
-                names.remove(name)
-        values = self.model_dump(mode="json", include=names)
-        for name in names:
-            if isinstance(inner := getattr(self, name), Section):
-                values[name] = inner.values()
-        return values
+        always = _always_in_keys(type(self))
+        names = {name for group in groups or [type(self)] for name in group.model_fields}.difference(without)
+        return {
+            name: _plain(value, Section.values)
+            for name, value in self
+            if name in names and (name in always or value != self.model_fields[name].default)
+        }
 
 
-@cache
+def _plain(value: Any, of_section: Callable[[Section], dict[str, Any]]) -> Any:
+    if isinstance(value, Section):
+        return of_section(value)
+    if isinstance(value, dict):
+        return {name: _plain(item, of_section) for name, item in value.items()}
+    return [_plain(item, of_section) for item in value] if isinstance(value, list) else value
+
+
+def _restored(owner: type[Section], name: str, value: Any) -> Any:
+    holds_mapping = isinstance(value, dict) or (isinstance(value, list) and value and isinstance(value[0], dict))
+    if not holds_mapping or not (section := section_in(annotation := annotations_of(owner)[name])):
+        return value
+    if isinstance(value, list):
+        return list(map(section.restored, value))
+    if get_origin(annotation) is dict:
+        return {key: section.restored(item) for key, item in value.items()}
+    return section.restored(value)
+
+
+annotations_of: Callable[[type], dict[str, Any]] = cache(partial(get_type_hints, include_extras=True))
+
+
+def section_in(annotation: Any) -> type[Section] | None:
+    if isinstance(annotation, type) and issubclass(annotation, Section):
+        return annotation
+    return next(filter(None, map(section_in, get_args(annotation))), None)
+
+
 def _always_in_keys(section: type) -> set[str]:
     return {name for base in section.__mro__ for name in ALWAYS_IN_KEYS.get(base.__name__, "").split()}

@@ -38,7 +38,7 @@ class Cleaning:
 def _resolve(shared: Clean, source: SourceCleanSettings) -> Clean:
     """The source's own settings over the top-level ones, over the preset's."""
     if source.clean and not source.clean.inherit:
-        shared = Clean.model_validate({})
+        shared = Clean()
     layers = [*shared, *(source.clean or ()), ("language_filter", source.language_filter)]
     chosen: dict[str, Any] = {name: value for name, value in layers if value is not None and name in Clean.model_fields}
     turned_off = {name: None for name, value in chosen.items() if isinstance(value, RuleSet) and not value.enabled}

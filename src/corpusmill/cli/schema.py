@@ -8,6 +8,7 @@ from typing import Any
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
 from pydantic_core import core_schema
 
+from corpusmill.base.checking import model_of
 from corpusmill.config.model import Config
 
 Schema = dict[str, Any]
@@ -62,7 +63,7 @@ class _Generator(GenerateJsonSchema):
 
 
 def config_schema() -> Schema:
-    described = Config.model_json_schema(schema_generator=_Generator)
+    described = model_of(Config).model_json_schema(schema_generator=_Generator)
     return {"$schema": _Generator.schema_dialect} | described | {"title": "corpusmill config"}
 
 

@@ -52,7 +52,7 @@ def at_home(path: str) -> Path:
 def latest_run(root: Path, since: float = 0) -> Project | None:
     """The folder with the config that its last run started with, if one started after the time `since`."""
     saved = latest_config(Paths(root))
-    return Project.thaw(saved, output_dir=str(root)) if saved and saved.stat().st_mtime >= since else None
+    return Project.reopen(saved, output_dir=str(root)) if saved and saved.stat().st_mtime >= since else None
 
 
 def require_run(root: Path) -> Project:

@@ -2,9 +2,7 @@
 
 from typing import TYPE_CHECKING, Annotated
 
-from pydantic import BeforeValidator, Field, create_model
-
-from corpusmill.base.settings import Section, as_language_codes
+from corpusmill.base.settings import BeforeValidator, Field, Section, as_language_codes
 from corpusmill.steps import STEPS
 from corpusmill.steps.step import Preset
 from corpusmill.text.languages import base_code
@@ -14,8 +12,8 @@ if TYPE_CHECKING:
     class _StepSettings(Section): ...
 
 else:
-    # Pydantic lists the fields of the last base first.
-    _StepSettings = create_model("StepSettings", __base__=tuple(step.section for step in reversed(STEPS)))
+    # The fields of the last base are listed first.
+    _StepSettings = type("StepSettings", tuple(step.section for step in reversed(STEPS)), {})
 
 
 class _PresetChoice(Section):

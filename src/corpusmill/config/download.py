@@ -3,10 +3,16 @@
 import datetime
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, field_validator, model_validator
-
 from corpusmill.base.addresses import check_url, is_http
-from corpusmill.base.settings import Section, Strings, as_language_codes
+from corpusmill.base.settings import (
+    BeforeValidator,
+    Field,
+    Section,
+    Strings,
+    as_language_codes,
+    field_validator,
+    model_validator,
+)
 
 
 class Network(Section):
@@ -67,7 +73,7 @@ class DownloadSettings(Section):
     mirror: str | None = Field(None, description="The server for `wiki`, `gutenberg` or `hub`, in place of the usual.")
     storage_options: dict[str, Any] = Field({}, description="Passed to `fsspec` for object stores: `{anon: true}`.")
     min_success: float = Field(1.0, ge=0, le=1, description="Share of the downloads that must succeed.")
-    network: Network = Field(default_factory=lambda: Network.model_validate({}))
+    network: Network = Network()
 
     @property
     def is_remote(self) -> bool:

@@ -7,11 +7,13 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from typing import Any, get_args
 
-from pydantic import BaseModel, ValidationError
+from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
 from corpusmill.base.addresses import without_secrets
+from corpusmill.base.checking import model_of
 from corpusmill.base.errors import UserError
+from corpusmill.base.settings import Section, annotations_of, section_in
 from corpusmill.config.model import Config
 
 _TYPES = {
@@ -124,7 +126,7 @@ def _explain(written: Any, error: ErrorDetails) -> str:
         return f"`{place}` is not a setting. " + (f"Did you mean `{close[0]}`?" if close else listing)
     if kind == "missing":
         key = str(error["loc"][-1])
-        field = _section_at(path).model_fields[key]
+        field = model_of(_section_at(path)).model_fields[key]
         choices = [choice for choice in get_args(field.annotation) if isinstance(choice, str)]
         hint = f"Set it to one of: {', '.join(choices)}." if choices else f"Add it. {field.description}"
         return f"`{'.'.join([*map(str, path), key])}` is missing. {hint}"
@@ -144,17 +146,11 @@ def _as_written(value: object) -> str:
     return str(value).lower() if isinstance(value, bool) else repr(value)
 
 
-def _section_at(path: list[int | str]) -> type[BaseModel]:
-    section: type[BaseModel] = Config
+def _section_at(path: list[int | str]) -> type[Section]:
+    section: type[Section] = Config
     named_by_user = False
     for key in path:
         if not named_by_user and isinstance(key, str) and key in section.model_fields:
-            section = _section_in(section.model_fields[key].annotation) or section
+            section = section_in(annotations_of(section)[key]) or section
         named_by_user = not named_by_user and key == "sources"
     return section
-
-
-def _section_in(annotation: Any) -> type[BaseModel] | None:
-    if isinstance(annotation, type) and issubclass(annotation, BaseModel):
-        return annotation
-    return next(filter(None, map(_section_in, get_args(annotation))), None)

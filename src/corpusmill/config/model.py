@@ -3,14 +3,12 @@
 import re
 from typing import Self
 
-from pydantic import Field, field_validator, model_validator
-
-from corpusmill.base.settings import Section, Strings
+from corpusmill.base.settings import Field, Section, Strings, field_validator, model_validator
 from corpusmill.base.units import MB
 from corpusmill.config.clean import Clean, SourceCleanSettings
 from corpusmill.config.dedup import Dedup
 from corpusmill.config.download import DownloadSettings
-from corpusmill.config.outputs import Outputs
+from corpusmill.config.outputs import Megatron, Outputs
 from corpusmill.config.reading import ReadSettings
 from corpusmill.config.shards import Mix, MixSettings, Shards
 from corpusmill.config.tokenizer import Tokenizer
@@ -50,12 +48,12 @@ class Config(Section):
     memory_mb: int = Field(2000, ge=300, description="What one job may use.")
     part_mb: float = Field(256, gt=0, description="Input per extract and clean job. Does not change the results.")
     sources: dict[str, Source] = Field(description="The corpora, by name. Earlier sources win in dedup.")
-    clean: Clean = Field(default_factory=lambda: Clean.model_validate({}))
-    dedup: Dedup = Field(default_factory=lambda: Dedup.model_validate({}))
-    mix: Mix = Field(default_factory=lambda: Mix.model_validate({}))
-    shards: Shards = Field(default_factory=lambda: Shards.model_validate({}))
-    tokenizer: Tokenizer = Field(default_factory=lambda: Tokenizer.model_validate({}))
-    outputs: Outputs = Field(default_factory=lambda: Outputs.model_validate({"megatron": {}}))
+    clean: Clean = Clean()
+    dedup: Dedup = Dedup()
+    mix: Mix = Mix()
+    shards: Shards = Shards()
+    tokenizer: Tokenizer = Tokenizer()
+    outputs: Outputs = Outputs(megatron=Megatron())
 
     @property
     def remote_sources(self) -> list[str]:

@@ -3,9 +3,7 @@
 import re
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, model_validator
-
-from corpusmill.base.settings import Section
+from corpusmill.base.settings import AfterValidator, BeforeValidator, Field, Section, model_validator
 from corpusmill.config.wiki import WikiextractorLayout
 
 #: The outputs that hold tokens. The first one that is on gives the report its token counts.
@@ -176,7 +174,7 @@ class Outputs(Section):
 
     def options(self, output: str) -> Any:
         """An output's settings, or its defaults while it is off."""
-        return getattr(self, output) or getattr(Outputs.model_validate({output: {}}), output)
+        return getattr(self, output) or getattr(Outputs.restored({output: {}}), output)
 
     @property
     def with_tokens(self) -> list[str]:

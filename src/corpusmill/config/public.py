@@ -15,7 +15,7 @@ _OF_THE_MACHINE = {"output_dir", "memory_mb", "part_mb"}
 
 def public_settings(config: Config) -> dict[str, Any]:
     """What the user set, as JSON values."""
-    settings = config.model_dump(mode="json", exclude_unset=True)
+    settings = config.given()
     for source in settings["sources"].values():
         for name in _PRIVATE:
             source.pop(name, None)

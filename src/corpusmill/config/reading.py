@@ -2,9 +2,7 @@
 
 from typing import Literal
 
-from pydantic import Field, field_validator
-
-from corpusmill.base.settings import Section, Strings
+from corpusmill.base.settings import Field, Section, Strings, field_validator
 
 Format = Literal["wikipedia", "wikiextractor", "gutenberg", "text", "lines", "jsonl", "parquet", "csv", "wet"]
 Escape = Literal["double", "spark", "backslash"]

@@ -2,9 +2,7 @@
 
 from typing import Literal, Self
 
-from pydantic import Field, model_validator
-
-from corpusmill.base.settings import Section
+from corpusmill.base.settings import Field, Section, model_validator
 
 MAX_EPOCHS = 1000
 

@@ -2,9 +2,15 @@
 
 from typing import Annotated, Literal, Self
 
-from pydantic import BeforeValidator, Field, field_validator, model_validator
-
-from corpusmill.base.settings import Section, Strings, as_language_codes
+from corpusmill.base.settings import (
+    BeforeValidator,
+    Field,
+    Section,
+    Strings,
+    as_language_codes,
+    field_validator,
+    model_validator,
+)
 
 Trainer = Literal["bpe", "wordpiece", "unigram", "sentencepiece_bpe"]
 Token = Annotated[str, Field(min_length=1)]

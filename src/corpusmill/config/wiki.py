@@ -2,9 +2,7 @@
 
 from typing import Literal
 
-from pydantic import Field
-
-from corpusmill.base.settings import Section, Strings
+from corpusmill.base.settings import Field, Section, Strings
 
 
 class WikiSettings(Section):

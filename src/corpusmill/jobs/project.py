@@ -31,16 +31,25 @@ class Project:
         self._remembered: dict[Hashable, Any] = {}
 
     @classmethod
-    def thaw(cls, frozen: Path, **changes: Any) -> "Project":
-        """From the file that `freeze` wrote."""
+    def thaw(cls, frozen: Path) -> "Project":
+        """From the file that this run's `freeze` wrote."""
+        return cls(Config.restored(cls._saved(frozen)))
+
+    @classmethod
+    def reopen(cls, frozen: Path, **changes: Any) -> "Project":
+        """The same for a file that any release may have written, which is checked again."""
+        return cls(Config.model_validate(cls._saved(frozen) | changes))
+
+    @staticmethod
+    def _saved(frozen: Path) -> dict[str, Any]:
         data = frozen.read_bytes()
         if re.fullmatch("[0-9a-f]{16}", frozen.stem) and fingerprint(data.decode(errors="replace")) != frozen.stem:
             raise DamagedFile(frozen)
-        return cls(Config.model_validate(orjson.loads(data) | changes))
+        return dict(orjson.loads(data))
 
     @cached_property
     def _frozen(self) -> bytes:
-        return orjson.dumps(self.config.model_dump(mode="json", exclude_unset=True))
+        return orjson.dumps(self.config.given())
 
     @cached_property
     def frozen_path(self) -> Path:

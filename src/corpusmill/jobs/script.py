@@ -2,7 +2,6 @@
 
 import argparse
 import gc
-import os
 import sys
 import traceback
 from collections.abc import Callable
@@ -44,8 +43,8 @@ class _Log:
 
 def _keep_pandas_out() -> None:
     """PyArrow imports pandas on its first conversion, which costs more than a small job. Let that one try fail."""
-    import pyarrow
-
+    if not (pyarrow := sys.modules.get("pyarrow")):
+        return
     sys.meta_path.insert(0, _NoPandas)
     pyarrow.array([0])
     sys.meta_path.remove(_NoPandas)
@@ -61,9 +60,8 @@ def run(stage: Stage, main: Callable[[Job], None]) -> None:
     parser.add_argument("--minutes", type=int, default=0, help="the request, for the ledger")
     parser.add_argument("--in-run", action="store_true", help="on a retry, repeat a refusal without the work")
     arguments = parser.parse_args()
-    # What is imported stays to the end, so collections need not visit it. Nor need pydantic search for plugins.
+    # What is imported stays to the end, so collections need not visit it.
     gc.freeze()
-    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")
     _keep_pandas_out()
     sys.stdout, sys.stderr = _Log(sys.stdout), _Log(sys.stderr)
     names = tuple(getattr(arguments, wildcard) for wildcard in stage.wildcards)

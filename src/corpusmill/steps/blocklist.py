@@ -7,11 +7,9 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from pydantic import Field
-
 from corpusmill.base.errors import UserError
 from corpusmill.base.readable import why_unreadable
-from corpusmill.base.settings import Section, Strings
+from corpusmill.base.settings import Field, Section, Strings
 from corpusmill.steps.step import Checksum, Rejection, Step
 
 if TYPE_CHECKING:

@@ -8,9 +8,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-from pydantic import BeforeValidator, Field, SerializerFunctionWrapHandler, field_validator, model_serializer
-
-from corpusmill.base.settings import Section
+from corpusmill.base.settings import BeforeValidator, Field, Section, field_validator
 from corpusmill.steps.importing import load_filter
 from corpusmill.steps.step import Checksum, Rejection, Step
 
@@ -31,10 +29,6 @@ class Filter(Section):
         if not re.fullmatch(r"\w+(\.\w+)*[:.]\w+", path):
             raise ValueError(f"{path!r} is not an import path. For `keep` in rules.py, write `rules:keep`.")
         return path
-
-    @model_serializer(mode="wrap")
-    def _bare_where_possible(self, serialize: SerializerFunctionWrapHandler) -> Any:
-        return serialize(self) if self.memory_mb else self.function
 
 
 def _as_filter(entry: object) -> object:

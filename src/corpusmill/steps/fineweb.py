@@ -5,9 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Annotated
 
-from pydantic import Field
-
-from corpusmill.base.settings import Section
+from corpusmill.base.settings import Field, Section
 from corpusmill.steps.step import RuleSet, RuleSetStep, Switch
 
 if TYPE_CHECKING:

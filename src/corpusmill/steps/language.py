@@ -5,10 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, Literal
 
-from pydantic import Field
-
 from corpusmill.base.errors import UserError
-from corpusmill.base.settings import Section
+from corpusmill.base.settings import Field, Section
 from corpusmill.steps.step import Checksum, Rejection, Step
 from corpusmill.text.languages import IN_LANGDETECT, LANGUAGES
 

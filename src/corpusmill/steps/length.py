@@ -5,9 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
-from pydantic import Field
-
-from corpusmill.base.settings import Section
+from corpusmill.base.settings import Field, Section
 from corpusmill.steps.step import Checksum, Rejection, Step
 
 if TYPE_CHECKING:

@@ -6,9 +6,7 @@ from collections import Counter
 from collections.abc import Hashable
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
-from pydantic import BeforeValidator, Field
-
-from corpusmill.base.settings import Section, as_list
+from corpusmill.base.settings import BeforeValidator, Field, Section, as_list
 from corpusmill.steps.step import Checksum, Context, Step
 
 if TYPE_CHECKING:

@@ -6,9 +6,7 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from pydantic import Field
-
-from corpusmill.base.settings import Section
+from corpusmill.base.settings import Field, Section
 from corpusmill.base.versions import version_of
 from corpusmill.steps.step import Checksum, Rejection, Step
 

@@ -6,9 +6,7 @@ from collections import Counter
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal
 
-from pydantic import Field
-
-from corpusmill.base.settings import Section
+from corpusmill.base.settings import Field, Section
 from corpusmill.steps.step import Checksum, Step
 
 if TYPE_CHECKING:

@@ -8,9 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, Literal, NamedTuple, TypeVar, cast
 
-from pydantic import BeforeValidator, Field
-
-from corpusmill.base.settings import Section
+from corpusmill.base.settings import BeforeValidator, Field, Section
 
 if TYPE_CHECKING:
     from corpusmill.steps.batches import Draft, Measured

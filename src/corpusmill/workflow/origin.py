@@ -8,6 +8,7 @@ import msgspec
 import orjson
 
 from corpusmill.base.errors import UserError
+from corpusmill.base.hashes import fingerprint
 from corpusmill.jobs.history import latest_config
 from corpusmill.jobs.project import Project
 
@@ -53,10 +54,13 @@ def _has_other_sources(project: Project) -> bool:
     """For a folder that does not say where its config came from."""
     with suppress(OSError, ValueError, KeyError, UserError):
         if saved := latest_config(project.paths):
-            return _inputs(Project.thaw(saved)).isdisjoint(_inputs(project))
+            return _inputs(Project.reopen(saved)).isdisjoint(_inputs(project))
         return set(orjson.loads(project.paths.report.read_bytes())["sources"]) != set(project.config.sources)
     return False
 
 
 def _inputs(project: Project) -> set[str]:
-    return {source.model_dump_json(include=set(_INPUT_SETTINGS)) for source in project.config.sources.values()}
+    return {
+        fingerprint([source.given().get(name) for name in _INPUT_SETTINGS])
+        for source in project.config.sources.values()
+    }
