@@ -26,6 +26,7 @@ mill = open_mill(config, workflow, rules, checkpoints, HOME, IS_DEFAULT_CONFIG)
 wildcard_constraints:
     source=SOURCE_NAME,
     shard=r"(?:train|valid|test)_\d+",
+    share=r"\d+-of-\d+",
 
 
 rule all:

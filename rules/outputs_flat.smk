@@ -1,4 +1,6 @@
 # Step 7 of 8, the outputs: token files for nanoGPT, llm.c and Nanotron. Next: report.smk.
+#
+# A shard is encoded once: a job copies the tokens of its `donor`. Those are the same if made again, hence `ancient`.
 
 
 rule nanogpt:
@@ -7,6 +9,7 @@ rule nanogpt:
         shard=mill.work / "shard/{shard}.parquet",
         tokenizer=mill.results / "tokenizer/tokenizer.json",
         fit=mill.work / "measure_tokenizer.json",
+        donor=ancient(mill.donor("nanogpt")),
         marker=mill.rerun_if_stale("nanogpt"),
     output:
         mill.work / "nanogpt/{shard}.bin",
@@ -54,6 +57,7 @@ rule llmc:
         shard=mill.shard_of("llmc", mill.work / "shard/{shard}.parquet"),
         tokenizer=mill.results / "tokenizer/tokenizer.json",
         fit=mill.work / "measure_tokenizer.json",
+        donor=ancient(mill.donor("llmc")),
         marker=mill.rerun_if_stale("llmc"),
     output:
         mill.results / f"llmc/{mill.options('llmc').dataset}_{{name}}.bin",
@@ -80,6 +84,7 @@ rule nanotron:
         shard=mill.work / "shard/{shard}.parquet",
         tokenizer=mill.results / "tokenizer/tokenizer.json",
         fit=mill.work / "measure_tokenizer.json",
+        donor=ancient(mill.donor("nanotron")),
         marker=mill.rerun_if_stale("nanotron"),
     output:
         mill.results / "nanotron/{split}/{shard}.ds",

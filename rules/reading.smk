@@ -33,12 +33,33 @@ rule split:
         mill.shell
 
 
+rule scan:
+    """Hash a share of a large source's new files and find where they can be cut, to spare `plan` that work."""
+    input:
+        marker=mill.rerun_if_stale("scan"),
+    output:
+        mill.corpus / "scan/{source}/{share}.memo",
+    log:
+        mill.logs / "scan/{source}/{share}.log",
+    conda:
+        mill.environment
+    threads: 1
+    resources:
+        mem_mb=mill.memory("scan"),
+        runtime=mill.minutes("scan"),
+    params:
+        command=mill.command("scan"),
+    shell:
+        mill.shell
+
+
 checkpoint plan:
     """Cut a source into parts of about `part_mb`: ranges of large files, and bundles of small ones."""
     input:
         files=mill.user_files("plan"),
         downloads=mill.needs("plan", download=mill.corpus / "download/{source}/receipt.jsonl"),
         chunks=mill.needs("plan", split=mill.corpus / "split/{source}/chunks.txt"),
+        scans=mill.helpers("plan"),
         marker=mill.rerun_if_stale("plan"),
     output:
         mill.corpus / "plan/{source}/parts.txt",

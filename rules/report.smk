@@ -2,6 +2,27 @@
 # Their files go as soon as any other job starts, so they mean a finished run.
 
 
+rule check:
+    """In a large run, read a share of the deliverables back, to spare `verify` that work."""
+    input:
+        files=mill.all_needs("check"),
+        marker=mill.rerun_if_stale("check"),
+    output:
+        mill.work / "check/{share}.json",
+    log:
+        mill.logs / "check/{share}.log",
+    conda:
+        mill.environment
+    threads: 1
+    resources:
+        mem_mb=mill.memory("check"),
+        runtime=mill.minutes("check"),
+    params:
+        command=mill.command("check"),
+    shell:
+        mill.shell
+
+
 rule verify:
     """Follow every document through the ledgers, read every deliverable back, and remove what earlier configs left."""
     input:
@@ -21,6 +42,7 @@ rule verify:
         bert=mill.outputs_of("bert"),
         electra_vocab=mill.outputs_of("electra_vocab"),
         electra=mill.outputs_of("electra"),
+        checks=mill.helpers("verify"),
         marker=mill.rerun_if_stale("verify"),
     output:
         mill.results / "SHA256SUMS",

@@ -2,18 +2,16 @@
 
 from corpusmill.jobs.job import Job
 from corpusmill.jobs.script import run
-from corpusmill.outputs.flat import LLMC_HEADER_BYTES, llmc_header, write_tokens
-from corpusmill.outputs.shard import InputShard
+from corpusmill.outputs.flat import llmc_header, write_tokens
+from corpusmill.outputs.plain_tokens import LLMC_HEADER_BYTES
 from corpusmill.stages.outputs.flat import LlmcStage
-from corpusmill.tokenizer.encoder import open_encoder
 
 
 def main(job: Job) -> None:
     (shard,) = job.names
-    documents = InputShard(job.paths.shard(shard), job.account(shard), job.scratch)
     with job.output(LlmcStage().file(job.project, shard)).open("wb") as file:
         file.seek(LLMC_HEADER_BYTES)
-        facts = write_tokens(documents, open_encoder(job.paths), file, delimiter_first=True)
+        facts = write_tokens(LlmcStage().tokens(job), file, delimiter_first=True)
         file.seek(0)
         file.write(llmc_header(facts.dtype, facts.tokens))
     job.record(facts)

@@ -4,7 +4,7 @@ from corpusmill.jobs.job import Job
 from corpusmill.jobs.script import run
 from corpusmill.outputs.facts import TokenFileFacts
 from corpusmill.outputs.joining import join_files, joined_facts
-from corpusmill.outputs.megatron import Index, IndexWriter
+from corpusmill.outputs.megatron_index import Index, IndexWriter
 from corpusmill.stages.outputs.megatron import MergeStage, dataset_file
 
 

@@ -3,18 +3,15 @@
 from corpusmill.jobs.job import Job
 from corpusmill.jobs.script import run
 from corpusmill.outputs.flat import write_tokens
-from corpusmill.outputs.shard import InputShard
 from corpusmill.stages.outputs.flat import NanogptStage
-from corpusmill.tokenizer.encoder import open_encoder
 
 
 def main(job: Job) -> None:
     (shard,) = job.names
-    encoder = open_encoder(job.paths)
-    NanogptStage().check_width(job.project, encoder.vocab_size)
-    documents = InputShard(job.paths.shard(shard), job.account(shard), job.scratch)
+    tokens = NanogptStage().tokens(job)
+    NanogptStage().check_width(job.project, tokens.vocab_size)
     with job.output(job.paths.work("nanogpt", shard, suffix=".bin")).open("wb") as file:
-        job.record(write_tokens(documents, encoder, file))
+        job.record(write_tokens(tokens, file))
 
 
 if __name__ == "__main__":

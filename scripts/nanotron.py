@@ -3,9 +3,7 @@
 from corpusmill.jobs.job import Job
 from corpusmill.jobs.script import run
 from corpusmill.outputs.flat import nanotron_metadata, write_tokens
-from corpusmill.outputs.shard import InputShard
 from corpusmill.stages.outputs.flat import NanotronStage
-from corpusmill.tokenizer.encoder import open_encoder
 
 
 def main(job: Job) -> None:
@@ -14,9 +12,8 @@ def main(job: Job) -> None:
         job.output(NanotronStage().file(job.project, shard, extension))
         for extension in (".ds", ".ds.index", ".ds.metadata")
     )
-    documents = InputShard(job.paths.shard(shard), job.account(shard), job.scratch)
     with tokens.open("wb") as file, index.open("wb") as ends:
-        facts = write_tokens(documents, open_encoder(job.paths), file, ends=ends)
+        facts = write_tokens(NanotronStage().tokens(job), file, ends=ends)
     metadata.write_text(nanotron_metadata(facts))
     job.record(facts)
 

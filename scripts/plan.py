@@ -4,18 +4,18 @@ from collections import Counter
 from itertools import islice
 
 from corpusmill.base.errors import UserError
-from corpusmill.base.hashes import fingerprint
+from corpusmill.base.paths import JobId
 from corpusmill.base.units import BASE_MB, MB
 from corpusmill.jobs.job import Job
 from corpusmill.jobs.keys import has_same_settings
-from corpusmill.jobs.ledger import FORMAT_VERSION
 from corpusmill.jobs.script import run
 from corpusmill.reading.facts import IN_LEDGER, PlanFacts, SplitFacts
 from corpusmill.reading.listing import SourceFiles, suspecting_the_cache
+from corpusmill.reading.memo import Memo
 from corpusmill.reading.pieces import write_pieces, write_planned
 from corpusmill.reading.planning import Part, Planner
 from corpusmill.reading.probe import check_first_records
-from corpusmill.stages.reading import PlanStage, SplitStage, cutting_settings, files_of
+from corpusmill.stages.reading import PlanStage, SplitStage, files_of, memo_of
 
 
 def main(job: Job) -> None:
@@ -35,8 +35,10 @@ def plan(job: Job, source: str, listing: SourceFiles) -> None:
             raise UserError(f"A file of sources.{source} changed during the run. Run again once nothing writes to it.")
         split = ledger.facts(SplitFacts)
 
-    memo_key = fingerprint([PlanStage.revision, FORMAT_VERSION, cutting_settings(job.project, source)])
-    planner = Planner(settings, job.config.part_bytes, job.paths.plan_memo(source), memo_key)
+    memo = memo_of(job.project, source)
+    for scan in job.helpers():
+        memo.add(Memo.load(job.paths.scanned(*JobId.parse(scan.job).names)))
+    planner = Planner(settings, job.config.part_bytes, memo, len(listing.files))
     parts = {part.name: part for part in planner.plan(listing.files, split.chunks)}
     if not parts:
         raise UserError(f"sources.{source} has nothing to read. Check its files and its `exclude`.")
@@ -59,6 +61,7 @@ def plan(job: Job, source: str, listing: SourceFiles) -> None:
         skipped=dict(islice(listing.skipped.items(), IN_LEDGER)),
     )
     job.record(facts)
+    planner.memo.save(job.paths.plan_memo(source))
     for name, reason in facts.skipped.items():
         print(f"left out {name}: {reason}")
     print(f"{len(listing.files):,} files ({planner.hashed:,} newly hashed) make {len(parts):,} parts")

@@ -1,12 +1,11 @@
 """Fail the run unless the ledgers balance and every deliverable reads back as it was written."""
 
-from corpusmill.jobs.history import ancestry, by_stage
+from corpusmill.jobs.history import ancestry, by_stage, with_helpers
 from corpusmill.jobs.job import Job
 from corpusmill.jobs.script import run
 from corpusmill.report.accounts import check_accounts
-from corpusmill.report.files import check_files, checksums, manifest
+from corpusmill.report.files import checksums, manifest, read_back
 from corpusmill.report.leftovers import prune
-from corpusmill.stages import all_stages
 from corpusmill.stages.report import VerifyStage
 
 
@@ -15,13 +14,18 @@ def main(job: Job) -> None:
     check_accounts(job.project, by_stage(ledgers))
 
     sums = checksums(ledgers.values())
-    check_files(job.paths.root, sums, job.threads)
-    for finished, ledger in ledgers.items():
-        all_stages()[finished.stage].verify(job.project, ledger)
+    checked = {need for helper in job.helpers() for need in helper.needs.items()}
+    read_back(
+        job.project,
+        {it: ledger for it, ledger in ledgers.items() if (ledger.job, ledger.stamp) not in checked},
+        job.threads,
+    )
     job.output(job.paths.manifest).write_text(manifest(sums), encoding="utf-8")
     print(f"{len(ledgers):,} ledgers balance, and {len(sums):,} files read back")
 
-    for name in prune(job.project, ledgers):
+    live = with_helpers(job.project, ledgers | {job.id: job.ledger})
+    del live[job.id]
+    for name in prune(job.project, live):
         print(f"removed {name}, which this config does not produce")
 
 

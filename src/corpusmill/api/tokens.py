@@ -10,9 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from corpusmill.base.errors import UserError
-from corpusmill.outputs.flat import LLMC_HEADER_BYTES, llmc_header
-from corpusmill.outputs.megatron import Index
-from corpusmill.outputs.tokens import BLOCK
+from corpusmill.outputs.flat import llmc_header
+from corpusmill.outputs.megatron_index import Index
+from corpusmill.outputs.plain_tokens import LLMC_HEADER_BYTES
+from corpusmill.outputs.token_files import BLOCK
 
 Ids = NDArray[np.integer[Any]]
 

@@ -39,7 +39,7 @@ def _new_model(section: type[Section]) -> type[pydantic.BaseModel]:
     annotations = annotations_of(section)
     fields: dict[str, Any] = {name: (_type(annotations[name]), _field(it)) for name, it in section.model_fields.items()}
     checks = (item for base in reversed(section.__mro__) for item in vars(base).items() if isinstance(item[1], Check))
-    validators = {"empty": pydantic.model_validator(mode="before")(_empty_means_defaults)}
+    validators: dict[str, Any] = {"empty": pydantic.model_validator(mode="before")(_empty_means_defaults)}
     validators |= {name: _validator(section, check) for name, check in checks}
     return pydantic.create_model(
         section.__name__, __config__=_STRICT, __doc__=section.__doc__, __validators__=validators, **fields

@@ -22,7 +22,7 @@ class JobId(NamedTuple):
 
 
 #: The stages that make the corpus. Their files depend on no setting of a mix or an output.
-CORPUS_STAGES = ("download", "split", "plan", "extract", "fetch_gpt2", "clean", "concatenate")
+CORPUS_STAGES = ("download", "split", "scan", "plan", "extract", "fetch_gpt2", "clean", "concatenate")
 
 
 @dataclass(frozen=True)
@@ -76,6 +76,9 @@ class Paths:
 
     def part_listing(self, source: str) -> Path:
         return self.work("plan", source, "parts.txt")
+
+    def scanned(self, source: str, share: str) -> Path:
+        return self.work("scan", source, share, suffix=".memo")
 
     def plan_memo(self, source: str) -> Path:
         return self.work("plan", source, suffix=".memo")

@@ -10,7 +10,7 @@ from corpusmill.base.errors import UserError
 from corpusmill.base.integrity import sums_file
 from corpusmill.base.paths import JobId
 from corpusmill.base.units import duration, size
-from corpusmill.jobs.history import CLOSING, ancestry, by_stage, fits_its_ancestry, reported_damage
+from corpusmill.jobs.history import CLOSING, ancestry, by_stage, fits_its_ancestry, reported_damage, with_helpers
 from corpusmill.jobs.ledger import Ledger
 from corpusmill.jobs.project import Project
 from corpusmill.stages import all_stages
@@ -68,7 +68,7 @@ def tidy_up(project: Project, keep: Collection[str], *, dry_run: bool) -> Tidyin
                 f"The run in {project.paths.root} is not finished, and still needs its work files. "
                 "`corpusmill status` shows what is left."
             )
-        by_job = ancestry(project, [CLOSING[-1]])
+        by_job = with_helpers(project, ancestry(project, [CLOSING[-1]]))
         ledgers = by_stage(by_job)
         keep = _with_holders(keep, ledgers)
         files = {name: _work_files(project, ledgers[name]) for name in freeable if name in ledgers}

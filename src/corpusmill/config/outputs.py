@@ -55,6 +55,11 @@ class Megatron(Section):
         """What Megatron's own preprocessing puts after a dataset's name."""
         return "_text_sentence" if self.split_sentences else "_text_document"
 
+    @property
+    def has_plain_documents(self) -> bool:
+        """Whether its `.bin` holds each document's ids and an end token, and nothing else."""
+        return self.ends_documents and not self.split_sentences and not self.prepend_bos
+
 
 class Jsonl(Section):
     """The documents as JSON lines."""

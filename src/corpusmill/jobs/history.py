@@ -55,6 +55,11 @@ def ancestry(project: Project, jobs: Iterable[str]) -> dict[JobId, Ledger]:
     return found
 
 
+def with_helpers(project: Project, ledgers: dict[JobId, Ledger]) -> dict[JobId, Ledger]:
+    helpers = (JobId.parse(helper) for ledger in ledgers.values() for helper in ledger.helpers)
+    return ledgers | {job: found for job in helpers if (found := Ledger.read_intact(project.paths.ledger(job)))}
+
+
 def fits_its_ancestry(project: Project, job: JobId) -> bool:
     """Whether the job has finished, and nothing that it rests on has been made differently since."""
     try:

@@ -35,6 +35,14 @@ class Job:
         key = fingerprint(as_json(settings))
         self.ledger = Ledger(str(self.id), key, settings=settings, needs=needs, usage=granted or Usage())
 
+    def helpers(self) -> list[Ledger]:
+        """Those that have finished in this run."""
+        found = (Ledger.read_intact(self.paths.ledger(job)) for job in self._stage.helpers(self.project, self.id))
+        started = self.paths.marker.stat().st_mtime if self.paths.marker.exists() else 0
+        ledgers = [it for it in found if it and self.paths.ledger(JobId.parse(it.job)).stat().st_mtime >= started]
+        self.ledger.helpers = [ledger.job for ledger in ledgers]
+        return ledgers
+
     @property
     def threads(self) -> int:
         return self.ledger.usage.threads
@@ -46,6 +54,11 @@ class Job:
     def rely_on(self, path: Path, size: int) -> None:
         """Count a file that is already in place as the job's, so that the job runs again if it is lost or cut."""
         self.ledger.files[self.paths.name_of(path)] = FileRecord(size)
+
+    def require_intact(self, maker: Ledger) -> None:
+        for name, record in maker.files.items():
+            if not record.describes(self.paths.root / name):
+                raise DamagedFile(self.paths.root / name)
 
     def account(self, name: str) -> Account:
         return self.ledger.account(name)
@@ -62,9 +75,7 @@ class Job:
     def __enter__(self) -> "Job":
         withdraw_reports(self.paths, self.id)
         for maker in self._stage.checked_first(self.project, self.id):
-            for name, record in self.project.ledger(maker.stage, *maker.names).files.items():
-                if not record.describes(self.paths.root / name):
-                    raise DamagedFile(self.paths.root / name)
+            self.require_intact(self.project.ledger(maker.stage, *maker.names))
         shutil.rmtree(self.scratch, ignore_errors=True)
         self.scratch.mkdir(parents=True)
         return self

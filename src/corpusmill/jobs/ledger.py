@@ -91,6 +91,8 @@ class Ledger(msgspec.Struct, dict=True):
     stamp: str = ""
     settings: Recipe = msgspec.field(default_factory=Recipe)
     needs: dict[str, str] = {}
+    #: The jobs that did a share of its work. It stays current without them.
+    helpers: list[str] = []
     #: By path under `output_dir`.
     files: dict[str, FileRecord] = {}
     #: By source name up to `layout`, by split or shard name after it.

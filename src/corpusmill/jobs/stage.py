@@ -4,7 +4,7 @@ import json
 import math
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any, ClassVar, TypeVar
 
 from corpusmill.base.integrity import sums_bytes, sums_file
 from corpusmill.base.paths import JobId
@@ -13,6 +13,8 @@ from corpusmill.base.versions import version_of
 from corpusmill.jobs.claims import Claim
 from corpusmill.jobs.ledger import FileRecord, Ledger
 from corpusmill.jobs.project import Project
+
+T = TypeVar("T")
 
 
 class Stage:
@@ -36,6 +38,8 @@ class Stage:
     reads_work_files: ClassVar[bool] = True
     #: True where its files name the folder that they are in, so that a move alone changes its settings.
     names_its_folder: ClassVar[bool] = False
+    #: True where its jobs are the `helpers` of another. They count only within their run.
+    is_helper: ClassVar[bool] = False
     #: True where a job cannot spill, so that its request may exceed `memory_mb`.
     outgrows_memory: ClassVar[bool] = False
 
@@ -65,6 +69,10 @@ class Stage:
 
     def needs(self, project: Project, job: JobId) -> Sequence[JobId]:
         """The jobs that must finish first. When one of them changes, this one runs again."""
+        return ()
+
+    def helpers(self, project: Project, job: JobId) -> Sequence[JobId]:
+        """Jobs that share out its work when it is out of date. It does itself whatever they have not done."""
         return ()
 
     def settings(self, project: Project, job: JobId) -> Any:
@@ -146,6 +154,16 @@ def _has_its_size(path: Path, record: FileRecord, ledger: Ledger) -> bool:
     if record.xxh3 and ledger.has_sums and sums_file(path).stat().st_size != sums_bytes(record.size):
         return False
     return path.stat().st_size == record.size
+
+
+def shares(stage: str, count: int, *names: str) -> list[JobId]:
+    """Jobs that divide some work. Their last wildcard is `share`."""
+    return [JobId(stage, (*names, f"{number}-of-{count}")) for number in range(count)]
+
+
+def share_of(job: JobId, items: Sequence[T]) -> Sequence[T]:
+    number, count = map(int, job.names[-1].split("-of-"))
+    return items[number::count]
 
 
 class MeasuringStage(Stage):

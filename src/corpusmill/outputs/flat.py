@@ -1,6 +1,5 @@
 """Token files with little or no index: nanoGPT's, llm.c's and Nanotron's."""
 
-from collections import Counter
 from pathlib import Path
 from typing import BinaryIO
 
@@ -10,29 +9,30 @@ from corpusmill.base.errors import UserError
 from corpusmill.config.outputs import UINT16_IDS
 from corpusmill.outputs.checks import expect
 from corpusmill.outputs.facts import TokenFileFacts
-from corpusmill.outputs.shard import InputShard
-from corpusmill.outputs.tokens import Frame, check_tokens, encode_shard, end_of_document, read_numbers, token_file_facts
-from corpusmill.tokenizer.encoder import Encoder
+from corpusmill.outputs.plain_tokens import LLMC_HEADER_BYTES, PlainTokens
+from corpusmill.outputs.token_files import check_tokens, read_numbers
 
-LLMC_HEADER_BYTES = 1024
 #: The magic number and version of its GPT-2 and Llama 3 files.
 _LLMC_KINDS = {"uint16": (20240520, 1), "uint32": (20240801, 7)}
 
 
 def write_tokens(
-    shard: InputShard, encoder: Encoder, file: BinaryIO, *, delimiter_first: bool = False, ends: BinaryIO | None = None
+    tokens: PlainTokens, file: BinaryIO, *, delimiter_first: bool = False, ends: BinaryIO | None = None
 ) -> TokenFileFacts:
     """Write the shard with a delimiter for each document, and to `ends` the token count after each."""
-    dtype = "uint16" if encoder.vocab_size <= UINT16_IDS else "uint32"
-    delimiter = end_of_document(encoder)
-    frame = Frame(before=delimiter) if delimiter_first else Frame(after=delimiter)
-    by_source, tokens = Counter[str](), 0
-    for encoded in encode_shard(shard, encoder, by_source, added=frame.size):
-        so_far = tokens + np.cumsum(frame.write(encoded, file, dtype))
-        tokens = int(so_far[-1])
+    dtype = "uint16" if tokens.vocab_size <= UINT16_IDS else "uint32"
+    if delimiter_first:
+        file.write(np.array([tokens.eod_id], dtype).data)
+    for ids, document_ends in tokens.runs:
+        file.write(ids.astype(dtype, copy=False).data)
         if ends is not None:
-            ends.write(so_far.astype("<u8").data)
-    return token_file_facts(by_source, encoder, dtype, delimiter)
+            ends.write(document_ends.astype("<u8").data)
+    if delimiter_first:
+        file.truncate(file.tell() - np.dtype(dtype).itemsize)
+    by_source = dict(tokens.by_source)
+    return TokenFileFacts(
+        dtype, tokens.eod_id, tokens=sum(by_source.values()), vocab_size=tokens.vocab_size, tokens_by_source=by_source
+    )
 
 
 def llmc_header(dtype: str, tokens: int) -> bytes:

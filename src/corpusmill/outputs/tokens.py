@@ -1,10 +1,9 @@
 """A shard as token ids, and the steps that all token files share."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
-from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -12,12 +11,11 @@ from numpy.typing import DTypeLike, NDArray
 
 from corpusmill.base.errors import UserError
 from corpusmill.corpus.tables import id_words
-from corpusmill.outputs.checks import expect
 from corpusmill.outputs.facts import TokenFileFacts
+from corpusmill.outputs.plain_tokens import PlainTokens
 from corpusmill.outputs.shard import InputShard
+from corpusmill.outputs.token_files import BLOCK
 from corpusmill.tokenizer.encoder import Encoder
-
-BLOCK = 1 << 17
 
 
 @dataclass
@@ -48,20 +46,22 @@ class Frame:
     def size(self) -> int:
         return (self.before is not None) + (self.after is not None)
 
-    def write(self, encoded: Encoded, file: BinaryIO, dtype: DTypeLike) -> NDArray[np.int64]:
-        """Append the framed documents to `file`, and return the lengths that their sequences have there."""
-        lengths, sizes = encoded.lengths.copy(), encoded.document_lengths
-        last, ends = np.cumsum(encoded.sequences) - 1, np.cumsum(sizes)
+    def lengths(self, encoded: Encoded) -> NDArray[np.int64]:
+        """Of the sequences, once their documents are framed."""
+        lengths, last = encoded.lengths.copy(), np.cumsum(encoded.sequences) - 1
         lengths[last - encoded.sequences + 1] += self.before is not None
         lengths[last] += self.after is not None
-        present = [self.before is not None, self.after is not None]
+        return lengths
+
+    def blocks(self, encoded: Encoded, dtype: DTypeLike) -> Iterator[NDArray[Any]]:
+        """The framed documents."""
+        sizes = encoded.document_lengths
+        ends, present = np.cumsum(sizes), [self.before is not None, self.after is not None]
         places = np.column_stack([ends - sizes, ends])[:, present].ravel()
         marks = np.tile(np.array([self.before or 0, self.after or 0], dtype)[present], len(ends))
         for start in range(0, len(encoded.ids) + 1, BLOCK):
             inside = slice(*np.searchsorted(places, [start, start + BLOCK]))
-            block = encoded.ids[start : start + BLOCK].astype(dtype)
-            file.write(np.insert(block, places[inside] - start, marks[inside]).data)
-        return lengths
+            yield np.insert(encoded.ids[start : start + BLOCK].astype(dtype), places[inside] - start, marks[inside])
 
 
 def encode_texts(texts: pa.Array, identities: NDArray[np.uint64], encoder: Encoder, *, by_sentence: bool) -> Encoded:
@@ -94,6 +94,21 @@ def encode_shard(
     print(f"{shard.account.read.documents:,} documents, {by_source.total():,} tokens ({encoder.name})")
 
 
+def encoded_tokens(shard: InputShard, encoder: Encoder) -> PlainTokens:
+    eod_id, by_source = end_of_document(encoder), Counter[str]()
+    frame, dtype = Frame(after=eod_id), np.min_scalar_type(max(256, encoder.vocab_size - 1))
+
+    def runs() -> Iterator[tuple[NDArray[Any], NDArray[Any]]]:
+        count = 0
+        for encoded in encode_shard(shard, encoder, by_source, added=frame.size):
+            ends = count + np.cumsum(frame.lengths(encoded))
+            count = int(ends[-1])
+            yield from ((block, ends[:0]) for block in frame.blocks(encoded, dtype))
+            yield ends[:0], ends
+
+    return PlainTokens(eod_id, encoder.vocab_size, runs(), by_source)
+
+
 def token_file_facts(by_source: Counter[str], encoder: Encoder, dtype: str, eod_id: int | None) -> TokenFileFacts:
     return TokenFileFacts(
         dtype, eod_id, tokens=by_source.total(), vocab_size=encoder.vocab_size, tokens_by_source=dict(by_source)
@@ -104,31 +119,3 @@ def end_of_document(encoder: Encoder) -> int:
     if encoder.eod_id is None:
         raise UserError("The tokenizer has no end-of-document token. Name one with `tokenizer.eod_token`.")
     return encoder.eod_id
-
-
-def read_numbers(path: Path, dtype: DTypeLike, count: int, offset: int = 0) -> Iterator[NDArray[Any]]:
-    """`count` numbers from a file. Unlike a memory map, this does not add the file to the job's resident memory."""
-    with path.open("rb") as file:
-        file.seek(offset)
-        for start in range(0, count, BLOCK):
-            wanted = min(BLOCK, count - start)
-            block = np.fromfile(file, dtype, wanted)
-            expect(len(block) == wanted, path, "it ends early")
-            yield block
-
-
-def check_tokens(
-    path: Path, facts: TokenFileFacts, marks: Iterable[NDArray[np.integer]] = (), *, header_bytes: int = 0
-) -> None:
-    """Raise unless the file holds the recorded tokens, with the recorded `eod_id` at each of the ascending `marks`."""
-    dtype, tokens = np.dtype(facts.dtype), facts.tokens
-    expect(path.stat().st_size == header_bytes + tokens * dtype.itemsize, path, f"it does not hold {tokens:,} tokens")
-    upcoming, pending, start = iter(marks), np.empty(0, np.int64), 0
-    for block in read_numbers(path, dtype, tokens, header_bytes):
-        expect(block.min() >= 0 and block.max() < facts.vocab_size, path, "it has an id outside the vocabulary")
-        end = start + len(block)
-        while (not len(pending) or pending[-1] < end) and (more := next(upcoming, None)) is not None:
-            pending = np.concatenate([pending, more.astype(np.int64)])
-        inside, pending = np.split(pending, [np.searchsorted(pending, end)])
-        expect(np.all(block[inside - start] == facts.eod_id), path, "a document lacks its end token")
-        start = end

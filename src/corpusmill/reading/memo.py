@@ -10,6 +10,7 @@ import orjson
 from corpusmill.base.hashes import fingerprint
 from corpusmill.base.integrity import has_seal, is_sealed, sealed
 from corpusmill.config import Source
+from corpusmill.reading.formats.header import is_tsv
 from corpusmill.reading.listing import InputFile, status_of
 
 
@@ -46,3 +47,19 @@ class Memo:
 
     def note_hash(self, file: InputFile, source: Source, sha256: str) -> None:
         self.hashes[fingerprint([status_of(file, source), file.ctime_ns])] = sha256
+
+    def under(self, key: str) -> "Memo":
+        """Without what does not hold under these settings."""
+        return self if self.key == key else Memo(key, self.hashes)
+
+    def knows(self, file: InputFile, source: Source) -> bool:
+        return cut_key(file, self.hash_of(file, source)) in self.cuts
+
+    def add(self, other: "Memo") -> None:
+        self.hashes |= other.hashes
+        self.cuts |= other.under(self.key).cuts
+
+
+def cut_key(file: InputFile, sha256: str) -> str:
+    """The ending decides how the rows of a table are read."""
+    return sha256 + ".tsv" * is_tsv(file.name)

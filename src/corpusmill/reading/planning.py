@@ -4,7 +4,6 @@ from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import groupby
-from pathlib import Path
 
 from corpusmill.base.errors import UserError
 from corpusmill.base.hashes import fingerprint, sha256_of
@@ -12,9 +11,8 @@ from corpusmill.config import Source
 from corpusmill.download.receipt import add_sums
 from corpusmill.reading.facts import Chunk
 from corpusmill.reading.files import Range, Shape, cut, part_count, shape_of
-from corpusmill.reading.formats.header import is_tsv
 from corpusmill.reading.listing import InputFile
-from corpusmill.reading.memo import Memo
+from corpusmill.reading.memo import Memo, cut_key
 from corpusmill.reading.pieces import Piece
 from corpusmill.reading.splitting import reading_for
 
@@ -38,38 +36,42 @@ class Part:
 
 
 class Planner:
-    def __init__(self, source: Source, part_bytes: float, memo: Path, key: str) -> None:
-        self._source, self._part, self._path = source, part_bytes, memo
+    def __init__(self, source: Source, part_bytes: float, memo: Memo, file_count: int) -> None:
+        self._source, self._part = source, part_bytes
         self._reading = reading_for(source, part_bytes)
-        old = Memo.load(memo)
-        self._old, self._new = old if old.key == key else Memo(key, old.hashes), Memo(key)
+        self._old = memo
+        #: For the next plan.
+        self.memo = Memo(memo.key)
         #: How many files had to be read for their checksum.
         self.hashed = 0
-        self._many = False
+        self._many = file_count > _MANY
 
     def plan(self, files: list[InputFile], chunks: dict[str, list[Chunk]]) -> list[Part]:
         """The parts in reading order. `chunks` holds what `split` made of a file. Fills in each file's `sha256`."""
         parts: list[Part] = []
-        self._many = len(files) > _MANY
         singles = (part for file in files for part in self._parts_of(file, chunks.get(file.name)))
         for bundle, group in groupby(singles, self._bundle_of):
             members = list(group)
             parts += members if bundle is None else self._bundle(members, known=bundle % 2 == 1)
-        self._new.save(self._path)
         return parts
 
-    def _parts_of(self, file: InputFile, chunks: list[Chunk] | None) -> Iterator[Part]:
+    def scan(self, file: InputFile) -> tuple[Shape, list[Range]]:
+        """Hash the file and find its ranges, as far as the memo does not know them."""
         try:
             self._hash(file)
-            if chunks is not None:
-                for chunk in chunks:
-                    yield Part([Piece(file.name, chunk.digest, file.meta, chunk=chunk.name)], chunk.size)
-                return
             shape, ranges = self._cut(file)
             if ranges and not file.origin:
                 add_sums(file.path, file.sha256)
         except OSError as error:
             raise UserError(f"{file.path} cannot be read ({error.strerror}). Repair it, or `exclude` it.") from None
+        return shape, ranges
+
+    def _parts_of(self, file: InputFile, chunks: list[Chunk] | None) -> Iterator[Part]:
+        shape, ranges = self.scan(file)
+        if chunks is not None:
+            for chunk in chunks:
+                yield Part([Piece(file.name, chunk.digest, file.meta, chunk=chunk.name)], chunk.size)
+            return
         whole = Piece(file.name, file.sha256, file.meta, origin=file.origin, status=(file.size, file.mtime_ns))
         if not ranges:
             yield Part([whole], shape.size, shape.window)
@@ -81,17 +83,17 @@ class Planner:
             known = self._old.hash_of(file, self._source)
             self.hashed += not known
             file.sha256 = known or sha256_of(file.path)
-            self._new.note_hash(file, self._source, file.sha256)
+            self.memo.note_hash(file, self._source, file.sha256)
 
     def _cut(self, file: InputFile) -> tuple[Shape, list[Range]]:
-        content = file.sha256 + ".tsv" * is_tsv(file.name)  # That ending decides how rows are read.
+        content = cut_key(file, file.sha256)
         if known := self._old.cuts.get(content):
             shape, ranges = Shape(*known[0]), [Range(*piece) for piece in known[1]]
         else:
             roughly = self._many and file.size * _SMALL < self._part
             shape = shape_of(file.name, file.path, self._reading, roughly=roughly)
             ranges = cut(file.name, file.path, shape, self._reading, self._part)
-        self._new.cuts[content] = [(shape.access, shape.size, shape.window), [tuple(piece) for piece in ranges]]
+        self.memo.cuts[content] = [(shape.access, shape.size, shape.window), [tuple(piece) for piece in ranges]]
         return shape, ranges
 
     def _bundle_of(self, part: Part) -> int | None:
@@ -114,5 +116,5 @@ class Planner:
             done += weight
         for bundle in bundles.values():
             pieces = [file.pieces[0] for file in bundle]
-            self._new.bundles.append([pieces[0].name, pieces[-1].name])
+            self.memo.bundles.append([pieces[0].name, pieces[-1].name])
             yield Part(pieces, sum(file.size for file in bundle), max(file.window for file in bundle))

@@ -1,13 +1,15 @@
 """The deliverables' checksums."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from corpusmill.base.hashes import sha256_of
 from corpusmill.base.integrity import DamagedFiles
-from corpusmill.base.paths import is_work_file
+from corpusmill.base.paths import JobId, is_work_file
 from corpusmill.jobs.ledger import Ledger
+from corpusmill.jobs.project import Project
+from corpusmill.stages import all_stages
 
 #: It names the folder that it is in, so a copy of the results may differ there.
 _NOT_PORTABLE = "data_args.json"
@@ -39,3 +41,10 @@ def check_files(root: Path, sums: dict[str, str], threads: int) -> None:
 def manifest(sums: dict[str, str]) -> str:
     """In the format of `sha256sum`."""
     return "".join(f"{digest}  {name}\n" for name, digest in sums.items() if not name.endswith(_NOT_PORTABLE))
+
+
+def read_back(project: Project, ledgers: Mapping[JobId, Ledger], threads: int) -> None:
+    """Raise unless these jobs' deliverables have their checksums, and hold what the ledgers say."""
+    check_files(project.paths.root, checksums(ledgers.values()), threads)
+    for job, ledger in ledgers.items():
+        all_stages()[job.stage].verify(project, ledger)

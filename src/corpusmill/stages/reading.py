@@ -1,7 +1,9 @@
-"""From a source's files to parts of records: split, plan and extract."""
+"""From a source's files to parts of records: split, scan, plan and extract."""
 
+import math
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
@@ -12,16 +14,21 @@ from corpusmill.config.reading import ReadSettings
 from corpusmill.download.receipt import downloaded_files
 from corpusmill.jobs.ledger import Ledger
 from corpusmill.jobs.project import Project
-from corpusmill.jobs.stage import Stage
+from corpusmill.jobs.stage import Stage, share_of, shares
 from corpusmill.reading.facts import ExtractFacts, Findings, PlanFacts
 from corpusmill.reading.files import Shape
 from corpusmill.reading.finding import names_one_file, root_of
 from corpusmill.reading.listing import InputFile, SourceFiles, local_files, status_of, with_downloads
+from corpusmill.reading.memo import Memo
 from corpusmill.reading.splitting import to_split
 from corpusmill.reading.summary import source_report
 
 #: Nobody knows the largest record before it is read. Requests leave room for one of this size.
 _LARGE_RECORD = 50 * MB
+#: `plan` hashes less than the first itself. Each job of `scan` takes about the second, and lists all files.
+_SCANNED_FROM_BYTES, _SCAN_BYTES, _MOST_SCANS = 200 * MB, 1000 * MB, 64
+#: Raise it when files are cut otherwise.
+_MEMO_FORMAT = 3
 
 
 def cutting_settings(project: Project, source: str) -> dict[str, Any]:
@@ -128,6 +135,50 @@ class SplitStage(Stage):
         return 1 + sum(shape.size for shape in self._shapes(project, *job.names)) / (600 * MB)
 
 
+def memo_key(project: Project, source: str) -> str:
+    return fingerprint([PlanStage.revision, _MEMO_FORMAT, cutting_settings(project, source)])
+
+
+def memo_of(project: Project, source: str) -> Memo:
+    return Memo.load(project.paths.plan_memo(source)).under(memo_key(project, source))
+
+
+def _unscanned(project: Project, source: str) -> list[InputFile]:
+    """The local files that the last plan does not know."""
+    memo, settings = memo_of(project, source), project.config.sources[source]
+    return [file for file in local_files_of(project, source).files if not memo.knows(file, settings)]
+
+
+def _planning_mb(files: Sequence[InputFile]) -> float:
+    largest = max((file.size for file in files), default=0)
+    return BASE_MB + (3000 * len(files) + 5 * min(3 * largest, _LARGE_RECORD)) / MB
+
+
+def _planning_minutes(files: Sequence[InputFile]) -> float:
+    return 1 + sum(file.size for file in files) / (3000 * MB) + len(files) / 6000
+
+
+class ScanStage(Stage):
+    name = "scan"
+    wildcards = ("source", "share")
+    is_helper = True
+    read_until = "plan"
+
+    def files(self, project: Project, job: JobId) -> Sequence[InputFile]:
+        """Dealt out by size, so that the shares are about even."""
+        source = job.names[0]
+        files = project.remember(
+            ("unscanned", source), lambda: sorted(_unscanned(project, source), key=attrgetter("size"))
+        )
+        return share_of(job, files)
+
+    def memory_mb(self, project: Project, job: JobId) -> float:
+        return _planning_mb(local_files_of(project, job.names[0]).files)
+
+    def minutes(self, project: Project, job: JobId) -> float:
+        return _planning_minutes(self.files(project, job))
+
+
 class PlanStage(Stage):
     name = "plan"
     wildcards = ("source",)
@@ -140,6 +191,15 @@ class PlanStage(Stage):
         (source,) = job.names
         download = _download(project, source)
         return [*download, JobId("split", job.names)] if download or local_splits(project, source) else []
+
+    def helpers(self, project: Project, job: JobId) -> Sequence[JobId]:
+        (source,) = job.names
+        if sum(file.size for file in local_files_of(project, source).files) < _SCANNED_FROM_BYTES:
+            return []
+        files = ScanStage().files(project, shares(ScanStage.name, 1, source)[0])
+        size = sum(file.size for file in files)
+        count = min(math.ceil(size / _SCAN_BYTES), len(files), _MOST_SCANS)
+        return shares(ScanStage.name, count, source) if size >= _SCANNED_FROM_BYTES else []
 
     def settings(self, project: Project, job: JobId) -> Any:
         (source,) = job.names
@@ -161,13 +221,10 @@ class PlanStage(Stage):
         return super().is_outdated(project, ledger) or _is_read_otherwise_now(ledger)
 
     def memory_mb(self, project: Project, job: JobId) -> float:
-        files = files_of(project, *job.names).files
-        largest = max((file.size for file in files), default=0)
-        return BASE_MB + (3000 * len(files) + 5 * min(3 * largest, _LARGE_RECORD)) / MB
+        return _planning_mb(files_of(project, *job.names).files)
 
     def minutes(self, project: Project, job: JobId) -> float:
-        files = files_of(project, *job.names).files
-        return 1 + sum(file.size for file in files) / (3000 * MB) + len(files) / 6000
+        return _planning_minutes(files_of(project, *job.names).files)
 
 
 class ExtractStage(Stage):
@@ -219,4 +276,4 @@ class ExtractStage(Stage):
         return {"sources": {source: source_report(project.plan(source), parts) for source, parts in by_source.items()}}
 
 
-STAGES: list[Stage] = [SplitStage(), PlanStage(), ExtractStage()]
+STAGES: list[Stage] = [SplitStage(), ScanStage(), PlanStage(), ExtractStage()]

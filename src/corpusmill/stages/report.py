@@ -1,5 +1,6 @@
-"""verify, report and report_html."""
+"""check, verify, report and report_html."""
 
+import math
 from collections.abc import Sequence
 
 from corpusmill.base.paths import JobId
@@ -8,8 +9,11 @@ from corpusmill.clean.surprises import surprises
 from corpusmill.jobs.claims import Claim
 from corpusmill.jobs.ledger import Ledger
 from corpusmill.jobs.project import Project
-from corpusmill.jobs.stage import Stage
+from corpusmill.jobs.stage import MeasuringStage, Stage, share_of, shares
 from corpusmill.stages import all_stages
+
+#: `verify` itself reads the deliverables of less text than the first. Each job of `check` takes those of the second.
+_SHARED_FROM_BYTES, _CHECK_BYTES, _MOST_CHECKS = 200 * MB, 500 * MB, 256
 
 
 class _Closing(Stage):
@@ -24,17 +28,45 @@ class _Closing(Stage):
         return BASE_MB + 50 + 0.05 * parts + 0.02 * len(project.shards()) + 6 * listed / MB
 
 
+def _delivering(project: Project) -> list[JobId]:
+    """The jobs that write the deliverables of a shard, a split or a source."""
+    stages = (stage for stage in all_stages().values() if stage.wildcards and stage.is_on(project))
+    return [job for stage in stages if stage.claims(project) for job in stage.targets(project)]
+
+
+def _text_bytes(project: Project) -> int:
+    return sum(split.bytes for split in project.layout().splits.values())
+
+
+class CheckStage(MeasuringStage):
+    name = "check"
+    wildcards = ("share",)
+    is_helper = True
+    reads_work_files = False
+
+    def needs(self, project: Project, job: JobId) -> Sequence[JobId]:
+        return share_of(job, _delivering(project))
+
+    def minutes(self, project: Project, job: JobId) -> float:
+        return _text_bytes(project) / (1000 * MB) / len(VerifyStage().helpers(project, job) or [job])
+
+
 class VerifyStage(_Closing):
     name = "verify"
 
     def needs(self, project: Project, job: JobId) -> Sequence[JobId]:
         return list(dict.fromkeys(target for stage in all_stages().values() for target in stage.targets(project)))
 
+    def helpers(self, project: Project, job: JobId) -> Sequence[JobId]:
+        if (size := _text_bytes(project)) < _SHARED_FROM_BYTES:
+            return []
+        return shares(CheckStage.name, min(math.ceil(size / _CHECK_BYTES), len(_delivering(project)), _MOST_CHECKS))
+
     def claims(self, project: Project) -> Sequence[Claim]:
         return [(project.paths.manifest.name,)]
 
     def minutes(self, project: Project, job: JobId) -> float:
-        return sum(split.bytes for split in project.layout().splits.values()) / (1000 * MB)
+        return _text_bytes(project) / (1000 * MB)
 
 
 class ReportStage(_Closing):
@@ -65,4 +97,4 @@ class ReportHtmlStage(_Closing):
         return [JobId("verify"), JobId("report")]
 
 
-STAGES: list[Stage] = [VerifyStage(), ReportStage(), ReportHtmlStage()]
+STAGES: list[Stage] = [CheckStage(), VerifyStage(), ReportStage(), ReportHtmlStage()]

@@ -1,6 +1,6 @@
 """Comparing the ledgers with the config and the files, so that nothing stale can pass as finished."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
 
 from corpusmill.base.paths import JobId
@@ -76,14 +76,26 @@ class Freshness:
             with suppress(_PendingError):
                 for job in [JobId(stage.name)] if stage.name in CLOSING else stage.targets(self._project):
                     self.is_current(job)
-        return dict(self._verdicts)
+        waiting = [job for job, is_current in self._verdicts.items() if not is_current]
+        return self._verdicts | {job: self._has_helped(job) for job in self._helpers(waiting)}
+
+    def _has_helped(self, helper: JobId) -> bool:
+        marker, version = self._project.paths.marker, self._versions.get(helper)
+        return bool(version and marker.exists() and version[0] >= marker.stat().st_mtime_ns)
 
     def is_current(self, job: JobId) -> bool:
         if job not in self._verdicts:
             self._verdicts[job] = self._judge(job)
         return self._verdicts[job]
 
+    def _helpers(self, jobs: Iterable[JobId]) -> Iterator[JobId]:
+        for job in jobs:
+            with suppress(_PendingError):
+                yield from self._stages[job.stage].helpers(self._project, job)
+
     def _judge(self, job: JobId) -> bool:
+        if self._stages[job.stage].is_helper:
+            return False
         try:
             needs = self._stages[job.stage].needs(self._project, job)
         except _PendingError:

@@ -8,7 +8,7 @@ import sys
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +22,7 @@ from corpusmill.jobs.project import Project
 from corpusmill.jobs.stage import Stage
 from corpusmill.stages import all_stages
 from corpusmill.stages.outputs.base import SpeltOutput
+from corpusmill.stages.outputs.flat import FlatOutput
 from corpusmill.stages.tokenizer import certain_files
 from corpusmill.workflow import internals, requests
 from corpusmill.workflow.internals import Mode
@@ -142,7 +143,7 @@ class Mill:
             needs = stage.needs(self._waiting, self._job(stage, wildcards))
             return (need for need in needs if need.stage == other)
 
-        return self._files(jobs, lambda: [pattern])
+        return self._files(jobs, pattern)
 
     def each_part(self, pattern: Path) -> Function:
         """A file for each part of the job's source, or of all sources if the rule has none."""
@@ -153,7 +154,7 @@ class Mill:
                 return [JobId("clean", (source, part)) for part in self._waiting.parts(source)]
             return self._waiting.each_part("clean")
 
-        return self._files(jobs, lambda: [pattern])
+        return self._files(jobs, pattern)
 
     def each_part_of(self, source: str, pattern: Path) -> Function:
         """A function stops at its first unfinished checkpoint, so sources that are to go side by side need one each."""
@@ -163,19 +164,48 @@ class Mill:
     def outputs_of(self, name: str) -> Function:
         """The outputs of all jobs of a stage that the config asks for."""
         stage = all_stages()[name]
-        return self._files(lambda wildcards: stage.targets(self._waiting), lambda: getattr(self._rules, name).output)
+        return self._files(lambda wildcards: stage.targets(self._waiting))
 
-    def _files(self, jobs: Callable[[Any], Iterable[JobId]], patterns: Callable[[], Iterable[Any]]) -> Function:
+    def helpers(self, name: str) -> Function:
+        """The outputs of a job's helpers, if it is out of date."""
+        stage = all_stages()[name]
+
+        def jobs(wildcards: Any) -> Iterable[JobId]:
+            job = self._job(stage, wildcards)
+            is_current = self._is_head and self._session.is_current(job)
+            return () if is_current else stage.helpers(self._waiting, job)
+
+        return self._files(jobs)
+
+    def all_needs(self, name: str) -> Function:
+        """The outputs of all jobs that a job needs, whatever their stages."""
+        stage = all_stages()[name]
+        return self._files(lambda wildcards: stage.needs(self._waiting, self._job(stage, wildcards)))
+
+    def donor(self, name: str) -> Function:
+        """The files of the output whose tokens a job takes over, if there is one."""
+        stage = all_stages()[name]
+        assert isinstance(stage, FlatOutput)
+        return self._files(lambda wildcards: filter(None, [stage.donor(self._project, self._job(stage, wildcards))]))
+
+    def _files(self, jobs: Callable[[Any], Iterable[JobId]], pattern: Path | None = None) -> Function:
+        """Without a `pattern`, the outputs of each job's rule."""
+
+        @cache
+        def patterns(stage: str) -> list[str]:
+            return list(map(str, [pattern] if pattern else getattr(self._rules, stage).output))
+
         def files(wildcards: Any) -> list[str]:
             is_touching = self._is_head and self._session.mode is Mode.TOUCH
             try:
-                found = [all_stages()[job.stage].rule_wildcards(self._waiting, job) for job in jobs(wildcards)]
+                found = [
+                    (job.stage, all_stages()[job.stage].rule_wildcards(self._waiting, job)) for job in jobs(wildcards)
+                ]
             except FileNotFoundError:
                 if is_touching:  # It counts a checkpoint as run that has written nothing.
                     return []
                 raise
-            texts = list(map(str, patterns())) if found else []
-            names = [text.format_map(values) for values in found for text in texts]
+            names = [text.format_map(values) for stage, values in found for text in patterns(stage)]
             # A node has to order the jobs of its group, but not to build the whole graph.
             return names if self._is_head else [name for name in names if name in self._assigned_outputs]
 

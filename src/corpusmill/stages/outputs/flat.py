@@ -4,18 +4,21 @@ import json
 import shlex
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from corpusmill.base.errors import UserError
 from corpusmill.base.paths import JobId
 from corpusmill.config.outputs import UINT16_IDS, Llmc, Nanogpt, Nanotron
 from corpusmill.corpus.shards import split_of
 from corpusmill.jobs.claims import Claim
+from corpusmill.jobs.keys import has_same_settings
 from corpusmill.jobs.ledger import Ledger
 from corpusmill.jobs.project import Project
 from corpusmill.outputs.facts import TokenFileFacts
+from corpusmill.stages import all_stages
 from corpusmill.stages.outputs.base import (
     PLAIN,
+    Options,
     OutputStage,
     Spelling,
     SpeltOutput,
@@ -26,13 +29,60 @@ from corpusmill.stages.outputs.base import (
     written,
 )
 
+if TYPE_CHECKING:
+    from corpusmill.jobs.job import Job
+    from corpusmill.outputs.plain_tokens import PlainTokens
+
 #: As nanoGPT and llm.c name their files.
 SHORT = Spelling("train", "val", "test", digits=6)
 
 
-class NanogptStage(TokenOutput[Nanogpt]):
+class FlatOutput(TokenOutput[Options]):
+    """Each document's ids and an end token. It copies them from another output that has the same, if one is on."""
+
+    #: The stages that it can take them from, best first.
+    donors: ClassVar[tuple[str, ...]]
+
+    def donor(self, project: Project, job: JobId) -> JobId | None:
+        outputs = project.config.outputs
+        is_plain = outputs.megatron and outputs.megatron.has_plain_documents
+        on = {"tokenize": is_plain, "nanotron": outputs.nanotron, "llmc": outputs.llmc}
+        return next((JobId(stage, job.names) for stage in self.donors if on[stage]), None)
+
+    def tokens(self, job: "Job") -> "PlainTokens":
+        """The job's shard as tokens. Its account is complete once they have been read."""
+        from corpusmill.outputs.plain_tokens import stored_tokens
+
+        if not (ledger := self._donation(job)):
+            return _encoded(job)
+        job.require_intact(ledger)
+        job.account(*job.names).add(ledger.account(*job.names))
+        files = [job.paths.root / name for name in ledger.files]
+        return stored_tokens(files, ledger.facts(TokenFileFacts), has_header=ledger.job.startswith("llmc/"))
+
+    def _donation(self, job: "Job") -> Ledger | None:
+        """The donor's ledger, if it read the same shard with the same tokenizer."""
+        if (donor := self.donor(job.project, job.id)) and (ledger := Ledger.read_intact(job.paths.ledger(donor))):
+            stage = all_stages()[donor.stage]
+            is_current = has_same_settings(stage, job.project, ledger) and not stage.is_outdated(job.project, ledger)
+            if is_current and ledger.needs == job.ledger.needs and stage.is_whole(job.project, ledger):
+                return ledger
+        return None
+
+
+def _encoded(job: "Job") -> "PlainTokens":
+    from corpusmill.outputs.shard import InputShard
+    from corpusmill.outputs.tokens import encoded_tokens
+    from corpusmill.tokenizer.encoder import open_encoder
+
+    shard = InputShard(job.paths.shard(*job.names), job.account(*job.names), job.scratch)
+    return encoded_tokens(shard, open_encoder(job.paths))
+
+
+class NanogptStage(FlatOutput[Nanogpt]):
     name = output = "nanogpt"
     read_until = "join_nanogpt"
+    donors = ("tokenize", "nanotron", "llmc")
 
     def check_width(self, project: Project, vocab_size: int) -> None:
         if vocab_size > UINT16_IDS:
@@ -62,14 +112,15 @@ class JoinNanogptStage(SplitOutput[Nanogpt]):
     def verify(self, project: Project, ledger: Ledger) -> None:
         import numpy as np
 
-        from corpusmill.outputs.tokens import check_tokens
+        from corpusmill.outputs.token_files import check_tokens
 
         facts = ledger.facts(TokenFileFacts)
         check_tokens(written(project, ledger), facts, [np.array([facts.tokens - 1])])
 
 
-class LlmcStage(TokenOutput[Llmc], SpeltOutput[Llmc]):
+class LlmcStage(FlatOutput[Llmc], SpeltOutput[Llmc]):
     name = output = "llmc"
+    donors = ("tokenize", "nanotron")
 
     def spelling(self, project: Project) -> Spelling:
         return SHORT
@@ -91,8 +142,9 @@ class LlmcStage(TokenOutput[Llmc], SpeltOutput[Llmc]):
         return super().figures(project, ledgers) | {"dtype": ledgers[0].facts(TokenFileFacts).dtype, "usage": [usage]}
 
 
-class NanotronStage(TokenOutput[Nanotron]):
+class NanotronStage(FlatOutput[Nanotron]):
     name = output = "nanotron"
+    donors = ("tokenize",)
 
     def rule_wildcards(self, project: Project, job: JobId) -> dict[str, str]:
         return {"split": split_of(*job.names), "shard": job.names[0]}

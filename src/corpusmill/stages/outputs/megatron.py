@@ -33,7 +33,7 @@ def dataset_file(project: Project, name: str, extension: str) -> Path:
 
 
 def _verify_dataset(project: Project, ledger: Ledger, documents: int) -> None:
-    from corpusmill.outputs.megatron import check_dataset
+    from corpusmill.outputs.megatron_index import check_dataset
 
     tokens, index = written(project, ledger, ".bin"), written(project, ledger, ".idx")
     check_dataset(tokens, index, ledger.facts(TokenFileFacts), documents)
