@@ -108,6 +108,9 @@ class WordCache(Backend):
         if self._bytes > CACHE_BYTES:
             self._clear()
         data, is_start = self.split(texts.data.tobytes())
+        # A space that ends a text begins no word, whatever the next text starts with.
+        last = texts.offsets[texts.offsets > 0] - 1
+        is_start[last] &= texts.data[last] != ord(" ")
         is_start[texts.offsets] = True
         offsets = np.flatnonzero(is_start)
         numbers, new = self.numbers.look_up(data, offsets)
