@@ -16,7 +16,7 @@ def main(job: Job) -> None:
     facts = folder.save(bundle, job.paths, job.output, fast=job.config.tokenizer.encoder == "auto")
     facts.loaded = name if is_hub_name(name) else Path(name).name
     job.record(facts)
-    job.warn(*folder.warnings_of(bundle))
+    job.warn(*folder.warnings_of(bundle, facts))
     print(folder.describe(facts))
     for setting in setup.without_effect():
         job.warn(f"`tokenizer.{setting}` has no effect on a tokenizer that is loaded as it is. Remove the setting.")

@@ -36,7 +36,7 @@ def main(job: Job) -> None:
     facts = folder.save(bundle, job.paths, job.output, fast=settings.encoder == "auto")
     facts.trained = setup.trainer
     job.record(facts)
-    job.warn(*folder.warnings_of(bundle))
+    job.warn(*folder.warnings_of(bundle, facts))
     print(folder.describe(facts))
 
 

@@ -12,7 +12,7 @@ from corpusmill.base.errors import UserError
 from corpusmill.text.texts import Texts
 from corpusmill.tokenizer import bpe, giga, words
 from corpusmill.tokenizer.choice import awkward_texts
-from corpusmill.tokenizer.encoder import open_encoder
+from corpusmill.tokenizer.encoder import compact_tokenizer, open_encoder
 from corpusmill.tokenizer.reference import Reference
 
 
@@ -92,10 +92,10 @@ def test_the_word_cache_is_bounded(folders, monkeypatch):
 def test_gigatoken_is_replaced_when_its_cache_has_grown(folders, monkeypatch):
     monkeypatch.setattr(giga, "CACHE_BYTES", -(10**12))
     encoder, texts = open_encoder(folders["bpe"].paths), made_up_texts(5)
-    first = encoder._fast._encode
+    first = encoder._fast._library
     for _ in range(3):
         assert rows(encoder.encode(texts)) == reference_ids(folders["bpe"].file, texts)
-    assert encoder._fast._encode.__self__ is not first.__self__
+    assert encoder._fast._library is not first
 
 
 def test_letters_newer_than_the_references_unicode(tmp_path):
@@ -116,14 +116,16 @@ def sequence(*first):
         (lambda t: setattr(t, "normalizer", normalizers.NFC()), "gigatoken"),
         (lambda t: t.add_tokens(["the mill", "    "]), "gigatoken"),
         (lambda t: setattr(t, "normalizer", normalizers.NFKC()), "tokenizers"),
-        (sequence(pre_tokenizers.Digits(True)), "word cache"),
+        (sequence(pre_tokenizers.Digits(True)), "gigatoken"),
+        (sequence(pre_tokenizers.Digits(False)), "tokenizers"),
         (lambda t: setattr(t, "normalizer", normalizers.Replace("the mill", "x")), "tokenizers"),
         (lambda t: t.add_tokens([AddedToken("mill", lstrip=True)]), "tokenizers"),
+        (lambda t: t.add_tokens([AddedToken("|>mill", normalized=False)]), "tokenizers"),
     ],
 )
 def test_the_structure_decides_and_the_ids_stay_exact(folders, tmp_path, change, name):
     staged, encoder = variant(folders["bpe"], tmp_path, change)
-    texts = awkward_texts(1000, 4, ["the mill", "mill"]) + made_up_texts(10)
+    texts = awkward_texts(1000, 4, ["the mill", "mill", "<|endoftext|>"]) + made_up_texts(10)
     assert encoder.name == name
     assert rows(encoder.encode(texts)) == reference_ids(staged.file, texts)
 
@@ -135,9 +137,23 @@ def test_a_difference_in_the_probe_leads_to_the_reference_and_the_log_says_so(fo
     assert "BERT word cache differs from the reference on" in capsys.readouterr().out
 
 
+def test_a_fall_back_to_the_reference_is_announced(folders, tmp_path):
+    staged, _ = variant(folders["bpe"], tmp_path, lambda t: setattr(t, "normalizer", normalizers.NFKC()))
+    [warning] = staged.project.ledger("load_tokenizer").warnings
+    assert "its steps (NFKC, ByteLevel, BPE)" in warning and "10 to 100 times as long" in warning
+
+
+def test_a_folder_without_the_compact_copy_still_opens(folders, tmp_path):
+    staged, _ = loaded(tmp_path, folders["bpe"].file)
+    compact_tokenizer(staged.paths).unlink()
+    texts = made_up_texts(3)
+    assert rows(open_encoder(staged.paths).encode(texts)) == reference_ids(staged.file, texts)
+
+
 def test_the_reference_can_be_asked_for_and_the_folder_is_the_same(folders, tmp_path):
     staged, encoder = loaded(tmp_path, folders["bpe"].file, encoder="reference")
     assert encoder.name == "tokenizers"
+    assert not staged.project.ledger("load_tokenizer").warnings
     assert json.loads(staged.file.read_bytes()) == json.loads(folders["bpe"].file.read_bytes())
 
 

@@ -46,8 +46,8 @@ class Texts:
         return self.data[self.offsets[index] : self.offsets[index + 1]]
 
     def as_bytes(self) -> list[bytes]:
-        data = self.data.tobytes()
-        return [data[start:stop] for start, stop in pairwise(self.offsets.tolist())]
+        data = self.data.data
+        return [data[start:stop].tobytes() for start, stop in pairwise(self.offsets.tolist())]
 
     def as_arrow(self) -> pa.Array:
         buffers = [None, pa.py_buffer(self.offsets), pa.py_buffer(self.data)]

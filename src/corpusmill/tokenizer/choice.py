@@ -3,20 +3,16 @@
 import random
 import string
 from collections.abc import Iterator, Sequence
-from typing import Any
 
 import numpy as np
-import orjson
-from tokenizers.pre_tokenizers import ByteLevel
 
 from corpusmill.text.arrays import offsets_of
 from corpusmill.text.texts import Texts
 from corpusmill.tokenizer.encoder import open_backend
+from corpusmill.tokenizer.prepared import suits_gigatoken
 from corpusmill.tokenizer.reference import Backend, Reference
+from corpusmill.tokenizer.spec import Spec, ordinary_tokens, outline, steps
 from corpusmill.tokenizer.words import BertWordCache, WordCache
-
-#: The contents of a `tokenizer.json`, or of one of its sections.
-Spec = dict[str, Any]
 
 #: Normalizers that never look past a space, and those among them that never look past punctuation either.
 _PER_CHARACTER = {"BertNormalizer", "Lowercase", "NFD", "NFKD", "StripAccents"}
@@ -41,20 +37,6 @@ def awkward_texts(count: int, seed: int, extra: Sequence[str] = ()) -> list[str]
     return ["".join(rng.choices(pieces, k=rng.randrange(14))) for _ in range(count)]
 
 
-def steps(section: Spec | None) -> list[Spec]:
-    """A normalizer or pre-tokenizer as a flat list."""
-    if section is None:
-        return []
-    if section["type"] != "Sequence":
-        return [section]
-    members = section["normalizers" if "normalizers" in section else "pretokenizers"]
-    return [step for member in members for step in steps(member)]
-
-
-def is_byte_level(spec: Spec) -> bool:
-    return any(step["type"] == "ByteLevel" for step in steps(spec["pre_tokenizer"]))
-
-
 def _is_local(step: Spec, known: set[str]) -> bool:
     if step["type"] != "Replace":
         return step["type"] in known
@@ -62,22 +44,6 @@ def _is_local(step: Spec, known: set[str]) -> bool:
     return not any(
         char in string.punctuation or char.isspace() or "‐" <= char <= "‧" or "一" <= char <= "鿿" for char in pattern
     )
-
-
-def _suits_gigatoken(spec: Spec) -> bool:
-    normalizers = {step["type"] for step in steps(spec["normalizer"])}
-    ordinary = [token for token in spec["added_tokens"] if not token["special"]]
-    if spec["model"]["type"] != "BPE" or any(t["lstrip"] or t["rstrip"] or t["single_word"] for t in ordinary):
-        return False
-    model = spec["model"]
-    if model["continuing_subword_prefix"] or model["end_of_word_suffix"]:
-        return False
-    # gigatoken counts on an entry for every byte.
-    if is_byte_level(spec):
-        complete = all(byte in model["vocab"] for byte in ByteLevel.alphabet())
-        return complete and (not normalizers or spec["normalizer"]["type"] == "NFC")
-    complete = model["byte_fallback"] and all(f"<0x{byte:02X}>" in model["vocab"] for byte in range(256))
-    return bool(complete) and normalizers <= {"Prepend", "Replace"}
 
 
 def _splits_at_spaces(spec: Spec) -> bool:
@@ -92,26 +58,21 @@ def _splits_at_spaces(spec: Spec) -> bool:
         return bool(first["split"]) and all(step["type"] != "Precompiled" for step in normalizers)
     # A normalizer that deletes characters can join two runs of whitespace, which GPT-2's pattern takes as one.
     keeps_characters = all(step["type"] == "Lowercase" or step.get("content") for step in normalizers)
-    return first["type"] == "ByteLevel" and first["use_regex"] and keeps_characters
+    # Once a digit is split off, the pattern takes all the spaces before it as one, too.
+    is_first = steps(spec["pre_tokenizer"])[0] is first
+    return first["type"] == "ByteLevel" and first["use_regex"] and keeps_characters and is_first
 
 
 def _candidates(spec: Spec) -> Iterator[str]:
-    if _suits_gigatoken(spec):
+    if suits_gigatoken(spec):
         yield "gigatoken"
-    if not all(token["special"] for token in spec["added_tokens"]):
+    if ordinary_tokens(spec):
         return  # They are matched before the text is split into words.
     bert = spec["pre_tokenizer"] == {"type": "BertPreTokenizer"} and spec["model"]["type"] == "WordPiece"
     if bert and all(_is_local(step, _PER_CHARACTER) for step in steps(spec["normalizer"])):
         yield BertWordCache.name
     elif _splits_at_spaces(spec):
         yield WordCache.name
-
-
-def for_gigatoken(spec: Spec) -> bytes:
-    """Special tokens stay text once the library does not know them. Text that NFC would change never reaches it."""
-    normalizer = None if is_byte_level(spec) else spec["normalizer"]
-    ordinary = [token for token in spec["added_tokens"] if not token["special"]]
-    return orjson.dumps(spec | {"added_tokens": ordinary, "normalizer": normalizer})
 
 
 def first_difference(backend: Backend, texts: Sequence[str]) -> str | None:
@@ -121,8 +82,8 @@ def first_difference(backend: Backend, texts: Sequence[str]) -> str | None:
     return next((text for text, row, right in zip(texts, rows, expected, strict=True) if row.tolist() != right), None)
 
 
-def choose(spec: Spec, reference: Reference) -> tuple[str, str]:
-    """The name of the fastest exact encoder, and the reason for the log."""
+def choose(spec: Spec, reference: Reference, prepared: bytes, vocab_size: int) -> tuple[str, str]:
+    """The name of the fastest exact encoder, and the reason for the log. `prepared` is for gigatoken."""
     added = [token["content"] for token in spec["added_tokens"]]
     ids = range(0, reference.tokenizer.get_vocab_size(), 1 + reference.tokenizer.get_vocab_size() // 150)
     own_words = [reference.tokenizer.decode([token]) for token in ids]
@@ -130,7 +91,7 @@ def choose(spec: Spec, reference: Reference) -> tuple[str, str]:
     failures = []
     for name in _candidates(spec):
         try:
-            backend = open_backend(name, reference, for_gigatoken(spec) if name == "gigatoken" else b"")
+            backend = open_backend(name, reference, prepared, vocab_size)
         except (RuntimeError, ValueError) as error:
             failures.append(f"{name} cannot load it ({str(error).splitlines()[0]})")
             continue
@@ -138,4 +99,4 @@ def choose(spec: Spec, reference: Reference) -> tuple[str, str]:
         if text is None:
             return name, "; ".join([*failures, f"it equals the reference on {len(probe):,} probe strings"])
         failures.append(f"{name} differs from the reference on {text[:60]!a}")
-    return Reference.name, "; ".join(failures) or "no fast path is known to be exact for this tokenizer's structure"
+    return Reference.name, "; ".join(failures) or f"no fast path is known to be exact for its steps ({outline(spec)})"

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property
+from pathlib import Path
 
 import msgspec
 import numpy as np
@@ -14,7 +15,7 @@ from corpusmill.base.paths import Paths
 from corpusmill.text.arrays import offsets_of
 from corpusmill.text.texts import FlatIds, Texts
 from corpusmill.tokenizer.facts import Choice
-from corpusmill.tokenizer.reference import Backend, Reference, whole_characters
+from corpusmill.tokenizer.reference import Backend, Reference, likely_cut, whole_characters
 from corpusmill.tokenizer.words import BertWordCache, WordCache
 
 #: The reference encodes this much in the time that a fast path takes to start.
@@ -26,13 +27,24 @@ CHECK_EVERY = 2_000
 CHECK_DOCUMENT_BYTES = 2_000
 
 
-def open_backend(name: str, reference: Reference, prepared: bytes) -> Backend:
+def open_backend(name: str, reference: Reference, prepared: bytes, vocab_size: int) -> Backend:
     if name == "gigatoken":
         from corpusmill.tokenizer.giga import Gigatoken
 
-        return Gigatoken(reference, prepared)
+        return Gigatoken(reference, prepared, vocab_size)
     caches = {cache.name: cache for cache in (WordCache, BertWordCache)}
     return reference if name == Reference.name else caches[name](reference)
+
+
+def compact_tokenizer(paths: Paths) -> Path:
+    """The copy of the tokenizer that the reference loads beside gigatoken."""
+    return paths.prepared_tokenizer.with_name("reference.json")
+
+
+def _reference_file(paths: Paths, choice: Choice) -> Path:
+    # The folders of earlier releases have no compact copy.
+    is_compact = choice.encoder == "gigatoken" and compact_tokenizer(paths).exists()
+    return compact_tokenizer(paths) if is_compact else paths.tokenizer / "tokenizer.json"
 
 
 class Encoder:
@@ -41,7 +53,7 @@ class Encoder:
         #: The highest id plus one.
         self.vocab_size = choice.vocab_size
         self.eod_id, self.bos_id, self.unk_id = choice.eod_id, choice.bos_id, choice.unk_id
-        self.reference = Reference(Tokenizer.from_file(str(paths.tokenizer / "tokenizer.json")))
+        self.reference = Reference(Tokenizer.from_file(str(_reference_file(paths, choice))))
         #: Documents compared with the reference so far.
         self.checked = 0
         self._paths = paths
@@ -51,7 +63,7 @@ class Encoder:
     @cached_property
     def _fast(self) -> Backend:
         prepared = self._paths.prepared_tokenizer.read_bytes() if self.name == "gigatoken" else b""
-        return open_backend(self.name, self.reference, prepared)
+        return open_backend(self.name, self.reference, prepared, self.vocab_size)
 
     def memory_for(self, text: NDArray[np.uint8]) -> int:
         """The bytes that `encode` needs for one large text, besides its ids."""
@@ -87,6 +99,10 @@ class Encoder:
     def _check_text(self, text: NDArray[np.uint8], ids: NDArray[np.uint32]) -> int:
         """Returns the number of bytes compared."""
         whole = len(text) <= 2 * CHECK_DOCUMENT_BYTES
+        # A place that is likely to be a cut needs no proof as long as the ids agree.
+        likely = None if whole else likely_cut(text, CHECK_DOCUMENT_BYTES)
+        if likely and self._begins_with(ids, text[:likely]):
+            return likely
         cut = len(text) if whole else self.reference.cut_after(text, CHECK_DOCUMENT_BYTES)
         head = whole_characters(text[: CHECK_DOCUMENT_BYTES if cut is None else cut])
         [expected] = self.reference.ids([head])
@@ -100,6 +116,10 @@ class Encoder:
                 "Set `tokenizer.encoder: reference` and run again, and please report this with the tokenizer."
             )
         return len(head)
+
+    def _begins_with(self, ids: NDArray[np.uint32], head: NDArray[np.uint8]) -> bool:
+        [expected] = self.reference.ids([head.tobytes()])
+        return bool(ids[: len(expected)].tolist() == expected)
 
 
 def open_encoder(paths: Paths) -> Encoder:

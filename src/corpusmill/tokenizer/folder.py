@@ -13,10 +13,14 @@ from corpusmill.base.errors import UserError
 from corpusmill.base.facts import as_json
 from corpusmill.base.paths import Paths
 from corpusmill.config.tokenizer import TokenSettings
-from corpusmill.tokenizer.choice import Spec, choose, for_gigatoken, steps
+from corpusmill.tokenizer.choice import choose
+from corpusmill.tokenizer.encoder import compact_tokenizer
 from corpusmill.tokenizer.facts import Choice, TokenizerFacts
+from corpusmill.tokenizer.prepared import for_gigatoken, for_reference, suits_gigatoken
 from corpusmill.tokenizer.reference import Reference
+from corpusmill.tokenizer.spec import Spec, steps
 
+_ASKED_FOR = "`tokenizer.encoder` asks for it"
 #: The usual spellings of each role, for tokenizers whose files name none. BERT ends a document with `[SEP]`,
 #: and RoBERTa with `</s>`, though it has inherited `<|endoftext|>`.
 USUAL_TOKENS = {
@@ -108,13 +112,13 @@ def save(bundle: Bundle, paths: Paths, output: Callable[[Path], Path], *, fast: 
     for name, data in files.items():
         output(paths.tokenizer / name).write_bytes(data)
 
-    name, reason = (
-        choose(spec, Reference(bundle.tokenizer)) if fast else (Reference.name, "`tokenizer.encoder` asks for it")
-    )
+    reference, size = Reference(bundle.tokenizer), max(vocab.values()) + 1
+    prepared = for_gigatoken(spec, reference, size) if fast and suits_gigatoken(spec) else b""
+    name, reason = choose(spec, reference, prepared, size) if fast else (Reference.name, _ASKED_FOR)
     if name == "gigatoken":
-        output(paths.prepared_tokenizer).write_bytes(for_gigatoken(spec))
+        output(paths.prepared_tokenizer).write_bytes(prepared)
+        output(compact_tokenizer(paths)).write_bytes(for_reference(spec))
     unknown = spec["model"].get("unk_id", vocab.get(spec["model"].get("unk_token")))
-    size = max(vocab.values()) + 1
     choice = Choice(bundle.family, name, reason, size, bundle.id_of("eos_token"), bundle.id_of("bos_token"), unknown)
     output(paths.encoder_choice).write_bytes(orjson.dumps(as_json(choice)))
     return TokenizerFacts(**as_json(choice), eod_token=bundle.config.get("eos_token"))
@@ -156,7 +160,13 @@ def describe(facts: TokenizerFacts) -> str:
     )
 
 
-def warnings_of(bundle: Bundle) -> Iterator[str]:
+def warnings_of(bundle: Bundle, choice: Choice) -> Iterator[str]:
+    if choice.encoder == Reference.name and choice.reason != _ASKED_FOR:
+        yield (
+            f"This tokenizer gets the slow encoder, `tokenizers`, since {choice.reason}. The ids are right, but "
+            "encoding takes 10 to 100 times as long as with a fast one: about 20 CPU minutes for each GB of text. "
+            "Set `tokenizer.encoder: reference` to accept that without this warning."
+        )
     end, end_id = bundle.config.get("eos_token"), bundle.id_of("eos_token")
     if end_id is not None and end_id in Reference(bundle.tokenizer).ids([f"the {end} mill".encode()])[0]:
         yield (

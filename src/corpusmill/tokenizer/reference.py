@@ -119,6 +119,12 @@ class Reference(Backend):
         return not any(start < len(before) < stop for _, (start, stop) in splitter.pre_tokenize_str(joined))
 
 
+def likely_cut(text: NDArray[np.uint8], start: int) -> int | None:
+    """The first place soon after `start` where most tokenizers end a word."""
+    match = _LIKELY_CUT.search(text[start : start + _CONTEXT_BYTES].tobytes())
+    return start + match.start() if match else None
+
+
 def whole_characters(text: NDArray[np.uint8]) -> bytes:
     """A slice of UTF-8 without the broken characters at its ends."""
     return text.tobytes().decode(errors="ignore").encode()
