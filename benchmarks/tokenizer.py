@@ -1,5 +1,6 @@
 """The encoders' speed, and the trainers' memory against their requests. Prints Markdown tables."""
 
+import json
 import multiprocessing
 import os
 import random
@@ -10,6 +11,7 @@ from concurrent.futures import ProcessPoolExecutor
 import pyarrow as pa
 from corpus import Corpus, read_jsonl, up_to, write_jsonl
 from measure import GPT2, MB, config_for, emptied, options, print_table, run_workflow
+from tokenizers import Tokenizer
 
 from corpusmill.base.paths import JobId, Paths
 from corpusmill.config import Config
@@ -19,7 +21,9 @@ from corpusmill.tokenizer.encoder import open_encoder
 from corpusmill.tokenizer.facts import SampleFacts
 from corpusmill.tokenizer.setup import Setup
 
-TOKENIZERS = (GPT2, "google-bert/bert-base-uncased", "google-t5/t5-small")
+#: Llama 3's vocabulary and split pattern, in a repository that is not gated.
+LLAMA3 = "HuggingFaceTB/SmolLM3-3B"
+TOKENIZERS = (GPT2, "HuggingFaceTB/SmolLM2-135M", LLAMA3, "google-bert/bert-base-uncased", "google-t5/t5-small")
 TRAINERS = ("bpe", "wordpiece", "unigram", "sentencepiece_bpe")
 BATCH_DOCUMENTS = 1000
 MEMORY_MB = 2000
@@ -31,6 +35,17 @@ def install(name, paths):
         return path
 
     tokenizer_folder.save(Setup(Config.model_validate(config_for("-", tokenizer={"load": name}))).load(), paths, output)
+
+
+def like_qwen(path):
+    """Qwen's steps on Llama 3's vocabulary: NFC, single digits, and no `ignore_merges`."""
+    spec = json.loads(Tokenizer.from_pretrained(LLAMA3).to_str())
+    pattern = spec["pre_tokenizer"]["pretokenizers"][0]["pattern"]
+    pattern["Regex"] = pattern["Regex"].replace(r"\p{N}{1,3}", r"\p{N}")
+    spec["normalizer"] = {"type": "NFC"}
+    spec["model"]["ignore_merges"] = False
+    path.write_text(json.dumps(spec))
+    return str(path)
 
 
 def encode(paths, path):
@@ -50,8 +65,9 @@ def encode(paths, path):
 def encoders(corpus, run, _trainers):
     os.environ["RAYON_NUM_THREADS"] = "1"
     rows, paths = [], Paths(run)
-    for name in TOKENIZERS:
-        install(name, paths)
+    sources = {name: name for name in TOKENIZERS} | {"Qwen's steps": like_qwen(run / "qwen-tokenizer.json")}
+    for name, source in sources.items():
+        install(source, paths)
         for path in (corpus.web(50), corpus.chinese()):
             with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
                 rows.append([name, path.stem, *pool.submit(encode, paths, path).result()])
