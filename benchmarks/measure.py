@@ -28,6 +28,8 @@ class Cost:
     peak_mb: float
     #: What the command left in its folder.
     disk_mb: float
+    #: The most that `results/work` held at once.
+    work_mb: float = 0
 
 
 def options(description):
@@ -47,15 +49,21 @@ def emptied(folder):
     return folder
 
 
+def bytes_under(folder):
+    return sum(path.stat().st_size for path in folder.rglob("*") if path.is_file())
+
+
 def measure(command, folder, **variables):
     environment = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
     environment |= {"SLURM_CONF": os.devnull} | variables
-    peaks, ended = [0], threading.Event()
+    peaks, work, ended = [0], [0], threading.Event()
 
     def watch(root):
         while not ended.wait(0.2):
             with suppress(psutil.Error):
                 peaks.append(sum(one.memory_info().rss for one in [root, *root.children(recursive=True)]))
+            with suppress(OSError):
+                work.append(bytes_under(folder / "results" / "work") if len(peaks) % 5 == 0 else 0)
 
     with (folder / "console.txt").open("w") as console:
         started = time.perf_counter()
@@ -66,8 +74,8 @@ def measure(command, folder, **variables):
         ended.set()
     if status:
         sys.exit(f"Failed in {folder}:\n{(folder / 'console.txt').read_text()[-3000:]}")
-    disk = sum(path.stat().st_size for path in folder.rglob("*") if path.is_file())
-    return Cost(usage.ru_utime + usage.ru_stime, wall, max(peaks) / MB, disk / MB)
+    work.append(bytes_under(folder / "results" / "work"))
+    return Cost(usage.ru_utime + usage.ru_stime, wall, max(peaks) / MB, bytes_under(folder) / MB, max(work) / MB)
 
 
 def config_for(*paths, format="jsonl", language="en", **settings):
@@ -75,11 +83,11 @@ def config_for(*paths, format="jsonl", language="en", **settings):
     return {"sources": {"corpus": source}, "tokenizer": {"load": GPT2}, "outputs": {"megatron": {}}} | settings
 
 
-def run_workflow(config, folder, *arguments, cores=2):
-    """Retries are off, so that none can hide a failure."""
+def run_workflow(config, folder, *arguments, cores=2, home=ROOT):
+    """`home` holds the workflow and its library. Retries are off, so that none can hide a failure."""
     (folder / "config.json").write_bytes(orjson.dumps(config))
-    options = ["--snakefile", ROOT / "Snakefile", "--configfile", "config.json", "--cores", cores, "--retries", 0]
-    return measure([sys.executable, "-m", "snakemake", *options, *arguments], folder)
+    options = ["--snakefile", home / "Snakefile", "--configfile", "config.json", "--cores", cores, "--retries", 0]
+    return measure([sys.executable, "-m", "snakemake", *options, *arguments], folder, PYTHONPATH=str(home / "src"))
 
 
 def report_of(folder):

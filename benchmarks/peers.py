@@ -104,6 +104,29 @@ def gigatoken(path, tokenizer_file, _language):
     Path("seconds.txt").write_text(str(time.process_time() - started))
 
 
+def bare_loop(path, tokenizer_file, _language):
+    """orjson and gigatoken, and nothing else."""
+    import gigatoken
+    import numpy as np
+    import orjson
+
+    encode_text, end = gigatoken.Tokenizer(tokenizer_file).backend.encode, np.uint16(END).tobytes()
+    with Path(path).open("rb") as lines, Path("tokens.bin").open("wb") as tokens:
+        for line in lines:
+            tokens.write(encode_text(orjson.loads(line)["text"]).astype(np.uint16).tobytes() + end)
+
+
+def megatron_fast(path, tokenizer_file, _language):
+    """The core of Megatron's `preprocess_data_fast.py`, which encodes a whole file in memory."""
+    import awkward
+    import gigatoken
+    import numpy as np
+
+    rows = gigatoken.Tokenizer(tokenizer_file).encode_files(gigatoken.JsonlFileSource([path], field="text"))
+    ids, ends = awkward.to_numpy(awkward.flatten(rows)), np.cumsum(awkward.to_numpy(awkward.num(rows)))
+    np.insert(ids.astype(np.uint16), ends, END).tofile("tokens.bin")
+
+
 if __name__ == "__main__":
-    peers = {peer.__name__: peer for peer in (plain, wikiextractor, datatrove, tokenizers, gigatoken)}
-    peers[sys.argv[1]](*sys.argv[2:])
+    peers = (plain, wikiextractor, datatrove, tokenizers, gigatoken, bare_loop, megatron_fast)
+    {peer.__name__: peer for peer in peers}[sys.argv[1]](*sys.argv[2:])

@@ -8,7 +8,7 @@ import subprocess
 import sys
 import time
 import timeit
-from contextlib import chdir, redirect_stdout
+from contextlib import chdir, closing, redirect_stdout
 from dataclasses import dataclass, replace
 from itertools import takewhile
 from pathlib import Path
@@ -32,10 +32,11 @@ from measure import (
     run_workflow,
 )
 
+from corpusmill.base.integrity import CheckedFile
 from corpusmill.base.paths import Paths
 from corpusmill.base.versions import version_of
 from corpusmill.cli.workspace import latest_run
-from corpusmill.corpus.tables import TableWriter, read_batches
+from corpusmill.corpus.blocks import BlockReader, BlockWriter
 from corpusmill.jobs.history import stored_ledgers
 from corpusmill.stages import all_stages
 from corpusmill.stages.runner import Runner
@@ -170,17 +171,20 @@ def floors(bench, corpus):
     """The bare libraries on the web corpus."""
     texts = list(read_jsonl(corpus.web()))
     batches = pa.table({"text": texts}).to_batches(1300)
-    path, data = emptied(bench.run) / "floor.parquet", corpus.web().read_bytes()
+    path, data = emptied(bench.run) / "floor.texts", corpus.web().read_bytes()
 
     def write():
-        with TableWriter(path, batches[0].schema) as writer:
+        with closing(BlockWriter(path)) as writer:
             for batch in batches:
-                writer.write_batch(batch)
+                writer.write(batch)
+
+    def read():
+        with CheckedFile(path) as file:
+            return sum(map(len, map(BlockReader(file, batches[0].schema).read, range(len(batches)))))
 
     works = {
-        "Writing Parquet with zstd": write,
-        "Reading it": lambda: sum(map(len, read_batches(path))),
-        "LZ4, packing": lambda: [pa.compress(batch.serialize(), "lz4_raw").size for batch in batches],
+        "Writing blocks": write,
+        "Reading them": read,
         "Parsing JSON": lambda: sum(map(len, map(orjson.loads, data.splitlines()))),
         "SHA-256": lambda: hashlib.sha256(data),
     }

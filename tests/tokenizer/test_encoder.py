@@ -12,7 +12,7 @@ from corpusmill.base.errors import UserError
 from corpusmill.text.texts import Texts
 from corpusmill.tokenizer import bpe, giga, words
 from corpusmill.tokenizer.choice import awkward_texts
-from corpusmill.tokenizer.encoder import compact_tokenizer, open_encoder
+from corpusmill.tokenizer.encoder import open_encoder
 from corpusmill.tokenizer.reference import Reference
 
 
@@ -145,7 +145,7 @@ def test_a_fall_back_to_the_reference_is_announced(folders, tmp_path):
 
 def test_a_folder_without_the_compact_copy_still_opens(folders, tmp_path):
     staged, _ = loaded(tmp_path, folders["bpe"].file)
-    compact_tokenizer(staged.paths).unlink()
+    staged.paths.compact_tokenizer.unlink()
     texts = made_up_texts(3)
     assert rows(open_encoder(staged.paths).encode(texts)) == reference_ids(staged.file, texts)
 

@@ -13,9 +13,10 @@ from corpusmill.jobs.ledger import Ledger, Recipe
 from corpusmill.stages.tokenizer import TrainTokenizerStage, encoder_mb, open_encoder_mb
 from corpusmill.text.texts import Texts
 from corpusmill.tokenizer import bpe
+from corpusmill.tokenizer.budget import FREE_BYTES
 from corpusmill.tokenizer.encoder import open_encoder
 from corpusmill.tokenizer.facts import SampleFacts
-from corpusmill.tokenizer.long_words import FREE_BYTES, LongWords
+from corpusmill.tokenizer.long_words import LongWords
 from corpusmill.tokenizer.reference import Reference
 from support.plain import plain_workspace
 from support.project import Folder, write_jsonl

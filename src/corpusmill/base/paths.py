@@ -131,6 +131,11 @@ class Paths:
         return self.work("tokenizer", "gigatoken.json")
 
     @property
+    def compact_tokenizer(self) -> Path:
+        """The copy that the reference loads beside gigatoken."""
+        return self.work("tokenizer", "reference.json")
+
+    @property
     def layout(self) -> Path:
         return self.work("layout", suffix=".npz")
 

@@ -4,6 +4,8 @@ import msgspec
 
 from corpusmill.base.facts import Facts
 
+EXCERPT_CHARS = 600
+
 
 class CleanFacts(Facts):
     #: Documents by kind of change.

@@ -6,15 +6,13 @@ from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
-from corpusmill.clean.facts import Excerpt
+from corpusmill.clean.facts import EXCERPT_CHARS, Excerpt
 from corpusmill.corpus.index import IndexRows
 from corpusmill.corpus.parts import part_groups
-from corpusmill.text.arrays import Flags
+from corpusmill.text.arrays import Flags, flat
 
 PER_VERDICT = 5
-EXCERPT_CHARS = 600
 
 
 class Sampler:
@@ -63,5 +61,6 @@ def _excerpts_of(file: Path, rows: Collection[int]) -> dict[int, Excerpt]:
 
 def _excerpt(row: pa.RecordBatch) -> Excerpt:
     (fields,) = row.drop_columns("text").to_pylist()
-    (text,) = pc.utf8_slice_codeunits(row["text"], 0, EXCERPT_CHARS).to_pylist()
+    data, _ = flat(row["text"])
+    text = str(data[: 4 * EXCERPT_CHARS].data, "utf-8", "ignore")[:EXCERPT_CHARS]
     return Excerpt(fields["id"].hex(), fields["file"], fields["position"], fields["title"], text)

@@ -13,11 +13,11 @@ from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from corpusmill.base.integrity import CheckedFile
 from corpusmill.corpus.blocks import BlockReader, BlockWriter
 from corpusmill.corpus.tables import PART, RowGroup, TableWriter, read_batches, row_groups, schema_of
+from corpusmill.text.kernels import compute
 
 _TEXTS = pa.schema([("text", pa.string())])
 _CHANGES = pa.schema([("row", pa.int32()), ("text", pa.string())])
@@ -59,7 +59,7 @@ class CleanedWriter:
 
     def write(self, measured: pa.RecordBatch, texts: pa.Array, changed: np.ndarray) -> None:
         rows = np.flatnonzero(changed).astype(np.int32)
-        self._changes.write(pa.record_batch([rows, texts if changed.all() else texts.take(rows)], _CHANGES))
+        self._changes.write(pa.record_batch([rows, texts if changed.all() else compute("take", texts, rows)], _CHANGES))
         self._held.append(measured)
         if sum(map(len, self._held)) >= _MEASURED_ROWS:
             self._flush()
@@ -103,7 +103,7 @@ class _Texts:
             return stored["text"]
         changed = np.zeros(len(stored), np.bool_)
         changed[changes["row"].to_numpy()] = True
-        return pc.replace_with_mask(stored["text"], changed, changes["text"])
+        return compute("replace_with_mask", stored["text"], changed, changes["text"])
 
 
 class PartGroup(NamedTuple):

@@ -2,12 +2,13 @@
 
 import argparse
 import gc
+import os
 import sys
 import traceback
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, TextIO
+from typing import Any, NoReturn, TextIO
 
 from corpusmill.base.errors import UserError
 from corpusmill.base.integrity import DamagedFile
@@ -90,4 +91,13 @@ def run(stage: Stage, main: Callable[[Job], None]) -> None:
             state.write(state_file)
         sys.exit(state.error if state.refused else traceback.format_exc())
     state_file.unlink()
+    if not stage.runs_users_code:
+        _exit_at_once()
     gc.freeze()
+
+
+def _exit_at_once() -> NoReturn:
+    """Every file is closed, and taking the interpreter apart would cost a tenth of a small job."""
+    sys.stdout.flush()
+    sys.stderr.flush()
+    os._exit(0)

@@ -40,6 +40,8 @@ class Stage:
     names_its_folder: ClassVar[bool] = False
     #: True where its jobs are the `helpers` of another. They count only within their run.
     is_helper: ClassVar[bool] = False
+    #: True where that code may have work to do when the process ends.
+    runs_users_code: ClassVar[bool] = False
     #: True where a job cannot spill, so that its request may exceed `memory_mb`.
     outgrows_memory: ClassVar[bool] = False
 

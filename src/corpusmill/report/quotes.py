@@ -4,12 +4,11 @@ import string
 from collections.abc import Collection, Iterator
 from typing import Any
 
-from corpusmill.clean.samples import EXCERPT_CHARS
+from corpusmill.clean.facts import EXCERPT_CHARS
 from corpusmill.jobs.project import Project
 from corpusmill.stages.clean import cleaning_of
 from corpusmill.steps.blocklist import BLOCKED
 from corpusmill.steps.mask import Mask
-from corpusmill.steps.measures.addresses import mask_text
 
 _IN_ADDRESSES = string.ascii_letters + string.digits + "_.%+-@:"
 
@@ -32,6 +31,8 @@ def _excerpts(report: dict[str, Any]) -> Iterator[tuple[str, dict[str, Any]]]:
 
 
 def _mask(excerpt: dict[str, Any], kinds: Collection[str]) -> None:
+    from corpusmill.steps.measures.addresses import mask_text
+
     text = excerpt["text"]
     if len(text) == EXCERPT_CHARS:  # Half an address would not be recognised.
         text = text.rstrip(_IN_ADDRESSES)

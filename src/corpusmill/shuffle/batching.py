@@ -8,6 +8,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from corpusmill.text.arrays import BATCH_BYTES, text_sizes
+from corpusmill.text.kernels import compute
 
 
 def row_sizes(batch: pa.RecordBatch) -> NDArray[np.int64]:
@@ -37,7 +38,7 @@ def pieces(sizes: NDArray[np.int64], limit: int) -> Iterator[tuple[int, int]]:
 def taken(batch: pa.RecordBatch, rows: NDArray[np.intp]) -> pa.RecordBatch:
     """Without a copy if they follow one another."""
     is_run = len(rows) and (np.diff(rows) == 1).all()
-    return batch.slice(rows[0], len(rows)) if is_run else batch.take(rows)
+    return batch.slice(rows[0], len(rows)) if is_run else compute("take", batch, rows)
 
 
 def join(batches: list[pa.RecordBatch]) -> pa.RecordBatch:

@@ -35,8 +35,8 @@ def write_shard(table: Path, work: Path, sources: Sequence[Path], number: int) -
     entries, files = np.concatenate(found), np.repeat(np.arange(len(sources)), [len(some) for some in found[1:]])
     rounds = _rounds(entries)
     order = np.argsort(rounds, kind="stable")
-    names = pa.array([path.relative_to(work).as_posix() for path in sources], pa.string())
-    columns = {"round": rounds[order], "file": names.take(files[order]), "codec": pa.array(codecs).take(files[order])}
+    names, files = np.array([path.relative_to(work).as_posix() for path in sources], object), files[order]
+    columns = {"round": rounds[order], "file": names[files], "codec": np.array(codecs, object)[files]}
     batch = pa.record_batch(columns | {name: entries[name][order] for name in (*Place._fields, "documents")})
     with TableWriter(table, batch.schema) as writer:
         writer.write_batch(batch)

@@ -46,6 +46,7 @@ class CleanStage(Stage):
     wildcards = ("source", "part")
     libraries = ("ftfy", "langdetect", "regex")
     read_until = "scatter"
+    runs_users_code = True
     outgrows_memory = True
 
     def check(self, project: Project) -> None:

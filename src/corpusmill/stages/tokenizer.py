@@ -15,10 +15,9 @@ from corpusmill.jobs.ledger import Ledger
 from corpusmill.jobs.project import Project
 from corpusmill.jobs.stage import MeasuringStage, Stage
 from corpusmill.stages.reading import local_files_of
-from corpusmill.tokenizer.budget import script_of
+from corpusmill.tokenizer.budget import FREE_BYTES, script_of
 from corpusmill.tokenizer.facts import MeasureFacts, SampleFacts, TokenizerFacts
 from corpusmill.tokenizer.locate import is_hub_name
-from corpusmill.tokenizer.long_words import FREE_BYTES
 from corpusmill.tokenizer.rules import DOTLESS_I
 from corpusmill.tokenizer.setup import Setup
 

@@ -7,8 +7,9 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 from numpy.typing import NDArray
+
+from corpusmill.text.kernels import compute
 
 Bytes = NDArray[np.uint8]
 Columns = dict[str, NDArray[Any]]
@@ -60,6 +61,8 @@ def values(array: pa.Array) -> NDArray[Any]:
 
 def matches(texts: pa.Array, pattern: str) -> Flags:
     """Where an RE2 pattern is found."""
+    import pyarrow.compute as pc
+
     return values(pc.match_substring_regex(texts, pattern))
 
 
@@ -111,7 +114,7 @@ def line_offsets(data: Bytes, offsets: Ints) -> Ints:
 def code_points(texts: pa.Array) -> tuple[NDArray[np.uint32], Ints]:
     """The characters of all texts, and the offsets into them."""
     points = np.frombuffer(str(flat(texts)[0].data, "utf-8").encode("utf-32-le"), "<u4")
-    return points, offsets_of(values(pc.utf8_length(texts)))
+    return points, offsets_of(values(compute("utf8_length", texts)))
 
 
 def chunks(offsets: Ints, size: int = CHUNK_BYTES, most: int = sys.maxsize) -> Iterator[slice]:

@@ -26,6 +26,10 @@ _SCRIPT_OF_LANGUAGE = {"zh": "han"} | dict.fromkeys(("ja", "th", "lo", "km", "my
 Mixture = Mapping[str, float]
 
 
+#: A sample keeps its long words up to this many bytes, which ordinary text never reaches.
+FREE_BYTES = 500_000
+
+
 def script_of(language: str) -> str:
     """As far as the config tells before any text is read. It errs on the cheap side."""
     return _SCRIPT_OF_LANGUAGE.get(language, "latin")

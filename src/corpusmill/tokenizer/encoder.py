@@ -36,15 +36,10 @@ def open_backend(name: str, reference: Reference, prepared: bytes, vocab_size: i
     return reference if name == Reference.name else caches[name](reference)
 
 
-def compact_tokenizer(paths: Paths) -> Path:
-    """The copy of the tokenizer that the reference loads beside gigatoken."""
-    return paths.prepared_tokenizer.with_name("reference.json")
-
-
 def _reference_file(paths: Paths, choice: Choice) -> Path:
     # The folders of earlier releases have no compact copy.
-    is_compact = choice.encoder == "gigatoken" and compact_tokenizer(paths).exists()
-    return compact_tokenizer(paths) if is_compact else paths.tokenizer / "tokenizer.json"
+    is_compact = choice.encoder == "gigatoken" and paths.compact_tokenizer.exists()
+    return paths.compact_tokenizer if is_compact else paths.tokenizer / "tokenizer.json"
 
 
 class Encoder:

@@ -14,7 +14,6 @@ from corpusmill.base.facts import as_json
 from corpusmill.base.paths import Paths
 from corpusmill.config.tokenizer import TokenSettings
 from corpusmill.tokenizer.choice import choose
-from corpusmill.tokenizer.encoder import compact_tokenizer
 from corpusmill.tokenizer.facts import Choice, TokenizerFacts
 from corpusmill.tokenizer.prepared import for_gigatoken, for_reference, suits_gigatoken
 from corpusmill.tokenizer.reference import Reference
@@ -117,7 +116,7 @@ def save(bundle: Bundle, paths: Paths, output: Callable[[Path], Path], *, fast: 
     name, reason = choose(spec, reference, prepared, size) if fast else (Reference.name, _ASKED_FOR)
     if name == "gigatoken":
         output(paths.prepared_tokenizer).write_bytes(prepared)
-        output(compact_tokenizer(paths)).write_bytes(for_reference(spec))
+        output(paths.compact_tokenizer).write_bytes(for_reference(spec))
     unknown = spec["model"].get("unk_id", vocab.get(spec["model"].get("unk_token")))
     choice = Choice(bundle.family, name, reason, size, bundle.id_of("eos_token"), bundle.id_of("bos_token"), unknown)
     output(paths.encoder_choice).write_bytes(orjson.dumps(as_json(choice)))

@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterable, Iterator
 
 from corpusmill.text.scripts import HAN, KANA, KHMER, THAI_TO_BURMESE
+from corpusmill.tokenizer.budget import FREE_BYTES
 
 LONG_LETTERS, LONG_SYMBOLS = 50, 500
-#: Long words stay up to this many bytes, which ordinary text never reaches, and beyond that one byte in `_ONE_IN`.
-FREE_BYTES = 500_000
+#: Past `FREE_BYTES` of long words, one byte in so many stays.
 _ONE_IN = 12
 
 #: A clause of these is one word, and the trainers' budgets allow for that.
