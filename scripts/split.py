@@ -8,7 +8,7 @@ from corpusmill.jobs.script import run
 from corpusmill.reading.facts import SplitFacts
 from corpusmill.reading.listing import suspecting_the_cache
 from corpusmill.reading.probe import check_first_records
-from corpusmill.reading.splitting import reading_for, split_file, to_split
+from corpusmill.reading.splitting import reading_for, sampled_files, split_file, to_split
 from corpusmill.reading.summary import findings_of, warnings_of
 from corpusmill.stages.reading import SplitStage, files_of
 
@@ -18,7 +18,11 @@ def main(job: Job) -> None:
     settings, part_bytes = job.config.sources[source], job.config.part_bytes
     files = files_of(job.project, source).files
     with suspecting_the_cache(files):
-        large = to_split(files, settings, part_bytes)
+        sampled = sampled_files(files, settings, part_bytes)
+        for file, _ in sampled:
+            if not file.origin:
+                check_download(file.path, file.sha256)
+        large = to_split(sampled, part_bytes)
         if large:
             check_first_records(source, settings, files, job.scratch)
 
@@ -27,8 +31,6 @@ def main(job: Job) -> None:
 
     reading, chunks = reading_for(settings, part_bytes, job.scratch), {}
     for file, shape in large:
-        if not file.origin:
-            check_download(file.path, file.sha256)
         chunks[file.name] = split_file(file, shape, reading, part_bytes, output)
         print(f"{file.name}: {len(chunks[file.name]):,} chunks")
     found = findings_of(reading)

@@ -9,6 +9,7 @@ import sys
 from contextlib import suppress
 
 import pytest
+import yaml
 
 from corpusmill import snakefile
 from support.cli import Workspace, corpusmill
@@ -39,6 +40,8 @@ def test_an_installed_wheel_gives_the_checkouts_bytes_and_survives_an_upgrade(fi
 
     programs = install("an environment")
     call(project.path, programs / "corpusmill", "init")
+    config = project.path / "config/config.yaml"
+    config.write_text(yaml.safe_dump(yaml.safe_load(config.read_text()) | {"shards": project.config["shards"]}))
     call(project.path, programs / "snakemake", "--cores", "2")
     assert project.deliverables() == finished_example.deliverables()
     assert "finished" in call(project.path, programs / "corpusmill", "status")

@@ -22,6 +22,17 @@ def test_a_name_alone_does_not_make_a_file_compressed(read):
     assert read({"unpacked by the browser.jsonl.gz": jsonl("a")}).texts == ["a"]
 
 
+@pytest.mark.parametrize("suffix", COMPRESSORS)
+def test_a_compressed_file_may_hold_nothing(read, suffix):
+    assert read({f"a.jsonl.{suffix}": COMPRESSORS[suffix](b""), "b.jsonl": jsonl("b")}).texts == ["b"]
+
+
+@pytest.mark.parametrize("size", [0, 2, 12])
+def test_a_compressed_file_that_ends_before_its_first_byte_of_text_is_damaged(read, size):
+    with pytest.raises(UserError, match=r"a\.jsonl\.gz is damaged"):
+        read({"a.jsonl.gz": GZ(jsonl(TEXTS))[:size], "b.jsonl": jsonl("b")})
+
+
 def test_zstd_with_a_long_window_and_skippable_frames(read):
     options = zstandard.ZstdCompressionParameters(window_log=31)
     packer = zstandard.ZstdCompressor(compression_params=options).compressobj()

@@ -265,7 +265,7 @@ def test_a_target_after_tidy_remakes_what_was_freed(rerun):
     corpusmill(rerun.path, "tidy", "--output-dir", "results")
     assert "Nothing to be done" in rerun.run("cleaned", "tokenizer")
     rerun.run("shards")
-    assert len(list((rerun.results / "work/shard").iterdir())) == 4
+    assert len(list((rerun.results / "work/shard").glob("*.parquet"))) == 4
     rerun.run()
     assert rerun.ran == CLOSING
     assert rerun.deliverables() == before

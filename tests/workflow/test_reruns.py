@@ -200,7 +200,7 @@ def test_out_of_date_files_from_the_future_are_refused_and_not_overlooked(rerun)
 @pytest.mark.parametrize("damage", [os.unlink, lambda path: os.truncate(path, 10)], ids=["deleted", "cut"])
 def test_one_damaged_slice_is_made_again_when_a_shard_needs_it(rerun, damage):
     before = rerun.deliverables()
-    (slices,) = (rerun.results / "work/scatter/web").iterdir()
+    (slices,) = (rerun.results / "work/scatter/web").glob("*.slices")
     damage(slices)
     assert "Nothing to be done" in rerun.run()
     for name in ("work/shard/train_00000.parquet", "jsonl/train_00000.jsonl"):

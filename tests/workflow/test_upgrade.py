@@ -97,6 +97,7 @@ class TestAReleasedFolder:
             console = old.run(*arguments)
             assert "Nothing to be done" in console and "another version" not in console
         del before[old.project.paths.lock]
+        before.pop(old.project.paths.marker, None)
         assert before.items() <= old.snapshot().items()
 
     def test_opens_through_the_api_and_every_command(self, old, release):

@@ -103,7 +103,7 @@ class Unpacker:
     def __iter__(self) -> Iterator[Block]:
         return self._open(self._top, 0)
 
-    def _open(self, member: Member, depth: int) -> Iterator[Block]:
+    def _open(self, member: Member, depth: int, is_decompressed: bool = False) -> Iterator[Block]:
         name, head = member.name, member.stream.peek(HEAD)
         if depth > self._reading.source.max_nesting:
             raise UserError(
@@ -114,9 +114,11 @@ class Unpacker:
             if head.startswith(magic):
                 raise UserError(f"{name} is {advice}.")
         with self._reading.salvaging():
-            if codec := codec_of(head, name):
+            # The name's suffix stands for one layer, whatever that holds.
+            if codec := codec_of(head, "" if is_decompressed else name):
                 chunks = (chunk for _, chunk in decompress(member.stream, codec, name))
-                yield from self._open(Member(name, self._budget.stream(chunks), member.rank), depth + 1)
+                inner = Member(name, self._budget.stream(chunks), member.rank)
+                yield from self._open(inner, depth + 1, is_decompressed=True)
             elif _is_zip(head, name):
                 yield from self._zip(member, depth)
             elif _is_tar(head, name):

@@ -33,15 +33,18 @@ def reading_for(source: Source, part_bytes: float, scratch: Path | None = None) 
     return Reading(source, scratch, max(1, min(BLOCK_BYTES, int(part_bytes / 4))))
 
 
-def to_split(files: Sequence[InputFile], source: Source, part_bytes: float) -> list[tuple[InputFile, Shape]]:
-    """Opens only the few files that are a large share of the source."""
+def sampled_files(files: Sequence[InputFile], source: Source, part_bytes: float) -> list[tuple[InputFile, Shape]]:
+    """The few files that are a large share of the source and cannot be sought, sized by their first bytes."""
     reading, total = reading_for(source, part_bytes), sum(file.size for file in files)
     if reading.whole_dumps:
         return []
-    limit = part_bytes * _TOLERANCE
-    large = [file for file in files if file.size > max(total * _LARGE_SHARE, limit / _BEST_RATIO)]
-    shapes = [(file, shape_of(file.name, file.path, reading)) for file in large]
-    return [(file, shape) for file, shape in shapes if shape.access == "none" and shape.size > limit]
+    least_size = max(total * _LARGE_SHARE, part_bytes * _TOLERANCE / _BEST_RATIO)
+    shapes = [(file, shape_of(file.name, file.path, reading)) for file in files if file.size > least_size]
+    return [(file, shape) for file, shape in shapes if shape.access == "none"]
+
+
+def to_split(sampled: Sequence[tuple[InputFile, Shape]], part_bytes: float) -> list[tuple[InputFile, Shape]]:
+    return [(file, shape) for file, shape in sampled if shape.size > part_bytes * _TOLERANCE]
 
 
 def split_file(

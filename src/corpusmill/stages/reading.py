@@ -17,7 +17,7 @@ from corpusmill.reading.facts import ExtractFacts, Findings, PlanFacts
 from corpusmill.reading.files import Shape
 from corpusmill.reading.finding import names_one_file, root_of
 from corpusmill.reading.listing import InputFile, SourceFiles, local_files, status_of, with_downloads
-from corpusmill.reading.splitting import to_split
+from corpusmill.reading.splitting import sampled_files, to_split
 from corpusmill.reading.summary import source_report
 
 #: Nobody knows the largest record before it is read. Requests leave room for one of this size.
@@ -46,7 +46,8 @@ def files_of(project: Project, source: str) -> SourceFiles:
 
 
 def files_to_split(project: Project, source: str, files: Sequence[InputFile]) -> list[tuple[InputFile, Shape]]:
-    return to_split(files, project.config.sources[source], project.config.part_bytes)
+    part_bytes = project.config.part_bytes
+    return to_split(sampled_files(files, project.config.sources[source], part_bytes), part_bytes)
 
 
 def _statuses(project: Project, source: str, files: Sequence[InputFile]) -> str:
