@@ -133,13 +133,15 @@ class Ledger(msgspec.Struct, dict=True):
     @classmethod
     def read(cls, path: Path) -> "Ledger":
         data = path.read_bytes()
+        if has_seal(data) and not is_sealed(data):
+            raise DamagedFile(path)
         try:
             if (version := msgspec.json.decode(data, type=_Versioned).version) > FORMAT_VERSION:
                 raise UserError(
                     f"{path} has format {version}, from a newer corpusmill than this one. Upgrade corpusmill, or set "
                     "`output_dir` to another folder."
                 )
-            if (version >= _FIRST_WITH_SUMS or has_seal(data)) and not is_sealed(data):
+            if version >= _FIRST_WITH_SUMS and not has_seal(data):
                 raise DamagedFile(path)
             return msgspec.json.decode(data, type=cls)
         except (msgspec.DecodeError, UnicodeError):
