@@ -28,7 +28,7 @@ class Cost:
     peak_mb: float
     #: What the command left in its folder.
     disk_mb: float
-    #: The most that `results/work` held at once.
+    #: The most that `results` held at once beyond its deliverables. Those are written under `work` at first.
     work_mb: float = 0
 
 
@@ -56,14 +56,14 @@ def bytes_under(folder):
 def measure(command, folder, **variables):
     environment = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
     environment |= {"SLURM_CONF": os.devnull} | variables
-    peaks, work, ended = [0], [0], threading.Event()
+    results, peaks, held, ended = folder / "results", [0], [0], threading.Event()
 
     def watch(root):
         while not ended.wait(0.2):
             with suppress(psutil.Error):
                 peaks.append(sum(one.memory_info().rss for one in [root, *root.children(recursive=True)]))
             with suppress(OSError):
-                work.append(bytes_under(folder / "results" / "work") if len(peaks) % 5 == 0 else 0)
+                held.append(bytes_under(results) if len(peaks) % 5 == 0 else 0)
 
     with (folder / "console.txt").open("w") as console:
         started = time.perf_counter()
@@ -74,8 +74,8 @@ def measure(command, folder, **variables):
         ended.set()
     if status:
         sys.exit(f"Failed in {folder}:\n{(folder / 'console.txt').read_text()[-3000:]}")
-    work.append(bytes_under(folder / "results" / "work"))
-    return Cost(usage.ru_utime + usage.ru_stime, wall, max(peaks) / MB, bytes_under(folder) / MB, max(work) / MB)
+    work = bytes_under(results / "work") + max(0, max(held) - bytes_under(results))
+    return Cost(usage.ru_utime + usage.ru_stime, wall, max(peaks) / MB, bytes_under(folder) / MB, work / MB)
 
 
 def config_for(*paths, format="jsonl", language="en", **settings):

@@ -6,6 +6,7 @@ dependencies:
   - pip
   - pip:
       - babel
+      - backports.zstd
       - chardet==7.7.0
       - click
       - filelock
@@ -34,4 +35,3 @@ dependencies:
       - tokenizers==0.23.3
       - urllib3>=2.2
       - xxhash
-      - zstandard

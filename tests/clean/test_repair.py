@@ -20,8 +20,12 @@ def repaired(texts, level="safe"):
 
 
 def assert_equals_ftfy(texts, config):
+    """Alone, and as a small share of plain text, where the gate sees only their surroundings."""
     expected = [ftfy.fix_text(text, config._replace(explain=False)) for text in texts]
-    assert Repairer(config).repair(pa.array(texts, pa.string())).to_pylist() == expected
+    for plain in ("", "plain words " * min(3 * len("".join(texts).encode()), 600_000)):
+        for start in range(0, len(texts), 10_000):
+            found = Repairer(config).repair(pa.array([*texts[start : start + 10_000], plain], pa.string()))
+            assert found.to_pylist() == [*expected[start : start + 10_000], plain]
 
 
 @pytest.mark.parametrize(
@@ -90,7 +94,7 @@ def test_gate_equals_ftfy(level, texts, longest):
 @pytest.mark.parametrize("level", CONFIGS)
 def test_gate_equals_ftfy_on_seeded_strings_of_its_own_alphabet(level):
     rng = random.Random(0)
-    alphabet = SUSPICIOUS + list(" \xa0\u2003\n\raZé山") * 8
+    alphabet = SUSPICIOUS + [*" \xa0\u2003\n\raZé山", "a mill "] * 8
     assert_equals_ftfy(["".join(rng.choices(alphabet, k=rng.randint(1, 5))) for _ in range(60_000)], CONFIGS[level])
 
 
@@ -101,8 +105,8 @@ def test_gate_equals_ftfy_on_real_text():
 
 
 def test_a_document_larger_than_one_step_is_repaired_throughout():
-    text = ("plain line\r\n" * 200_000 + "Ã§ay\n") * 3
-    assert repaired(["a", text, "Ã§"]) == ["a", ("plain line\n" * 200_000 + "çay\n") * 3, "ç"]
+    text = ("plain line\r\n" * 200_000 + "Ã§ay\n") * 4
+    assert repaired(["a", text, "Ã§"]) == ["a", ("plain line\n" * 200_000 + "çay\n") * 4, "ç"]
 
 
 def test_nfc_cannot_change_the_characters_that_skip_it():

@@ -6,7 +6,6 @@ from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from corpusmill.clean.cleaning import Cleaning
 from corpusmill.clean.facts import CleanFacts
@@ -16,11 +15,12 @@ from corpusmill.corpus.tables import PART, id_words
 from corpusmill.steps.batches import Draft
 from corpusmill.text.arrays import Hashes, text_sizes, values
 from corpusmill.text.hashing import text_hashes
+from corpusmill.text.kernels import compute
 
 
 def clean_part(cleaning: Cleaning, extracted: Path, cleaned: Path, output: Output, account: Account) -> CleanFacts:
     _, no_rows = clean_batch(cleaning, pa.RecordBatch.from_pylist([], PART))
-    facts = CleanFacts(repairs={})
+    facts = CleanFacts(repairs={}, has_words="words" in no_rows.schema.names)
     with closing(CleanedWriter(cleaned, output, no_rows.schema)) as writer:
         for batch in read_part(extracted):
             texts, measured = clean_batch(cleaning, batch)
@@ -56,8 +56,8 @@ def clean_batch(cleaning: Cleaning, batch: pa.RecordBatch) -> tuple[pa.Array, pa
 def _hashes_as_read(read: pa.Array, texts: pa.Array, hashes: pa.Array) -> Hashes:
     result = id_words(hashes)[:, 0].copy()
     if not read.equals(texts):
-        changed = values(pc.not_equal(read, texts))
-        result[changed] = id_words(text_hashes(read if changed.all() else read.filter(changed)))[:, 0]
+        changed = values(compute("not_equal", read, texts))
+        result[changed] = id_words(text_hashes(read if changed.all() else compute("filter", read, changed)))[:, 0]
     return result
 
 

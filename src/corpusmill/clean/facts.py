@@ -13,6 +13,7 @@ class CleanFacts(Facts):
     #: What the documents hold beside their text, such as `meta`: in all, and the most of any one.
     field_bytes: int = 0
     largest_fields: int = 0
+    has_words: bool = True
 
 
 class Excerpt(Facts):

@@ -6,8 +6,8 @@ from typing import BinaryIO, NamedTuple
 
 import numpy as np
 import pyarrow as pa
-import zstandard
 
+from corpusmill.base.compression import zstd
 from corpusmill.base.integrity import CheckedFile
 from corpusmill.text.arrays import BATCH_BYTES
 
@@ -19,21 +19,25 @@ class Place(NamedTuple):
     size: int
 
 
-@cache
-def _compressor() -> zstandard.ZstdCompressor:
-    """With so small a table of matches, zstd writes as fast as LZ4. It halves English; LZ4 leaves two thirds."""
-    settings = {"window_log": 17, "hash_log": 10, "chain_log": 6, "search_log": 1, "min_match": 7, "target_length": 0}
-    parameters = zstandard.ZstdCompressionParameters(strategy=zstandard.STRATEGY_FAST, **settings)
-    return zstandard.ZstdCompressor(compression_params=parameters)
+#: zstd looks for a repeat at every 16th byte only, and leaves the rest to its Huffman code. That is faster than LZ4,
+#: and leaves 56% of English where LZ4 leaves 69%.
+_SETTINGS: dict[int, int] = {
+    zstd.CompressionParameter.strategy: zstd.Strategy.fast,
+    zstd.CompressionParameter.target_length: 16,
+    zstd.CompressionParameter.min_match: 7,
+    zstd.CompressionParameter.hash_log: 14,
+    zstd.CompressionParameter.window_log: 17,
+    1002: 1,  # `ZSTD_c_literalCompressionMode`, which Python does not name. Such steps would turn the code off.
+}
+_compressor = cache(lambda: zstd.ZstdCompressor(options=_SETTINGS))
 
 
 def write_block(file: BinaryIO, batch: pa.RecordBatch) -> Place:
-    offset, plain = file.tell(), batch.serialize()
-    if plain.size > 3 * BATCH_BYTES:  # In steps, so that a large document is not held a third time.
-        _compressor().copy_stream(pa.BufferReader(plain), file, size=plain.size)
-    else:
-        file.write(_compressor().compress(plain))
-    return Place(offset, file.tell() - offset, plain.size)
+    """A frame for every few megabytes, so that a large document is not held a third time."""
+    offset, plain = file.tell(), memoryview(batch.serialize())
+    for start in range(0, len(plain), 2 * BATCH_BYTES):
+        file.write(_compressor().compress(plain[start : start + 2 * BATCH_BYTES], zstd.ZstdCompressor.FLUSH_FRAME))
+    return Place(offset, file.tell() - offset, len(plain))
 
 
 def read_block(file: CheckedFile, place: Place, schema: pa.Schema, codec: str = "zstd") -> pa.RecordBatch:

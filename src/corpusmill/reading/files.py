@@ -10,8 +10,7 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-import zstandard
-
+from corpusmill.base.compression import zstd, zstd_window
 from corpusmill.reading import multistream
 from corpusmill.reading.archives import HEAD, ZIP_ERRORS, ZIP_MAGIC, Unpacker, is_archive
 from corpusmill.reading.context import BLOCK_BYTES, Block, Member, Reading
@@ -70,8 +69,8 @@ def shape_of(name: str, path: Path, reading: Reading, *, roughly: bool = False) 
     if (codec := codec_of(head, name)) or is_archive(head, name):
         size, window = _unpacked_size(name, path, reading), 0
         if codec is ZSTD:
-            with suppress(zstandard.ZstdError):
-                window = min(size, zstandard.get_frame_parameters(head).window_size)
+            with suppress(zstd.ZstdError):
+                window = min(size, zstd_window(head))
         # What `keep_damaged` saves of a file must not depend on where the file was cut.
         in_streams = not source.keep_damaged and _is_bzip2_dump(path, reading)
         return Shape(

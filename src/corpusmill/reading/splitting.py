@@ -7,8 +7,8 @@ from pathlib import Path
 
 import orjson
 import xxhash
-import zstandard
 
+from corpusmill.base.compression import zstd
 from corpusmill.base.hashes import fingerprint
 from corpusmill.base.integrity import open_checked
 from corpusmill.config import Source
@@ -58,7 +58,7 @@ def split_file(
     for first in blocks:
         digest, start, layout = xxhash.xxh3_128(), done, None
         name = f"{fingerprint(file.name)}-{len(chunks)}"
-        with zstandard.ZstdCompressor(1, write_checksum=True).stream_writer(output(name).open("wb")) as out:
+        with zstd.ZstdFile(output(name), "w", level=1) as out:
             for block in chain([first], blocks):
                 changed, layout = block.layout if block.layout != layout else None, block.layout
                 head = orjson.dumps([block.file, block.rank, changed, block.offset, block.line])
@@ -75,7 +75,7 @@ def split_file(
 
 def read_chunk(path: Path) -> Iterator[Block]:
     layout: FileLayout = {}
-    with open_checked(path) as file, zstandard.open(file, "rb") as chunk:
+    with open_checked(path) as file, zstd.ZstdFile(file) as chunk:
         while sizes := chunk.read(_SIZES.size):
             head, size = _SIZES.unpack(sizes)
             file, rank, changed, offset, line = orjson.loads(chunk.read(head))

@@ -7,9 +7,9 @@ from io import BytesIO, RawIOBase
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
-import zstandard
 from isal import igzip_lib
 
+from corpusmill.base.compression import zstd
 from corpusmill.base.errors import UserError
 from corpusmill.base.integrity import CheckedFile, sums_file
 
@@ -40,7 +40,7 @@ class Stream:
     def peek(self, size: int) -> bytes:
         missing = size - (len(self._held) - self._at)
         if missing > 0:
-            pieces = [self._held[self._at :]]
+            pieces = [self._held[self._at :]] if self._held else []
             try:
                 while missing > 0 and (chunk := next(self._chunks, None)) is not None:
                     pieces.append(chunk)
@@ -92,28 +92,6 @@ def open_range(path: Path, start: int = 0, end: int | None = None) -> Stream:
     return Stream(chunks(), start)
 
 
-class _Zstd:
-    """One zstd frame behind the interface of `bz2.BZ2Decompressor`."""
-
-    #: The library has no limit on output, and four bytes can stand for 128 KB.
-    _STEP = 1024
-
-    def __init__(self) -> None:
-        self._frame = zstandard.ZstdDecompressor(max_window_size=1 << 31).decompressobj()
-        self._input = memoryview(b"")
-        self.eof, self.needs_input, self.unused_data = False, True, b""
-
-    def decompress(self, data: bytes, max_length: int) -> bytes:
-        rest, pieces = memoryview(data) if data else self._input, []
-        while rest and max_length > 0 and not self._frame.eof:
-            pieces.append(self._frame.decompress(rest[: self._STEP]))
-            rest, max_length = rest[self._STEP :], max_length - len(pieces[-1])
-        self._input, self.eof, self.needs_input = rest, self._frame.eof, not rest
-        if self.eof:
-            self.unused_data = self._frame.unused_data + rest
-        return b"".join(pieces)
-
-
 class Codec(NamedTuple):
     name: str
     suffixes: tuple[str, ...]
@@ -130,9 +108,14 @@ BZIP2 = Codec(
 )
 XZ = Codec("xz", (".xz", ".txz"), (b"\xfd7zXZ\0",), lzma.LZMADecompressor)
 #: pzstd starts with a skippable frame.
-ZSTD = Codec("zstd", (".zst", ".zstd"), (b"\x28\xb5\x2f\xfd", b"\x50\x2a\x4d\x18"), _Zstd)
+ZSTD = Codec(
+    "zstd",
+    (".zst", ".zstd"),
+    (b"\x28\xb5\x2f\xfd", b"\x50\x2a\x4d\x18"),
+    lambda: zstd.ZstdDecompressor(options={zstd.DecompressionParameter.window_log_max: 31}),
+)
 CODECS = (GZIP, BZIP2, XZ, ZSTD)
-_CORRUPT: Any = (OSError, EOFError, lzma.LZMAError, zstandard.ZstdError, igzip_lib.IsalError)
+_CORRUPT: Any = (OSError, EOFError, lzma.LZMAError, zstd.ZstdError, igzip_lib.IsalError)
 
 
 def codec_of(head: bytes, name: str) -> Codec | None:

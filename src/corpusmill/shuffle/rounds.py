@@ -12,7 +12,7 @@ SORTING_BYTES = 24 * MB
 #: The buffer that slices are counted by.
 _USUAL_BUFFER = 64 * MB
 #: A buffer need be no larger than gives slices of this size. A smaller one is faster.
-_SLICE_BYTES = 200_000
+_SLICE_BYTES = 150_000
 _LEAST_BUFFER = 8 * MB
 
 

@@ -8,12 +8,13 @@ from corpusmill.base.facts import as_json
 from corpusmill.base.paths import JobId
 from corpusmill.base.units import BASE_MB, MB
 from corpusmill.clean.cleaning import Cleaning
-from corpusmill.clean.facts import ConcatenateFacts
+from corpusmill.clean.facts import CleanFacts, ConcatenateFacts
 from corpusmill.jobs.ledger import Ledger, combined
 from corpusmill.jobs.project import Project
 from corpusmill.jobs.stage import Stage
 from corpusmill.steps.blocklist import Blocklist
 from corpusmill.steps.filters import Filters
+from corpusmill.steps.length import Length
 from corpusmill.steps.min_tokens import MinTokens
 
 GPT2 = "openai-community/gpt2"
@@ -68,7 +69,11 @@ class CleanStage(Stage):
         return _declared(project, job.names[0]).step(Filters).files
 
     def is_outdated(self, project: Project, ledger: Ledger) -> bool:
-        """Parts before format 3 lack the hash of the text as it was read, which only this split needs."""
+        """Also where the part lacks a column that the config now needs. Before format 3, none had `as_read`."""
+        source = JobId.parse(ledger.job).names[0]
+        needs_words = source in project.config.sources and _declared(project, source).step(Length).settings.min_words
+        if needs_words and not ledger.facts(CleanFacts).has_words:
+            return True
         lacks_hash = ledger.version < 3 and project.config.shards.split_by == "text"
         return lacks_hash or super().is_outdated(project, ledger)
 

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from corpusmill.text.arrays import Flags, text_sizes, values
+from corpusmill.text.kernels import compute
 
 if TYPE_CHECKING:
     from corpusmill.steps.measures.words import WordMeasure
@@ -21,7 +21,7 @@ class Draft:
         self.batch = batch
         self._live = text_sizes(batch["dropped"]) == 0
         #: Empty where a reader dropped the document, so that it costs the steps nothing.
-        self.texts: pa.Array = batch["text"] if self._live.all() else pc.if_else(self._live, batch["text"], "")
+        self.texts: pa.Array = self._live_or(batch["text"], "")
         self.columns: dict[str, Any] = {}
         self._waiting: list[WordMeasure] = []
         self._stored: pa.Array | None = None
@@ -52,8 +52,11 @@ class Draft:
     def stored_texts(self) -> pa.Array:
         """With the dropped documents as they were read."""
         if self._stored is None:
-            self._stored = self.texts if self._live.all() else pc.if_else(self._live, self.texts, self.batch["text"])
+            self._stored = self._live_or(self.texts, self.batch["text"])
         return self._stored
+
+    def _live_or(self, texts: pa.Array, others: pa.Array | str) -> pa.Array:
+        return texts if self._live.all() else compute("if_else", self._live, texts, others)
 
 
 class Measured:

@@ -21,7 +21,7 @@ class LengthSettings(Section):
 
 
 class Length(Step[LengthSettings]):
-    """Always measured, for the report, and so that a new limit cleans nothing again."""
+    """Characters are always counted, for the report. Words are counted only under `min_words`."""
 
     section = LengthSettings
     presets = {"none": {"min_chars": 0, "max_chars": 0, "min_words": 0}, "default": {"min_chars": 200}}
@@ -39,7 +39,8 @@ class Length(Step[LengthSettings]):
 
         texts = draft.stored_texts()
         draft.columns["chars"] = count_chars(texts).astype("u4")
-        draft.columns["words"] = count_words(texts).astype("u4")
+        if self.settings.min_words:
+            draft.columns["words"] = count_words(texts).astype("u4")
         draft.columns["blank"] = are_blank(texts)
 
     def rejections(self, measured: Measured) -> Iterator[Rejection]:

@@ -133,12 +133,16 @@ def rewrite_lines(texts: pa.Array, bounds: Ints, change: Callable[[pa.Array, sli
     It gets a few megabytes at a time, so that a huge document costs only one copy of itself.
     """
     data, offsets = flat(texts)
-    lines, written, sizes = strings(data, bounds), bytearray(), np.empty(len(bounds) - 1, np.int64)
+    lines, firsts = strings(data, bounds), np.searchsorted(bounds, offsets)
+    if 0 < len(data) < 2 * BATCH_BYTES:
+        changed, moved = flat(change(lines, slice(0, len(lines))))
+        return strings(changed, moved[firsts])
+    written, sizes = bytearray(), np.empty(len(lines), np.int64)
     for chunk in chunks(bounds, BATCH_BYTES):
         changed, moved = flat(change(lines[chunk], chunk))
         written += changed.data
         sizes[chunk] = np.diff(moved)
-    return strings(np.frombuffer(written, np.uint8), offsets_of(sizes)[np.searchsorted(bounds, offsets)])
+    return strings(np.frombuffer(written, np.uint8), offsets_of(sizes)[firsts])
 
 
 class CharacterTable:

@@ -2,20 +2,24 @@
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
-from corpusmill.text.arrays import Bytes, Flags, Ints, count_between, flat, text_sizes, values
+from corpusmill.text.arrays import BATCH_BYTES, Bytes, Flags, Ints, count_between, flat, text_sizes, values
+from corpusmill.text.kernels import compute
 from corpusmill.text.scripts import LETTERS_PER_WORD
 
 _STEP_BYTES = 1 << 18
 
 
 def count_chars(texts: pa.Array) -> Ints:
-    return values(pc.utf8_length(texts))
+    """All bytes but those that continue a character. It is three times as fast as Arrow's `utf8_length`."""
+    data, offsets = flat(texts)
+    if len(data) > 2 * BATCH_BYTES:  # A flag for each byte would be another copy.
+        return values(compute("utf8_length", texts))
+    return count_between(data.view(np.int8) >= -64, offsets)
 
 
 def are_blank(texts: pa.Array) -> Flags:
-    return np.asarray((text_sizes(texts) == 0) | values(pc.utf8_is_space(texts)))
+    return np.asarray((text_sizes(texts) == 0) | values(compute("utf8_is_space", texts)))
 
 
 def _within(data: Bytes, low: int, high: int) -> Flags:
@@ -25,7 +29,7 @@ def _within(data: Bytes, low: int, high: int) -> Flags:
 def count_words(texts: pa.Array) -> Ints:
     """Runs between ASCII spaces. A Han or kana character is a word, and so are four letters of other unspaced scripts.
 
-    It reads the UTF-8 itself, whose first two bytes tell these scripts, since it runs on every document.
+    It reads the UTF-8 itself, whose first two bytes tell these scripts.
     """
     data, offsets = flat(texts)
     words, letters = np.zeros((2, len(texts)), np.int64)

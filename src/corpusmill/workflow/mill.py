@@ -76,6 +76,10 @@ def open_mill(
     return opened[-1]
 
 
+#: One allocator for Python and Arrow, which keeps a batch's memory for the next. Fresh pages cost a tenth of a job.
+_ALLOCATOR = "ARROW_DEFAULT_MEMORY_POOL=system MALLOC_MMAP_THRESHOLD_=30000000 MALLOC_TRIM_THRESHOLD_=64000000"
+
+
 class Mill:
     """Most methods take a stage's name, and return the function that Snakemake calls for each of its jobs."""
 
@@ -331,7 +335,8 @@ class Mill:
         def command(wildcards: Any, threads: int) -> str:
             names = shlex.join(self._job(stage, wildcards).names)
             # Snakemake sets the variables of OpenMP and BLAS, and Arrow follows OpenMP's.
-            return f"env RAYON_NUM_THREADS={threads} {self._python} {script} {names} --threads={threads} --in-run"
+            variables = f"{_ALLOCATOR} RAYON_NUM_THREADS={threads}"
+            return f"env {variables} {self._python} {script} {names} --threads={threads} --in-run"
 
         return command
 

@@ -166,11 +166,13 @@ def _look(data: Bytes, starts: Ints, sizes: Ints, most: int) -> tuple[Ints, Flag
 
 
 def _side_by_side(items: NDArray[Any], offsets: Ints) -> NDArray[Any]:
-    """A row for each span, filled up with zeros. Sums over such a table are much faster than `reduceat`."""
+    """A row for each span of under 256, filled up with zeros. Sums over it are much faster than `reduceat`."""
     lengths = np.diff(offsets)
     width = lengths.max()
     padded = np.append(items, np.zeros(width, items.dtype))
-    return np.asarray(sliding_window_view(padded, width)[offsets[:-1]] * (np.arange(width) < lengths[:, None]))
+    table: NDArray[Any] = sliding_window_view(padded, width)[offsets[:-1]]
+    table *= np.arange(width, dtype=np.uint8) < lengths.astype(np.uint8)[:, None]
+    return table
 
 
 def _main_script(points: NDArray[np.uint32], texts: Ints) -> tuple[Ints, Flags]:

@@ -23,7 +23,9 @@ from corpusmill.text.arrays import (
     flat,
     line_offsets,
     matches,
+    offsets_of,
     rewrite_lines,
+    strings,
     values,
 )
 
@@ -37,6 +39,10 @@ NFC_STABLE = "\x00-\u02ff\u0400-\u0482\u2002-\u20cf\u3000-\u3029\u3041-\u3096\u3
 _SPACES = "\t-\r\x1c- \x85\xa0\u1680\u2000-\u200a\u2028\u2029\u202f\u205f\u3000"
 #: For a pattern written for Python, what RE2 needs to match at least as much. Its `\s` and `\w` know ASCII only.
 _FOR_RE2 = {r"\s": f"[{_SPACES}]", r"\w": r"[\w[:^ascii:]]", "^": ""}
+#: Entities aside, whatever ftfy repairs lies within this many bytes of one that is not printable ASCII.
+_REACH = 3
+#: Where fewer than one in so many bytes are of that kind, the pattern sees only what is within their reach.
+_SPARSE = 20
 _KINDS = {
     "unescape_html": "html_entities",
     "fix_c1_controls": "encoding",
@@ -70,6 +76,23 @@ def _gate(config: ftfy.TextFixerConfig) -> str:
     if config.fix_character_width:
         patterns.append(_one_of(chardata.WIDTH_MAP))
     return "|".join(patterns)
+
+
+def _around(data: Bytes, bounds: Ints, found: Ints) -> tuple[Ints, pa.Array]:
+    """The numbers of the lines with a byte that was `found`, and what those lines have within reach of one."""
+    starts, stops = np.maximum(found - _REACH, 0), np.minimum(found + _REACH + 1, len(data))
+    starts[1:] = np.maximum(starts[1:], stops[:-1])
+    offsets = offsets_of(stops - starts)
+    kept = np.arange(offsets[-1]) + np.repeat(starts - offsets[:-1], stops - starts)
+    places = np.flatnonzero(np.diff(found.searchsorted(bounds)))
+    return places, strings(data.take(kept), kept.searchsorted(bounds)).take(places)
+
+
+def _are_composed(lines: pa.Array) -> Flags:
+    """Every piece of a text in NFC is in NFC."""
+    if unicodedata.is_normalized("NFC", str(flat(lines)[0].data, "utf-8")):
+        return np.ones(len(lines), np.bool_)
+    return np.array([unicodedata.is_normalized("NFC", line) for line in lines.to_pylist()])
 
 
 class Repairer:
@@ -120,17 +143,17 @@ class Repairer:
     def _suspects(self, lines: pa.Array) -> Ints:
         """The lines that ftfy may change, by three tests that each cost more than the one before."""
         data, bounds = flat(lines)
-        # As signed numbers, all bytes beyond ASCII are below the space too.
-        odd = ((data.view(np.int8) < ord(" ")) & (data != ord("\n"))) | (data == 0x7F)
+        odd = data - np.uint8(ord(" ")) > ord("~") - ord(" ")
         if self._config.unescape_html:
             odd |= data == ord("&")
-        places = np.flatnonzero(count_between(odd, bounds))
-        places = places[matches(lines.take(places), f"{self._gate}|[^{NFC_STABLE}]")]
-        if not len(places):
-            return places
-        lines = lines.take(places)
-        normal = np.array([unicodedata.is_normalized("NFC", line) for line in lines.to_pylist()])
-        return places.compress(matches(lines, self._gate) | ~normal)
+        if np.count_nonzero(odd) * _SPARSE < len(data) and not self._config.unescape_html:
+            found = np.flatnonzero(odd)
+            places, lines = _around(data, bounds, found.compress(data.take(found) != ord("\n")))
+        else:
+            places = np.flatnonzero(count_between(odd & (data != ord("\n")), bounds))
+            places = places[matches(lines.take(places), f"{self._gate}|[^{NFC_STABLE}]")]
+            lines = lines.take(places)
+        return places.compress(matches(lines, self._gate) | ~_are_composed(lines)) if len(places) else places
 
     def _fix(self, lines: pa.Array, suspects: Ints, in_html: Flags) -> tuple[pa.Array, list[set[str]]]:
         """The lines after ftfy has seen the suspects, and the kinds of repair that it made in each of those."""

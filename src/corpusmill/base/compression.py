@@ -1,0 +1,20 @@
+"""The standard library's zstd, which Python has from 3.14 on."""
+
+import sys
+
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
+
+__all__ = ["zstd", "zstd_window"]
+
+
+def zstd_window(head: bytes) -> int:
+    """The bytes that unpacking a frame holds, by its header (RFC 8878)."""
+    if len(head) < 6 or not head.startswith(b"\x28\xb5\x2f\xfd"):
+        return 0
+    if head[4] & 0x20:  # A single segment.
+        return zstd.get_frame_info(head).decompressed_size or 0
+    exponent, eighths = divmod(head[5], 8)
+    return (8 + eighths) << (7 + exponent)
