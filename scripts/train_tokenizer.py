@@ -4,10 +4,10 @@ from corpusmill.base.units import MB, size
 from corpusmill.jobs.job import Job
 from corpusmill.jobs.script import run
 from corpusmill.stages.tokenizer import TrainTokenizerStage
+from corpusmill.text.languages import DOTLESS_I
 from corpusmill.tokenizer import folder
 from corpusmill.tokenizer.facts import SampleFacts
 from corpusmill.tokenizer.long_words import LongWords
-from corpusmill.tokenizer.rules import DOTLESS_I
 from corpusmill.tokenizer.sample import read_sample
 from corpusmill.tokenizer.setup import Setup
 from corpusmill.tokenizer.train import Training

@@ -63,6 +63,7 @@ def run(stage: Stage, main: Callable[[Job], None]) -> None:
     arguments = parser.parse_args()
     # What is imported stays to the end, so collections need not visit it.
     gc.freeze()
+    gc.enable()
     _keep_pandas_out()
     sys.stdout, sys.stderr = _Log(sys.stdout), _Log(sys.stderr)
     names = tuple(getattr(arguments, wildcard) for wildcard in stage.wildcards)
@@ -91,7 +92,7 @@ def run(stage: Stage, main: Callable[[Job], None]) -> None:
             state.write(state_file)
         sys.exit(state.error if state.refused else traceback.format_exc())
     state_file.unlink()
-    if not stage.runs_users_code:
+    if not stage.runs_users_code(project):
         _exit_at_once()
     gc.freeze()
 

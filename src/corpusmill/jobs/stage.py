@@ -40,8 +40,6 @@ class Stage:
     names_its_folder: ClassVar[bool] = False
     #: True where its jobs are the `helpers` of another. They count only within their run.
     is_helper: ClassVar[bool] = False
-    #: True where that code may have work to do when the process ends.
-    runs_users_code: ClassVar[bool] = False
     #: True where a job cannot spill, so that its request may exceed `memory_mb`.
     outgrows_memory: ClassVar[bool] = False
 
@@ -84,6 +82,10 @@ class Stage:
     def user_files(self, project: Project, job: JobId) -> Sequence[Path]:
         """The files and folders of the user's own that the job reads."""
         return ()
+
+    def runs_users_code(self, project: Project) -> bool:
+        """Such code may have work to do when the process ends."""
+        return False
 
     def claims(self, project: Project) -> Sequence[Claim]:
         """Every deliverable that its jobs may write when it is on. A run refuses another's file of such a name."""

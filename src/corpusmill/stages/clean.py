@@ -47,7 +47,6 @@ class CleanStage(Stage):
     wildcards = ("source", "part")
     libraries = ("ftfy", "langdetect", "regex")
     read_until = "scatter"
-    runs_users_code = True
     outgrows_memory = True
 
     def check(self, project: Project) -> None:
@@ -67,6 +66,9 @@ class CleanStage(Stage):
 
     def user_files(self, project: Project, job: JobId) -> Sequence[Path]:
         return _declared(project, job.names[0]).step(Filters).files
+
+    def runs_users_code(self, project: Project) -> bool:
+        return any(_declared(project, source).step(Filters).is_on for source in project.config.sources)
 
     def is_outdated(self, project: Project, ledger: Ledger) -> bool:
         """Also where the part lacks a column that the config now needs. Before format 3, none had `as_read`."""

@@ -15,10 +15,10 @@ from corpusmill.jobs.ledger import Ledger
 from corpusmill.jobs.project import Project
 from corpusmill.jobs.stage import MeasuringStage, Stage
 from corpusmill.stages.reading import local_files_of
+from corpusmill.text.languages import DOTLESS_I
 from corpusmill.tokenizer.budget import FREE_BYTES, script_of
 from corpusmill.tokenizer.facts import MeasureFacts, SampleFacts, TokenizerFacts
 from corpusmill.tokenizer.locate import is_hub_name
-from corpusmill.tokenizer.rules import DOTLESS_I
 from corpusmill.tokenizer.setup import Setup
 
 #: Reading a row group that holds a 50 MB document.

@@ -73,7 +73,7 @@ class Measured:
 
     def reasons(self, column: str) -> Iterator[tuple[str, Flags]]:
         """Each reason in a column of them, with its rows."""
-        encoded = self.batch[column].dictionary_encode()
+        encoded = compute("dictionary_encode", self.batch[column])
         for number, reason in enumerate(encoded.dictionary.to_pylist()):
             if reason:
                 yield reason, values(encoded.indices) == number

@@ -61,9 +61,7 @@ def values(array: pa.Array) -> NDArray[Any]:
 
 def matches(texts: pa.Array, pattern: str) -> Flags:
     """Where an RE2 pattern is found."""
-    import pyarrow.compute as pc
-
-    return values(pc.match_substring_regex(texts, pattern))
+    return values(compute("match_substring_regex", texts, pattern=pattern))
 
 
 def any_of(flags: Iterable[Flags]) -> Flags:
@@ -102,7 +100,7 @@ def snapped(data: Bytes, positions: Ints) -> Ints:
 def ranges_of(data: Bytes, starts: Ints, ends: Ints) -> pa.Array:
     """Ranges of `data` that ascend without overlap, each cut between characters."""
     bounds = snapped(data, np.column_stack((starts, ends)).ravel())
-    return strings(data, np.append(bounds, len(data))).take(np.arange(0, len(bounds), 2))
+    return compute("take", strings(data, np.append(bounds, len(data))), np.arange(0, len(bounds), 2))
 
 
 def line_offsets(data: Bytes, offsets: Ints) -> Ints:

@@ -4,8 +4,9 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-from pyarrow._compute import call_function
+from pyarrow._compute import MatchSubstringOptions, call_function
 
 
-def compute(function: str, *arguments: Any) -> Any:
-    return call_function(function, [pa.array(it) if isinstance(it, np.ndarray) else it for it in arguments])
+def compute(function: str, *arguments: Any, pattern: str | None = None) -> Any:
+    arrays = [pa.array(it) if isinstance(it, np.ndarray) else it for it in arguments]
+    return call_function(function, arrays, None if pattern is None else MatchSubstringOptions(pattern))

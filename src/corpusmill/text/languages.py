@@ -40,6 +40,8 @@ PROFILED = tuple(code for codes in BY_PROFILE.values() for code in codes)
 IN_LANGDETECT = (*PROFILED, *_BY_SCRIPT_IN_LANGDETECT.values())
 #: The `language` column of a cleaned part indexes this.
 LANGUAGES = (UNDETERMINED, *PROFILED, *BY_SCRIPT.values())
+#: Languages in which I and ı are one letter, and İ and i another.
+DOTLESS_I = frozenset({"tr", "az", "crh", "gag"})
 
 
 def base_code(code: str) -> str:

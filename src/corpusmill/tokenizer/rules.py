@@ -7,9 +7,7 @@ from dataclasses import dataclass
 from tokenizers import Regex, normalizers
 
 from corpusmill.config.tokenizer import TextSettings
-
-#: Languages in which I and ı are one letter, and İ and i another.
-DOTLESS_I = frozenset({"tr", "az", "crh", "gag"})
+from corpusmill.text.languages import DOTLESS_I
 
 
 @dataclass(frozen=True)

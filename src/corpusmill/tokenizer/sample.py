@@ -17,6 +17,7 @@ from corpusmill.corpus import draws, tables
 from corpusmill.corpus.index import KEPT, IndexRows, SourceIndex
 from corpusmill.corpus.parts import part_groups
 from corpusmill.text.arrays import BATCH_BYTES, offsets_of
+from corpusmill.text.kernels import compute
 from corpusmill.text.scripts import HAN, KANA, KHMER, THAI_TO_BURMESE
 from corpusmill.text.texts import Texts
 
@@ -84,7 +85,7 @@ class Pool:
                 chosen = self._eligible(rows) & (self._bins(rows) <= last)
                 if chosen.any():
                     column = group.read(["text"])["text"]
-                    yield rows["id"][chosen], Texts.of(column if chosen.all() else column.filter(chosen))
+                    yield rows["id"][chosen], Texts.of(column if chosen.all() else compute("filter", column, chosen))
 
     def draw(self, size: float, file: Path) -> "Drawn":
         """Whole documents of at least `size` bytes, or all that there are. Their text waits in `file`."""

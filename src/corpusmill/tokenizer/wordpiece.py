@@ -9,8 +9,9 @@ from typing import Any
 from tokenizers import Tokenizer, decoders, models, pre_tokenizers, processors, trainers
 
 from corpusmill.config.tokenizer import TextSettings, TokenSettings
+from corpusmill.text.languages import DOTLESS_I
 from corpusmill.tokenizer.folder import Bundle, unused_names
-from corpusmill.tokenizer.rules import DOTLESS_I, TextRules, first_set
+from corpusmill.tokenizer.rules import TextRules, first_set
 
 PREFIX = "##"
 #: Longer words become [UNK]. Where Han characters are not split, a whole clause is one word.

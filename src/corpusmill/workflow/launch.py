@@ -1,8 +1,9 @@
-"""Run a script with this copy of corpusmill in a conda environment that holds only its dependencies.
+"""Run a job's script with this copy of corpusmill, also in a conda environment that holds only its dependencies.
 
 Putting the package's folder on the path would also bring in the libraries that are installed beside it.
 """
 
+import gc
 import runpy
 import sys
 from importlib.machinery import PathFinder
@@ -10,6 +11,8 @@ from importlib.util import module_from_spec
 from pathlib import Path
 
 if __name__ == "__main__":
+    # Imports leave no garbage, and the search for it costs a tenth of a small job. `jobs.script.run` turns it on again.
+    gc.disable()
     spec = PathFinder.find_spec("corpusmill", [str(Path(__file__).parents[2])])
     assert spec and spec.loader
     package = sys.modules["corpusmill"] = module_from_spec(spec)

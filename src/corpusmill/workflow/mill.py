@@ -1,5 +1,6 @@
 """The pieces of a rule, each worked out from the declaration of its stage."""
 
+import gc
 import math
 import os
 import re
@@ -59,6 +60,7 @@ def open_mill(
     config: Mapping[Any, Any], workflow: Any, rules: Any, checkpoints: Any, home: Path, is_default: bool
 ) -> "Mill":
     """`home` is the folder of the Snakefile, and `is_default` says that the user named no config."""
+    gc.freeze()  # Collections need not visit Snakemake's modules, which are most of a small run's objects.
     opened = _MILLS[id(workflow)]
     variable = f"{FROZEN_CONFIG}_{len(opened)}"
     files = list(dict.fromkeys(map(os.path.relpath, internals.config_files(workflow))))
@@ -342,6 +344,5 @@ class Mill:
 
     @cached_property
     def _python(self) -> str:
-        if internals.uses_conda(self._workflow):
-            return shlex.join(["python", "-P", str(Path(__file__).with_name("launch.py"))])
-        return shlex.quote(sys.executable)
+        python = "python" if internals.uses_conda(self._workflow) else sys.executable
+        return shlex.join([python, "-P", str(Path(__file__).with_name("launch.py"))])

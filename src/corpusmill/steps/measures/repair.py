@@ -12,7 +12,6 @@ from collections.abc import Iterable
 import ftfy
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 from ftfy import badness, chardata
 
 from corpusmill.text.arrays import (
@@ -28,6 +27,7 @@ from corpusmill.text.arrays import (
     strings,
     values,
 )
+from corpusmill.text.kernels import compute
 
 CONFIGS = {
     "ftfy": ftfy.TextFixerConfig(),
@@ -85,7 +85,7 @@ def _around(data: Bytes, bounds: Ints, found: Ints) -> tuple[Ints, pa.Array]:
     offsets = offsets_of(stops - starts)
     kept = np.arange(offsets[-1]) + np.repeat(starts - offsets[:-1], stops - starts)
     places = np.flatnonzero(np.diff(found.searchsorted(bounds)))
-    return places, strings(data.take(kept), kept.searchsorted(bounds)).take(places)
+    return places, compute("take", strings(data.take(kept), kept.searchsorted(bounds)), places)
 
 
 def _are_composed(lines: pa.Array) -> Flags:
@@ -105,7 +105,9 @@ class Repairer:
     def repair(self, texts: pa.Array) -> pa.Array:
         data, offsets = flat(texts)
         bounds = self._segments(data, offsets)
-        first_tags = values(pc.find_substring(texts, "<")) if self._config.unescape_html else np.full(len(texts), -1)
+        first_tags = np.full(len(texts), -1)
+        if self._config.unescape_html:
+            first_tags = values(compute("find_substring", texts, pattern="<"))
         changed: defaultdict[str, set[int]] = defaultdict(set)
 
         def change(lines: pa.Array, chunk: slice) -> pa.Array:
@@ -119,6 +121,8 @@ class Repairer:
                 for kind in found:
                     changed[kind].add(document)
             if (flat(lines)[0] == ord("\r")).any():
+                import pyarrow.compute as pc
+
                 starts = bounds[chunk][values(pc.ends_with(lines, "\r\n"))]
                 changed["line_breaks"].update((np.searchsorted(offsets, starts, "right") - 1).tolist())
                 lines = pc.replace_substring(lines, "\r\n", "\n")
@@ -151,8 +155,8 @@ class Repairer:
             places, lines = _around(data, bounds, found.compress(data.take(found) != ord("\n")))
         else:
             places = np.flatnonzero(count_between(odd & (data != ord("\n")), bounds))
-            places = places[matches(lines.take(places), f"{self._gate}|[^{NFC_STABLE}]")]
-            lines = lines.take(places)
+            places = places[matches(compute("take", lines, places), f"{self._gate}|[^{NFC_STABLE}]")]
+            lines = compute("take", lines, places)
         return places.compress(matches(lines, self._gate) | ~_are_composed(lines)) if len(places) else places
 
     def _fix(self, lines: pa.Array, suspects: Ints, in_html: Flags) -> tuple[pa.Array, list[set[str]]]:
@@ -161,10 +165,10 @@ class Repairer:
             return lines, []
         configs = self._config, self._config._replace(unescape_html=False)
         replacements, kinds = [], []
-        for line, html in zip(lines.take(suspects).to_pylist(), in_html.tolist(), strict=True):
+        for line, html in zip(compute("take", lines, suspects).to_pylist(), in_html.tolist(), strict=True):
             fixed, plan = ftfy.fix_and_explain(line, configs[html])
             replacements.append(fixed)
             kinds.append({_KINDS.get(name, "encoding") for _, name in plan or () if fixed != line})
         mask = np.zeros(len(lines), bool)
         mask[suspects] = True
-        return pc.replace_with_mask(lines, mask, pa.array(replacements, pa.string())), kinds
+        return compute("replace_with_mask", lines, mask, pa.array(replacements, pa.string())), kinds
