@@ -1,9 +1,5 @@
 """Decide each kept document's split, copies and shard, without reading any text."""
 
-import math
-
-from pyarrow import ArrowException
-
 from corpusmill.base.integrity import DamagedFile
 from corpusmill.corpus.accounts import total
 from corpusmill.corpus.draws import TRAIN
@@ -15,9 +11,9 @@ from corpusmill.shuffle.facts import LayoutFacts, SourceShare, SplitSize
 from corpusmill.shuffle.held_out import MixedTexts, held_out_before, moved_warning
 from corpusmill.shuffle.layout import deviation, imbalance, lay_out
 from corpusmill.shuffle.mixing import choose_mixture
-from corpusmill.shuffle.rounds import bucket_width, round_count
+from corpusmill.shuffle.rounds import bucket_width
 from corpusmill.stages.dedup import index_of
-from corpusmill.stages.shuffle import ROW_BYTES, LayoutStage, field_sizes
+from corpusmill.stages.shuffle import LayoutStage, field_sizes, rounds_of
 
 
 def main(job: Job) -> None:
@@ -47,17 +43,14 @@ def main(job: Job) -> None:
     largest = max(size.largest for size in shards.values())
     width = bucket_width(total(totals).bytes, len(shards))
     fields, largest_fields = field_sizes(job.project, mixture.epochs)
-    # Held-out shards may be far smaller, so the rounds are those of a training shard.
-    share = (1 + fields / max(1, total(totals).bytes)) * len(shards) / job.config.shards.count
-    stored = math.ceil(share * totals[TRAIN].bytes) + ROW_BYTES * total(totals).documents
-    rounds = round_count(stored, len(shards), width) if job.config.shards.shuffle else 1
+    rounds = rounds_of(job.project, totals[TRAIN], fields, len(shards), width)
     job.record(LayoutFacts(shards, splits, sources, largest, width, fields, largest_fields, rounds))
 
 
 def compare_held_out(job: Job, texts: MixedTexts) -> None:
     try:
         moved = texts.count_trained(held_out_before(job.paths))
-    except (DamagedFile, ArrowException, OSError):
+    except (DamagedFile, OSError):
         job.warn(f"{job.paths.held_out} is damaged, so the run cannot tell if held-out documents moved into train.")
     else:
         if moved:

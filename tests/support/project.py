@@ -64,6 +64,16 @@ def with_fault(job, action, env=os.environ):
     return {**env, "PYTHONPATH": path, "FAULT": f"{job} {action}"}
 
 
+def with_helper_jobs(path):
+    """An environment with a copy of the library in which `scan` and `check` run on the smallest corpus."""
+    package = shutil.copytree(ROOT / "src/corpusmill", path / "src/corpusmill")
+    for name, sizes in {"reading": "200 * MB, 1000 * MB", "report": "200 * MB, 500 * MB"}.items():
+        module = package / f"stages/{name}.py"
+        assert sizes in module.read_text()
+        module.write_text(module.read_text().replace(sizes, "1, 1000"))
+    return os.environ | {"PYTHONPATH": str(package.parent)}
+
+
 def wait_until(condition, seconds=600):
     deadline = time.time() + seconds
     while not (result := condition()):
@@ -93,7 +103,7 @@ class Folder:
 
     def __init__(self, path, config):
         self.path, self.config = Path(path), config
-        self.snakefile = ROOT / "Snakefile"
+        self.snakefile, self.environment = ROOT / "Snakefile", None
         self.path.mkdir(parents=True, exist_ok=True)
 
     @classmethod
@@ -143,7 +153,7 @@ class Folder:
     def run(self, *arguments, cores=2, fails=False, env=None):
         """Returns the console's text. `self.ran` is then the set of jobs that finished, as `stage/wildcards`."""
         before = self.finished()
-        command = self.command(*arguments, cores=cores)
+        command, env = self.command(*arguments, cores=cores), env or self.environment
         done = subprocess.run(
             command, cwd=self.path, env=env, text=True, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, timeout=1800
         )
@@ -155,6 +165,7 @@ class Folder:
     @contextmanager
     def started(self, *arguments, env=None):
         """A run in the background, with its console in `console.txt`."""
+        env = env or self.environment
         with (self.path / "console.txt").open("w") as console:
             process = subprocess.Popen(self.command(*arguments), cwd=self.path, env=env, stdout=console, stderr=console)
         try:

@@ -9,7 +9,7 @@ from random import Random
 import pytest
 
 from support.cli import Workspace, corpusmill
-from support.project import flip_a_bit, write_jsonl
+from support.project import flip_a_bit, with_helper_jobs, write_jsonl
 
 #: SEQUENCES=40 tries more.
 SEEDS = range(int(os.environ.get("SEQUENCES", "2")))
@@ -23,9 +23,14 @@ SETTINGS = [
     (["shards", "split_by"], ["id", "text"]),
     (["clean", "repair"], ["none", "safe"]),
     (["clean", "min_chars"], [0, 40]),
+    (["clean", "min_words"], [0, 8]),
+    (["shards", "shuffle"], [True, False]),
     (["dedup", "method"], ["none", "exact", "near"]),
     (["tokenizer", "vocab_size"], [270, 280]),
-    (["outputs"], [{"jsonl": {}}, {"megatron": {}}, {"jsonl": {}, "megatron": {"merge": True}}]),
+    (
+        ["outputs"],
+        [{"jsonl": {}}, {"megatron": {}}, {"jsonl": {}, "megatron": {"merge": True}, "llmc": {}}, {"llmc": {}}],
+    ),
 ]
 
 
@@ -112,6 +117,7 @@ def test_random_events(tmp_path, seed):
     folder.config["sources"]["s"]["paths"] = ["data"]
     folder.config["shards"] |= {"valid": 0.2, "test": 0}
     folder.config["tokenizer"] = {"vocab_size": 270}
+    folder.environment = with_helper_jobs(tmp_path) if seed % 2 else None
     add(folder, random)
     add(folder, random)
     for name in OWN_FILES:

@@ -13,9 +13,10 @@ from corpusmill.corpus.accounts import Account, Tally
 from corpusmill.corpus.parts import CleanedWriter, Output, read_part
 from corpusmill.corpus.tables import PART, id_words
 from corpusmill.steps.batches import Draft
-from corpusmill.text.arrays import Hashes, text_sizes, values
+from corpusmill.text.arrays import text_sizes, values
 from corpusmill.text.hashing import text_hashes
 from corpusmill.text.kernels import compute
+from corpusmill.text.numbers import Hashes
 
 
 def clean_part(cleaning: Cleaning, extracted: Path, cleaned: Path, output: Output, account: Account) -> CleanFacts:

@@ -19,8 +19,8 @@ from corpusmill.corpus.tables import id_words
 from corpusmill.steps.batches import Measured
 from corpusmill.steps.language import Language
 from corpusmill.steps.step import Rejection
-from corpusmill.text.arrays import Flags
 from corpusmill.text.languages import LANGUAGES
+from corpusmill.text.numbers import Flags
 
 #: A smaller source that loses too much draws only a warning.
 STOPS_FROM_BYTES = 10 * MB

@@ -7,7 +7,7 @@ import numpy as np
 
 from corpusmill.corpus.index import KEPT, IndexRows
 from corpusmill.corpus.spill import Groups, Records, SortedPairs
-from corpusmill.text.arrays import Flags
+from corpusmill.text.numbers import Flags
 
 REPEATED_ID = "repeated_id"
 

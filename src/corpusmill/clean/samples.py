@@ -10,7 +10,8 @@ import pyarrow as pa
 from corpusmill.clean.facts import EXCERPT_CHARS, Excerpt
 from corpusmill.corpus.index import IndexRows
 from corpusmill.corpus.parts import part_groups
-from corpusmill.text.arrays import Flags, flat
+from corpusmill.text.arrays import flat
+from corpusmill.text.numbers import Flags
 
 PER_VERDICT = 5
 

@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 
 from corpusmill.config import Config
 from corpusmill.corpus.index import IndexRows
-from corpusmill.text.hashing import scramble
+from corpusmill.text.numbers import scramble
 
 TRAIN, VALID, TEST = range(3)
 

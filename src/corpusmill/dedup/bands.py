@@ -9,8 +9,7 @@ from corpusmill.corpus.index import KEPT
 from corpusmill.corpus.spill import Groups, Records, SortedPairs
 from corpusmill.dedup.corpus import Corpus
 from corpusmill.dedup.minhash import HASHES, NO_SIGNATURE, STEP_ROWS, SignatureFiles, Signatures, similar
-from corpusmill.text.arrays import Hashes
-from corpusmill.text.hashing import scramble
+from corpusmill.text.numbers import Hashes, scramble
 
 
 def bands_for(threshold: float) -> list[slice]:

@@ -14,7 +14,7 @@ from corpusmill.corpus.spill import PAIR, SortedPairs
 from corpusmill.dedup.corpus import NEAR_DUPLICATE, Corpus
 from corpusmill.dedup.minhash import STEP_ROWS, SignatureFiles, similar
 from corpusmill.dedup.removals import Removals
-from corpusmill.text.arrays import Ints
+from corpusmill.text.numbers import Ints
 
 
 def join(pairs: Iterable[tuple[int, int]], is_similar: Callable[[int, int], bool]) -> tuple[Ints, Ints]:

@@ -10,8 +10,7 @@ from numpy.typing import NDArray
 from corpusmill.corpus.arrays import read_records
 from corpusmill.dedup.corpus import Corpus
 from corpusmill.dedup.shingles import shingles
-from corpusmill.text.arrays import Flags, Ints
-from corpusmill.text.hashing import scramble
+from corpusmill.text.numbers import Flags, Ints, scramble
 
 HASHES = 128
 #: The low bits of each minimum. A text too short for one shingle has all bits set, and matches nothing.

@@ -11,7 +11,8 @@ from corpusmill.corpus.spill import Records, distinct
 from corpusmill.dedup.corpus import HIT
 from corpusmill.dedup.shingles import shingles
 from corpusmill.text import arrays
-from corpusmill.text.arrays import Hashes, offsets_of
+from corpusmill.text.arrays import offsets_of
+from corpusmill.text.numbers import Hashes
 
 _SIEVE_BITS = 25
 

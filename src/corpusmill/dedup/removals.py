@@ -17,7 +17,7 @@ from corpusmill.corpus.arrays import read_records
 from corpusmill.corpus.index import KEPT
 from corpusmill.corpus.spill import PAIR, Groups, Records, Spill, pairs
 from corpusmill.dedup.corpus import DUPLICATE, Corpus, locate
-from corpusmill.text.arrays import Ints
+from corpusmill.text.numbers import Ints
 
 #: Records are put in row order in buckets of this many rows.
 BUCKET_ROWS = 1 << 18

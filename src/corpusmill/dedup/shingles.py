@@ -10,8 +10,9 @@ import pyarrow as pa
 import regex
 
 from corpusmill.text import arrays
-from corpusmill.text.arrays import CHUNK_BYTES, CharacterTable, Hashes, Ints, offsets_of
+from corpusmill.text.arrays import CHUNK_BYTES, CharacterTable, offsets_of
 from corpusmill.text.hashing import SpanHasher, word_breaks
+from corpusmill.text.numbers import Hashes, Ints
 from corpusmill.text.scripts import IDEOGRAPH, LETTERS_PER_WORD, UNSPACED_LETTER
 
 #: The pieces of a long text overlap, so that no n-gram falls between two.

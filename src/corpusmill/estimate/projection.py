@@ -26,10 +26,10 @@ _SHARD = "train_00000"
 _FIXED = ("fetch_gpt2", "eval_ngrams", "load_tokenizer", "measure_tokenizer", "data_args", "electra_vocab", "gather")
 _TRAINING = ("sample", "train_tokenizer")
 #: SHA-256, and the search for record ends.
-_PLAN_BYTES_PER_SECOND = 400 * MB
+_PLAN_BYTES_PER_SECOND = 700 * MB
 #: `split` stores text with zstd at level 1.
 _SPLIT_RATIO = 2.7
-#: Shards and sorted examples spill to disk while they are made.
+#: Large shards and sorted examples spill to disk while they are made.
 _DISK_MARGIN = 1.1
 
 

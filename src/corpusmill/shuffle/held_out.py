@@ -6,16 +6,14 @@ from typing import Any
 
 import numpy as np
 
+from corpusmill.base.integrity import DamagedFile
 from corpusmill.base.paths import Paths
 from corpusmill.corpus.arrays import record_chunks
 from corpusmill.corpus.draws import TRAIN
 from corpusmill.corpus.index import CHUNK_ROWS, SourceIndex
 from corpusmill.corpus.shards import SPLITS
-from corpusmill.corpus.tables import id_words
 from corpusmill.shuffle.mixing import Mixture
-from corpusmill.shuffle.shard_files import read_shard
-from corpusmill.text.arrays import Flags, Hashes
-from corpusmill.text.hashing import text_hashes
+from corpusmill.text.numbers import Flags, Hashes
 
 _HASH = np.dtype("<u8")
 #: Hashes in memory at a time. Each such batch costs one pass over the index.
@@ -73,8 +71,22 @@ def held_out_before(paths: Paths) -> Iterator[Hashes]:
     # Format 1 and 2 have no such file. Their shards tell, unless `tidy` freed them.
     for split in SPLITS[1:]:
         for shard in paths.work("shard").glob(f"{split}_*.parquet"):
-            for batch in read_shard(shard, ["text"]):
-                yield id_words(text_hashes(batch["text"]))[:, 0]
+            yield from _hashes_in(shard)
+
+
+def _hashes_in(shard: Path) -> Iterator[Hashes]:
+    """Arrow would add a third to the memory of every other `layout`."""
+    from pyarrow import ArrowException
+
+    from corpusmill.corpus.tables import id_words
+    from corpusmill.shuffle.shard_files import read_shard
+    from corpusmill.text.hashing import text_hashes
+
+    try:
+        for batch in read_shard(shard, ["text"]):
+            yield id_words(text_hashes(batch["text"]))[:, 0]
+    except ArrowException:
+        raise DamagedFile(shard) from None
 
 
 def moved_warning(moved: int, before: dict[str, Any], now: dict[str, Any]) -> str:

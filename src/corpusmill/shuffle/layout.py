@@ -18,7 +18,7 @@ from corpusmill.corpus.index import SourceIndex
 from corpusmill.corpus.shards import SPLITS, ShardSize, shard_name
 from corpusmill.shuffle.balancing import Cutting, cut_in_order, cut_shuffled, shuffle_keys
 from corpusmill.shuffle.mixing import COPY_SHIFT, Mixture, Picks
-from corpusmill.text.arrays import Hashes
+from corpusmill.text.numbers import Hashes
 
 TOLERANCE = 0.01
 

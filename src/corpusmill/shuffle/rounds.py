@@ -4,28 +4,29 @@ import math
 
 from corpusmill.base.units import MB
 
-#: Past this many slices, shards get fewer rounds, and then documents travel through buckets of shards.
+#: Past this many slices, one for each shard in each 64 MB of text, documents travel through buckets of shards.
 MAX_SLICES = 2_000_000
-#: A reader holds one round of a shard. It sorts a round that passes `SORTING_BYTES` on disk.
-ROUND_BYTES = 6 * MB
-SORTING_BYTES = 24 * MB
-#: The buffer that slices are counted by.
-_USUAL_BUFFER = 64 * MB
-#: A buffer need be no larger than gives slices of this size. A smaller one is faster.
-_SLICE_BYTES = 150_000
+#: A reader holds one round of a shard. It sorts a round that passes `SORTING_BYTES` on disk, best at the third size.
+ROUND_BYTES, SORTING_BYTES, _ROUND_ON_DISK = 6 * MB, 24 * MB, 1000 * MB
+#: Rounds never make slices smaller than the first. A buffer is no larger than gives the second, since that is faster.
+_LEAST_SLICE, _GOOD_SLICE = 48_000, 150_000
+#: A reader holds the table of a shard's slices.
+_SLICES_OF_A_SHARD = 100_000
 _LEAST_BUFFER = 8 * MB
 
 
 def bucket_width(text_bytes: int, shards: int) -> int:
-    return math.isqrt(shards) if text_bytes // _USUAL_BUFFER * shards > MAX_SLICES else 1
+    return math.isqrt(shards) if text_bytes // (64 * MB) * shards > MAX_SLICES else 1
 
 
-def round_count(stored_bytes: int, shards: int, width: int) -> int:
-    """For each shard. `stored_bytes` are those of all documents, with their other fields."""
-    buffers = math.ceil(stored_bytes / _USUAL_BUFFER * (width / shards if width > 1 else 1))
-    return max(1, min(math.ceil(stored_bytes / shards / ROUND_BYTES), MAX_SLICES // (buffers * shards)))
+def round_count(shard_bytes: float, shards: int, buffer_bytes: float) -> int:
+    """For a job whose buffer is cut up among so many shards."""
+    least_slice = max(_LEAST_SLICE, shard_bytes / _SLICES_OF_A_SHARD)
+    affordable = max(1, int(buffer_bytes / shards / least_slice))
+    fits_memory = shard_bytes / affordable < 0.8 * SORTING_BYTES
+    return min(affordable, math.ceil(shard_bytes / (ROUND_BYTES if fits_memory else _ROUND_ON_DISK))) or 1
 
 
-def useful_buffer(slices: int) -> int:
+def useful_buffer(slices: int, shard_bytes: int) -> int:
     """For a job whose buffer is cut into so many."""
-    return max(_LEAST_BUFFER, slices * _SLICE_BYTES)
+    return max(_LEAST_BUFFER, slices * max(_GOOD_SLICE, shard_bytes // _SLICES_OF_A_SHARD))

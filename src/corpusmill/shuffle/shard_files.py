@@ -21,7 +21,7 @@ from corpusmill.shuffle.batching import canonical, runs
 from corpusmill.shuffle.rounds import SORTING_BYTES
 from corpusmill.shuffle.slices import ENTRY, ROUTED, Entries, entries_of
 from corpusmill.shuffle.sorting import sort_batches
-from corpusmill.text.arrays import Ints
+from corpusmill.text.numbers import Ints
 
 
 def write_shard(table: Path, work: Path, sources: Sequence[Path], number: int) -> Tally:

@@ -18,7 +18,8 @@ from corpusmill.base.integrity import CheckedFile
 from corpusmill.corpus.blocks import Place, read_block, read_integers, write_block
 from corpusmill.corpus.tables import SHARD, id_words, tally
 from corpusmill.shuffle.batching import buffered, row_sizes, taken
-from corpusmill.text.arrays import BATCH_BYTES, Hashes, Ints, any_of, offsets_of, text_sizes
+from corpusmill.text.arrays import BATCH_BYTES, any_of, offsets_of, text_sizes
+from corpusmill.text.numbers import Hashes, Ints
 
 #: A document on its way: `shard` numbers all splits' shards in a row, and `order` is its place within that shard.
 ROUTED = SHARD.append(pa.field("shard", pa.uint32())).append(pa.field("order", pa.uint64()))

@@ -10,18 +10,19 @@ from corpusmill.base.paths import JobId
 from corpusmill.base.units import BASE_MB, MB
 from corpusmill.clean.facts import CleanFacts, ConcatenateFacts
 from corpusmill.config.shards import MixSettings
+from corpusmill.corpus.accounts import Tally
 from corpusmill.corpus.shards import SPLITS, number_of, split_of
 from corpusmill.jobs.ledger import Ledger
 from corpusmill.jobs.project import Project
 from corpusmill.jobs.stage import Stage
 from corpusmill.shuffle.facts import GatherFacts, LayoutFacts
-from corpusmill.shuffle.rounds import SORTING_BYTES, useful_buffer
+from corpusmill.shuffle.rounds import SORTING_BYTES, round_count, useful_buffer
 
 if TYPE_CHECKING:
     from corpusmill.shuffle.layout import Layout
 
 #: What a document takes in memory beside its text and its other fields.
-ROW_BYTES = 300
+_ROW_BYTES = 300
 
 
 def load_layout(project: Project) -> "Layout":
@@ -60,15 +61,29 @@ def field_sizes(project: Project, epochs: Mapping[str, float]) -> tuple[int, int
     return whole, largest
 
 
+def rounds_of(project: Project, train: Tally, field_bytes: int, shards: int, width: int) -> int:
+    """They suit a training shard. No deliverable depends on them, so they may follow `memory_mb`."""
+    settings, buffer = project.config.shards, project.buffer_mb * MB
+    if not settings.shuffle:
+        return 1
+    shard_bytes = (train.bytes + field_bytes + _ROW_BYTES * train.documents) / settings.count
+    if width > 1:
+        return round_count(shard_bytes, width, buffer)
+    return round_count(shard_bytes, shards, min(buffer, project.config.part_bytes))
+
+
 def buffer_bytes(project: Project, allowed: int) -> int:
     """For `scatter` and `regroup`."""
     layout = project.layout()
-    return min(allowed, useful_buffer(len(layout.shards) * layout.rounds))
+    if layout.bucket_width > 1:
+        return allowed
+    shard_bytes = layout.splits["train"].bytes // layout.splits["train"].shards
+    return min(allowed, useful_buffer(len(layout.shards) * layout.rounds, shard_bytes))
 
 
 def _moving_mb(project: Project, stored_bytes: float, documents: float, largest: float) -> float:
     """A buffer is joined and then cut up, and the largest document is copied several times on its own."""
-    held = min(buffer_bytes(project, project.buffer_mb * MB) / MB, (1.2 * stored_bytes + ROW_BYTES * documents) / MB)
+    held = min(buffer_bytes(project, project.buffer_mb * MB) / MB, (1.2 * stored_bytes + _ROW_BYTES * documents) / MB)
     return BASE_MB + 3 * held + 5 * (largest + project.layout().largest_fields) / MB
 
 
@@ -182,7 +197,7 @@ class ShardStage(Stage):
 def reading_mb(project: Project, shard: str) -> float:
     """What reading a shard in order adds to a job, beside the text of its largest document."""
     size, layout = project.shards()[shard], project.layout()
-    stored = size.bytes + ROW_BYTES * size.documents + min(layout.field_bytes, size.documents * layout.largest_fields)
+    stored = size.bytes + _ROW_BYTES * size.documents + min(layout.field_bytes, size.documents * layout.largest_fields)
     return (3 * min(SORTING_BYTES, 1.5 * stored / layout.rounds) + 4 * layout.largest_fields) / MB
 
 

@@ -9,8 +9,9 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from corpusmill.text.arrays import Flags, text_sizes, values
+from corpusmill.text.arrays import text_sizes, values
 from corpusmill.text.kernels import compute
+from corpusmill.text.numbers import Flags
 
 if TYPE_CHECKING:
     from corpusmill.steps.measures.words import WordMeasure

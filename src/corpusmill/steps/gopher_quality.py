@@ -10,7 +10,7 @@ from corpusmill.steps.step import RuleSet, RuleSetStep, Switch
 
 if TYPE_CHECKING:
     from corpusmill.steps.batches import Draft, Measured
-    from corpusmill.text.arrays import Flags
+    from corpusmill.text.numbers import Flags
 
 
 class GopherQuality(RuleSet):

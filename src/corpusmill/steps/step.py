@@ -12,7 +12,7 @@ from corpusmill.base.settings import BeforeValidator, Field, Section
 
 if TYPE_CHECKING:
     from corpusmill.steps.batches import Draft, Measured
-    from corpusmill.text.arrays import Flags
+    from corpusmill.text.numbers import Flags
 
 Preset = Literal["default", "megatron", "none"]
 Checksum = Callable[[Path], str]

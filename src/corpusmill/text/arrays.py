@@ -10,12 +10,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from corpusmill.text.kernels import compute
-
-Bytes = NDArray[np.uint8]
-Columns = dict[str, NDArray[Any]]
-Flags = NDArray[np.bool_]
-Hashes = NDArray[np.uint64]
-Ints = NDArray[np.int64]
+from corpusmill.text.numbers import Bytes, Flags, Ints
 
 #: Batches and row groups hold about this much, or one larger document.
 BATCH_BYTES = 4_000_000

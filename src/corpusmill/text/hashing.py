@@ -8,16 +8,10 @@ import pyarrow as pa
 from numpy.typing import NDArray
 from xxhash import xxh3_128_digest
 
-from corpusmill.text.arrays import Flags, Hashes, Ints, flat
+from corpusmill.text.arrays import flat
+from corpusmill.text.numbers import Flags, Hashes, Ints, scramble
 
 _BASE = 0x9E3779B97F4A7C15
-
-
-def scramble(values: NDArray[np.uint64]) -> NDArray[np.uint64]:
-    """The finalizer of SplitMix64."""
-    values = (values ^ (values >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-    values = (values ^ (values >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return values ^ (values >> np.uint64(31))
 
 
 @cache

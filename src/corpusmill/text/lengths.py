@@ -3,8 +3,9 @@
 import numpy as np
 import pyarrow as pa
 
-from corpusmill.text.arrays import BATCH_BYTES, Bytes, Flags, Ints, count_between, flat, text_sizes, values
+from corpusmill.text.arrays import BATCH_BYTES, count_between, flat, text_sizes, values
 from corpusmill.text.kernels import compute
+from corpusmill.text.numbers import Bytes, Flags, Ints
 from corpusmill.text.scripts import LETTERS_PER_WORD
 
 _STEP_BYTES = 1 << 18

@@ -10,7 +10,8 @@ import pyarrow as pa
 from xxhash import xxh3_64_intdigest
 
 from corpusmill.base.errors import UserError
-from corpusmill.text.arrays import Flags, offsets_of, sum_between
+from corpusmill.text.arrays import offsets_of, sum_between
+from corpusmill.text.numbers import Flags
 
 _URL = re.compile(
     r"(?:[a-z][a-z0-9+.-]*:)?(?://)?(?:[^/?#]*@)?(?:\*?\.)?(?:www\.)?([^/?#]*?)\.?(?::\d+)?([/?][^#]*)?(?:#.*)?"

@@ -6,8 +6,9 @@ import pyarrow.compute as pc
 
 from corpusmill.steps.measures.lexing import ABBREVIATIONS
 from corpusmill.text import arrays
-from corpusmill.text.arrays import Columns, Flags, Ints, matches, text_sizes, values
+from corpusmill.text.arrays import matches, text_sizes, values
 from corpusmill.text.lengths import count_words
+from corpusmill.text.numbers import Columns, Flags, Ints
 
 _CITATION = r"\[\d*\]|\[edit\]|\[citation needed\]"
 _POLICY = "(?i)terms of use|privacy policy|cookie policy|uses? cookies|use of cookies"

@@ -7,7 +7,8 @@ from corpusmill.steps.measures.lexing import HAN, SPACE
 from corpusmill.steps.measures.repetition import repeated_spans, share, split_lines
 from corpusmill.steps.measures.words import Words
 from corpusmill.text import arrays
-from corpusmill.text.arrays import CharacterTable, Columns
+from corpusmill.text.arrays import CharacterTable
+from corpusmill.text.numbers import Columns
 
 SHORT_LINE_CHARS = 30
 _TERMINAL = regex.compile(r"[\p{Sentence_Terminal}།]")

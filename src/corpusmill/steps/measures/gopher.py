@@ -13,8 +13,8 @@ from corpusmill.steps.measures.repetition import share
 from corpusmill.steps.measures.stop_words import STOP_WORDS
 from corpusmill.steps.measures.words import Words
 from corpusmill.text import arrays
-from corpusmill.text.arrays import Columns, Flags, Hashes
 from corpusmill.text.languages import LANGUAGES, UNDETERMINED
+from corpusmill.text.numbers import Columns, Flags, Hashes
 
 Languages = NDArray[np.uint8]
 

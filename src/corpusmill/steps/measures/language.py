@@ -17,8 +17,9 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from corpusmill.text import arrays
-from corpusmill.text.arrays import Bytes, CharacterTable, Flags, Ints, offsets_of
+from corpusmill.text.arrays import CharacterTable, offsets_of
 from corpusmill.text.languages import BY_PROFILE, BY_SCRIPT, LANGUAGES, PROFILED
+from corpusmill.text.numbers import Bytes, Flags, Ints
 
 WINDOW_BYTES = 64
 #: Windows spread over a text for a first look, and for a second one where the first leaves doubt.

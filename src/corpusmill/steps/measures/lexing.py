@@ -9,8 +9,9 @@ import regex
 from numpy.typing import NDArray
 
 from corpusmill.text import arrays
-from corpusmill.text.arrays import CharacterTable, Flags, Hashes, Ints
+from corpusmill.text.arrays import CharacterTable
 from corpusmill.text.hashing import SpanHasher, word_breaks
+from corpusmill.text.numbers import Flags, Hashes, Ints
 from corpusmill.text.scripts import IDEOGRAPH, LETTERS_PER_WORD, UNSPACED_LETTER
 
 _PATTERNS = (

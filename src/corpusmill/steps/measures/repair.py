@@ -15,9 +15,6 @@ import pyarrow as pa
 from ftfy import badness, chardata
 
 from corpusmill.text.arrays import (
-    Bytes,
-    Flags,
-    Ints,
     count_between,
     flat,
     line_offsets,
@@ -28,6 +25,7 @@ from corpusmill.text.arrays import (
     values,
 )
 from corpusmill.text.kernels import compute
+from corpusmill.text.numbers import Bytes, Flags, Ints
 
 CONFIGS = {
     "ftfy": ftfy.TextFixerConfig(),

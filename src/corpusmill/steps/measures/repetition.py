@@ -6,8 +6,9 @@ from numpy.typing import NDArray
 from corpusmill.steps.measures.lexing import Tokens
 from corpusmill.steps.measures.words import Words
 from corpusmill.text import arrays
-from corpusmill.text.arrays import Columns, Hashes, Ints, offsets_of
+from corpusmill.text.arrays import offsets_of
 from corpusmill.text.hashing import SpanHasher
+from corpusmill.text.numbers import Columns, Hashes, Ints
 
 #: Holds the place of any token or line in a chunk.
 _PLACE = np.uint64(2**21 - 1)

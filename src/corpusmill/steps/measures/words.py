@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from corpusmill.steps.measures.lexing import Tokens
 from corpusmill.text import arrays
-from corpusmill.text.arrays import Columns, Ints
+from corpusmill.text.numbers import Columns, Ints
 
 #: A longer document is measured on its beginning, which bounds memory.
 MEASURED_BYTES = 500_000
