@@ -126,14 +126,6 @@ def test_a_flipped_bit_in_any_kind_of_work_file_is_named_before_it_is_used(every
         shutil.rmtree(copy.path)
 
 
-def mall_for_mill(folder, stage):
-    (path,) = (
-        path for path in (folder.results / "work" / stage).rglob("*") if path.is_file() and b"mill" in path.read_bytes()
-    )
-    path.write_bytes(path.read_bytes().replace(b"mill", b"mall"))
-    return path
-
-
 def remove(folder, *names):
     for name in names:
         shutil.rmtree(folder.results / name)
@@ -141,19 +133,23 @@ def remove(folder, *names):
 
 @pytest.mark.slow
 @pytest.mark.parametrize(
-    ("stage", "change"),
+    ("pattern", "change"),
     [
-        ("extract", lambda it: it.config["clean"].update(repair="safe")),
-        ("clean", lambda it: it.config["shards"].update(count=2)),
-        ("scatter", lambda it: remove(it, "work/shard", "jsonl")),
-        ("shard", lambda it: remove(it, "jsonl")),
+        ("extract/s/*.texts", lambda it: it.config["clean"].update(repair="safe")),
+        ("extract/s/*.texts", lambda it: it.config["shards"].update(count=2)),
+        ("clean/s/*.texts", lambda it: it.config["shards"].update(count=2)),
+        ("scatter/s/*.slices", lambda it: remove(it, "work/shard", "jsonl")),
+        ("scatter/s/*.slices", lambda it: remove(it, "jsonl")),
+        ("shard/*.parquet", lambda it: remove(it, "jsonl")),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
-def test_the_run_names_a_damaged_work_file_and_the_next_makes_it_anew(tmp_path, stage, change):
+def test_the_run_names_a_damaged_work_file_and_the_next_makes_it_anew(tmp_path, pattern, change):
     folder = Folder.tiny(tmp_path)
     folder.run()
-    path = mall_for_mill(folder, stage).relative_to(tmp_path)
+    (path,) = (folder.results / "work").glob(pattern)
+    flip_a_bit(path, Random(0))
+    path = path.relative_to(tmp_path)
     change(folder)
     console = folder.run(fails=True)
     assert f"{path} is damaged" in console.splitlines()[-1] and "Traceback" not in console

@@ -150,6 +150,32 @@ def test_text_whose_encoding_a_release_guessed_is_read_again_only_with_a_change(
     assert [job.split("/")[1] for job in folder.ran if job.startswith("extract")] == ["legacy"]
 
 
+def lose_a_shard(folder):
+    for name in ("work/shard/train_00001.parquet", "jsonl/train_00001.jsonl"):
+        (folder.results / name).unlink()
+
+
+@pytest.mark.slow
+@pytest.mark.xdist_group("upgrade")
+def test_each_stage_reads_the_text_as_a_release_stored_it(release, tmp_path):
+    """Each change makes an earlier stage run than the last, on the release's files of the stage before it."""
+    texts = [f"Text {number}: caf{'Ã©' if number % 9 else 'é'}" for number in range(300)]
+    folder = Workspace.tiny(tmp_path / "project", texts, shards={"count": 2}, part_mb=0.005)
+    release.build(folder)
+    changes = {
+        "text": lambda it: it.config["outputs"].update(text={}),
+        "shard": lose_a_shard,
+        "scatter": lambda it: it.config.update(seed=1),
+        "clean": lambda it: it.config["clean"].update(repair="safe"),
+    }
+    for first, change in changes.items():
+        change(folder)
+        folder.run()
+        assert next(stage for stage in ("extract", *reversed(changes)) if folder.ran & folder.jobs(stage)) == first
+        fresh = Workspace.tiny(tmp_path / first, texts, **folder.config)
+        assert folder.deliverables() == fresh.build("verify").deliverables()
+
+
 @pytest.fixture
 def upgraded(tmp_path, monkeypatch):
     """A finished folder, after which `clean` changed its output."""

@@ -125,10 +125,18 @@ class Section:
         always = _always_in_keys(type(self))
         names = {name for group in groups or [type(self)] for name in group.model_fields}.difference(without)
         return {
-            name: _plain(value, Section.values)
+            name: _plain(_as_declared(type(self), name, value), Section.values)
             for name, value in self
             if name in names and (name in always or value != self.model_fields[name].default)
         }
+
+
+def _as_declared(owner: type[Section], name: str, value: Any) -> Any:
+    """In released keys, a default of 200 for a float is 200.0."""
+    if type(value) is not int:
+        return value
+    annotation = annotations_of(owner)[name]
+    return float(value) if float in (annotation, *get_args(annotation)) else value
 
 
 def _plain(value: Any, of_section: Callable[[Section], dict[str, Any]]) -> Any:
