@@ -159,17 +159,30 @@ def test_no_stale_shard_stays_even_after_the_work_folder_was_deleted(rerun):
 @pytest.mark.slow
 def test_freed_work_files_are_made_again_only_when_needed(rerun):
     before = rerun.deliverables()
-    for stage in ("extract", "clean", "scatter"):
+    for stage in ("extract", "clean"):
         shutil.rmtree(rerun.results / "work" / stage)
     assert "Nothing to be done" in rerun.run()
     (rerun.results / "jsonl" / "train_00000.jsonl").unlink()
     rerun.run()
     assert rerun.ran == {"jsonl/train_00000"} | CLOSING
-    shutil.rmtree(rerun.results / "work" / "shard")
+    shutil.rmtree(rerun.results / "work" / "scatter")
     (rerun.results / "jsonl" / "train_00000.jsonl").unlink()
     rerun.run()
     assert rerun.jobs("extract") < rerun.ran
     assert rerun.deliverables() == before
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("stage", ["extract", "clean"])
+def test_lost_texts_of_a_part_are_made_again_when_a_new_shuffle_needs_them(rerun, stage):
+    before = sorted(document["text"] for document in rerun.documents())
+    (texts,) = (rerun.results / "work" / stage / "web").glob("*.texts")
+    texts.unlink()
+    assert "Nothing to be done" in rerun.run()
+    rerun.config["shards"]["count"] = 1
+    rerun.run()
+    assert rerun.ran & rerun.jobs("extract", "clean") == {f"{name}/web/{texts.stem}" for name in (stage, "clean")}
+    assert sorted(document["text"] for document in rerun.documents()) == before
 
 
 @pytest.mark.slow
@@ -203,8 +216,7 @@ def test_one_damaged_slice_is_made_again_when_a_shard_needs_it(rerun, damage):
     (slices,) = (rerun.results / "work/scatter/web").glob("*.slices")
     damage(slices)
     assert "Nothing to be done" in rerun.run()
-    for name in ("work/shard/train_00000.parquet", "jsonl/train_00000.jsonl"):
-        (rerun.results / name).unlink()
+    (rerun.results / "jsonl/train_00000.jsonl").unlink()
     rerun.run()
     assert rerun.ran & rerun.jobs("extract", "clean", "scatter") == {f"scatter/web/{slices.stem}"}
     assert rerun.deliverables() == before

@@ -27,7 +27,8 @@ from support.data import ROOT
 TEXT = "\n".join(file.read_text() for file in sorted((ROOT / "rules").glob("*.smk")))
 RULES = dict(re.findall(r"^ *(?:rule|checkpoint) (\w+):\n((?: {4}.*\n)+)", TEXT, re.MULTILINE))
 #: Their number or their presence depends on the text, so a listing or another of the job's files stands for them.
-UNDECLARED = re.compile(r"work/(split/|plan/|tokenizer/|held_out)|\.duplicates$|\.bad\.jsonl$|/wiki_(?!00)")
+#: A release's parts have no `.texts`, and are finished without.
+UNDECLARED = re.compile(r"work/(split/|plan/|tokenizer/|held_out)|\.(duplicates|bad\.jsonl|texts)$|/wiki_(?!00)")
 
 
 def test_every_stage_has_a_rule_and_a_script_of_its_name():
@@ -59,6 +60,8 @@ def test_rules_declare_what_their_jobs_write_and_an_input_from_each_job_that_the
     assert set().union(*outputs.values()) == rows.keys()
     assert {job.stage for job in ledgers} == all_stages().keys() - {
         "download",
+        "scan",
+        "check",
         "fetch_gpt2",
         "regroup",
         "load_tokenizer",
