@@ -25,9 +25,9 @@ class InputShard:
     def name(self) -> str:
         return self.path.stem
 
-    def batches(self, *columns: str) -> Iterator[pa.RecordBatch]:
+    def batches(self, *columns: str, any_batches: bool = False) -> Iterator[pa.RecordBatch]:
         """`id`, `text` and `columns`. Pass each batch to `enter`."""
-        return read_shard(self.path, ["id", "text", *columns], self.scratch)
+        return read_shard(self.path, ["id", "text", *columns], self.scratch, any_batches=any_batches)
 
     def enter(self, batch: pa.RecordBatch, **dropped: NDArray[np.bool_]) -> None:
         """Enter a batch in the account. Each keyword is a reason, with the documents that it leaves out."""

@@ -84,7 +84,7 @@ def encode_shard(
     shard: InputShard, encoder: Encoder, by_source: Counter[str], *, by_sentence: bool = False, added: int = 0
 ) -> Iterator[Encoded]:
     """Counts the tokens in `by_source`, with `added` more for each document."""
-    for batch in shard.batches("source"):
+    for batch in shard.batches("source", any_batches=not by_sentence):
         encoded = encode_texts(batch["text"], identities_of(batch), encoder, by_sentence=by_sentence)
         sizes = encoded.document_lengths + added
         shard.enter(batch, no_tokens=sizes == 0)

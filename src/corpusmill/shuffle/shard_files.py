@@ -57,12 +57,17 @@ def holds_documents(shard: Path) -> bool:
     return "id" in schema_of(shard).names
 
 
-def read_shard(shard: Path, columns: Sequence[str], scratch: Path | None = None) -> Iterator[pa.RecordBatch]:
-    """The batches follow from the documents alone, so draws seeded by batch give the same bytes on any machine."""
+def read_shard(
+    shard: Path, columns: Sequence[str], scratch: Path | None = None, *, any_batches: bool = False
+) -> Iterator[pa.RecordBatch]:
+    """The batches follow from the documents alone, so draws seeded by batch give the same bytes on any machine.
+
+    A reader that can take `any_batches` is spared a copy.
+    """
     if holds_documents(shard):
         return read_batches(shard, columns)
     ordered = (batch for slices in _each_round(shard) for batch in _sorted(shard, slices, scratch))
-    return (batch.select(columns) for batch in canonical(ordered))
+    return (batch.select(columns) for batch in (ordered if any_batches else canonical(ordered)))
 
 
 def shard_rows(shard: Path, start: int, columns: Sequence[str]) -> Iterator[dict[str, Any]]:

@@ -9,7 +9,6 @@ from corpusmill.base.paths import JobId
 from corpusmill.base.units import BASE_MB, MB
 from corpusmill.clean.facts import ConcatenateFacts
 from corpusmill.corpus.accounts import total
-from corpusmill.dedup.evalfiles import evaluation_files
 from corpusmill.dedup.facts import BandsFacts, DedupFacts
 from corpusmill.jobs.ledger import Ledger
 from corpusmill.jobs.project import Project
@@ -39,6 +38,8 @@ def corpus_of(project: Project) -> "Corpus":
 
 
 def evaluation_files_of(project: Project) -> dict[str, Path]:
+    from corpusmill.dedup.evalfiles import evaluation_files
+
     return project.remember("evaluation files", lambda: evaluation_files(project.config.dedup.decontaminate))
 
 

@@ -14,7 +14,6 @@ from corpusmill.jobs.keys import has_same_settings
 from corpusmill.jobs.ledger import Ledger
 from corpusmill.jobs.project import Project
 from corpusmill.jobs.stage import MeasuringStage, Stage
-from corpusmill.stages.reading import local_files_of
 from corpusmill.text.languages import DOTLESS_I
 from corpusmill.tokenizer.budget import FREE_BYTES, script_of
 from corpusmill.tokenizer.facts import MeasureFacts, SampleFacts, TokenizerFacts
@@ -106,6 +105,8 @@ class SampleStage(_TokenizerStage):
         cheapest, costliest = min(mixtures, key=budget.rate), max(mixtures, key=budget.rate)
         size = config.tokenizer.sample_mb
         if size is None:  # A small corpus fits where the default would not. Its files stand in for its text.
+            from corpusmill.stages.reading import local_files_of
+
             files = [file for source in config.sources for file in local_files_of(project, source).files]
             size = min(budget.default_mb(cheapest), sum(file.size for file in files) / MB)
         # Lowering `memory_mb` must not make a finished run an error.

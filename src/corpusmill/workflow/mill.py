@@ -79,7 +79,7 @@ def open_mill(
 
 
 #: One allocator for Python and Arrow, which keeps a batch's memory for the next. Fresh pages cost a tenth of a job.
-_ALLOCATOR = "ARROW_DEFAULT_MEMORY_POOL=system MALLOC_MMAP_THRESHOLD_=30000000 MALLOC_TRIM_THRESHOLD_=64000000"
+_ALLOCATOR = "ARROW_DEFAULT_MEMORY_POOL=system MALLOC_MMAP_THRESHOLD_=9000000 MALLOC_TRIM_THRESHOLD_=27000000"
 
 
 class Mill:
