@@ -8,7 +8,7 @@ from typing import Any, ClassVar, TypeVar
 
 from corpusmill.base.integrity import sums_bytes, sums_file
 from corpusmill.base.paths import JobId
-from corpusmill.base.units import BASE_MB
+from corpusmill.base.units import BASE_MB, MB
 from corpusmill.base.versions import version_of
 from corpusmill.jobs.claims import Claim
 from corpusmill.jobs.ledger import FileRecord, Ledger
@@ -42,6 +42,8 @@ class Stage:
     is_helper: ClassVar[bool] = False
     #: True where a job cannot spill, so that its request may exceed `memory_mb`.
     outgrows_memory: ClassVar[bool] = False
+    #: The largest block of memory that a job keeps for its next batch. Fresh pages would cost a tenth of its time.
+    reused_mb: ClassVar[int] = 9
 
     @property
     def switch(self) -> str:
@@ -55,6 +57,15 @@ class Stage:
     @property
     def library_versions(self) -> dict[str, str | None]:
         return {name: version_of(name) for name in self.libraries}
+
+    def variables(self, threads: int) -> dict[str, str]:
+        """For a job's environment. Snakemake sets those of OpenMP and BLAS, and Arrow follows OpenMP's."""
+        return {
+            "ARROW_DEFAULT_MEMORY_POOL": "system",
+            "MALLOC_MMAP_THRESHOLD_": str(self.reused_mb * MB),
+            "MALLOC_TRIM_THRESHOLD_": str(3 * self.reused_mb * MB),
+            "RAYON_NUM_THREADS": str(threads),
+        }
 
     def is_on(self, project: Project) -> bool:
         """Whether the config asks for the stage, or for one that needs it. Only stages with a `switch` can be off."""

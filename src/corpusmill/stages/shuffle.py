@@ -113,6 +113,7 @@ class ScatterStage(Stage):
     name = "scatter"
     wildcards = ("source", "part")
     read_until = "verify"
+    reused_mb = 33  # The most that glibc allows.
 
     def needs(self, project: Project, job: JobId) -> Sequence[JobId]:
         return [JobId("layout"), JobId("clean", job.names)]

@@ -78,10 +78,6 @@ def open_mill(
     return opened[-1]
 
 
-#: One allocator for Python and Arrow, which keeps a batch's memory for the next. Fresh pages cost a tenth of a job.
-_ALLOCATOR = "ARROW_DEFAULT_MEMORY_POOL=system MALLOC_MMAP_THRESHOLD_=9000000 MALLOC_TRIM_THRESHOLD_=27000000"
-
-
 class Mill:
     """Most methods take a stage's name, and return the function that Snakemake calls for each of its jobs."""
 
@@ -336,8 +332,7 @@ class Mill:
 
         def command(wildcards: Any, threads: int) -> str:
             names = shlex.join(self._job(stage, wildcards).names)
-            # Snakemake sets the variables of OpenMP and BLAS, and Arrow follows OpenMP's.
-            variables = f"{_ALLOCATOR} RAYON_NUM_THREADS={threads}"
+            variables = " ".join(f"{name}={value}" for name, value in stage.variables(threads).items())
             return f"env {variables} {self._python} {script} {names} --threads={threads} --in-run"
 
         return command

@@ -131,7 +131,7 @@ def identify_all(texts: pa.Array | Sequence[str]) -> NDArray[np.uint8]:
     for windows in (FIRST_LOOK, SECOND_LOOK):
         settled = sizes <= windows * WINDOW_BYTES
         costs = np.minimum(sizes[pending], windows * WINDOW_BYTES) + WINDOW_BYTES
-        for chunk in arrays.chunks(offsets_of(costs), 1 << 16):
+        for chunk in arrays.chunks(offsets_of(costs), arrays.CHUNK_BYTES):
             some = pending[chunk]
             result[some], sure = _look(data, starts[some], sizes[some], windows)
             settled[some] |= sure

@@ -88,9 +88,10 @@ def _around(data: Bytes, bounds: Ints, found: Ints) -> tuple[Ints, pa.Array]:
 
 def _are_composed(lines: pa.Array) -> Flags:
     """Every piece of a text in NFC is in NFC."""
-    if unicodedata.is_normalized("NFC", str(flat(lines)[0].data, "utf-8")):
-        return np.ones(len(lines), np.bool_)
-    return np.array([unicodedata.is_normalized("NFC", line) for line in lines.to_pylist()])
+    composed = ~matches(lines, f"[^{NFC_STABLE}]")
+    doubtful = np.flatnonzero(~composed)
+    composed[doubtful] = [unicodedata.is_normalized("NFC", it) for it in compute("take", lines, doubtful).to_pylist()]
+    return composed
 
 
 class Repairer:
