@@ -33,13 +33,14 @@ from measure import (
 )
 
 from corpusmill.base.integrity import CheckedFile
-from corpusmill.base.paths import Paths
+from corpusmill.base.paths import JobId, Paths
 from corpusmill.base.versions import version_of
 from corpusmill.cli.workspace import latest_run
 from corpusmill.corpus.blocks import BlockReader, BlockWriter
 from corpusmill.jobs.history import stored_ledgers
 from corpusmill.stages import all_stages
 from corpusmill.stages.runner import Runner
+from corpusmill.workflow import launch
 
 BERT = "google-bert/bert-base-uncased"
 ONE_THREAD = {"RAYON_NUM_THREADS": "1", "OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
@@ -63,9 +64,11 @@ def megabytes(path):
     return sum(len(text.encode()) for text in read_jsonl(path)) / MB
 
 
-def job_command(folder, job):
-    (config,) = Paths(folder / "results").configs.iterdir()
-    return [sys.executable, ROOT / "scripts" / all_stages()[job[0]].script_name, config, *job[1]]
+def measure_job(folder, job):
+    """Starts it as a rule does."""
+    (config,), stage = Paths(folder / "results").configs.iterdir(), all_stages()[job.stage]
+    command = [sys.executable, "-P", launch.__file__, ROOT / "scripts" / stage.script_name, config, *job.names]
+    return measure(command, folder, **ONE_THREAD | stage.variables(threads=1))
 
 
 class Bench:
@@ -96,9 +99,9 @@ class Bench:
         for path in inputs:
             whole = {"clean": {"preset": "none"}, "shards": {"count": 1, "valid": 0, "test": 0}}
             run_workflow(config_for(path, tokenizer={"load": tokenizer}, **whole), emptied(self.run))
-            command = job_command(self.run, ("tokenize", ["train_00000"]))
-            cost = self.repeated(lambda command=command: measure(command, self.run, **ONE_THREAD))
-            costs.append(replace(cost, disk_mb=report_of(self.run)["stages"]["tokenize"]["written_bytes"] / MB))
+            written = report_of(self.run)["stages"]["tokenize"]["written_bytes"]
+            cost = self.repeated(lambda: measure_job(self.run, JobId("tokenize", ("train_00000",))))
+            costs.append(replace(cost, disk_mb=written / MB))
         return Result("tokenize job", list(map(megabytes, inputs)), costs)
 
     def peer(self, name, inputs, tokenizer=GPT2, language="en"):
@@ -222,7 +225,7 @@ def fixed(bench, _corpus):
             name = f"{job.stage} (Wikipedia)" if job[0] == "extract" and "wiki" in job.names else job.stage
             if name not in seen and {"part", "shard"} & set(all_stages()[job.stage].wildcards):
                 seen.add(name)
-                cpu = bench.repeated(lambda job=job: measure(job_command(bench.run, job), bench.run, **ONE_THREAD)).cpu
+                cpu = bench.repeated(lambda job=job: measure_job(bench.run, job)).cpu
                 rows.append([name, f"{cpu:.2f}", f"{cpu / floor:.1f}"])
     print("### Fixed costs\n")
     print_table(["Job", "CPU s", "Times the imports"], rows)
