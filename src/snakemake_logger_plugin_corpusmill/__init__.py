@@ -27,6 +27,8 @@ _ROUTINE_TEXT = re.compile(
     r"Assuming unrestricted shared|Building DAG|Using shell|Conda environments: ignored|Select jobs to execute"
     r"|DAG of jobs will be updated|Updating checkpoint|Job \S+ has been submitted"
 )
+#: Snakemake's exception for a job of ours that failed. The run ends with the job's own message.
+_FAILED_COMMAND = re.compile(r"RuleException:\nCalledProcessError .*\nCommand .* --in-run ")
 
 
 class _Console(ColorizingTextHandler):  # type: ignore[misc]
@@ -52,6 +54,8 @@ class LogHandler(LogHandlerBase):
     def emit(self, record: logging.LogRecord) -> None:
         fields = vars(record)
         event = fields.get("event")
+        if self._is_brief and _FAILED_COMMAND.match(record.getMessage()):
+            return
         if not self._is_brief or record.levelno > logging.INFO:
             self._pass_on(record)
         elif event == LogEvent.JOB_INFO:

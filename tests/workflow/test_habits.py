@@ -61,6 +61,13 @@ def test_a_plain_run_tells_its_story_in_few_lines(finished_example):
     assert told.index("extract") < told.index("dedup") < told.index("tokenize") < told.index("verify")
 
 
+def test_a_failed_job_is_explained_without_an_exception(small):
+    small.config["sources"]["web"]["text_field"] = "absent"
+    console = small.run(fails=True)
+    assert "Set `text_field`" in console.splitlines()[-1]
+    assert "CalledProcessError" not in console
+
+
 def test_a_dry_run_of_a_new_folder_makes_nothing(small):
     assert planned(small.run("--dry-run")).keys() >= {"plan", "concatenate", "dedup", "layout", "verify"}
     assert not small.results.exists()
