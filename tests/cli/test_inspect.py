@@ -32,6 +32,16 @@ def test_the_api_gives_each_shards_documents_and_their_reference_ids(built):
         tokens[len(tokens)]
 
 
+def test_a_folder_whose_largest_work_files_were_deleted_is_read_and_tidied(workspace):
+    for stage in ("extract", "scatter"):
+        shutil.rmtree(workspace.results / "work" / stage)
+    shard = Results(workspace.results).shard("train_00001")
+    assert [vars(document) for document in shard.documents()] == workspace.documents("train_00001")
+    assert "`--forcerun shard`" in workspace.command_line("inspect", "token", "train_00001", "0", exits=1)
+    assert "`--forcerun clean`" in workspace.command_line("inspect", "find", "any", exits=1)
+    assert "the run stays finished" in workspace.command_line("tidy")
+
+
 def test_the_api_reads_a_copy_without_work_files_and_says_what_it_lacks(workspace):
     shutil.rmtree(workspace.results / "work")
     shard = Results(workspace.results).shard("train_00001")

@@ -13,7 +13,7 @@ from corpusmill.base.errors import UserError
 from corpusmill.base.integrity import remove_with_sums, sums_file, write_sums
 from corpusmill.base.paths import JobId, Paths
 from corpusmill.corpus.index import KEPT
-from corpusmill.corpus.parts import part_groups, read_part
+from corpusmill.corpus.parts import fields_are_there, part_groups, read_part
 from corpusmill.corpus.tables import SHARD, TableWriter, rows_from
 from corpusmill.dedup.facts import DedupFacts
 from corpusmill.dedup.removals import gave_way_to
@@ -21,13 +21,14 @@ from corpusmill.jobs.history import fits_its_ancestry
 from corpusmill.jobs.keys import has_same_settings
 from corpusmill.jobs.ledger import Ledger
 from corpusmill.jobs.project import Project
-from corpusmill.shuffle.shard_files import read_shard, shard_rows
+from corpusmill.shuffle.shard_files import read_shard, shard_is_there, shard_rows
 from corpusmill.stages.dedup import index_of
 from corpusmill.stages.shuffle import LayoutStage, load_layout
 
 _NAMING = ["id", "file", "position", "title"]
 #: What `tidy` keeps of each stage's tables.
 CATALOGUED = {"clean": [*_NAMING, "meta"], "shard": [*_NAMING, "source"]}
+_IS_THERE = {"clean": fields_are_there, "shard": shard_is_there}
 
 
 @dataclass(frozen=True)
@@ -66,7 +67,7 @@ def keep_catalog(project: Project, ledgers: Mapping[str, Sequence[Ledger]]) -> i
     for stage, columns in CATALOGUED.items():
         for table in (paths.work(*ledger.job.split("/"), suffix=".parquet") for ledger in ledgers[stage]):
             kept.add(summary := _summary(paths, table))
-            if table.exists():
+            if _IS_THERE[stage](table):
                 summary.parent.mkdir(parents=True, exist_ok=True)
                 with TableWriter(summary, pa.schema(map(SHARD.field, columns))) as writer:
                     for batch in (read_part if stage == "clean" else read_shard)(table, columns):
@@ -77,15 +78,18 @@ def keep_catalog(project: Project, ledgers: Mapping[str, Sequence[Ledger]]) -> i
     return sum(summary.stat().st_size for summary in kept if summary.exists())
 
 
-def _readable(paths: Paths, table: Path) -> Path:
+def _readable(paths: Paths, stage: str, table: Path) -> Path:
     for path in (table, _summary(paths, table)):
-        if path.exists():
+        if _IS_THERE[stage](path):
             return path
-    raise UserError(f"{table} is missing, and only it says where documents came from. Use the run's own folder.")
+    raise UserError(
+        f"{table} or a file that it points into is missing, and only they say where documents came from. Use the "
+        f"run's own folder, or make them again with `--forcerun {stage}`."
+    )
 
 
 def origin_in_shard(paths: Paths, shard: str, number: int) -> Origin:
-    row = next(shard_rows(_readable(paths, paths.shard(shard)), number, CATALOGUED["shard"]))
+    row = next(shard_rows(_readable(paths, "shard", paths.shard(shard)), number, CATALOGUED["shard"]))
     return Origin.of(row, row["source"])
 
 
@@ -116,7 +120,7 @@ class Catalog:
                     start += len(batch)
 
     def _part(self, source: str, part: str) -> Path:
-        return _readable(self._project.paths, self._project.paths.part("clean", source, part))
+        return _readable(self._project.paths, "clean", self._project.paths.part("clean", source, part))
 
     def _fate(self, source: str, row: int, document: Origin) -> Fate:
         index, layout = self._indexes[source], self._layout

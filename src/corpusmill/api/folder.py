@@ -15,7 +15,7 @@ from corpusmill.api.tokens import TokenFile
 from corpusmill.base.errors import UserError
 from corpusmill.base.paths import Paths
 from corpusmill.corpus.shards import SPLITS, split_of
-from corpusmill.shuffle.shard_files import shard_rows
+from corpusmill.shuffle.shard_files import shard_is_there, shard_rows
 
 
 @dataclass(frozen=True)
@@ -90,11 +90,11 @@ class Shard:
 
     @property
     def has_documents(self) -> bool:
-        return self._lines.is_file() or self._table.is_file()
+        return self._lines.is_file() or shard_is_there(self._table)
 
     def documents(self, start: int = 0) -> Iterator[Document]:
         """From number `start` on, one at a time, from the work files or else the `jsonl` output."""
-        if self._table.is_file():
+        if shard_is_there(self._table):
             for row in shard_rows(self._table, start, ["id", "source", "title", "meta", "text"]):
                 meta = ({"title": row["title"]} if row["title"] else {}) | orjson.loads(row["meta"] or "{}")
                 yield Document(row["id"].hex(), row["source"], row["text"], meta)

@@ -122,9 +122,18 @@ class PartGroup(NamedTuple):
         return pa.record_batch({name: found[name] if name in found else self.texts.of(self.fields) for name in columns})
 
 
+def _has_fields(table: Path) -> bool:
+    return "file" in schema_of(table).names
+
+
+def fields_are_there(cleaned: Path) -> bool:
+    """Whether all columns but the text can be read."""
+    return cleaned.is_file() and (_has_fields(cleaned) or _extracted(cleaned).is_file())
+
+
 def part_groups(path: Path) -> Iterator[PartGroup]:
     """Of a part as `extract` or `clean` left it, or of a table that `tidy` kept of one."""
-    table, cleaned = (path, None) if "file" in schema_of(path).names else (_extracted(path), path)
+    table, cleaned = (path, None) if _has_fields(path) else (_extracted(path), path)
     with ExitStack() as files:
         texts = _Texts(table, cleaned, files)
         for group in files.enter_context(closing(row_groups(table))):

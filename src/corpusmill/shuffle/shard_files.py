@@ -57,6 +57,15 @@ def holds_documents(shard: Path) -> bool:
     return "id" in schema_of(shard).names
 
 
+def shard_is_there(shard: Path) -> bool:
+    """With all the files that it points into."""
+    if not shard.is_file():
+        return False
+    batches = [] if holds_documents(shard) else read_batches(shard, ["file"])
+    names = {name for batch in batches for name in batch["file"].to_pylist()}
+    return all((shard.parents[1] / name).is_file() for name in names)
+
+
 def read_shard(
     shard: Path, columns: Sequence[str], scratch: Path | None = None, *, any_batches: bool = False
 ) -> Iterator[pa.RecordBatch]:
