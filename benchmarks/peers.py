@@ -1,4 +1,4 @@
-"""The tools that speed.py compares with. It runs in the peers' own environment: peers.py NAME INPUT [ARGUMENT]."""
+"""The tools that we compare with. Some run in an environment of their own: peers.py NAME INPUT [ARGUMENT]."""
 
 import json
 import subprocess

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 #: A file's encoding and layout follow from this much of its start, whatever the part size.
 SAMPLE_BYTES = 1 << 20
+_LARGE_RECORD_BYTES = 16 << 20
 
 
 class Reader(ABC):
@@ -86,6 +87,8 @@ class Reader(ABC):
         while stream.peek(1):
             # Doubling keeps the search for a long record's end linear.
             data = stream.fill(data, min(len(data) + max(self.reading.block_bytes, len(data)), limit + 1))
+            if len(data) > _LARGE_RECORD_BYTES:
+                _release_outgrown_buffers()
             if end := self.boundary(data, layout):
                 block, data = Block(member.name, member.rank, layout, data[:end], offset, line), data[end:]
                 offset, line = offset + end, line + _count_lines(block.data)
@@ -115,3 +118,10 @@ def _count_lines(data: bytes) -> int:
 
     steps = (np.frombuffer(data, np.uint8)[start : start + CHUNK] for start in range(0, len(data), CHUNK))
     return sum(int(np.count_nonzero(step == ord("\n"))) for step in steps)
+
+
+def _release_outgrown_buffers() -> None:
+    """The allocator keeps them for the next block, and parsing a large record would peak on top of them."""
+    import pyarrow as pa
+
+    pa.default_memory_pool().release_unused()
