@@ -1,6 +1,7 @@
 """CPU time and memory of split, plan and extract by kind of input. Fails if a job outgrows its request or 500 MB."""
 
 import csv
+import os
 import subprocess
 import sys
 from itertools import cycle, islice
@@ -71,7 +72,8 @@ def run_jobs(project, config_file, stage, *all_names):
     for names in all_names:
         request = min(MEMORY_MB, stage.memory_mb(project, JobId(stage.name, names)))
         script = ROOT / "scripts" / f"{stage.name}.py"
-        subprocess.run([sys.executable, script, config_file, *names], check=True, stdout=subprocess.DEVNULL)
+        command, variables = [sys.executable, script, config_file, *names], os.environ | stage.variables(threads=1)
+        subprocess.run(command, env=variables, check=True, stdout=subprocess.DEVNULL)
         usages.append(project.ledger(stage.name, *names).usage)
         fits &= usages[-1].peak_mb <= request
     return sum(usage.cpu_seconds for usage in usages), max((usage.peak_mb for usage in usages), default=0), fits
