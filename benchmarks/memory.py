@@ -1,6 +1,6 @@
 """Every stage's peak memory against its request, with `memory_mb: 500`, at a small and a large size.
 
-Exits with 1 if a job passes its request, or if a stage without a fixed buffer grows by more than a quarter.
+Exits with 1 if a job passes its request, or if a stage without a fixed buffer grows by more than a quarter and 25 MB.
 """
 
 import sys
@@ -13,8 +13,10 @@ from corpusmill.jobs.history import stored_ledgers
 
 MEMORY_MB = 500
 MOST_GROWTH = 1.25
+#: Room for one chunk of an index, which the small corpus does not fill.
+FREE_GROWTH_MB = 25
 #: They fill a buffer of a fixed size before they spill it, or in `tokenize` a cache of words before they drop it.
-BUFFERED = {"dedup", "scatter", "regroup", "shard", "tokenize"}
+BUFFERED = {"dedup", "scatter", "regroup", "tokenize"}
 TRAINED = {"train": "bpe", "vocab_size": 32000, "sample_mb": 20}
 
 
@@ -65,7 +67,8 @@ def main():
             rows.append(
                 [stage, *peaks, f"{growth:.2f}", after[stage]["cpu_seconds"], after[stage]["written_bytes"] // 10**6]
             )
-            if growth > MOST_GROWTH and stage not in BUFFERED:
+            grown_mb = after[stage]["peak_mb"] - before[stage]["peak_mb"]
+            if growth > MOST_GROWTH and grown_mb > FREE_GROWTH_MB and stage not in BUFFERED:
                 faults.append(f"{name}: {stage} grew {growth:.2f} times")
         print(f"### {name}\n\nSmall: {cost}\n\nLarge: {larger_cost}\n")
         print_table(["Stage", "Peak MB, small", "Peak MB, large", "Requested", "Growth", "CPU s", "MB written"], rows)
