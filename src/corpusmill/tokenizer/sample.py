@@ -89,16 +89,17 @@ class Pool:
 
     def draw(self, size: float, file: Path) -> "Drawn":
         """Whole documents of at least `size` bytes, or all that there are. Their text waits in `file`."""
-        drawn, lengths, ranks = Drawn(file), [np.empty(0, np.uint16)], [np.empty(0, np.uint32)]
+        # Two growing buffers, since many small arrays would pin the freed row groups between them.
+        drawn, lengths, ranks = Drawn(file), bytearray(), bytearray()
         with file.open("wb") as out:
             for ids, texts in self._documents(size) if size else ():
                 passages, passage_ids = _cut(ids, texts)
                 out.write(texts.data.data)
-                lengths.append(np.diff(passages.offsets).astype(np.uint16))
-                ranks.append((draws.draw(passage_ids, self._config.seed, "passage") >> 32).astype(np.uint32))
+                lengths += np.diff(passages.offsets).astype(np.uint16).data
+                ranks += (draws.draw(passage_ids, self._config.seed, "passage") >> 32).astype(np.uint32).data
                 for batch in passages.batches(BATCH_BYTES, len(passages)):
                     drawn.scripts.update(script_bytes(batch.data))
-        drawn.lengths, drawn.ranks = np.concatenate(lengths), np.concatenate(ranks)
+        drawn.lengths, drawn.ranks = np.frombuffer(lengths, np.uint16), np.frombuffer(ranks, np.uint32)
         return drawn
 
 
