@@ -6,7 +6,6 @@ import subprocess
 import sys
 from itertools import cycle, islice
 
-import orjson
 import pyarrow as pa
 import pyarrow.parquet as pq
 from corpus import read_jsonl, up_to, write_jsonl
@@ -66,13 +65,16 @@ def cases(web, scale):
     }
 
 
-def run_jobs(project, config_file, stage, *all_names):
+def run_jobs(project, stage, *all_names):
     """The jobs' CPU seconds, their highest peak, and whether each stayed within its request."""
     usages, fits = [], True
     for names in all_names:
         request = min(MEMORY_MB, stage.memory_mb(project, JobId(stage.name, names)))
         script = ROOT / "scripts" / f"{stage.name}.py"
-        command, variables = [sys.executable, script, config_file, *names], os.environ | stage.variables(threads=1)
+        command, variables = (
+            [sys.executable, script, project.frozen_path, *names],
+            os.environ | stage.variables(threads=1),
+        )
         subprocess.run(command, env=variables, check=True, stdout=subprocess.DEVNULL)
         usages.append(project.ledger(stage.name, *names).usage)
         fits &= usages[-1].peak_mb <= request
@@ -92,16 +94,13 @@ def main():
         folder = emptied(arguments.folder.resolve() / "readers")
         write(folder / name, texts())
         config = {"output_dir": str(folder / "out"), "sources": {"s": {"format": format, "paths": str(folder / name)}}}
-        (config_file := folder / "config.json").write_bytes(orjson.dumps(config))
         project = Project(Config.model_validate(config))
+        project.freeze()
 
         splits = [need.names for need in PlanStage().needs(project, JobId("plan", ("s",)))]
-        costs = [
-            run_jobs(project, config_file, SplitStage(), *splits),
-            run_jobs(project, config_file, PlanStage(), ("s",)),
-        ]
+        costs = [run_jobs(project, SplitStage(), *splits), run_jobs(project, PlanStage(), ("s",))]
         parts = [("s", part) for part in project.parts("s")]
-        costs.append(run_jobs(project, config_file, ExtractStage(), *parts))
+        costs.append(run_jobs(project, ExtractStage(), *parts))
         read = [project.ledger("extract", *part).accounts["s"].read for part in parts]
         sizes = [f"{sum(tally.documents for tally in read):,}", round(sum(tally.bytes for tally in read) / MB)]
         rows.append([f"`{name}`", *sizes, *(f"{cpu:.1f} s, {peak} MB" if peak else "" for cpu, peak, _ in costs)])

@@ -22,6 +22,10 @@ from corpusmill.shuffle.facts import LayoutFacts
 T = TypeVar("T")
 
 
+def _is_frozen(config: Path) -> bool:
+    return bool(re.fullmatch("[0-9a-f]{16}", config.stem))
+
+
 class Project:
     def __init__(self, config: Config) -> None:
         self.config = config
@@ -32,8 +36,8 @@ class Project:
 
     @classmethod
     def thaw(cls, frozen: Path) -> "Project":
-        """From the file that this run's `freeze` wrote."""
-        return cls(Config.restored(cls._saved(frozen)))
+        """From the file that this run's `freeze` wrote. A file by any other name is checked first."""
+        return cls(Config.restored(cls._saved(frozen))) if _is_frozen(frozen) else cls.reopen(frozen)
 
     @classmethod
     def reopen(cls, frozen: Path, **changes: Any) -> "Project":
@@ -43,7 +47,7 @@ class Project:
     @staticmethod
     def _saved(frozen: Path) -> dict[str, Any]:
         data = frozen.read_bytes()
-        if re.fullmatch("[0-9a-f]{16}", frozen.stem) and fingerprint(data.decode(errors="replace")) != frozen.stem:
+        if _is_frozen(frozen) and fingerprint(data.decode(errors="replace")) != frozen.stem:
             raise DamagedFile(frozen)
         return dict(orjson.loads(data))
 
