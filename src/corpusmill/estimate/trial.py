@@ -1,5 +1,8 @@
 """A small run in a temporary folder. The sample replaces `plan` and `extract`, and the real scripts follow."""
 
+import os
+import subprocess
+import sys
 import time
 from collections import defaultdict
 from contextlib import closing, redirect_stdout
@@ -25,7 +28,7 @@ from corpusmill.reading.probe import check_first_records
 from corpusmill.reading.rows import Rows
 from corpusmill.reading.summary import BAD
 from corpusmill.stages.dedup import index_of
-from corpusmill.stages.runner import Main, Runner
+from corpusmill.stages.runner import Main, Runner, script_of
 
 PART = "sample"
 #: A quick job runs twice, so that loading its libraries is not taken for work on the text.
@@ -67,6 +70,14 @@ def _for_a_sample(config: Config, folder: Path, sample_mb: float) -> Config:
     )
 
 
+def _startup_seconds() -> float:
+    """Of a typical job, which imports far less than this process did."""
+    command, before = [sys.executable, str(script_of("scatter")), "--help"], os.times()
+    subprocess.run(command, env=os.environ | {"OMP_NUM_THREADS": "1"}, stdout=subprocess.DEVNULL, check=True)
+    after = os.times()
+    return after.children_user + after.children_system - before.children_user - before.children_system
+
+
 class Trial(Runner):
     def __init__(self, real: Project, folder: Path, sample_mb: float) -> None:
         super().__init__(Project(_for_a_sample(real.config, folder, sample_mb)))
@@ -77,7 +88,7 @@ class Trial(Runner):
         self.working: dict[JobId, float] = {}
         self.loading: dict[str, float] = defaultdict(float)
         #: What every job's interpreter spends before it starts to work.
-        self.startup_seconds = time.process_time()
+        self.startup_seconds = _startup_seconds()
 
     def add_source(self, source: str, picked: Picked) -> None:
         """Read, clean and filter its sample. Raises what would stop the real run."""

@@ -16,10 +16,13 @@ from corpusmill.stages import all_stages
 Main = Callable[[Job], None]
 
 
+def script_of(stage: str) -> Path:
+    return Path(snakefile()).with_name("scripts") / all_stages()[stage].script_name
+
+
 @cache
 def main_of(stage: str) -> Main:
-    script = Path(snakefile()).with_name("scripts") / all_stages()[stage].script_name
-    return cast(Main, runpy.run_path(str(script))["main"])
+    return cast(Main, runpy.run_path(str(script_of(stage)))["main"])
 
 
 class Runner:
