@@ -8,6 +8,9 @@ from pathlib import Path
 from corpusmill.base.units import MB
 from corpusmill.jobs.ledger import Usage
 
+#: A child that does less, such as the `uname` that h5py calls, would only count its parent's memory again.
+_IDLE_CHILD_SECONDS = 0.05
+
 
 def enter_costs(usage: Usage, started: float) -> None:
     usage.finished = round(time.time(), 2)
@@ -23,4 +26,6 @@ def _peak_bytes() -> int:
         return sum(resource.getrusage(who).ru_maxrss for who in (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
     # On Linux, ru_maxrss of a process starts at its parent's size.
     own = int(status.partition("VmHWM:")[2].split()[0])
-    return (own + resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss) * 1024
+    children = resource.getrusage(resource.RUSAGE_CHILDREN)
+    did_work = children.ru_utime + children.ru_stime > _IDLE_CHILD_SECONDS
+    return (own + (children.ru_maxrss if did_work else 0)) * 1024

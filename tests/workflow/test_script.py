@@ -1,0 +1,38 @@
+"""A job's script by itself: the config that it takes, and the memory that it reports."""
+
+import json
+import subprocess
+import sys
+
+from corpusmill.config.loading import check_config
+from corpusmill.jobs.project import Project
+from corpusmill.stages.runner import script_of
+
+PEAK_WITH_A_CHILD = """
+import subprocess, sys
+from corpusmill.jobs.ledger import Usage
+from corpusmill.jobs.usage import enter_costs
+held = b"x" * 200_000_000
+subprocess.run(sys.argv[1:], check=True)
+enter_costs(usage := Usage(), 0)
+print(usage.peak_mb)
+"""
+
+
+def test_a_hand_written_config_is_checked_first(tmp_path):
+    (tmp_path / "in.jsonl").write_text('{"text": "One"}\n')
+    source = {"format": "jsonl", "paths": str(tmp_path / "in.jsonl")}
+    config = {"output_dir": str(tmp_path / "results"), "sources": {"s": source}}
+    (tmp_path / "config.json").write_text(json.dumps(config))
+    assert Project.thaw(tmp_path / "config.json").config.sources["s"].paths == [source["paths"]]
+    subprocess.run([sys.executable, script_of("plan"), tmp_path / "config.json", "s"], check=True)
+    assert len(Project(check_config(config)).parts("s")) == 1
+
+
+def peak_with(*child):
+    return int(subprocess.check_output([sys.executable, "-c", PEAK_WITH_A_CHILD, *child]))
+
+
+def test_only_a_child_that_works_adds_to_the_peak():
+    busy = "import time\nheld = b'x' * 200_000_000\nwhile time.process_time() < 0.2: pass"
+    assert 200 < peak_with("true") < 400 < peak_with(sys.executable, "-c", busy)
