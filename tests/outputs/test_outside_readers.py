@@ -11,9 +11,9 @@ import numpy as np
 import pytest
 import yaml
 
+from support.cli import Workspace
 from support.data import ROOT
 from support.outputs import MASK, SEP, Run, read_tfrecords, real_texts, tiny_gpt2, varied_documents
-from support.project import Folder
 
 pytestmark = pytest.mark.readers
 
@@ -150,10 +150,9 @@ def test_transformers_masks_the_parquet_examples_dynamically(tmp_path, kind):
 
 @pytest.fixture(scope="module")
 def training_data(tmp_path_factory):
-    folder = Folder.example(tmp_path_factory.mktemp("train"))
+    folder = Workspace.example(tmp_path_factory.mktemp("train"))
     folder.config = yaml.safe_load((ROOT / "example" / "train" / "config.yaml").read_text())
-    folder.run()
-    return folder
+    return folder.build()
 
 
 @pytest.mark.parametrize("model", ["gpt", "bert"])

@@ -8,6 +8,7 @@ import yaml
 from tokenizer.staged import REAL, TRAINERS, made_up_texts, real_texts, reference_ids
 from tokenizers import Tokenizer, models
 
+from support.cli import Workspace
 from support.data import ROOT
 from support.project import Folder, write_jsonl
 
@@ -26,8 +27,7 @@ def test_autotokenizer_gives_the_ids_in_the_shards(tmp_path, trainer):
 
     write_jsonl(tmp_path / "all.jsonl", [text for language in REAL for text in real_texts(language, 30)])
     config = {"sources": {"all": {"format": "jsonl", "paths": ["all.jsonl"]}}} | ONE_SHARD
-    folder = Folder(tmp_path, config | {"tokenizer": {"train": trainer, "vocab_size": 4000}})
-    folder.run()
+    folder = Workspace(tmp_path, config | {"tokenizer": {"train": trainer, "vocab_size": 4000}}).build()
     theirs, texts = AutoTokenizer.from_pretrained(folder.results / "tokenizer"), [d["text"] for d in folder.documents()]
     rows = theirs(texts, add_special_tokens=False, split_special_tokens=True)["input_ids"]
     assert in_shards(folder, "<u2") == [token for row in rows for token in (*row, theirs.eos_token_id)]
@@ -58,6 +58,5 @@ def test_an_id_of_70000_gives_int32(tmp_path):
         "sources": {"text": {"format": "jsonl", "paths": ["text.jsonl"]}},
         "tokenizer": {"load": "tokenizer.json"},
     }
-    folder = Folder(tmp_path, config | ONE_SHARD)
-    folder.run()
+    folder = Workspace(tmp_path, config | ONE_SHARD).build()
     assert in_shards(folder, "<i4").count(70_000) == 3

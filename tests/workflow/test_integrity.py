@@ -23,7 +23,7 @@ from corpusmill.stages import all_stages
 from corpusmill.stages.runner import Runner
 from support.cli import Workspace
 from support.http import FileServer
-from support.project import Folder, flip_a_bit, write_jsonl
+from support.project import flip_a_bit, write_jsonl
 
 #: People, `corpusmill inspect` and the next layout read these.
 READ_BY_NO_LATER_JOB = {("extract", ".jsonl"), ("dedup", ".duplicates"), ("layout", ".hashes")}
@@ -145,8 +145,7 @@ def remove(folder, *names):
     ids=lambda value: value if isinstance(value, str) else "",
 )
 def test_the_run_names_a_damaged_work_file_and_the_next_makes_it_anew(tmp_path, pattern, change):
-    folder = Folder.tiny(tmp_path)
-    folder.run()
+    folder = Workspace.tiny(tmp_path).build()
     (path,) = (folder.results / "work").glob(pattern)
     flip_a_bit(path, Random(0))
     path = path.relative_to(tmp_path)
@@ -159,12 +158,11 @@ def test_the_run_names_a_damaged_work_file_and_the_next_makes_it_anew(tmp_path, 
 
 @pytest.mark.slow
 def test_a_damaged_download_is_fetched_again(tmp_path):
-    folder = Folder.tiny(tmp_path)
+    folder = Workspace.tiny(tmp_path)
     with FileServer() as server:
         server.files["/in.jsonl"] = (tmp_path / "in.jsonl").read_bytes()
         folder.config["sources"]["s"] = {"format": "jsonl", "urls": [server.url("/in.jsonl")]}
-        folder.run()
-        before = folder.deliverables()
+        before = folder.build().deliverables()
         (cached,) = (folder.results / "work/download/s/files").iterdir()
         flip_a_bit(cached, Random(0))
         remove(folder, "work/extract", "work/clean", "work/scatter", "work/shard", "jsonl")

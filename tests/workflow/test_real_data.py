@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from tokenizers import Tokenizer
 
+from support.cli import Workspace
 from support.data import shared_data
 from support.http import FileServer
 from support.project import Folder
@@ -33,8 +34,7 @@ def test_real_corpora_reach_the_shards_with_a_trained_and_a_hub_tokenizer(tmp_pa
         folder.run()
         assert_shards_hold_the_documents(folder)
 
-        other = Folder(tmp_path / "second", folder.config | {"part_mb": 5})
-        other.run(cores=1)
+        other = Workspace(tmp_path / "second", folder.config | {"part_mb": 5}).build()
     assert other.report()["stages"]["extract"]["jobs"] > folder.report()["stages"]["extract"]["jobs"]
     assert other.deliverables() == folder.deliverables()
 

@@ -6,6 +6,7 @@ import time
 
 import pytest
 
+from support.cli import Workspace
 from support.data import ROOT
 from support.project import CLOSING, Folder, with_fault, write_jsonl
 
@@ -26,9 +27,9 @@ def from_dedup(folder):
 
 
 def assert_like_fresh(folder, tmp_path):
-    fresh = Folder(tmp_path / "fresh", folder.config)
+    fresh = Workspace(tmp_path / "fresh", folder.config)
     shutil.copytree(folder.path / "example", fresh.path / "example")
-    fresh.run()
+    fresh.build("report_html")
     assert folder.deliverables() == fresh.deliverables()
     assert folder.counts() == fresh.counts()
     assert folder.finished().keys() == fresh.finished().keys()
@@ -103,10 +104,9 @@ def test_a_removed_source_leaves_nothing_behind(rerun, tmp_path):
 @pytest.mark.slow
 @pytest.mark.parametrize("name", ["new.jsonl", "b.jsonl"], ids=["added", "edited"])
 def test_only_the_part_with_a_changed_file_is_read_again(tmp_path, name):
-    folder = Folder.example(tmp_path / "project", part_mb=0.008)
+    folder = Workspace.example(tmp_path / "project", part_mb=0.008)
     write_jsonl(folder.path / "example/web/b.jsonl", [f"{number} {NEW_TEXT}" for number in range(20)])
-    folder.run()
-    before = folder.jobs("extract", "clean")
+    before = folder.build("report_html").jobs("extract", "clean")
     write_jsonl(folder.path / "example/web" / name, [f"{NEW_TEXT} {number}" for number in range(20)])
     folder.run()
     changed = folder.jobs("extract", "clean") - before
