@@ -10,9 +10,9 @@ from statistics import median
 
 import orjson
 from corpus import Corpus, read_jsonl
-from measure import MB, ROOT, emptied, measure, options, print_table, run_workflow
+from measure import MB, emptied, measure, options, print_table, run_workflow
 
-from corpusmill.stages import all_stages
+from corpusmill.stages.runner import script_of
 
 SHARD = "train_00000"
 JOBS = {
@@ -47,9 +47,8 @@ class Shard:
     def run(self, stage, outputs):
         """CPU seconds and peak MB of one job."""
         (self.folder / "job.json").write_bytes(orjson.dumps(self.config | {"outputs": outputs}))
-        script = ROOT / "scripts" / all_stages()[stage].script_name
         one_thread = dict.fromkeys(["RAYON_NUM_THREADS", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"], "1")
-        cost = measure([sys.executable, script, "job.json", SHARD], self.folder, **one_thread)
+        cost = measure([sys.executable, script_of(stage), "job.json", SHARD], self.folder, **one_thread)
         return cost.cpu, self.ledger(stage)["usage"]["peak_mb"]
 
 

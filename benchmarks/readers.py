@@ -9,12 +9,13 @@ from itertools import cycle, islice
 import pyarrow as pa
 import pyarrow.parquet as pq
 from corpus import read_jsonl, up_to, write_jsonl
-from measure import MB, ROOT, emptied, options, print_table
+from measure import MB, emptied, options, print_table
 
 from corpusmill.base.paths import JobId
 from corpusmill.config import Config
 from corpusmill.jobs.project import Project
 from corpusmill.stages.reading import ExtractStage, PlanStage, SplitStage
+from corpusmill.stages.runner import script_of
 
 MEMORY_MB = 500
 
@@ -70,11 +71,8 @@ def run_jobs(project, stage, *all_names):
     usages, fits = [], True
     for names in all_names:
         request = min(MEMORY_MB, stage.memory_mb(project, JobId(stage.name, names)))
-        script = ROOT / "scripts" / f"{stage.name}.py"
-        command, variables = (
-            [sys.executable, script, project.frozen_path, *names],
-            os.environ | stage.variables(threads=1),
-        )
+        command = [sys.executable, script_of(stage.name), project.frozen_path, *names]
+        variables = os.environ | stage.variables(threads=1)
         subprocess.run(command, env=variables, check=True, stdout=subprocess.DEVNULL)
         usages.append(project.ledger(stage.name, *names).usage)
         fits &= usages[-1].peak_mb <= request

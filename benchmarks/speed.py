@@ -39,7 +39,7 @@ from corpusmill.cli.workspace import latest_run
 from corpusmill.corpus.blocks import BlockReader, BlockWriter
 from corpusmill.jobs.history import stored_ledgers
 from corpusmill.stages import all_stages
-from corpusmill.stages.runner import Runner
+from corpusmill.stages.runner import Runner, script_of
 from corpusmill.workflow import launch
 
 BERT = "google-bert/bert-base-uncased"
@@ -67,7 +67,7 @@ def megabytes(path):
 def measure_job(folder, job):
     """Starts it as a rule does."""
     (config,), stage = Paths(folder / "results").configs.iterdir(), all_stages()[job.stage]
-    command = [sys.executable, "-P", launch.__file__, ROOT / "scripts" / stage.script_name, config, *job.names]
+    command = [sys.executable, "-P", launch.__file__, script_of(job.stage), config, *job.names]
     return measure(command, folder, **ONE_THREAD | stage.variables(threads=1))
 
 

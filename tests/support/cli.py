@@ -1,6 +1,7 @@
 """A project whose jobs and `corpusmill` commands run in the test's own process."""
 
 import json
+import shutil
 from contextlib import chdir, redirect_stdout
 
 import yaml
@@ -49,3 +50,10 @@ class Workspace(Folder):
 
     def copy_to(self, path):
         return Workspace(path, super().copy_to(path).config)
+
+
+def built_afresh(folder, path, inputs, target="verify"):
+    """What the folder's config makes, in a new folder, of a copy of its subfolder `inputs`."""
+    fresh = Workspace(path, folder.config)
+    shutil.copytree(folder.path / inputs, fresh.path / inputs)
+    return fresh.build(target)

@@ -1,12 +1,11 @@
 """`scan` and `check` share out the work of `plan` and `verify`, and change no result."""
 
 import os
-import shutil
 from random import Random
 
 import pytest
 
-from support.cli import Workspace, corpusmill
+from support.cli import Workspace, built_afresh, corpusmill
 from support.project import CLOSING, flip_a_bit, with_helper_jobs, write_jsonl
 
 pytestmark = pytest.mark.slow
@@ -28,9 +27,7 @@ def folder(tmp_path):
 
 
 def fresh_deliverables(folder, tmp_path):
-    fresh = Workspace(tmp_path / "fresh", folder.config)
-    shutil.copytree(folder.path / "data", fresh.path / "data")
-    return fresh.build("verify").deliverables()
+    return built_afresh(folder, tmp_path / "fresh", "data").deliverables()
 
 
 def log(folder, name):

@@ -6,7 +6,7 @@ import time
 
 import pytest
 
-from support.cli import Workspace
+from support.cli import Workspace, built_afresh
 from support.data import ROOT
 from support.project import CLOSING, Folder, with_fault, write_jsonl
 
@@ -27,9 +27,7 @@ def from_dedup(folder):
 
 
 def assert_like_fresh(folder, tmp_path):
-    fresh = Workspace(tmp_path / "fresh", folder.config)
-    shutil.copytree(folder.path / "example", fresh.path / "example")
-    fresh.build("report_html")
+    fresh = built_afresh(folder, tmp_path / "fresh", "example", "report_html")
     assert folder.deliverables() == fresh.deliverables()
     assert folder.counts() == fresh.counts()
     assert folder.finished().keys() == fresh.finished().keys()

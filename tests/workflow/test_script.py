@@ -7,6 +7,7 @@ import sys
 from corpusmill.config.loading import check_config
 from corpusmill.jobs.project import Project
 from corpusmill.stages.runner import script_of
+from support.project import write_jsonl
 
 PEAK_WITH_A_CHILD = """
 import subprocess, sys
@@ -20,7 +21,7 @@ print(usage.peak_mb)
 
 
 def test_a_hand_written_config_is_checked_first(tmp_path):
-    (tmp_path / "in.jsonl").write_text('{"text": "One"}\n')
+    write_jsonl(tmp_path / "in.jsonl", ["One"])
     source = {"format": "jsonl", "paths": str(tmp_path / "in.jsonl")}
     config = {"output_dir": str(tmp_path / "results"), "sources": {"s": source}}
     (tmp_path / "config.json").write_text(json.dumps(config))

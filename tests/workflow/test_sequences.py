@@ -2,13 +2,12 @@
 
 import os
 import re
-import shutil
 import time
 from random import Random
 
 import pytest
 
-from support.cli import Workspace, corpusmill
+from support.cli import Workspace, built_afresh, corpusmill
 from support.project import flip_a_bit, with_helper_jobs, write_jsonl
 
 #: SEQUENCES=40 tries more.
@@ -130,10 +129,9 @@ def test_random_events(tmp_path, seed):
             event(folder, random)
         inputs = {path: path.read_bytes() for path in inputs_of(folder)}
         run_until_finished(folder)
-        fresh = Workspace(tmp_path / f"fresh {number}", folder.config)
-        shutil.copytree(folder.path / "data", fresh.path / "data")
+        fresh = built_afresh(folder, tmp_path / f"fresh {number}", "data", "report")
         made = {name: digest for name, digest in folder.deliverables().items() if name not in OWN_FILES}
-        assert made == fresh.build("report").deliverables()
+        assert made == fresh.deliverables()
         assert folder.counts() == fresh.counts()
         assert {path: path.read_bytes() for path in inputs_of(folder)} == inputs
         assert [(folder.results / name).read_text() for name in OWN_FILES] == OWN_FILES

@@ -15,7 +15,7 @@ from corpusmill.base.paths import JobId
 from corpusmill.jobs.ledger import FORMAT_VERSION, Ledger
 from corpusmill.stages import all_stages
 from corpusmill.workflow.freshness import Freshness
-from support.cli import Workspace, corpusmill
+from support.cli import Workspace, built_afresh, corpusmill
 from support.data import ROOT
 from support.http import FileServer
 from support.project import CLOSING, Folder, write_jsonl
@@ -83,9 +83,7 @@ def old(request, release, released_folder, tmp_path):
 
 
 def fresh_deliverables(folder, tmp_path):
-    fresh = Workspace(tmp_path / "fresh", folder.config)
-    shutil.copytree(folder.path / "example", fresh.path / "example")
-    return fresh.build("verify").deliverables()
+    return built_afresh(folder, tmp_path / "fresh", "example").deliverables()
 
 
 @pytest.mark.slow

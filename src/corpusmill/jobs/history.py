@@ -10,7 +10,7 @@ from corpusmill.base.hashes import fingerprint
 from corpusmill.base.integrity import DamagedFile
 from corpusmill.base.paths import JobId, Paths
 from corpusmill.jobs.ledger import Ledger
-from corpusmill.jobs.project import Project
+from corpusmill.jobs.project import Project, is_frozen
 from corpusmill.jobs.state import State
 
 #: The stages whose files vouch for the whole run, in order.
@@ -35,7 +35,7 @@ def retired_records(paths: Paths) -> list[Path]:
 
 def latest_config(paths: Paths) -> Path | None:
     """The checked config that the last run started with."""
-    saved = (path for path in paths.configs.glob("*.json") if re.fullmatch("[0-9a-f]{16}", path.stem))
+    saved = filter(is_frozen, paths.configs.glob("*.json"))
     return max(saved, key=lambda path: path.stat().st_mtime, default=None)
 
 

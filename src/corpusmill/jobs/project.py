@@ -22,7 +22,8 @@ from corpusmill.shuffle.facts import LayoutFacts
 T = TypeVar("T")
 
 
-def _is_frozen(config: Path) -> bool:
+def is_frozen(config: Path) -> bool:
+    """Whether the file is named as `Project.freeze` names it."""
     return bool(re.fullmatch("[0-9a-f]{16}", config.stem))
 
 
@@ -37,7 +38,7 @@ class Project:
     @classmethod
     def thaw(cls, frozen: Path) -> "Project":
         """From the file that this run's `freeze` wrote. A file by any other name is checked first."""
-        return cls(Config.restored(cls._saved(frozen))) if _is_frozen(frozen) else cls.reopen(frozen)
+        return cls(Config.restored(cls._saved(frozen))) if is_frozen(frozen) else cls.reopen(frozen)
 
     @classmethod
     def reopen(cls, frozen: Path, **changes: Any) -> "Project":
@@ -47,7 +48,7 @@ class Project:
     @staticmethod
     def _saved(frozen: Path) -> dict[str, Any]:
         data = frozen.read_bytes()
-        if _is_frozen(frozen) and fingerprint(data.decode(errors="replace")) != frozen.stem:
+        if is_frozen(frozen) and fingerprint(data.decode(errors="replace")) != frozen.stem:
             raise DamagedFile(frozen)
         return dict(orjson.loads(data))
 
