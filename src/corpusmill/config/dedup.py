@@ -5,8 +5,15 @@ from typing import Literal
 from corpusmill.base.settings import Field, Section, Strings
 
 
+Method = Literal["exact", "near", "none"]
+
+
+class SourceDedup(Section):
+    method: Method | None = Field(None, description="Which copies of earlier documents this source loses.")
+
+
 class Dedup(Section):
-    method: Literal["exact", "near", "none"] = Field(
+    method: Method = Field(
         "exact", description="`exact` removes identical texts, and `near` similar ones too. The earliest copy stays."
     )
     threshold: float = Field(

@@ -26,7 +26,17 @@ _TYPES = {
     "model_type": "a mapping, such as {key: value}",
 }
 _MAY_HOLD_TOKENS: set[int | str] = {"urls", "mirror", "storage_options", "network"}
-_PATHS = ("output_dir", "paths", "url_list", "url_blocklist", "decontaminate", "load")
+_PATHS = (
+    "output_dir",
+    "corpus_dir",
+    "extends",
+    "remove",
+    "paths",
+    "url_list",
+    "url_blocklist",
+    "decontaminate",
+    "load",
+)
 _URL_START = re.compile(r"\s*\w[\w+.-]+:([/\\]|\S*@)")
 _TRUTHS = {"true": True, "yes": True, "false": False, "no": False}
 

@@ -6,24 +6,29 @@ from typing import Self
 from corpusmill.base.settings import Field, Section, Strings, field_validator, model_validator
 from corpusmill.base.units import MB
 from corpusmill.config.clean import Clean, SourceCleanSettings
-from corpusmill.config.dedup import Dedup
+from corpusmill.config.dedup import Dedup, Method, SourceDedup
 from corpusmill.config.download import DownloadSettings
 from corpusmill.config.outputs import Megatron, Outputs
 from corpusmill.config.reading import ReadSettings
-from corpusmill.config.shards import Mix, MixSettings, Shards
+from corpusmill.config.shards import HeldOutSettings, Mix, MixSettings, Shards
 from corpusmill.config.tokenizer import Tokenizer
 from corpusmill.config.wiki import WikiSettings
 
 SOURCE_NAME = r"\w[\w.+-]*"
 
 
-class Source(MixSettings, SourceCleanSettings, WikiSettings, DownloadSettings, ReadSettings):
+class Source(HeldOutSettings, MixSettings, SourceCleanSettings, WikiSettings, DownloadSettings, ReadSettings):
     paths: Strings = Field([], description="Local files, folders and globs, from the working directory.")
     id_field: str | None = Field(
         None,
         min_length=1,
         description="The field or column with each document's own id. Ours then survives edits, moves and renaming.",
     )
+    dedup: SourceDedup = SourceDedup()
+
+    @property
+    def is_trained_on(self) -> bool:
+        return 0 not in (self.weight, self.epochs)
 
     @model_validator(mode="after")
     def _has_input(self) -> Self:
@@ -44,6 +49,15 @@ class Source(MixSettings, SourceCleanSettings, WikiSettings, DownloadSettings, R
 
 class Config(Section):
     output_dir: str = Field("results", min_length=1, description="The folder for results, work files and logs.")
+    corpus_dir: str | None = Field(
+        None, min_length=1, description="A pool of downloads and cleaned sources that output folders share."
+    )
+    extends: str | None = Field(
+        None,
+        min_length=1,
+        description="A finished output folder. This one takes its tokenizer, and only what it lacks.",
+    )
+    remove: Strings = Field([], description="Files that list documents to take out, with an id or a URL on each line.")
     seed: int = Field(0, ge=0, lt=2**63, description="Decides the splits, the shuffle and every random draw.")
     memory_mb: int = Field(2000, ge=300, description="What one job may use.")
     part_mb: float = Field(256, gt=0, description="Input per extract and clean job. Does not change the results.")
@@ -62,6 +76,19 @@ class Config(Section):
     @property
     def part_bytes(self) -> float:
         return self.part_mb * MB
+
+    def dedup_method(self, source: str) -> Method:
+        return self.sources[source].dedup.method or self.dedup.method
+
+    def held_out_share(self, source: str, split: str) -> float:
+        """Of `valid` or `test`. It is 0 where the source gives a count."""
+        if self.sources[source].held_out_count(split) is not None:
+            return 0
+        own = getattr(self.sources[source], split)
+        return float(getattr(self.shards, split) if own is None else own)
+
+    def holds_out(self, source: str, split: str) -> bool:
+        return bool(self.held_out_share(source, split) or self.sources[source].held_out_count(split))
 
     @field_validator("output_dir")
     @classmethod
@@ -84,7 +111,21 @@ class Config(Section):
 
     @model_validator(mode="after")
     def _weights_are_complete(self) -> Self:
-        unweighted = [name for name, source in self.sources.items() if source.weight is None]
-        if unweighted and (len(unweighted) < len(self.sources) or self.mix.budget_mb is not None):
+        trained = [name for name, source in self.sources.items() if source.is_trained_on]
+        if not trained:
+            raise ValueError("Every source has a `weight` or `epochs` of 0, so nothing is left to train on. Raise one.")
+        unweighted = [name for name in trained if self.sources[name].weight is None]
+        if unweighted and (len(unweighted) < len(trained) or self.mix.budget_mb is not None):
             raise ValueError(f"Mixing by weight needs a `weight` on every source. Add one to: {', '.join(unweighted)}.")
+        return self
+
+    @model_validator(mode="after")
+    def _shares_fit(self) -> Self:
+        for name in self.sources:
+            valid, test = self.held_out_share(name, "valid"), self.held_out_share(name, "test")
+            if valid + test > 1:
+                raise ValueError(
+                    f"sources.{name} holds out {valid:g} for `valid` and {test:g} for `test`, which is more than it "
+                    "has. Give the source both, with a sum of at most 1."
+                )
         return self

@@ -1,18 +1,35 @@
 """Splits, shards and the mix of sources."""
 
-from typing import Literal, Self
+import re
+from decimal import Decimal
+from typing import Annotated, Literal, Self
 
-from corpusmill.base.settings import Field, Section, model_validator
+from corpusmill.base.settings import BeforeValidator, Field, Section, model_validator
 
 MAX_EPOCHS = 1000
+_POWERS = {"": 0, "k": 3, "m": 6, "b": 9, "g": 9, "t": 12}
+_COUNT = re.compile(r"(\d{1,3}(?:[,_]\d{3})+|\d+(?:\.\d+)?(?:e\+?\d\d?)?) ?([kmbgt]?)")
+
+
+def _as_count(written: object) -> object:
+    if not isinstance(written, str | float):
+        return written
+    if match := _COUNT.fullmatch(str(written).strip().lower()):
+        count = Decimal(match[1].replace(",", "")).scaleb(_POWERS[match[2]])
+        if count == int(count):
+            return int(count)
+    raise ValueError(f"{written!r} is no count of tokens. Write a whole number, or one such as 500k, 1.5M, 10B or 2T.")
 
 
 class MixSettings(Section):
     epochs: float | None = Field(
-        None, gt=0, le=MAX_EPOCHS, description="Times that training sees this source; 0.5 takes half. Unset means once."
+        None, ge=0, le=MAX_EPOCHS, description="Times that training sees this source; 0.5 takes half. Unset means once."
     )
     weight: float | None = Field(
-        None, gt=0, description="This source's relative share of the training text, in bytes. Replaces `epochs`."
+        None,
+        ge=0,
+        description="This source's relative share of the training text: of its bytes, or under `mix.budget_tokens` of "
+        "its tokens. Replaces `epochs`.",
     )
 
     @model_validator(mode="after")
@@ -20,6 +37,23 @@ class MixSettings(Section):
         if self.epochs is not None and self.weight is not None:
             raise ValueError("`epochs` and `weight` both say how much of the source to use. Keep one of them.")
         return self
+
+
+class HeldOutSettings(Section):
+    valid: float | None = Field(None, ge=0, le=1, description="This source's own `shards.valid`.")
+    test: float | None = Field(None, ge=0, le=1, description="This source's own `shards.test`.")
+    valid_documents: int | None = Field(None, ge=0, description="Hold out exactly so many documents for validation.")
+    test_documents: int | None = Field(None, ge=0, description="Hold out exactly so many documents for testing.")
+
+    @model_validator(mode="after")
+    def _share_or_count(self) -> Self:
+        for split in ("valid", "test"):
+            if getattr(self, split) is not None and self.held_out_count(split) is not None:
+                raise ValueError(f"`{split}` and `{split}_documents` both say how much to hold out. Keep one of them.")
+        return self
+
+    def held_out_count(self, split: str) -> int | None:
+        return self.valid_documents if split == "valid" else self.test_documents
 
 
 class Shards(Section):
@@ -44,3 +78,12 @@ class Mix(Section):
         gt=0,
         description="Training text to draw by the sources' `weight`. Unset means as much as the sources hold.",
     )
+    budget_tokens: Annotated[int | None, BeforeValidator(_as_count)] = Field(
+        None, gt=0, lt=10**18, description="Training tokens to draw, such as `10B`, in the run's own tokenizer."
+    )
+
+    @model_validator(mode="after")
+    def _one_budget(self) -> Self:
+        if self.budget_mb and self.budget_tokens:
+            raise ValueError("`budget_mb` and `budget_tokens` both say how much to draw. Keep one of them.")
+        return self

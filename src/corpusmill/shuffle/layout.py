@@ -13,12 +13,12 @@ from corpusmill.base.errors import UserError
 from corpusmill.base.integrity import open_checked
 from corpusmill.config import Config
 from corpusmill.corpus.accounts import Tally
-from corpusmill.corpus.draws import TRAIN
+from corpusmill.corpus.draws import TRAIN, draw
 from corpusmill.corpus.index import SourceIndex
 from corpusmill.corpus.shards import SPLITS, ShardSize, shard_name
 from corpusmill.shuffle.balancing import Cutting, cut_in_order, cut_shuffled, shuffle_keys
-from corpusmill.shuffle.mixing import COPY_SHIFT, Mixture, Picks
-from corpusmill.text.numbers import Hashes
+from corpusmill.shuffle.mixing import COPY_SHIFT, Mixture, Picks, copies_of
+from corpusmill.text.numbers import Flags, Hashes
 
 TOLERANCE = 0.01
 
@@ -52,6 +52,13 @@ class Layout:
     def order_of(self, picks: Picks) -> NDArray[np.uint64]:
         config = self.mixture.config
         return picks.draw(config.seed, "order") if config.shards.shuffle else picks.ordinals
+
+    def are_first_copies(self, ids: NDArray[np.uint64], orders: NDArray[np.uint64]) -> Flags:
+        """From the `id` and the `order` of a shard's documents. A drawn document has one first copy in all shards."""
+        config = self.mixture.config
+        if config.shards.shuffle:
+            return np.asarray(orders == draw(ids, config.seed, "order 0"))
+        return np.asarray(copies_of(orders) == 0)
 
     def stretches(self, rounds: int) -> Callable[[Hashes], Hashes]:
         """Cuts a shard's orders into that many, or without a shuffle into a stretch for each copy of each source."""

@@ -18,6 +18,10 @@ from corpusmill.corpus.index import KEPT, IndexRows, SourceIndex
 COPY_SHIFT, _SOURCE_SHIFT = 40, 50
 
 
+def copies_of(ordinals: NDArray[np.uint64]) -> NDArray[np.uint64]:
+    return ordinals % np.uint64(1 << _SOURCE_SHIFT) >> np.uint64(COPY_SHIFT)
+
+
 @dataclass(frozen=True)
 class Picks:
     """One copy of some documents of a source."""

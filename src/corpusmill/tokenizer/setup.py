@@ -24,7 +24,8 @@ class Setup:
 
     @property
     def wanted(self) -> bool:
-        return bool(self.config.outputs.need_tokenizer or self.config.tokenizer.train or self.config.tokenizer.load)
+        is_needed = self.config.outputs.need_tokenizer or self.config.mix.budget_tokens
+        return bool(is_needed or self.config.tokenizer.train or self.config.tokenizer.load)
 
     @property
     def trainer(self) -> Trainer:

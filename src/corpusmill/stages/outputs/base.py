@@ -208,7 +208,8 @@ def may_have_shard(project: Project, shard: str) -> bool:
 
 
 def possible_splits(project: Project) -> list[str]:
-    return [split for split in SPLITS if split == "train" or getattr(project.config.shards, split)]
+    config = project.config
+    return [split for split in SPLITS if split == "train" or any(config.holds_out(it, split) for it in config.sources)]
 
 
 PLAIN = Spelling("train", "valid", "test", digits=5)
