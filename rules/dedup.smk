@@ -1,6 +1,8 @@
 # Step 4 of 8, a mix: the final verdicts, across all sources. Next: shuffle.smk, and beside it tokenizer.smk.
 #
-# Only `dedup.decontaminate` needs the first two rules, and only `dedup.method: near` the next two.
+# Only `dedup.decontaminate` needs the first two rules, and only `dedup.method: near` the next three.
+
+from corpusmill.stages.dedup import signing
 
 
 rule eval_ngrams:
@@ -71,12 +73,33 @@ rule minhash:
         mill.shell
 
 
+rule minhash_earlier:
+    """Write a MinHash signature for each document in one shard of a folder that this one extends."""
+    input:
+        marker=mill.rerun_if_stale("minhash_earlier"),
+    output:
+        mill.work / "minhash_earlier/{folder}/{piece}.signatures",
+    log:
+        mill.logs / "minhash_earlier/{folder}/{piece}.log",
+    conda:
+        mill.environment
+    threads: 1
+    resources:
+        mem_mb=mill.memory("minhash_earlier"),
+        runtime=mill.minutes("minhash_earlier"),
+    params:
+        settings=mill.settings("dedup.ngram", "extends"),
+        command=mill.command("minhash_earlier"),
+    shell:
+        mill.shell
+
+
 rule bands:
     """Find and verify the similar pairs that one group of MinHash bands brings together."""
     input:
         indexes=expand(mill.corpus / "concatenate/{source}.index", source=mill.config.sources),
         overlaps=mill.needs("bands", overlap=mill.work / "overlap/{source}/{part}.hits"),
-        signatures=mill.needs("bands", minhash=mill.work / "minhash/{source}/{part}.signatures"),
+        signatures=mill.outputs_of_jobs(signing),
         marker=mill.rerun_if_stale("bands"),
     output:
         mill.work / "bands/{group}.pairs",
@@ -89,7 +112,8 @@ rule bands:
         mem_mb=mill.memory("bands"),
         runtime=mill.minutes("bands"),
     params:
-        settings=mill.settings("dedup.threshold", "dedup.band_jobs"),
+        settings=mill.settings("dedup.method", "dedup.threshold", "dedup.band_jobs"),
+        source_settings=mill.source_settings("dedup"),
         command=mill.command("bands"),
     shell:
         mill.shell
@@ -101,11 +125,7 @@ rule dedup:
         indexes=expand(mill.corpus / "concatenate/{source}.index", source=mill.config.sources),
         parts=mill.each_part(mill.corpus / "clean/{source}/{part}.parquet"),
         overlaps=mill.needs("dedup", overlap=mill.work / "overlap/{source}/{part}.hits"),
-        signatures=(
-            mill.each_part(mill.work / "minhash/{source}/{part}.signatures")
-            if mill.config.dedup.method == "near"
-            else []
-        ),
+        signatures=mill.outputs_of_jobs(signing),
         pairs=mill.needs("dedup", bands=mill.work / "bands/{group}.pairs"),
         marker=mill.rerun_if_stale("dedup"),
     output:
@@ -119,7 +139,8 @@ rule dedup:
         mem_mb=mill.memory("dedup"),
         runtime=mill.minutes("dedup"),
     params:
-        settings=mill.settings("dedup.method"),
+        settings=mill.settings("dedup.method", "extends"),
+        source_settings=mill.source_settings("dedup"),
         command=mill.command("dedup"),
     shell:
         mill.shell

@@ -1,4 +1,5 @@
 # Step 6 of 8, a mix: the tokenizer, trained or loaded, and then tried on held-out text. Next: outputs_*.smk.
+from corpusmill.config.shards import HeldOutSettings
 from corpusmill.stages.tokenizer import POSSIBLE_FILES
 
 
@@ -21,15 +22,16 @@ rule sample:
         runtime=mill.minutes("sample"),
     params:
         settings=mill.settings("tokenizer", "seed", "shards.valid", "shards.test", "shards.split_by"),
+        source_settings=mill.source_settings("epochs", "weight", *HeldOutSettings.model_fields),
         command=mill.command("sample"),
     shell:
         mill.shell
 
 
-if mill.config.tokenizer.load:
+if mill.config.loads_tokenizer:
 
     rule load_tokenizer:
-        """Load the tokenizer from files or the Hugging Face Hub, converting it where needed."""
+        """Load the tokenizer from files, the Hugging Face Hub or the folder that this one extends."""
         input:
             files=mill.user_files("load_tokenizer"),
             marker=mill.rerun_if_stale("load_tokenizer"),
@@ -46,7 +48,7 @@ if mill.config.tokenizer.load:
             mem_mb=mill.memory("load_tokenizer"),
             runtime=mill.minutes("load_tokenizer"),
         params:
-            settings=mill.settings("tokenizer"),
+            settings=mill.settings("tokenizer", "extends"),
             source_settings=mill.source_settings("language"),
             command=mill.command("load_tokenizer"),
         shell:
@@ -87,7 +89,7 @@ rule tokenizer_file:
     wildcard_constraints:
         name="|".join(sorted(set(POSSIBLE_FILES) - set(mill.tokenizer_files))),
     params:
-        mill.written_by("load_tokenizer" if mill.config.tokenizer.load else "train_tokenizer"),
+        mill.written_by("load_tokenizer" if mill.config.loads_tokenizer else "train_tokenizer"),
 
 
 rule measure_tokenizer:
@@ -110,7 +112,35 @@ rule measure_tokenizer:
         runtime=mill.minutes("measure_tokenizer"),
     params:
         settings=mill.settings("tokenizer.max_unknown_rate", "seed", "shards.valid", "shards.test", "shards.split_by"),
+        source_settings=mill.source_settings(*HeldOutSettings.model_fields),
         command=mill.command("measure_tokenizer"),
+    shell:
+        mill.shell
+
+
+rule count_tokens:
+    """Count the tokens of as many of one source's documents as it takes to meet `mix.budget_tokens`."""
+    input:
+        tokenizer=mill.results / "tokenizer/tokenizer.json",
+        fit=mill.work / "measure_tokenizer.json",
+        parts=mill.each_part(mill.corpus / "clean/{source}/{part}.parquet"),
+        judged=mill.corpus / "concatenate/{source}.index",
+        verdicts=mill.work / "dedup/{source}.verdicts",
+        marker=mill.rerun_if_stale("count_tokens"),
+    output:
+        mill.work / "count_tokens/{source}.counts",
+    log:
+        mill.logs / "count_tokens/{source}.log",
+    conda:
+        mill.environment
+    threads: 1
+    resources:
+        mem_mb=mill.memory("count_tokens"),
+        runtime=mill.minutes("count_tokens"),
+    params:
+        settings=mill.settings("seed", "shards.valid", "shards.test", "shards.split_by"),
+        source_settings=mill.source_settings(*HeldOutSettings.model_fields),
+        command=mill.command("count_tokens"),
     shell:
         mill.shell
 

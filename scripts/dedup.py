@@ -2,21 +2,27 @@
 
 from corpusmill.corpus.accounts import Account, Tally
 from corpusmill.dedup.clusters import find_near_copies
-from corpusmill.dedup.corpus import REASONS
+from corpusmill.dedup.corpus import REASONS, USED_REASON
 from corpusmill.dedup.facts import DedupFacts, DedupSummary, EvalNgramsFacts
 from corpusmill.dedup.removals import Removals, find_exact_copies
 from corpusmill.dedup.verdicts import Verdicts
 from corpusmill.jobs.job import Job
+from corpusmill.jobs.project import Project
 from corpusmill.jobs.script import run
-from corpusmill.stages.dedup import DedupStage, band_groups, corpus_of
+from corpusmill.shuffle.used import EarlierMix, find_used
+from corpusmill.stages.dedup import DedupStage, band_groups, corpus_of, index_of
+from corpusmill.stages.earlier import earlier_runs
+from corpusmill.stages.shuffle import mixture_of
 
 
 def main(job: Job) -> None:
     settings, corpus = job.config.dedup, corpus_of(job.project)
     removals = Removals(job.scratch / "removals", job.buffer_bytes // 2)
-    if settings.method != "none":
+    if earlier := earlier_runs(job.project):
+        find_used(corpus, list(map(mix_of, earlier)), removals, job.scratch / "used", job.buffer_bytes)
+    if set(map(job.config.dedup_method, job.config.sources)) != {"none"}:
         find_exact_copies(corpus, removals, job.scratch / "hashes", job.buffer_bytes)
-    if settings.method == "near":
+    if job.config.signed_sources:
         matches = map(job.paths.matches, band_groups(job.project))
         find_near_copies(corpus, matches, settings.threshold, removals, job.scratch / "pairs", job.buffer_bytes)
 
@@ -26,13 +32,18 @@ def main(job: Job) -> None:
         verdicts.write(source, *files, job.account(source))
         whole.add(job.account(source))
 
-    removed = {reason: whole.dropped.get(reason, Tally()).documents for reason in REASONS[1:]}
+    reasons = [*REASONS[1:], USED_REASON] if earlier else REASONS[1:]
+    removed = {reason: whole.dropped.get(reason, Tally()).documents for reason in reasons}
     summary = DedupSummary(settings.method, removed, verdicts.largest_clusters())
     if settings.decontaminate:
         names = job.project.ledger("eval_ngrams").facts(EvalNgramsFacts).files
         summary.contaminated = {name: verdicts.overlaps[number] for number, name in enumerate(names)}
     job.record(DedupFacts(corpus.reasons, corpus.starts, verdicts.samples, summary))
     print(f"kept {whole.kept.documents:,} documents, and removed {removed}")
+
+
+def mix_of(earlier: Project) -> EarlierMix:
+    return EarlierMix(mixture_of(earlier), [index_of(earlier, source) for source in earlier.config.sources])
 
 
 if __name__ == "__main__":

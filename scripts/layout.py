@@ -1,24 +1,36 @@
 """Decide each kept document's split, copies and shard, without reading any text."""
 
+from dataclasses import replace
+from fractions import Fraction
+
 from corpusmill.base.integrity import DamagedFile
+from corpusmill.config.shards import repetition_warnings
 from corpusmill.corpus.accounts import total
+from corpusmill.corpus.arrays import read_records
 from corpusmill.corpus.draws import TRAIN
+from corpusmill.corpus.index import SourceIndex
 from corpusmill.corpus.shards import SPLITS, split_of
+from corpusmill.corpus.splits import limits_by_share
 from corpusmill.jobs.job import Job
 from corpusmill.jobs.ledger import Ledger
 from corpusmill.jobs.script import run
+from corpusmill.shuffle.budget import COUNTED, Ration, SourceTokens, rations, shortfall
 from corpusmill.shuffle.facts import LayoutFacts, SourceShare, SplitSize
 from corpusmill.shuffle.held_out import MixedTexts, held_out_before, moved_warning
 from corpusmill.shuffle.layout import deviation, imbalance, lay_out
-from corpusmill.shuffle.mixing import choose_mixture
+from corpusmill.shuffle.mixing import Mixture, choose_mixture
 from corpusmill.shuffle.rounds import bucket_width
 from corpusmill.stages.dedup import index_of
-from corpusmill.stages.shuffle import LayoutStage, field_sizes, rounds_of
+from corpusmill.stages.shuffle import LayoutStage, added_tokens, counted_sources, field_sizes, rounds_of
+from corpusmill.tokenizer.facts import CountFacts
 
 
 def main(job: Job) -> None:
     indexes = {source: index_of(job.project, source) for source in job.config.sources}
     mixture = choose_mixture(job.config, indexes)
+    rationed = ration_tokens(job, mixture, indexes)
+    drawn = {source: ration.drawn for source, ration in rationed.items()}
+    mixture = replace(mixture, epochs=mixture.epochs | drawn)
     given = {source: mixture.count(source, index, job.account(source)) for source, index in indexes.items()}
     totals = [total(shares) for shares in zip(*given.values(), strict=True)]
 
@@ -35,16 +47,34 @@ def main(job: Job) -> None:
             splits[split].deviation = round(deviation(mine), 5)
             if problem := imbalance(split, mine):
                 job.warn(problem)
-        elif getattr(job.config.shards, split):
+        elif any(job.config.holds_out(source, split) for source in indexes):
             job.warn(f"The {split} split drew no document, so it has no files. Raise `shards.{split}` to get some.")
         print(f"{split}: {whole.documents:,} documents, {whole.bytes:,} bytes, {len(mine)} shards")
 
-    sources = {name: SourceShare(mixture.epochs[name], given[name][TRAIN].bytes) for name in given}
+    epochs = mixture.epochs | {source: ration.epochs for source, ration in rationed.items()}
+    job.warn(*repetition_warnings(epochs))
+    sources = {name: SourceShare(epochs[name], given[name][TRAIN].bytes) for name in given}
+    limits = {
+        name: (it.valid, it.test) for name, it in mixture.limits.items() if it != limits_by_share(job.config, name)
+    }
     largest = max(size.largest for size in shards.values())
     width = bucket_width(total(totals).bytes, len(shards))
     fields, largest_fields = field_sizes(job.project, mixture.epochs)
     rounds = rounds_of(job.project, totals[TRAIN], fields, len(shards), width)
-    job.record(LayoutFacts(shards, splits, sources, largest, width, fields, largest_fields, rounds))
+    job.record(LayoutFacts(shards, splits, sources, largest, width, fields, largest_fields, rounds, limits, drawn))
+
+
+def ration_tokens(job: Job, mixture: Mixture, indexes: dict[str, SourceIndex]) -> dict[str, Ration]:
+    """Empty without a budget in tokens."""
+    sources = {}
+    for name in counted_sources(job.project):
+        sample = job.project.ledger("count_tokens", name).facts(CountFacts)
+        counted, rate = read_records(job.paths.token_counts(name), COUNTED), Fraction(sample.tokens, sample.bytes or 1)
+        added = added_tokens(job.project)
+        sources[name] = SourceTokens(indexes[name], job.config, mixture.limits[name], counted, rate, added)
+    rationed = rations(job.config, sources)
+    job.warn(*filter(None, map(shortfall, rationed, rationed.values())))
+    return rationed
 
 
 def compare_held_out(job: Job, texts: MixedTexts) -> None:

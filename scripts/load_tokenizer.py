@@ -1,16 +1,37 @@
-"""Load the tokenizer from files or the Hugging Face Hub, converting it where needed."""
+"""Load the tokenizer from files, the Hugging Face Hub or the folder that this one extends."""
 
+import shutil
 from pathlib import Path
 
+from corpusmill.base.errors import UserError
 from corpusmill.jobs.job import Job
 from corpusmill.jobs.script import run
+from corpusmill.stages.earlier import earlier_runs, tokenizer_ledger
 from corpusmill.stages.tokenizer import LoadTokenizerStage
 from corpusmill.tokenizer import folder
+from corpusmill.tokenizer.facts import TokenizerFacts
 from corpusmill.tokenizer.locate import is_hub_name
 from corpusmill.tokenizer.setup import Setup
 
 
 def main(job: Job) -> None:
+    (inherit if job.config.extends else load)(job)
+
+
+def inherit(job: Job) -> None:
+    """The files of the folder that this one extends, as they are."""
+    earlier, ledger = earlier_runs(job.project)[-1].paths.root, tokenizer_ledger(job.project)
+    for name, record in ledger.files.items():
+        if not (earlier / name).is_file() or not record.describes(earlier / name):
+            raise UserError(f"{earlier / name} is missing or changed. Run the config of {earlier} again to restore it.")
+        shutil.copyfile(earlier / name, job.output(job.paths.root / name))
+    facts = ledger.facts(TokenizerFacts)
+    facts.trained, facts.loaded = None, earlier.resolve().name
+    job.record(facts)
+    print(folder.describe(facts))
+
+
+def load(job: Job) -> None:
     name, setup = str(job.config.tokenizer.load), Setup(job.config)
     bundle = setup.load()
     facts = folder.save(bundle, job.paths, job.output, fast=job.config.tokenizer.encoder == "auto")

@@ -9,8 +9,8 @@ from corpusmill.stages.dedup import index_of
 from corpusmill.stages.outputs.base import TokenOutput
 from corpusmill.stages.tokenizer import MeasureTokenizerStage, open_encoder_mb
 from corpusmill.tokenizer.encoder import Encoder, open_encoder
-from corpusmill.tokenizer.facts import CorpusSize, MeasureFacts, SourceFit
-from corpusmill.tokenizer.measure import explain_size, is_lossless, judge, measure
+from corpusmill.tokenizer.facts import CorpusSize, MeasureFacts, SourceFit, explain_size
+from corpusmill.tokenizer.measure import is_lossless, judge, measure
 from corpusmill.tokenizer.sample import Pool
 from corpusmill.tokenizer.uncut import uncut_documents
 

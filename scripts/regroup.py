@@ -13,7 +13,7 @@ def main(job: Job) -> None:
     documents = counted(read_slices(scattered_files(job.project), int(bucket)), account)
     stretches = load_layout(job.project).stretches(job.project.layout().rounds)
     path, buffer = job.output(job.paths.slices(job.id)), buffer_bytes(job.project, job.buffer_bytes)
-    write_slices(path, documents, len(job.project.shards()), 1, stretches, buffer)
+    write_slices(path, documents, len(job.project.layout().shards), 1, stretches, buffer)
     print(f"{account.kept.documents:,} documents regrouped")
 
 

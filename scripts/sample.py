@@ -11,7 +11,7 @@ from corpusmill.corpus.tables import TableWriter
 from corpusmill.jobs.job import Job
 from corpusmill.jobs.script import run
 from corpusmill.stages.dedup import index_of
-from corpusmill.stages.tokenizer import SampleStage
+from corpusmill.stages.tokenizer import SampleStage, left_out_of_sample
 from corpusmill.text.texts import Texts
 from corpusmill.tokenizer.budget import SCRIPTS
 from corpusmill.tokenizer.facts import SampleFacts
@@ -22,7 +22,8 @@ from corpusmill.tokenizer.setup import Setup
 def main(job: Job) -> None:
     settings, budget = job.config.tokenizer, Setup(job.config).budget
     pools = {source: Pool(index_of(job.project, source), [TRAIN], job.config) for source in job.config.sources}
-    share = shares({source: pool.bytes for source, pool in pools.items()}, settings.sample_shares)
+    left_out = left_out_of_sample(job.project)
+    share = shares({name: pool.bytes for name, pool in pools.items() if name not in left_out}, settings.sample_shares)
     if not share:
         raise UserError(
             "No training document is left to train the tokenizer on. See why documents were dropped in "

@@ -7,6 +7,8 @@ from tokenizer.staged import DROPPED, Staged, made_up_texts
 from corpusmill.base.errors import UserError
 from corpusmill.base.paths import JobId
 from corpusmill.corpus import draws
+from corpusmill.corpus.splits import limits_of
+from corpusmill.corpus.splits import splits as splits_of
 from corpusmill.jobs.keys import recipe
 from corpusmill.stages.dedup import index_of
 from corpusmill.stages.tokenizer import SampleStage
@@ -25,7 +27,8 @@ def test_holds_every_kept_training_document_once_and_no_other(tmp_path):
     texts = [f"{DROPPED} {text}" if number % 5 == 0 else text for number, text in enumerate(made_up_texts(100))]
     staged = Staged(tmp_path, {"web": texts}, {}, shards={"valid": 0.2, "test": 0.2})
     staged.run("dedup")
-    splits = draws.splits(index_of(staged.project, "web").rows(0, 100), staged.project.config)
+    index, config = index_of(staged.project, "web"), staged.project.config
+    splits = splits_of(index.rows(0, 100), config, limits_of(index, config))
     wanted = [text for text, split in zip(texts, splits, strict=True) if split == draws.TRAIN and DROPPED not in text]
     assert 30 < len(wanted) < 70
     assert staged.sample() == wanted

@@ -65,6 +65,11 @@ def test_rules_declare_what_their_jobs_write_and_an_input_from_each_job_that_the
         "fetch_gpt2",
         "regroup",
         "load_tokenizer",
+        # tests/mixes runs these.
+        "minhash_earlier",
+        "count_tokens",
+        "lookup",
+        "remove",
     }
 
     for job, ledger in ledgers.items():
@@ -144,4 +149,4 @@ def test_rules_name_every_setting_that_reruns_them(affected):
 def test_no_setting_of_a_mix_or_an_output_reaches_the_corpus(affected):
     reaching = {place for place, stages in affected.items() if not stages.isdisjoint(CORPUS_STAGES)}
     assert {place[0] for place in reaching} == {"sources", "clean", "part_mb"}
-    assert {place[-1] for place in reaching}.isdisjoint({"epochs", "weight"})
+    assert {place[-1] for place in reaching}.isdisjoint({"epochs", "weight", "valid", "test_documents", "method"})

@@ -21,7 +21,9 @@ from corpusmill.jobs.history import fits_its_ancestry
 from corpusmill.jobs.keys import has_same_settings
 from corpusmill.jobs.ledger import Ledger
 from corpusmill.jobs.project import Project
+from corpusmill.shuffle.facts import REMOVED
 from corpusmill.shuffle.shard_files import read_shard, shard_is_there, shard_rows
+from corpusmill.shuffle.takedown import removed_ids
 from corpusmill.stages.dedup import index_of
 from corpusmill.stages.shuffle import LayoutStage, load_layout
 
@@ -95,7 +97,7 @@ def origin_in_shard(paths: Paths, shard: str, number: int) -> Origin:
 
 def _has_verdicts(project: Project) -> bool:
     """An earlier config's layout stays in place until a run replaces it."""
-    if not fits_its_ancestry(project, JobId("layout")):
+    if not fits_its_ancestry(project, JobId("remove" if project.config.remove else "layout")):
         return False
     return has_same_settings(LayoutStage(), project, project.ledger("layout"))
 
@@ -107,6 +109,7 @@ class Catalog:
         self._project = project
         self._indexes = {source: index_of(project, source) for source in project.config.sources}
         self._layout = load_layout(project)
+        self._removed = removed_ids(project.paths.removed) if project.config.remove else None
         self._starts = project.ledger("dedup").facts(DedupFacts).starts
 
     def find(self, wanted: str) -> Iterator[Fate]:
@@ -130,6 +133,8 @@ class Catalog:
         copies = (layout.mixture.pick(source, copy, row, rows) for copy in layout.mixture.copies(source))
         names = layout.names
         shards = [names[number] for picks in copies for number in layout.shards_of(picks)]
+        if shards and self._removed and self._removed.holds(rows["id"])[0]:
+            return Fate(document, False, REMOVED, [], None)
         return Fate(document, bool(shards), None if shards else "not_sampled", shards, None)
 
     def _original(self, source: str, row: int) -> Origin | None:

@@ -108,6 +108,9 @@ class Paths:
     def signatures(self, source: str, part: str) -> Path:
         return self.work("minhash", source, part, suffix=".signatures")
 
+    def earlier_signatures(self, folder: str, piece: str) -> Path:
+        return self.work("minhash_earlier", folder, piece, suffix=".signatures")
+
     def matches(self, group: str) -> Path:
         return self.work("bands", group, suffix=".pairs")
 
@@ -134,6 +137,16 @@ class Paths:
     def compact_tokenizer(self) -> Path:
         """The copy that the reference loads beside gigatoken."""
         return self.work("tokenizer", "reference.json")
+
+    def token_counts(self, source: str) -> Path:
+        return self.work("count_tokens", source, suffix=".counts")
+
+    def listed(self, source: str, part: str) -> Path:
+        return self.work("lookup", source, part, suffix=".listed")
+
+    @property
+    def removed(self) -> Path:
+        return self.work("remove", "documents.ids")
 
     @property
     def layout(self) -> Path:

@@ -13,8 +13,8 @@ from corpusmill.config.model import Config
 
 Schema = dict[str, Any]
 
-#: A value of each JSON type, for finding out which shorthands a validator expands.
-_PROBES = {"string": "text", "integer": 20261101, "boolean": True}
+#: Values of each JSON type, for finding out which shorthands a validator expands.
+_PROBES = (("string", "text"), ("string", "10B"), ("integer", 20261101), ("boolean", True))
 _TYPES = {"integer": "whole number", "number": "number", "string": "text", "boolean": "`true`, `false`"}
 _LIMITS = {"minimum": "≥", "exclusiveMinimum": ">", "maximum": "≤", "exclusiveMaximum": "<"}
 #: The models list inherited settings first. These belong at the top of their tables.
@@ -47,7 +47,7 @@ class _Generator(GenerateJsonSchema):
     def function_before_schema(self, schema: core_schema.BeforeValidatorFunctionSchema) -> JsonSchemaValue:
         described = super().function_before_schema(schema)
         choices, shorthands = described.get("anyOf", [described]), []
-        for kind, probe in _PROBES.items():
+        for kind, probe in _PROBES:
             with suppress(ValueError, TypeError):
                 if schema["function"]["function"](probe) is not probe:  # type: ignore[call-arg]
                     shorthands.append(choices[0].get("items", {"type": kind}))

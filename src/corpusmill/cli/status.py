@@ -1,9 +1,10 @@
 """What is done, running and failed: for `corpusmill status`, and for the progress of `corpusmill run`."""
 
+import copy
 import shutil
 import socket
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from statistics import fmean
 from typing import Literal
@@ -13,11 +14,14 @@ from corpusmill.base.messages import printable
 from corpusmill.base.paths import JobId
 from corpusmill.base.units import duration
 from corpusmill.jobs.history import jobs_under
+from corpusmill.jobs.pooling import pool_of
 from corpusmill.jobs.project import Project
 from corpusmill.jobs.state import State
+from corpusmill.pool.users import other_users
 from corpusmill.stages import all_stages
 from corpusmill.workflow import failures, slurm
-from corpusmill.workflow.freshness import review
+from corpusmill.workflow.freshness import Freshness, review
+from corpusmill.workflow.sharing import offers
 
 
 @dataclass(frozen=True)
@@ -55,6 +59,9 @@ class Status:
     failed: list[FailedJob]
     #: False while `plan` or `layout` has yet to say which jobs follow.
     all_jobs_known: bool
+    corpus_dir: str | None = None
+    #: The other output folders that use it.
+    shared_with: list[str] = field(default_factory=list)
 
     def time_left(self) -> str:
         left = [stage.seconds_left for stage in self.stages]
@@ -80,6 +87,9 @@ class Status:
             for job in self.running
         ]
         details += [f"Failed: {failure.job} {failure.cause} Log: {failure.log}" for failure in self.failed]
+        if self.corpus_dir:
+            others = ", ".join(self.shared_with) or "no other folder"
+            details.append(f"The corpus is in {self.corpus_dir}, shared with {others}.")
         return [*table(rows), "", *details, f"{self.output_dir}: {self.state}, {self.headline()}."]
 
 
@@ -89,7 +99,11 @@ def _blank_zeros(first: int, second: int) -> tuple[str, str]:
 
 def status_of(project: Project, *, explain: bool = True) -> Status:
     """Without `explain`, failures are only counted: finding a cause may mean asking SLURM."""
-    wanted, paths = review(project), project.paths
+    wanted, paths, pool = review(project), project.paths, pool_of(project)
+    if pool:
+        project = copy.copy(project)
+        project.offered = {job: offer.ledger for job, offer in offers(project, Freshness(project)).items()}
+        wanted |= dict.fromkeys(project.offered, True)
     states = {job: State.read(paths.state(job)) for job in jobs_under(paths.states) if job in wanted}
     # A job that is forced, or that remakes freed files, has a current ledger all along.
     wanted |= dict.fromkeys(states, False)
@@ -116,7 +130,9 @@ def status_of(project: Project, *, explain: bool = True) -> Status:
             for job in sorted(failed)
             if explain
         ],
-        all_jobs_known=wanted.get(JobId("layout"), False),
+        all_jobs_known=wanted.get(JobId("layout"), False) and wanted.get(JobId("remove"), True),
+        corpus_dir=str(pool.root) if pool else None,
+        shared_with=list(map(str, other_users(pool))) if pool and explain else [],
     )
 
 

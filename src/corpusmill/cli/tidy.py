@@ -1,6 +1,6 @@
 """`corpusmill tidy`: freeing the work files of a finished run."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,7 +12,9 @@ from corpusmill.base.paths import JobId
 from corpusmill.base.units import duration, size
 from corpusmill.jobs.history import CLOSING, ancestry, by_stage, fits_its_ancestry, reported_damage, with_helpers
 from corpusmill.jobs.ledger import Ledger
+from corpusmill.jobs.pooling import pool_of
 from corpusmill.jobs.project import Project
+from corpusmill.pool.freeing import PoolShare
 from corpusmill.stages import all_stages
 from corpusmill.workflow.freshness import stages_to_remake
 from corpusmill.workflow.guard import sole_run
@@ -43,13 +45,20 @@ class Tidying:
     freed: dict[str, int]
     kept: dict[str, int]
     costs: list[Cost]
+    #: What stays in `corpus_dir`, because that is read-only or for the sake of these other folders.
+    shared: dict[str, int]
+    shared_with: list[str]
 
     def lines(self) -> list[str]:
         verb = "Would free" if self.dry_run else "Freed"
         rows = [(stage, size(count), verb.lower()) for stage, count in self.freed.items()]
         rows += [(stage, size(count), "kept") for stage, count in self.kept.items()]
+        rows += [(stage, size(count), "stays in the pool") for stage, count in self.shared.items()]
         lines = [*table(rows), ""] if rows else []
         lines.append(f"{verb} {size(sum(self.freed.values()))}. The results are untouched, and the run stays finished.")
+        if self.shared:
+            users = ", ".join(self.shared_with)
+            lines.append(f"The pool is also used by {users}." if users else "The pool is read-only.")
         if self.costs:
             lines.append("A later change first has to rebuild what it reads:")
         return lines + [
@@ -72,8 +81,11 @@ def tidy_up(project: Project, keep: Collection[str], *, dry_run: bool) -> Tidyin
         ledgers = by_stage(by_job)
         keep = _with_holders(keep, ledgers)
         files = {name: _work_files(project, ledgers[name]) for name in freeable if name in ledgers}
-        sizes = {name: sum(file.stat().st_size for file in found if file.exists()) for name, found in files.items()}
         going = [name for name in files if name not in keep]
+        share = PoolShare(pool_of(project), going)
+        shared = {name: _bytes(filter(share.stays, files[name])) for name in going}
+        sizes = {name: _bytes(files[name]) - shared.get(name, 0) + share.superseded_bytes(name) for name in files}
+        staying = [name for name in going if shared[name] and all(map(share.stays, files[name]))]
         kept = {name: sizes[name] for name in files if name in keep and sizes[name]}
         if not dry_run:
             # The others go first, to make room for the catalog on a full disk.
@@ -82,13 +94,21 @@ def tidy_up(project: Project, keep: Collection[str], *, dry_run: bool) -> Tidyin
             kept["catalog"] = keep_catalog(project, ledgers)
             free(project, (ledger for name in going for ledger in ledgers[name]))
             update_listings(project, by_job)
+            share.release()
     gone = [name for name in files if name in going or not all(file.exists() for file in files[name])]
+    gone = [name for name in gone if name not in staying]
     return Tidying(
         dry_run,
         freed={name: sizes[name] for name in going if sizes[name]},
         kept=kept,
         costs=[cost for change in _CHANGES if (cost := _cost(change, gone, ledgers)).stages],
+        shared={name: count for name, count in shared.items() if count},
+        shared_with=list(map(str, share.others)),
     )
+
+
+def _bytes(files: Iterable[Path]) -> int:
+    return sum(file.stat().st_size for file in files if file.exists())
 
 
 def _has_finished(project: Project) -> bool:

@@ -4,7 +4,6 @@ from typing import Literal
 
 from corpusmill.base.settings import Field, Section, Strings
 
-
 Method = Literal["exact", "near", "none"]
 
 

@@ -77,8 +77,20 @@ class Config(Section):
     def part_bytes(self) -> float:
         return self.part_mb * MB
 
+    @property
+    def loads_tokenizer(self) -> bool:
+        return bool(self.tokenizer.load or self.extends)
+
     def dedup_method(self, source: str) -> Method:
         return self.sources[source].dedup.method or self.dedup.method
+
+    @property
+    def signed_sources(self) -> list[str]:
+        """Those that need MinHash signatures: the last one whose method is `near`, and all before it."""
+        names = list(self.sources)
+        while names and self.dedup_method(names[-1]) != "near":
+            names.pop()
+        return names
 
     def held_out_share(self, source: str, split: str) -> float:
         """Of `valid` or `test`. It is 0 where the source gives a count."""

@@ -1,12 +1,14 @@
 """Splits, shards and the mix of sources."""
 
 import re
+from collections.abc import Mapping
 from decimal import Decimal
 from typing import Annotated, Literal, Self
 
 from corpusmill.base.settings import BeforeValidator, Field, Section, model_validator
 
 MAX_EPOCHS = 1000
+_NOTABLE_EPOCHS = 4
 _POWERS = {"": 0, "k": 3, "m": 6, "b": 9, "g": 9, "t": 12}
 _COUNT = re.compile(r"(\d{1,3}(?:[,_]\d{3})+|\d+(?:\.\d+)?(?:e\+?\d\d?)?) ?([kmbgt]?)")
 
@@ -19,6 +21,15 @@ def _as_count(written: object) -> object:
         if count == int(count):
             return int(count)
     raise ValueError(f"{written!r} is no count of tokens. Write a whole number, or one such as 500k, 1.5M, 10B or 2T.")
+
+
+def repetition_warnings(epochs: Mapping[str, float]) -> list[str]:
+    return [
+        f"Training sees sources.{source} {count:,.2f} times. Past {_NOTABLE_EPOCHS} epochs, repeats teach a model "
+        "less and less. Lower its `weight` or `epochs`, or the budget, unless that is meant."
+        for source, count in epochs.items()
+        if round(count, 2) > _NOTABLE_EPOCHS
+    ]
 
 
 class MixSettings(Section):

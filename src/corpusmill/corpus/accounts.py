@@ -30,6 +30,9 @@ class Tally:
         digest = (self.digest + other.digest) % _DIGEST_MODULUS
         return Tally(self.documents + other.documents, self.bytes + other.bytes, digest)
 
+    def __sub__(self, other: Tally) -> Tally:
+        return self + Tally(-other.documents, -other.bytes, -other.digest)
+
     def same_documents(self, other: Tally) -> bool:
         """Sizes are left out, since repairs change them."""
         return (self.documents, self.digest) == (other.documents, other.digest)

@@ -24,6 +24,12 @@ CHUNK_ROWS = 1 << 17
 IndexRows = NDArray[np.void]
 
 
+def text_keys(rows: IndexRows) -> tuple[NDArray[np.uint64], NDArray[np.uint64]]:
+    """Two keys of shape (n, 2) that copies share: of the cleaned text, and of the text as read where that is known."""
+    as_read = np.column_stack([rows["as_read"]] * 2)
+    return rows["hash"], np.where(as_read == 0, rows["hash"], as_read)
+
+
 class SourceIndex:
     """With `final`, rows carry the verdicts of `dedup`; without, those of the readers and filters."""
 

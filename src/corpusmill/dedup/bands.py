@@ -9,7 +9,7 @@ from corpusmill.corpus.index import KEPT
 from corpusmill.corpus.spill import Groups, Records, SortedPairs
 from corpusmill.dedup.corpus import Corpus
 from corpusmill.dedup.minhash import HASHES, NO_SIGNATURE, STEP_ROWS, SignatureFiles, Signatures, similar
-from corpusmill.text.numbers import Hashes, scramble
+from corpusmill.text.numbers import Flags, Hashes, scramble
 
 
 def bands_for(threshold: float) -> list[slice]:
@@ -27,23 +27,36 @@ def _keys(signatures: Signatures, band: slice) -> Hashes:
     return keys
 
 
+def _compared(corpus: Corpus) -> Iterator[tuple[int, Flags]]:
+    """Runs of corpus rows within one file of signatures: the first row, and which of them are still in."""
+    first = 0
+    for count in corpus.earlier.values():
+        for start in range(0, count, STEP_ROWS):
+            yield first + start, np.ones(min(STEP_ROWS, count - start), np.bool_)
+        first += count
+    for source in corpus.config.signed_sources:
+        for start, rows, _ in corpus.chunks(source, STEP_ROWS):
+            yield start, rows["verdict"] == KEPT
+
+
 def similar_pairs(
     corpus: Corpus, bands: Sequence[slice], threshold: float, scratch: Path, budget: int
 ) -> Iterator[Records]:
     """Verified pairs of a document and an earlier one, in ascending order."""
     files = SignatureFiles(corpus)
     groups = Groups(scratch / "keys", corpus.count * len(bands), budget)
-    for source in corpus.indexes:
-        for start, rows, _ in corpus.chunks(source, STEP_ROWS):
-            signatures = files.run(start, len(rows))
-            alive = np.flatnonzero((rows["verdict"] == KEPT) & (signatures.min(axis=1) != NO_SIGNATURE))
-            signatures = signatures[alive]
-            for band in bands:
-                groups.add(_keys(signatures, band), start + alive)
+    for start, kept in _compared(corpus):
+        signatures = files.run(start, len(kept))
+        alive = np.flatnonzero(kept & (signatures.min(axis=1) != NO_SIGNATURE))
+        signatures = signatures[alive]
+        for band in bands:
+            groups.add(_keys(signatures, band), start + alive)
 
     # Two comparisons for each member keep a crowded bucket linear. Other bands catch what these miss.
     candidates = SortedPairs(scratch / "candidates", budget // 2)
-    for later, first, previous in groups.repeats():
+    for repeats in groups.repeats():
+        may_go = corpus.have_method(repeats[0], "near")
+        later, first, previous = (rows[may_go] for rows in repeats)
         candidates.add(later, first)
         candidates.add(later[previous != first], previous[previous != first])
     for found in candidates.drain():

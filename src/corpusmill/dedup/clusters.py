@@ -11,7 +11,7 @@ import numpy as np
 
 from corpusmill.corpus.arrays import record_chunks
 from corpusmill.corpus.spill import PAIR, SortedPairs
-from corpusmill.dedup.corpus import NEAR_DUPLICATE, Corpus
+from corpusmill.dedup.corpus import ALREADY_USED, NEAR_DUPLICATE, Corpus
 from corpusmill.dedup.minhash import STEP_ROWS, SignatureFiles, similar
 from corpusmill.dedup.removals import Removals
 from corpusmill.text.numbers import Ints
@@ -59,4 +59,5 @@ def find_near_copies(
 
     rows, winners = join(ascending_pairs(), is_similar)
     for start in range(0, len(rows), STEP_ROWS):
-        removals.add(rows[start : start + STEP_ROWS], winners[start : start + STEP_ROWS], NEAR_DUPLICATE)
+        copies, originals = rows[start : start + STEP_ROWS], winners[start : start + STEP_ROWS]
+        removals.add(copies, originals, np.where(originals < corpus.earlier_rows, ALREADY_USED, NEAR_DUPLICATE))

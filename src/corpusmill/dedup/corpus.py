@@ -4,6 +4,7 @@ from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Collection, Iterator
 from itertools import accumulate
+from pathlib import Path
 
 import numpy as np
 
@@ -11,12 +12,17 @@ from corpusmill.base.paths import Paths
 from corpusmill.clean.facts import Excerpt
 from corpusmill.clean.judge import code_of
 from corpusmill.clean.samples import excerpts
+from corpusmill.config import Config
+from corpusmill.config.dedup import Method
 from corpusmill.corpus.arrays import read_records
 from corpusmill.corpus.index import CHUNK_ROWS, KEPT, IndexRows, SourceIndex
+from corpusmill.text.numbers import Flags, Ints
 
 #: The reasons that `dedup` gives. They have the same codes in every run.
 REASONS = ("kept", "duplicate", "near_duplicate", "contaminated")
 DUPLICATE, NEAR_DUPLICATE, CONTAMINATED = 1, 2, 3
+#: A further one under `extends`.
+ALREADY_USED, USED_REASON = 4, "already_used"
 
 #: What `overlap` writes: a row of its part, and an evaluation file that shares an n-gram with it.
 HIT = np.dtype([("row", "<i8"), ("file", "<u4")])
@@ -29,17 +35,26 @@ def locate(starts: dict[str, int], row: int) -> tuple[str, int]:
 
 
 class Corpus:
-    def __init__(self, paths: Paths, indexes: dict[str, SourceIndex], *, decontaminate: bool) -> None:
-        """`indexes` hold the filters' verdicts. With `decontaminate`, `overlap` has run on every part."""
-        self.paths, self.indexes, self._decontaminate = paths, indexes, decontaminate
-        *starts, self.count = accumulate((index.count for index in self.indexes.values()), initial=0)
+    def __init__(self, paths: Paths, config: Config, indexes: dict[str, SourceIndex], earlier: dict[Path, int]) -> None:
+        """`indexes` hold the filters' verdicts. `earlier` has the rows in each file of an earlier folder's signatures.
+
+        Those rows come first, and are in no index.
+        """
+        self.paths, self.config, self.indexes, self.earlier = paths, config, indexes, earlier
+        self.earlier_rows = sum(earlier.values())
+        *starts, self.count = accumulate((index.count for index in self.indexes.values()), initial=self.earlier_rows)
         #: The corpus row of each source's first record.
         self.starts = dict(zip(self.indexes, starts, strict=True))
-        self.reasons = list(REASONS)
+        self.reasons = [*REASONS, USED_REASON] if config.extends else list(REASONS)
         self._codes = {
             source: np.array([code_of(reason, self.reasons) for reason in index.reasons], np.uint8)
             for source, index in self.indexes.items()
         }
+
+    def have_method(self, rows: Ints, *methods: Method) -> Flags:
+        """Whether each row is of a source with one of these methods."""
+        by_source = [False, *(self.config.dedup_method(source) in methods for source in self.indexes)]
+        return np.array(by_source)[np.searchsorted(list(self.starts.values()), rows, "right")]
 
     def chunks(self, source: str, size: int = CHUNK_ROWS) -> Iterator[tuple[int, IndexRows, IndexRows]]:
         """A source's rows, each chunk with its first corpus row and with the `HIT`s that made some contaminated.
@@ -49,7 +64,7 @@ class Corpus:
         index = self.indexes[source]
         for part, span in index.parts.items():
             hits = np.empty(0, HIT)
-            if self._decontaminate:
+            if self.config.dedup.decontaminate:
                 hits = read_records(self.paths.overlap(source, part), HIT)
             for start in range(0, len(span), size):
                 rows = index.rows(span.start + start, min(size, len(span) - start))

@@ -1,7 +1,8 @@
 """MinHash signatures: the share of places in which two agree estimates the Jaccard similarity of their shingles."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from math import ceil
+from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
@@ -41,13 +42,25 @@ def similar(these: Signatures, those: Signatures, threshold: float) -> Flags:
     return np.asarray((these == those).sum(axis=-1) >= ceil(threshold * HASHES))
 
 
+def write_signatures(batches: Iterable[pa.Array], ngram: int, path: Path) -> int:
+    """Returns the number of texts."""
+    with path.open("wb") as file:
+        for texts in batches:
+            for start in range(0, len(texts), STEP_ROWS):
+                file.write(sign(texts.slice(start, STEP_ROWS), ngram).data)
+        return file.tell() // SIGNATURE.itemsize
+
+
 class SignatureFiles:
     """The signatures of all parts, by corpus row. They stay on disk."""
 
     def __init__(self, corpus: Corpus) -> None:
-        parts = [(source, *part) for source, index in corpus.indexes.items() for part in index.parts.items()]
-        self._files = [corpus.paths.signatures(source, part) for source, part, _ in parts]
-        self._starts = np.array([corpus.starts[source] + span.start for source, _, span in parts])
+        sizes = dict(corpus.earlier)
+        for source in corpus.config.signed_sources:
+            parts = corpus.indexes[source].parts
+            sizes |= {corpus.paths.signatures(source, part): len(span) for part, span in parts.items()}
+        self._files = list(sizes)
+        self._starts = np.cumsum([0, *sizes.values()])[:-1]
 
     def run(self, row: int, count: int) -> Signatures:
         """Consecutive rows of one part."""

@@ -16,7 +16,7 @@ from corpusmill.base.paths import Paths
 from corpusmill.corpus.arrays import read_records
 from corpusmill.corpus.index import KEPT
 from corpusmill.corpus.spill import PAIR, Groups, Records, Spill, pairs
-from corpusmill.dedup.corpus import DUPLICATE, Corpus, locate
+from corpusmill.dedup.corpus import ALREADY_USED, DUPLICATE, Corpus, locate
 from corpusmill.text.numbers import Ints
 
 #: Records are put in row order in buckets of this many rows.
@@ -33,20 +33,24 @@ class Removals:
         self._by_winner = Spill(folder / "winners", PAIR, budget // 2)
         self._ready, self._next_bucket = np.empty(0, _REMOVAL), 0
 
-    def add(self, rows: Ints, winners: Ints, verdict: int) -> None:
+    def add(self, rows: Ints, winners: Ints, verdict: int | Ints) -> None:
         records = np.empty(len(rows), _REMOVAL)
         records["row"], records["other"], records["verdict"] = rows, winners, verdict
         self._by_row.add(records, rows // BUCKET_ROWS)
 
     def before(self, end: int) -> Records:
-        """The removals of rows below `end` that no earlier call gave. An exact match outranks a near one."""
+        """The removals of rows below `end` that no earlier call gave. An exact match outranks a near one.
+
+        A match in an earlier folder outranks both.
+        """
         while self._next_bucket * BUCKET_ROWS < end:
             ready = np.concatenate([self._ready, *self._by_row.drain(self._next_bucket)])
-            ready = ready[np.lexsort((ready["verdict"], ready["row"]))]
+            ready = ready[np.lexsort((ready["verdict"], ready["verdict"] != ALREADY_USED, ready["row"]))]
             self._ready = ready[np.diff(ready["row"], prepend=-1) > 0]
             self._next_bucket += 1
         taken, self._ready = np.split(self._ready, [np.searchsorted(self._ready["row"], end)])
-        self._by_winner.add(pairs(taken["row"], taken["other"]), taken["other"] // BUCKET_ROWS)
+        copies = taken[taken["verdict"] != ALREADY_USED]
+        self._by_winner.add(pairs(copies["row"], copies["other"]), copies["other"] // BUCKET_ROWS)
         return taken
 
     def largest_clusters(self, count: int) -> list[tuple[int, int, int]]:
@@ -72,7 +76,8 @@ def find_exact_copies(corpus: Corpus, removals: Removals, folder: Path, budget: 
             alive = np.flatnonzero(rows["verdict"] == KEPT)
             groups.add(rows["hash"][alive], start + alive)
     for copies, firsts, _ in groups.repeats():
-        removals.add(copies, firsts, DUPLICATE)
+        may_go = corpus.have_method(copies, "exact", "near")
+        removals.add(copies[may_go], firsts[may_go], DUPLICATE)
 
 
 def gave_way_to(paths: Paths, starts: dict[str, int], source: str, row: int) -> tuple[str, int] | None:

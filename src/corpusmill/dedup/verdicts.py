@@ -9,7 +9,7 @@ from corpusmill.clean.samples import Sampler
 from corpusmill.corpus.accounts import Account
 from corpusmill.corpus.index import KEPT
 from corpusmill.corpus.spill import pairs
-from corpusmill.dedup.corpus import CONTAMINATED, REASONS, Corpus
+from corpusmill.dedup.corpus import ALREADY_USED, CONTAMINATED, REASONS, Corpus
 from corpusmill.dedup.facts import Cluster
 from corpusmill.dedup.removals import Removals
 
@@ -30,8 +30,9 @@ class Verdicts:
         with verdicts_file.open("wb") as verdicts, duplicates_file.open("wb") as duplicates:
             for start, rows, hits in corpus.chunks(source):
                 arrived = (rows["verdict"] == KEPT) | (rows["verdict"] == CONTAMINATED)
-                copies = self._removals.before(start + len(rows))
-                rows["verdict"][copies["row"] - start] = copies["verdict"]
+                removed = self._removals.before(start + len(rows))
+                rows["verdict"][removed["row"] - start] = removed["verdict"]
+                copies = removed[removed["verdict"] != ALREADY_USED]
                 verdicts.write(rows["verdict"].tobytes())
                 duplicates.write(pairs(copies["row"] - first, copies["other"]).tobytes())
                 book(account, rows[arrived], corpus.reasons)

@@ -18,6 +18,8 @@ class SourcePrediction:
     epochs: float
     #: In all splits, with repeats. `None` without a token output.
     tokens: int | None
+    #: What the report calls a source's `tokens`.
+    train_tokens: int | None
 
 
 @dataclass(frozen=True)
@@ -45,18 +47,20 @@ class Prediction:
     warnings: list[str]
 
     def lines(self) -> list[str]:
-        sources = [("source", "sampled", "read", "kept", "text", "tokens", "dropped")]
+        sources = [("source", "sampled", "read", "kept", "text", "epochs", "training tokens", "dropped")]
         for name, source in self.sources.items():
-            tokens = "-" if source.tokens is None else f"{source.tokens:,}"
+            tokens = "-" if source.train_tokens is None else f"{source.train_tokens:,}"
             dropped = ", ".join(f"{reason} {count:,}" for reason, count in source.dropped.items())
-            counts = (f"{source.read:,}", f"{source.kept:,}", size(source.text_bytes), tokens)
+            counts = (f"{source.read:,}", f"{source.kept:,}", size(source.text_bytes), f"{source.epochs:.3g}", tokens)
             sources.append((name, f"{100 * source.sampled:.3g}%", *counts, dropped))
         stages = [("stage", "jobs", "CPU", "memory", "disk", "")]
         for name, stage in self.stages.items():
             costs = (duration(stage.cpu_seconds), f"{stage.memory_mb:,} MB", size(stage.disk_bytes))
             stages.append((name, f"{stage.jobs:,}", *costs, ""))
+        training = sum(source.train_tokens or 0 for source in self.sources.values())
+        all_tokens = "" if self.tokens is None else f", {self.tokens:,} tokens, of which {training:,} are for training"
         totals = [
-            f"Shards:  {self.documents:,} documents" + ("" if self.tokens is None else f", {self.tokens:,} tokens"),
+            f"Shards:  {self.documents:,} documents{all_tokens}",
             f"Disk:    {size(self.disk_bytes)}, of which {size(self.deliverable_bytes)} are results and the rest work "
             f"files; {size(self.free_bytes)} are free",
             f"Memory:  up to {self.memory_mb:,} MB for a job",

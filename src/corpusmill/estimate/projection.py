@@ -8,8 +8,10 @@ import numpy as np
 
 from corpusmill.base.paths import JobId, is_work_file
 from corpusmill.base.units import BASE_MB, MB, size
+from corpusmill.config.shards import repetition_warnings
 from corpusmill.corpus.accounts import Tally
 from corpusmill.corpus.index import KEPT
+from corpusmill.estimate.mix import epochs_of, held_out_share
 from corpusmill.estimate.prediction import Prediction, SourcePrediction, StagePrediction
 from corpusmill.estimate.trial import PART, Trial
 from corpusmill.jobs.project import Project
@@ -18,7 +20,7 @@ from corpusmill.reading.files import part_count
 from corpusmill.stages import all_stages
 from corpusmill.stages.dedup import index_of
 from corpusmill.stages.reading import files_to_split
-from corpusmill.tokenizer.facts import SampleFacts
+from corpusmill.tokenizer.facts import MeasureFacts, SampleFacts
 from corpusmill.tokenizer.setup import Setup
 
 _SHARD = "train_00000"
@@ -36,25 +38,23 @@ _DISK_MARGIN = 1.1
 class Projection:
     def __init__(self, real: Project, trial: Trial) -> None:
         self._real, self._config, self._trial, self._tried = real, real.config, trial, trial.project
-        self._held_out = self._config.shards.valid + self._config.shards.test
         #: By source: the real text over the sample's, the kept documents and bytes, and the reasons.
         self._growth: dict[str, float] = {}
         self._kept: dict[str, Tally] = {}
         self._dropped: dict[str, dict[str, int]] = {}
         for source in self._config.sources:
             self._weigh(source)
-        self._epochs = self._mix()
+        self._held_out = {name: held_out_share(self._config, name, kept) for name, kept in self._kept.items()}
+        self._train_bytes = {name: kept.bytes * (1 - self._held_out[name]) for name, kept in self._kept.items()}
+        rates = {name: self._tokens_per_byte(name) for name in self._kept}
+        self._epochs = epochs_of(self._config, self._train_bytes, rates)
         #: How often the average kept document of each source is written.
-        self._copies = {name: self._held_out + (1 - self._held_out) * epochs for name, epochs in self._epochs.items()}
+        self._copies = {name: share + (1 - share) * self._epochs[name] for name, share in self._held_out.items()}
         self._text_bytes = sum(kept.bytes * self._copies[name] for name, kept in self._kept.items())
         self._parts = {
             name: part_count(it.unpacked_bytes, real.config.part_bytes) for name, it in trial.samples.items()
         }
-        shards = self._config.shards
-        self._shards = sum(
-            math.ceil(shards.count * share / (1 - self._held_out)) for share in (shards.valid, shards.test)
-        )
-        self._shards += shards.count
+        self._shards = self._config.shards.count + self._held_out_shards("valid") + self._held_out_shards("test")
 
     def _weigh(self, source: str) -> None:
         index, weights = index_of(self._tried, source), self._trial.samples[source].row_weights
@@ -65,13 +65,27 @@ class Projection:
         dropped = Counter({index.reasons[code]: round(count) for code, count in enumerate(counts) if code != KEPT})
         self._dropped[source] = dict((+dropped).most_common())
 
-    def _mix(self) -> dict[str, float]:
-        sources = self._config.sources
-        if not (weights := {name: source.weight for name, source in sources.items() if source.weight}):
-            return {name: source.epochs or 1 for name, source in sources.items()}
-        held = {name: kept.bytes * (1 - self._held_out) for name, kept in self._kept.items()}
-        budget = (self._config.mix.budget_mb or 0) * MB or sum(held.values())
-        return {name: budget * weight / sum(weights.values()) / max(1, held[name]) for name, weight in weights.items()}
+    def _tokens_per_byte(self, source: str) -> float:
+        """0 without a tokenizer."""
+        kept = self._tried.ledger("dedup").accounts[source].kept
+        if with_tokens := self._config.outputs.with_tokens:
+            stage = "tokenize" if with_tokens[0] == "megatron" else with_tokens[0]
+            tokens = self._tried.ledger(stage, _SHARD).facts(TokenCounts).tokens_by_source.get(source, 0)
+            return tokens / max(1, kept.bytes)
+        if not self._config.mix.budget_tokens or not kept.bytes:
+            return 0
+        fit = self._tried.ledger("measure_tokenizer").facts(MeasureFacts).sources[source]
+        return fit.tokens / fit.bytes + kept.documents / kept.bytes
+
+    def _split_bytes(self, split: str) -> float:
+        if split == "train":
+            return sum(size * self._epochs[name] for name, size in self._train_bytes.items())
+        return sum(it.bytes * held_out_share(self._config, name, it, (split,)) for name, it in self._kept.items())
+
+    def _held_out_shards(self, split: str) -> int:
+        count = self._config.shards.count
+        shards = math.ceil(count * self._split_bytes(split) / max(1, self._split_bytes("train")))
+        return min(shards, count) if self._config.mix.budget_tokens else shards
 
     def predict(self) -> Prediction:
         sources = {name: self._source(name) for name in self._config.sources}
@@ -105,20 +119,20 @@ class Projection:
             free_bytes=free,
             memory_mb=max(memory.values()),
             core_hours=round(sum(stage.cpu_seconds for stage in stages.values()) / 3600, 4),
-            warnings=self._trial.warnings + self._warnings(disk_bytes, free, documents),
+            warnings=self._trial.warnings + self._warnings(disk_bytes, free),
         )
 
     def _source(self, name: str) -> SourcePrediction:
-        sample, kept, tokens = self._trial.samples[name], self._kept[name], None
-        if with_tokens := self._config.outputs.with_tokens:
-            stage = "tokenize" if with_tokens[0] == "megatron" else with_tokens[0]
-            tried = self._tried.ledger(stage, _SHARD).facts(TokenCounts).tokens_by_source.get(name, 0)
-            per_byte = tried / max(1, self._tried.ledger("dedup").accounts[name].kept.bytes)
-            tokens = round(per_byte * kept.bytes * self._copies[name])
+        sample, kept, rate = self._trial.samples[name], self._kept[name], self._tokens_per_byte(name)
+        has_tokens = self._config.outputs.need_tokenizer or self._config.mix.budget_tokens
+        tokens = round(rate * kept.bytes * self._copies[name]) if has_tokens else None
+        train_tokens = round(rate * self._train_bytes[name] * self._epochs[name]) if has_tokens else None
         read = kept.documents + sum(self._dropped[name].values())
         sampled = 1 if sample.is_whole else min(1, sum(sample.counts) / read)
         epochs = round(self._epochs[name], 3)
-        return SourcePrediction(sampled, read, kept.documents, self._dropped[name], kept.bytes, epochs, tokens)
+        return SourcePrediction(
+            sampled, read, kept.documents, self._dropped[name], kept.bytes, epochs, tokens, train_tokens
+        )
 
     def _jobs(self, job: JobId) -> int:
         """The real jobs that one of the trial's stands for."""
@@ -185,15 +199,16 @@ class Projection:
             stages["split"] = StagePrediction(sum(map(bool, unpacked)), 0, BASE_MB, round(sum(unpacked) / _SPLIT_RATIO))
         return stages
 
-    def _warnings(self, disk_bytes: int, free: int, documents: int) -> list[str]:
-        root, warnings = self._real.paths.root, []
+    def _warnings(self, disk_bytes: int, free: int) -> list[str]:
+        root, warnings = self._real.paths.root, repetition_warnings(self._epochs)
         written = sum(file.stat().st_size for file in root.rglob("*") if file.is_file())
         if (needed := _DISK_MARGIN * disk_bytes - written) > free:
             warnings.append(
                 f"The disk is too small: the run needs about {size(needed)} more under {root}, and {size(free)} are "
                 "free. Set `output_dir` to a larger disk."
             )
-        if (training := int(documents * (1 - self._held_out))) < self._config.shards.count:
+        trained = (it.documents * (1 - self._held_out[name]) * self._epochs[name] for name, it in self._kept.items())
+        if (training := int(sum(trained))) < self._config.shards.count:
             warnings.append(f"About {training:,} training documents cannot fill the shards. Lower `shards.count`.")
         if JobId("measure_tokenizer") in self._trial.working:
             warnings += self._tried.ledger("measure_tokenizer").warnings

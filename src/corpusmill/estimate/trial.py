@@ -17,6 +17,8 @@ from corpusmill.base.paths import JobId
 from corpusmill.clean.judge import STOPS_FROM_BYTES
 from corpusmill.clean.surprises import surprises
 from corpusmill.config import Config
+from corpusmill.config.shards import HeldOutSettings, Mix, MixSettings
+from corpusmill.corpus.index import KEPT
 from corpusmill.corpus.parts import ExtractedWriter
 from corpusmill.estimate.picking import Picked
 from corpusmill.estimate.portions import reader_for, slices_of
@@ -29,6 +31,9 @@ from corpusmill.reading.rows import Rows
 from corpusmill.reading.summary import BAD
 from corpusmill.stages.dedup import index_of
 from corpusmill.stages.runner import Main, Runner, script_of
+from corpusmill.stages.tokenizer import left_out_of_sample
+from corpusmill.tokenizer.sample import shares
+from corpusmill.tokenizer.setup import Setup
 
 PART = "sample"
 #: A quick job runs twice, so that loading its libraries is not taken for work on the text.
@@ -57,11 +62,16 @@ class SourceSample:
 
 def _for_a_sample(config: Config, folder: Path, sample_mb: float) -> Config:
     """One shard of every kept document, once. The mix and the splits are arithmetic."""
-    plain = {"epochs": None, "weight": None, "max_bad_share": 1}
-    tokenizer = {"sample_mb": min(sample_mb, config.tokenizer.sample_mb or sample_mb), "sample_shares": {}}
+    plain = dict.fromkeys([*MixSettings.model_fields, *HeldOutSettings.model_fields]) | {"max_bad_share": 1}
+    tokenizer: dict[str, object] = {"sample_mb": min(sample_mb, config.tokenizer.sample_mb or sample_mb)}
+    if Setup(config).wanted and not config.tokenizer.load:  # A budget alone may have asked for it.
+        tokenizer["train"] = Setup(config).trainer
     return config.model_copy(
         update={
             "output_dir": str(folder),
+            "corpus_dir": None,
+            "remove": [],
+            "mix": Mix(),
             "sources": {name: source.model_copy(update=plain) for name, source in config.sources.items()},
             "shards": config.shards.model_copy(update={"count": 1, "valid": 0, "test": 0}),
             "tokenizer": config.tokenizer.model_copy(update=tokenizer),
@@ -138,9 +148,25 @@ class Trial(Runner):
         self.samples[source] = sample
 
     def finish(self) -> None:
+        self.make(JobId("dedup"))
+        self._share_out_the_sample()
         self.make(JobId("verify"))
 
+    def _share_out_the_sample(self) -> None:
+        """Small sources were sampled as much as large ones, but they get only their real share of the tokenizer."""
+        sizes = {}
+        for source in self.samples.keys() - left_out_of_sample(self._real):
+            index = index_of(self.project, source)
+            rows = index.rows(0, index.count)
+            sizes[source] = round(rows["bytes"] * (rows["verdict"] == KEPT) @ self.samples[source].row_weights)
+        config = self.project.config
+        real = dict.fromkeys(self.samples, 0.0) | shares(dict(sorted(sizes.items())), config.tokenizer.sample_shares)
+        tokenizer = config.tokenizer.model_copy(update={"sample_shares": real})
+        self.project.config = config.model_copy(update={"tokenizer": tokenizer})
+
     def run(self, job: JobId, main: Main | None = None) -> Ledger:
+        if job.stage == "minhash_earlier":  # It would read all of the folder that is extended.
+            return super().run(job, lambda job: job.output(job.paths.earlier_signatures(*job.names)).touch())
         first = self._timed(job, main)
         self.working[job] = min(first, self._timed(job, main)) if first < _REPEAT_UNDER_SECONDS else first
         self.loading[job.stage] = max(self.loading[job.stage], first - self.working[job])

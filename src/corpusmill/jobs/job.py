@@ -2,6 +2,7 @@
 
 import shutil
 import time
+from collections.abc import Callable
 from pathlib import Path
 
 from corpusmill.base.facts import Facts, as_json
@@ -14,6 +15,7 @@ from corpusmill.corpus.accounts import Account
 from corpusmill.jobs.history import retire, withdraw_reports
 from corpusmill.jobs.keys import recipe
 from corpusmill.jobs.ledger import FileRecord, Ledger, Usage
+from corpusmill.jobs.pooling import Pooled, is_pooled, pool_of
 from corpusmill.jobs.project import Project
 from corpusmill.jobs.stage import Stage
 from corpusmill.jobs.usage import enter_costs
@@ -71,6 +73,24 @@ class Job:
         for message in map(printable, messages):
             print(f"warning: {message}")
             self.ledger.warnings.append(message)
+
+    def run(self, main: Callable[["Job"], None]) -> None:
+        """Under `corpus_dir`, a job of the corpus takes its result from there, or else leaves it there."""
+        if not (pool := pool_of(self.project)) or not is_pooled(self._stage):
+            with self:
+                main(self)
+            return
+
+        pooled = Pooled(pool, self.project, self._stage, self.id, self.ledger.key, self.ledger.needs)
+        with pooled.turn():
+            if taken := pooled.take_in_place_of_running():
+                self.ledger = taken
+                print(f"taken from {pooled.entry}")
+                return
+            with self:
+                main(self)
+            if not pooled.give(self.ledger):
+                print(f"{pooled.entry} has other bytes for the same settings, so this result stays in the folder")
 
     def __enter__(self) -> "Job":
         withdraw_reports(self.paths, self.id)

@@ -2,7 +2,7 @@
 
 import copy
 import re
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Mapping
 from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -14,12 +14,13 @@ from corpusmill.base.integrity import DamagedFile
 from corpusmill.base.paths import JobId, Paths
 from corpusmill.base.units import BASE_MB
 from corpusmill.config import Config
-from corpusmill.corpus.shards import ShardSize, split_of
+from corpusmill.corpus.shards import ShardSize, split_of, without
 from corpusmill.jobs.ledger import Ledger
 from corpusmill.reading.facts import PlanFacts
-from corpusmill.shuffle.facts import LayoutFacts
+from corpusmill.shuffle.facts import LayoutFacts, RemoveFacts
 
 T = TypeVar("T")
+_NO_REMOVALS = RemoveFacts({}, {}, {}, 0, 0, [])
 
 
 def is_frozen(config: Path) -> bool:
@@ -33,6 +34,8 @@ class Project:
         self.paths = Paths(Path(config.output_dir).expanduser())
         #: Called before a checkpoint's ledger is read. The workflow raises here while that job has yet to run.
         self.wait_for: Callable[[JobId], object] = lambda job: None
+        #: Ledgers that `corpus_dir` offers, and that the folder has yet to take.
+        self.offered: Mapping[JobId, Ledger] = {}
         self._remembered: dict[Hashable, Any] = {}
 
     @classmethod
@@ -85,6 +88,8 @@ class Project:
     def ledger(self, stage: str, *names: str) -> Ledger:
         """A finished job's ledger, to read only. Raises `FileNotFoundError` for any other job."""
         job = JobId(stage, names)
+        if job in self.offered:
+            return self.offered[job]
         path = self.remember(("ledger path", job), lambda: self.paths.ledger(job))
         status = path.stat()
         return self.remember((job, status.st_mtime_ns, status.st_ino), lambda: Ledger.read(path))
@@ -106,9 +111,18 @@ class Project:
         self.wait_for(JobId("layout"))
         return self.ledger("layout").facts(LayoutFacts)
 
+    def removals(self) -> RemoveFacts:
+        if not self.config.remove:
+            return _NO_REMOVALS
+        self.wait_for(JobId("remove"))
+        return self.ledger("remove").facts(RemoveFacts)
+
     def shards(self, split: str | None = None) -> dict[str, ShardSize]:
-        """By name, such as `train_00000`."""
+        """By name, such as `train_00000`, and without what `remove` takes. A shard that loses all is not among them."""
         shards = self.layout().shards
+        if removed := self.removals().shards:
+            laid_out = shards
+            shards = self.remember((id(laid_out), id(removed)), lambda: without(laid_out, removed))
         if split is None:
             return shards
         # The ledgers are remembered for good, so their ids stay distinct.

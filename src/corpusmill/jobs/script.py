@@ -80,8 +80,7 @@ def run(stage: Stage, main: Callable[[Job], None]) -> None:
         state.write(state_file)
         require_run_versions(stage)
         granted = Usage(arguments.threads, arguments.mem_mb, arguments.minutes)
-        with Job(project, stage, *names, granted=granted) as job:
-            main(job)
+        Job(project, stage, *names, granted=granted).run(main)
     except Exception as error:
         state.refused = isinstance(error, UserError)
         state.error = str(error) if state.refused else printable(f"{type(error).__name__}: {error}")

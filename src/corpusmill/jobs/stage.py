@@ -38,6 +38,8 @@ class Stage:
     reads_work_files: ClassVar[bool] = True
     #: True where its files name the folder that they are in, so that a move alone changes its settings.
     names_its_folder: ClassVar[bool] = False
+    #: True where it cannot be told whether a job is current before `remove` has run, though no job `needs` that.
+    follows_removals: ClassVar[bool] = False
     #: True where its jobs are the `helpers` of another. They count only within their run.
     is_helper: ClassVar[bool] = False
     #: True where a job cannot spill, so that its request may exceed `memory_mb`.
@@ -89,6 +91,10 @@ class Stage:
     def settings(self, project: Project, job: JobId) -> Any:
         """All else that shapes the output, as JSON values. No threads, memory, absolute paths or ledgers."""
         return {}
+
+    def pool_key(self, project: Project, job: JobId) -> Any:
+        """What tells two folders' jobs apart that have the same key and needs, and yet may differ."""
+        return None
 
     def user_files(self, project: Project, job: JobId) -> Sequence[Path]:
         """The files and folders of the user's own that the job reads."""

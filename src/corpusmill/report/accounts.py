@@ -9,9 +9,15 @@ from corpusmill.jobs.ledger import Ledger, combined
 from corpusmill.jobs.project import Project
 
 #: The stages that can drop a document. Each reads what the one before it kept.
-FUNNEL = ("extract", "clean", "concatenate", "dedup", "layout")
+FUNNEL = ("extract", "clean", "concatenate", "dedup", "layout", "remove")
 
 ByStage = Mapping[str, Sequence[Ledger]]
+
+
+def _funnel_accounts(ledgers: ByStage, source: str) -> dict[str, Account]:
+    return {
+        stage: combined(ledgers.get(stage, ()), source) for stage in FUNNEL if stage != "remove" or stage in ledgers
+    }
 
 
 def require_same(what: str, giver: str, given: Tally, taker: str, taken: Tally) -> None:
@@ -25,7 +31,7 @@ def require_same(what: str, giver: str, given: Tally, taker: str, taken: Tally) 
 
 def funnel(ledgers: ByStage, source: str) -> Account:
     """A source's account over the whole run."""
-    accounts = [combined(ledgers.get(stage, ()), source) for stage in FUNNEL]
+    accounts = list(_funnel_accounts(ledgers, source).values())
     whole = Account(accounts[0].read, accounts[-1].kept, {}, accounts[-1].repeated)
     for account in accounts:
         for reason, dropped in account.dropped.items():
@@ -35,20 +41,21 @@ def funnel(ledgers: ByStage, source: str) -> Account:
 
 def check_accounts(project: Project, ledgers: ByStage) -> None:
     for source in project.config.sources:
-        accounts = {stage: combined(ledgers.get(stage, ()), source) for stage in FUNNEL}
+        accounts = _funnel_accounts(ledgers, source)
         for stage, account in accounts.items():
             require_same(source, stage, account.kept + total(account.dropped.values()), "its input", account.read)
-        for giver, taker in pairwise(FUNNEL):
+        for giver, taker in pairwise(accounts):
             require_same(source, giver, accounts[giver].kept, taker, accounts[taker].read)
 
-    chosen = total(account.kept + account.repeated for account in project.ledger("layout").accounts.values())
+    last = project.ledger("remove" if project.config.remove else "layout")
+    chosen = total(account.kept + account.repeated for account in last.accounts.values())
     written = {shard: project.ledger("shard", shard).account(shard).kept for shard in project.shards()}
-    require_same("the corpus", "layout", chosen, "shard", total(written.values()))
+    require_same("the corpus", last.job, chosen, "shard", total(written.values()))
     for shard, planned in project.shards().items():
         if (planned.documents, planned.bytes) != (written[shard].documents, written[shard].bytes):
             raise UserError(f"{shard} does not hold what the layout gave it. Run again with `--forcerun scatter`.")
     for stage, jobs in ledgers.items():
         for ledger in jobs:
             shard = ledger.job.rpartition("/")[2]
-            if shard in written and shard in ledger.accounts and stage not in FUNNEL:
+            if shard in written and shard in ledger.accounts and stage not in (*FUNNEL, "shard"):
                 require_same(shard, "shard", written[shard], stage, ledger.accounts[shard].read)

@@ -12,6 +12,7 @@ from corpusmill.jobs.project import Project
 from corpusmill.report.accounts import ByStage, funnel
 from corpusmill.report.quotes import withhold_quotes
 from corpusmill.stages import all_stages
+from corpusmill.tokenizer.facts import explain_size
 
 FORMAT_VERSION = 1
 
@@ -32,6 +33,7 @@ def build_report(project: Project, ledgers: ByStage) -> dict[str, Any]:
     for name, stage in stages.items():
         _merge(report, stage.report(project, ledgers[name]))
     _add_token_shares(report)
+    _settle_size(report)
     withhold_quotes(report, project)
     return report
 
@@ -81,3 +83,24 @@ def _add_token_shares(report: dict[str, Any]) -> None:
             split["tokens"] = split["tokens"] or 0
         for source in report["sources"].values():
             source["token_share"] = round(source.get("tokens", 0) / training_tokens, 5)
+
+
+def _settle_size(report: dict[str, Any]) -> None:
+    """`measure_tokenizer` foretells it from a little text, and knows nothing of the mix."""
+    if not (size := report.get("tokenizer", {}).get("size")):
+        return
+    splits = report["splits"].values()
+    text_bytes = sum(split["bytes"] for split in splits)
+    counted = sum(split["tokens"] or 0 for split in splits)
+    size["tokens"] = counted or _foretold_tokens(report)
+    size["text_bytes"] = text_bytes
+    figures = (size[name] for name in ("input_bytes", "text_bytes", "tokens", "id_bytes"))
+    size["explanation"] = explain_size(*figures, is_counted=bool(counted))
+    report["tokenizer"]["bytes_per_token"] = round(text_bytes / max(1, size["tokens"]), 3)
+
+
+def _foretold_tokens(report: dict[str, Any]) -> int:
+    written = {
+        name: source["bytes"]["kept"] + source["bytes"]["repeated"] for name, source in report["sources"].items()
+    }
+    return sum(written[name] * fit["tokens"] // fit["bytes"] for name, fit in report["tokenizer"]["sources"].items())

@@ -1,4 +1,4 @@
-"""What a report may quote. Reports are passed around, so they hold no text that was blocked or masked."""
+"""What a report may quote. Reports are passed around, so they hold no text that was blocked, masked or removed."""
 
 import string
 from collections.abc import Collection, Iterator
@@ -18,9 +18,30 @@ def withhold_quotes(report: dict[str, Any], project: Project) -> None:
     kinds = {name: cleaning_of(project, name).step(Mask).kinds for name in project.config.sources}
     for source in report["sources"].values():
         source["samples"].pop(BLOCKED, None)  # Ledgers of format 1 have them.
+    if project.config.remove:
+        _withhold_removed(report, project)
     for name, excerpt in _excerpts(report):
         if kinds[name]:
             _mask(excerpt, kinds[name])
+
+
+def _withhold_removed(report: dict[str, Any], project: Project) -> None:
+    import numpy as np
+
+    from corpusmill.shuffle.takedown import removed_ids
+
+    removed = removed_ids(project.paths.removed, dropped_too=True)
+
+    def stays(excerpt: dict[str, Any]) -> bool:
+        return not removed.holds(np.frombuffer(bytes.fromhex(excerpt["id"]), "<u8").reshape(1, 2))[0]
+
+    for source in report["sources"].values():
+        source["samples"] = {reason: list(filter(stays, some)) for reason, some in source["samples"].items()}
+    report["dedup"]["clusters"] = [cluster for cluster in report["dedup"]["clusters"] if stays(cluster["first"])]
+    # Nothing says which document the tokenizer's example is from.
+    for name, fit in report.get("tokenizer", {}).get("sources", {}).items():
+        if name in project.removals().sources:
+            fit["example"] = []
 
 
 def _excerpts(report: dict[str, Any]) -> Iterator[tuple[str, dict[str, Any]]]:

@@ -14,6 +14,8 @@ def summary(report: dict[str, Any], root: Path, more_warnings: Iterable[str] = (
         remarks = [f"{reason} {count:,}" for reason, count in source["dropped"].items()]
         if source["repeated"]:
             remarks.append(f"plus {source['repeated']:,} repeats written")
+        if source["epochs"] != 1:
+            remarks.append(f"{source['epochs']:.3g} epochs")
         counts = (source["read"], sum(source["dropped"].values()), source["kept"])
         rows.append((name, f"{counts[0]:,}", f"{counts[1]:,}", f"{counts[2]:,}", ", ".join(remarks)))
     rows.append(("", "", "", "", ""))

@@ -1,7 +1,10 @@
-"""What `layout` and `gather` record."""
+"""What `layout`, `remove` and `gather` record."""
 
 from corpusmill.base.facts import Facts
+from corpusmill.corpus.accounts import Tally
 from corpusmill.corpus.shards import ShardSize
+
+REMOVED = "removed"
 
 
 class SplitSize(Facts):
@@ -31,6 +34,23 @@ class LayoutFacts(Facts):
     largest_fields: int = 0
     #: How many rounds each shuffled shard is read in.
     rounds: int = 1
+    #: By source, what only a pass over its index can tell: its `Limits` where it gives a count of held-out documents,
+    #: and its `Ration.drawn` under a budget in tokens.
+    limits: dict[str, tuple[int, int]] = {}  # noqa: RUF012
+    drawn: dict[str, float] = {}  # noqa: RUF012
+
+
+class RemoveFacts(Facts):
+    #: What leaves each shard that loses anything, with repeats.
+    shards: dict[str, Tally]
+    #: The same for the documents that dedup kept of each source, whether the mix draws on them or not.
+    sources: dict[str, Tally]
+    #: What each source gives less to training.
+    train_bytes: dict[str, int]
+    entries: int
+    #: How many of those matched no document, and the first of them.
+    unmatched_count: int
+    unmatched: list[str]
 
 
 class GatherFacts(Facts):

@@ -8,6 +8,7 @@ import numpy as np
 
 from corpusmill.base.integrity import DamagedFile
 from corpusmill.base.paths import Paths
+from corpusmill.config.shards import HeldOutSettings
 from corpusmill.corpus.arrays import record_chunks
 from corpusmill.corpus.draws import TRAIN
 from corpusmill.corpus.index import CHUNK_ROWS, SourceIndex
@@ -45,7 +46,7 @@ class MixedTexts:
 
     def write_held_out(self, path: Path) -> None:
         """Without dedup a text may be in training too, and then cannot move there."""
-        has_copies = self._mixture.config.dedup.method == "none"
+        has_copies = "none" in map(self._mixture.config.dedup_method, self._indexes)
         with path.open("wb") as file:
             for batch in _sorted_batches(self._hashes(trained=False)):
                 file.write((batch[~self._are_trained(batch)] if has_copies else batch).data)
@@ -93,7 +94,7 @@ def moved_warning(moved: int, before: dict[str, Any], now: dict[str, Any]) -> st
     """From the settings of the last layout and of this one."""
     before, now = _split_settings(before), _split_settings(now)
     by_id = now["shards.split_by"] == "id"
-    if changed := [f"`{name}`" for name in now if now[name] != before[name]]:
+    if changed := [f"`{name}`" for name in now | before if now.get(name) != before.get(name)]:
         cause = f"That follows from the change of {' and '.join(changed)}."
     elif by_id:
         cause = "Their ids have changed, as when files are edited or renamed."
@@ -105,4 +106,11 @@ def moved_warning(moved: int, before: dict[str, Any], now: dict[str, Any]) -> st
 
 def _split_settings(values: dict[str, Any]) -> dict[str, Any]:
     shards = {"split_by": "id"} | values["shards"]
-    return {"seed": values["seed"]} | {f"shards.{name}": shards[name] for name in ("valid", "test", "split_by")}
+    shared = {f"shards.{name}": shards[name] for name in ("valid", "test", "split_by")}
+    own = {
+        f"sources.{source}.{name}": value
+        for source, settings in values["sources"]
+        for name, value in settings.items()
+        if name in HeldOutSettings.model_fields
+    }
+    return {"seed": values["seed"]} | shared | own

@@ -109,13 +109,19 @@ def _shard_counts(config: Config, totals: list[Tally]) -> list[int]:
     if not train.documents:
         held_out = sum(split.documents for split in totals)
         fix = "Lower `shards.valid` and `shards.test`." if held_out else "The logs of `concatenate` say why."
+        if config.mix.budget_tokens:
+            fix += " The budget may also be less than half a document."
+        if config.extends:
+            fix = f"{config.extends} may have all the others already. Add new data to `sources`."
         raise UserError(f"No document is left for training, and {held_out:,} are held out. {fix}")
     if train.documents < count:
         raise UserError(
             f"shards.count is {count}, but the number of training documents is {train.documents}, and a shard cannot "
             f"be empty. Set `shards: {{count: {train.documents}}}` or lower, or add documents."
         )
-    return [min(split.documents, -(-split.bytes * count // train.bytes)) for split in totals]
+    counts = [min(split.documents, -(-split.bytes * count // train.bytes)) for split in totals]
+    # A small budget leaves the held-out splits as large as they were.
+    return [min(each, count) for each in counts] if config.mix.budget_tokens else counts
 
 
 def deviation(shards: list[ShardSize]) -> float:

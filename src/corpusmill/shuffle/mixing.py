@@ -14,12 +14,18 @@ from corpusmill.config.shards import MAX_EPOCHS
 from corpusmill.corpus import draws
 from corpusmill.corpus.accounts import Account, Tally
 from corpusmill.corpus.index import KEPT, IndexRows, SourceIndex
+from corpusmill.corpus.splits import Limits, limits_of, splits
 
 COPY_SHIFT, _SOURCE_SHIFT = 40, 50
 
 
 def copies_of(ordinals: NDArray[np.uint64]) -> NDArray[np.uint64]:
     return ordinals % np.uint64(1 << _SOURCE_SHIFT) >> np.uint64(COPY_SHIFT)
+
+
+def epoch_draws(ids: NDArray[np.uint64], config: Config) -> NDArray[np.uint64]:
+    """A part of an epoch takes the lowest, so a smaller part lies within a larger one."""
+    return draws.draw(ids, config.seed, "epochs")
 
 
 @dataclass(frozen=True)
@@ -36,7 +42,10 @@ class Picks:
     ordinals: NDArray[np.uint64]
 
     def only(self, split: int) -> "Picks":
-        mine = np.flatnonzero(self.splits == split)
+        return self.where(self.splits == split)
+
+    def where(self, wanted: NDArray[np.bool_]) -> "Picks":
+        mine = np.flatnonzero(wanted)
         return Picks(
             self.copy, self.places[mine], self.ids[mine], self.sizes[mine], self.splits[mine], self.ordinals[mine]
         )
@@ -53,6 +62,7 @@ class Picks:
 class Mixture:
     config: Config
     epochs: dict[str, float]
+    limits: dict[str, Limits]
 
     def copies(self, source: str) -> range:
         return range(max(1, math.ceil(self.epochs[source])))
@@ -61,15 +71,15 @@ class Mixture:
         """The documents among `rows` that have this copy. Held-out documents have the first and no other."""
         places = np.flatnonzero(rows["verdict"] == KEPT)
         ids = rows["id"][places]
-        splits = draws.splits(rows, self.config)[places]
+        their_splits = splits(rows, self.config, self.limits[source])[places]
         share = self.epochs[source] - copy
         if copy or share < 1:
-            drawn = share >= 1 or draws.below(draws.draw(ids, self.config.seed, "epochs"), share)
-            taken = np.where(splits == draws.TRAIN, drawn, copy == 0)
-            places, ids, splits = places[taken], ids[taken], splits[taken]
+            drawn = share >= 1 or draws.below(epoch_draws(ids, self.config), share)
+            taken = np.where(their_splits == draws.TRAIN, drawn, copy == 0)
+            places, ids, their_splits = places[taken], ids[taken], their_splits[taken]
         first = list(self.config.sources).index(source) << _SOURCE_SHIFT | copy << COPY_SHIFT | start
         ordinals = places.astype(np.uint64) + np.uint64(first)
-        return Picks(copy, places, ids, rows["bytes"][places].astype(np.int64), splits, ordinals)
+        return Picks(copy, places, ids, rows["bytes"][places].astype(np.int64), their_splits, ordinals)
 
     def walk(self, indexes: dict[str, SourceIndex]) -> Iterator[Picks]:
         """Every copy of every document, by ordinal."""
@@ -101,14 +111,16 @@ def _tally(rows: IndexRows) -> Tally:
 
 
 def choose_mixture(config: Config, indexes: dict[str, SourceIndex]) -> Mixture:
-    """Take each source's `epochs`, or work them out from the weights and the budget."""
-    plain = Mixture(config, {name: source.epochs or 1.0 for name, source in config.sources.items()})
+    """Take each source's `epochs`, or work them out from the weights and the budget in bytes."""
+    limits = {name: limits_of(index, config) for name, index in indexes.items()}
+    epochs = {name: source.epochs or float(source.is_trained_on) for name, source in config.sources.items()}
+    plain = Mixture(config, epochs, limits)
     weights = {name: source.weight for name, source in config.sources.items() if source.weight}
-    if not weights:
+    if not weights or config.mix.budget_tokens:
         return plain
     held = {name: plain.count(name, index, Account())[draws.TRAIN].bytes for name, index in indexes.items()}
     budget = config.mix.budget_mb * MB if config.mix.budget_mb else sum(held.values())
-    epochs = {}
+    by_weight = {}
     for name, weight in weights.items():
         wanted = budget * weight / math.fsum(weights.values())
         if not held[name] or wanted > MAX_EPOCHS * held[name]:
@@ -116,5 +128,5 @@ def choose_mixture(config: Config, indexes: dict[str, SourceIndex]) -> Mixture:
                 f"sources.{name}.weight asks for {wanted:,.0f} bytes of training text, but the source has "
                 f"{held[name]:,} and is repeated {MAX_EPOCHS:,} times at most. Lower the weight or `mix.budget_mb`."
             )
-        epochs[name] = wanted / held[name]
-    return Mixture(config, epochs)
+        by_weight[name] = wanted / held[name]
+    return Mixture(config, epochs | by_weight, limits)

@@ -8,7 +8,7 @@ import pyarrow as pa
 from corpusmill.base.errors import UserError
 from corpusmill.corpus.accounts import Account
 from corpusmill.corpus.index import SourceIndex
-from corpusmill.corpus.parts import read_part
+from corpusmill.corpus.parts import part_groups
 from corpusmill.corpus.tables import DOCUMENT, id_words, tally
 from corpusmill.shuffle.batching import taken
 from corpusmill.shuffle.layout import Layout
@@ -17,9 +17,12 @@ from corpusmill.shuffle.slices import ROUTED
 
 def route(layout: Layout, index: SourceIndex, part: str) -> Iterator[pa.RecordBatch]:
     source, path = index.source, index.file_of(part)
-    start = index.parts[part].start
-    for batch in read_part(path, DOCUMENT.names):
-        rows = index.rows(start, batch.num_rows)
+    for group in part_groups(path):
+        start = index.parts[part].start + group.rows.start
+        rows = index.rows(start, len(group.rows))
+        if not len(layout.mixture.pick(source, 0, start, rows).places):
+            continue
+        batch = group.read(DOCUMENT.names)
         if not np.array_equal(rows["id"], id_words(batch["id"])):
             raise UserError(f"{path} no longer holds the documents that were indexed. Delete it and run again.")
         for copy in layout.mixture.copies(source):
@@ -27,7 +30,6 @@ def route(layout: Layout, index: SourceIndex, part: str) -> Iterator[pa.RecordBa
             chosen = taken(batch, picks.places)
             labels = [pa.repeat(source, chosen.num_rows), layout.shards_of(picks), layout.order_of(picks)]
             yield pa.record_batch([*chosen.columns, *labels], schema=ROUTED)
-        start += batch.num_rows
 
 
 def counted(batches: Iterable[pa.RecordBatch], account: Account) -> Iterator[pa.RecordBatch]:

@@ -1,7 +1,7 @@
 """A shard on disk: a table of the slices that hold its documents, in rounds.
 
 No document of a round comes before one of an earlier round, so a reader sorts one round at a time. Before format 4, the
-table held the documents themselves.
+table held the documents themselves. A shard that `remove` takes from has a column with the rows to skip in each slice.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
@@ -14,17 +14,19 @@ import numpy as np
 import pyarrow as pa
 
 from corpusmill.base.integrity import CheckedFile
-from corpusmill.corpus.accounts import Tally
+from corpusmill.corpus.accounts import Account, Tally
 from corpusmill.corpus.blocks import Place, read_block
-from corpusmill.corpus.tables import TableWriter, read_batches, row_groups, rows_from, schema_of
-from corpusmill.shuffle.batching import canonical, runs
+from corpusmill.corpus.key_set import KeySet
+from corpusmill.corpus.tables import TableWriter, id_words, read_batches, row_groups, rows_from, schema_of, tally
+from corpusmill.shuffle.batching import canonical, runs, taken
+from corpusmill.shuffle.facts import REMOVED
 from corpusmill.shuffle.rounds import SORTING_BYTES
 from corpusmill.shuffle.slices import ENTRY, ROUTED, Entries, entries_of
 from corpusmill.shuffle.sorting import sort_batches
 from corpusmill.text.numbers import Ints
 
 
-def write_shard(table: Path, work: Path, sources: Sequence[Path], number: int) -> Tally:
+def write_shard(table: Path, work: Path, sources: Sequence[Path], number: int, removed: KeySet | None) -> Account:
     """From the files of slices, which lie under `work`, and the shard's number among those of all splits."""
     found, codecs = [np.empty(0, ENTRY)], []
     for path in sources:
@@ -38,9 +40,26 @@ def write_shard(table: Path, work: Path, sources: Sequence[Path], number: int) -
     names, files = np.array([path.relative_to(work).as_posix() for path in sources], object), files[order]
     columns = {"round": rounds[order], "file": names[files], "codec": np.array(codecs, object)[files]}
     batch = pa.record_batch(columns | {name: entries[name][order] for name in (*Place._fields, "documents")})
+    account = Account()
+    account.keep(Tally(*(int(entries[name].sum()) for name in ("documents", "bytes", "digest"))))
+    if removed:
+        batch = _without(batch, removed, work, account)
     with TableWriter(table, batch.schema) as writer:
         writer.write_batch(batch)
-    return Tally(*(int(entries[name].sum()) for name in ("documents", "bytes", "digest")))
+    return account
+
+
+def _without(slices: pa.RecordBatch, removed: KeySet, work: Path, account: Account) -> pa.RecordBatch:
+    """The table with the rows to skip in each slice."""
+    skipped = []
+    for block in _blocks(work, slices.to_pylist()):
+        skipped.append(rows := np.flatnonzero(removed.holds(id_words(block["id"]))))
+        gone = tally(taken(block, rows))
+        account.kept -= gone
+        account.drop(REMOVED, gone)
+    left = slices["documents"].to_numpy() - np.array(list(map(len, skipped)), np.uint64)
+    slices = slices.drop_columns("documents").append_column("documents", pa.array(left))
+    return slices.append_column("skipped", pa.array(skipped, pa.list_(pa.int64())))
 
 
 def _rounds(entries: Entries) -> Ints:
@@ -118,4 +137,6 @@ def _blocks(work: Path, slices: Iterable[dict[str, Any]]) -> Iterator[pa.RecordB
     for name, some in groupby(slices, itemgetter("file")):
         with CheckedFile(work / name) as file:
             for entry in some:
-                yield read_block(file, Place(*map(entry.__getitem__, Place._fields)), ROUTED, entry["codec"])
+                block = read_block(file, Place(*map(entry.__getitem__, Place._fields)), ROUTED, entry["codec"])
+                skipped = entry.get("skipped")
+                yield taken(block, np.delete(np.arange(len(block)), skipped)) if skipped else block

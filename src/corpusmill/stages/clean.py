@@ -83,6 +83,9 @@ class CleanStage(Stage):
         source = job.names[0]
         return project.remember((self.name, source), lambda: _declared(project, source).applying_key(project.checksum))
 
+    def pool_key(self, project: Project, job: JobId) -> Any:
+        return bool(_declared(project, job.names[0]).step(Length).settings.min_words)
+
     def memory_mb(self, project: Project, job: JobId) -> float:
         # The peak follows the largest document, which the part's size bounds.
         source, part = job.names

@@ -9,11 +9,13 @@ from corpusmill.base.paths import JobId
 from corpusmill.base.units import BASE_MB, MB
 from corpusmill.clean.facts import ConcatenateFacts
 from corpusmill.corpus.accounts import total
+from corpusmill.corpus.shards import ShardSize
 from corpusmill.dedup.facts import BandsFacts, DedupFacts
 from corpusmill.jobs.ledger import Ledger
 from corpusmill.jobs.project import Project
 from corpusmill.jobs.stage import Stage
 from corpusmill.stages.clean import part_mb
+from corpusmill.stages.earlier import earlier_runs, layout_stamps
 
 if TYPE_CHECKING:
     from corpusmill.corpus.index import SourceIndex
@@ -32,9 +34,34 @@ def index_of(project: Project, source: str, *, final: bool = True) -> "SourceInd
 
 def corpus_of(project: Project) -> "Corpus":
     from corpusmill.dedup.corpus import Corpus
+    from corpusmill.dedup.minhash import SIGNATURE
 
     indexes = {source: index_of(project, source, final=False) for source in project.config.sources}
-    return Corpus(project.paths, indexes, decontaminate=bool(project.config.dedup.decontaminate))
+    earlier = {
+        project.paths.root / name: file.size // SIGNATURE.itemsize
+        for job in _earlier_signing(project)
+        for name, file in project.ledger(job.stage, *job.names).files.items()
+    }
+    return Corpus(project.paths, project.config, indexes, earlier)
+
+
+def _earlier_signing(project: Project) -> list[JobId]:
+    runs = earlier_runs(project) if project.config.signed_sources else []
+    return [JobId(MinhashEarlierStage.name, (str(at), shard)) for at, run in enumerate(runs) for shard in run.shards()]
+
+
+def signing(project: Project) -> list[JobId]:
+    """The jobs that write signatures."""
+    signed = project.config.signed_sources
+    own = [JobId(MinhashStage.name, (source, part)) for source in signed for part in project.parts(source)]
+    return _earlier_signing(project) + own
+
+
+def _own_methods(project: Project) -> dict[str, Any]:
+    """For a key. It is empty where all sources follow `dedup.method`."""
+    config = project.config
+    own = {name: method for name in config.sources if (method := config.dedup_method(name)) != config.dedup.method}
+    return {"methods": own} if own else {}
 
 
 def evaluation_files_of(project: Project) -> dict[str, Path]:
@@ -45,7 +72,7 @@ def evaluation_files_of(project: Project) -> dict[str, Path]:
 
 def band_groups(project: Project) -> list[str]:
     dedup = project.config.dedup
-    return [f"{number:02}" for number in range(dedup.band_jobs)] if dedup.method == "near" else []
+    return [f"{number:02}" for number in range(dedup.band_jobs)] if project.config.signed_sources else []
 
 
 def _filters(project: Project) -> list[JobId]:
@@ -55,7 +82,9 @@ def _filters(project: Project) -> list[JobId]:
 
 
 def _documents(project: Project) -> int:
-    return total(project.ledger("concatenate", name).account(name).kept for name in project.config.sources).documents
+    """Those that are compared, in this folder and in any that it extends."""
+    own = total(project.ledger("concatenate", name).account(name).kept for name in project.config.sources).documents
+    return own + sum(shard.documents for run in earlier_runs(project) for shard in run.layout().shards.values())
 
 
 def _text_mb(project: Project, job: JobId) -> float:
@@ -133,17 +162,41 @@ class MinhashStage(Stage):
         return 1 + part_mb(project, *job.names) / 200
 
 
+class MinhashEarlierStage(Stage):
+    """`folder` is a place in `earlier_runs`, and `piece` a shard of that folder."""
+
+    name = "minhash_earlier"
+    wildcards = ("folder", "piece")
+    libraries = ("regex",)
+    read_until = "dedup"
+
+    def settings(self, project: Project, job: JobId) -> Any:
+        shard = earlier_runs(project)[int(job.names[0])].ledger("shard", job.names[1])
+        return {"ngram": project.config.dedup.ngram, "shard": shard.stamp}
+
+    def _size(self, project: Project, job: JobId) -> ShardSize:
+        return earlier_runs(project)[int(job.names[0])].shards()[job.names[1]]
+
+    def memory_mb(self, project: Project, job: JobId) -> float:
+        # Decoding tokens holds a string for each.
+        return BASE_MB + 250 + 20 * self._size(project, job).largest / MB
+
+    def minutes(self, project: Project, job: JobId) -> float:
+        return 1 + self._size(project, job).bytes / MB / 60
+
+
 class BandsStage(Stage):
     name = "bands"
     wildcards = ("group",)
     read_until = "dedup"
 
     def needs(self, project: Project, job: JobId) -> Sequence[JobId]:
-        return _filters(project) + project.each_part("minhash")
+        return _filters(project) + signing(project)
 
     def settings(self, project: Project, job: JobId) -> Any:
         dedup = project.config.dedup
-        return {"sources": list(project.config.sources), "threshold": dedup.threshold, "jobs": dedup.band_jobs}
+        values = {"sources": list(project.config.sources), "threshold": dedup.threshold, "jobs": dedup.band_jobs}
+        return values | _own_methods(project)
 
     def memory_mb(self, project: Project, job: JobId) -> float:
         keys_mb = _documents(project) * 24 * 32 / project.config.dedup.band_jobs / MB
@@ -157,11 +210,15 @@ class DedupStage(Stage):
     name = "dedup"
     outgrows_memory = True
 
+    def check(self, project: Project) -> None:
+        earlier_runs(project)
+
     def needs(self, project: Project, job: JobId) -> Sequence[JobId]:
         return _filters(project) + [JobId("bands", (group,)) for group in band_groups(project)]
 
     def settings(self, project: Project, job: JobId) -> Any:
-        return {"sources": list(project.config.sources), "method": project.config.dedup.method}
+        values = {"sources": list(project.config.sources), "method": project.config.dedup.method}
+        return values | _own_methods(project) | ({"extends": layout_stamps(project)} if project.config.extends else {})
 
     def _matched(self, project: Project) -> int:
         """At least the number of documents that match an earlier one."""
@@ -169,7 +226,7 @@ class DedupStage(Stage):
         return min(_documents(project), matched)
 
     def memory_mb(self, project: Project, job: JobId) -> float:
-        working = 3 * min(project.buffer_mb, _documents(project) * 60 / MB)
+        working = 3 * min(project.buffer_mb, _documents(project) * (180 if project.config.extends else 60) / MB)
         # A sample may come from a huge document.
         return max(BASE_MB + working, min(BASE_MB + 150, project.config.memory_mb)) + self._matched(project) * 20 / MB
 
@@ -184,4 +241,11 @@ class DedupStage(Stage):
         }
 
 
-STAGES: list[Stage] = [EvalNgramsStage(), OverlapStage(), MinhashStage(), BandsStage(), DedupStage()]
+STAGES: list[Stage] = [
+    EvalNgramsStage(),
+    OverlapStage(),
+    MinhashStage(),
+    MinhashEarlierStage(),
+    BandsStage(),
+    DedupStage(),
+]

@@ -43,7 +43,7 @@ class Runner:
     def run(self, job: JobId, main: Main | None = None) -> Ledger:
         """Run this job alone, by its script unless `main` stands in for that."""
         stage, allowed_mb = all_stages()[job.stage], self.project.config.memory_mb
-        with Job(self.project, stage, *job.names, granted=Usage(requested_mb=allowed_mb)) as running:
-            running.buffer_bytes = self._buffer_bytes or running.buffer_bytes
-            (main or main_of(job.stage))(running)
+        running = Job(self.project, stage, *job.names, granted=Usage(requested_mb=allowed_mb))
+        running.buffer_bytes = self._buffer_bytes or running.buffer_bytes
+        running.run(main or main_of(job.stage))
         return running.ledger

@@ -9,7 +9,7 @@ from corpusmill.base.facts import as_json
 from corpusmill.base.paths import JobId
 from corpusmill.base.units import BASE_MB, MB
 from corpusmill.clean.facts import CleanFacts, ConcatenateFacts
-from corpusmill.config.shards import MixSettings
+from corpusmill.config.shards import HeldOutSettings, MixSettings
 from corpusmill.corpus.accounts import Tally
 from corpusmill.corpus.shards import SPLITS, number_of, split_of
 from corpusmill.jobs.ledger import Ledger
@@ -17,27 +17,51 @@ from corpusmill.jobs.project import Project
 from corpusmill.jobs.stage import Stage
 from corpusmill.shuffle.facts import GatherFacts, LayoutFacts
 from corpusmill.shuffle.rounds import SORTING_BYTES, round_count, useful_buffer
+from corpusmill.stages.removal import LookupStage, RemoveStage
 
 if TYPE_CHECKING:
     from corpusmill.shuffle.layout import Layout
+    from corpusmill.shuffle.mixing import Mixture
 
 #: What a document takes in memory beside its text and its other fields.
 _ROW_BYTES = 300
 
 
-def load_layout(project: Project) -> "Layout":
-    from corpusmill.shuffle.layout import Layout
+def mixture_of(project: Project) -> "Mixture":
+    from corpusmill.corpus.splits import Limits, limits_by_share
     from corpusmill.shuffle.mixing import Mixture
 
-    epochs = {name: share.epochs for name, share in project.layout().sources.items()}
-    return Layout.load(project.paths.layout, Mixture(project.config, epochs))
+    facts, config = project.layout(), project.config
+    epochs = {name: share.epochs for name, share in facts.sources.items()} | facts.drawn
+    by_share = {name: limits_by_share(config, name) for name in config.sources}
+    return Mixture(config, epochs, by_share | {name: Limits(*limits) for name, limits in facts.limits.items()})
+
+
+def load_layout(project: Project) -> "Layout":
+    from corpusmill.shuffle.layout import Layout
+
+    return Layout.load(project.paths.layout, mixture_of(project))
+
+
+def counted_sources(project: Project) -> list[str]:
+    """Those whose tokens a budget has to know."""
+    config = project.config
+    return [name for name, source in config.sources.items() if source.is_trained_on and config.mix.budget_tokens]
+
+
+def added_tokens(project: Project) -> int:
+    """What the output that gives the report its token counts adds to each document."""
+    outputs = project.config.outputs
+    if outputs.megatron:
+        return outputs.megatron.ends_documents + outputs.megatron.prepend_bos
+    return 0 if outputs.with_tokens[:1] in (["bert"], ["electra"]) else 1
 
 
 def shard_number(project: Project, shard: str) -> int:
     """Its place among the shards of all splits."""
     split = split_of(shard)
     earlier = SPLITS[: SPLITS.index(split)]
-    return sum(len(project.shards(each)) for each in earlier) + number_of(shard)
+    return sum(project.layout().splits[each].shards for each in earlier) + number_of(shard)
 
 
 def scattered_files(project: Project, gathered: Ledger | None = None) -> list[Path]:
@@ -56,7 +80,7 @@ def field_sizes(project: Project, epochs: Mapping[str, float]) -> tuple[int, int
     for source in project.config.sources:
         for part in project.ledger("concatenate", source).facts(ConcatenateFacts).rows:
             facts = project.ledger("clean", source, part).facts(CleanFacts)
-            whole += math.ceil(epochs[source]) * facts.field_bytes
+            whole += math.ceil(epochs[source] or 1) * facts.field_bytes
             largest = max(largest, facts.largest_fields)
     return whole, largest
 
@@ -87,26 +111,33 @@ def _moving_mb(project: Project, stored_bytes: float, documents: float, largest:
     return BASE_MB + 3 * held + 5 * (largest + project.layout().largest_fields) / MB
 
 
+def removal_key(removed: Tally | None) -> dict[str, Any]:
+    """A job's own share of what `remove` takes, so that a longer list runs it again only if that grows."""
+    return {"without": [removed.documents, f"{removed.digest:x}"]} if removed else {}
+
+
 class LayoutStage(Stage):
     name = "layout"
 
     def needs(self, project: Project, job: JobId) -> Sequence[JobId]:
-        return [JobId("dedup")]
+        return [JobId("dedup"), *(JobId("count_tokens", (source,)) for source in counted_sources(project))]
 
     def settings(self, project: Project, job: JobId) -> Any:
         config = project.config
-        sources = [[name, source.values(MixSettings)] for name, source in config.sources.items()]
-        return {"seed": config.seed, "shards": config.shards.values(), "mix": config.mix.values(), "sources": sources}
+        sources = [[name, source.values(MixSettings, HeldOutSettings)] for name, source in config.sources.items()]
+        values = {"seed": config.seed, "shards": config.shards.values(), "mix": config.mix.values(), "sources": sources}
+        return values | ({"added_tokens": added_tokens(project)} if config.mix.budget_tokens else {})
 
     def memory_mb(self, project: Project, job: JobId) -> float:
-        return BASE_MB + 0.05 * project.config.shards.count
+        counts = (project.paths.token_counts(source).stat().st_size for source in counted_sources(project))
+        return BASE_MB + 0.05 * project.config.shards.count + 2 * sum(counts) / MB
 
     def minutes(self, project: Project, job: JobId) -> float:
         return sum(account.read.documents for account in project.ledger("dedup").accounts.values()) / 10e6
 
     def report(self, project: Project, ledgers: Sequence[Ledger]) -> Mapping[str, Any]:
         facts = ledgers[0].facts(LayoutFacts)
-        return {"sources": as_json(facts.sources), "splits": as_json(facts.splits), "shards": as_json(facts.shards)}
+        return {"sources": as_json(facts.sources), "splits": as_json(facts.splits), "shards": as_json(project.shards())}
 
 
 class ScatterStage(Stage):
@@ -128,7 +159,7 @@ class ScatterStage(Stage):
         source = job.names[0]
         ledger = project.ledger("clean", *job.names)
         kept, fields = ledger.account(source).kept, ledger.facts(CleanFacts).field_bytes
-        copies = math.ceil(project.layout().sources[source].epochs)
+        copies = math.ceil(project.layout().sources[source].epochs or 1)
         return copies * (kept.bytes + fields), copies * kept.documents
 
 
@@ -173,6 +204,10 @@ class ShardStage(Stage):
     name = "shard"
     wildcards = ("shard",)
     read_until = "verify"
+    follows_removals = True
+
+    def settings(self, project: Project, job: JobId) -> Any:
+        return removal_key(project.removals().shards.get(job.names[0]))
 
     def targets(self, project: Project) -> Sequence[JobId]:
         return [JobId(self.name, (shard,)) for shard in project.shards()]
@@ -186,7 +221,8 @@ class ShardStage(Stage):
     def memory_mb(self, project: Project, job: JobId) -> float:
         """It holds the table of its slices. Those from before format 4 have to be read."""
         largest = project.shards()[job.names[0]].largest + project.layout().largest_fields
-        return BASE_MB + 2 * largest / MB
+        removed = project.paths.removed.stat().st_size if project.config.remove else 0
+        return BASE_MB + (2 * largest + 4 * removed) / MB
 
     def holders(self, ledger: Ledger) -> Sequence[JobId]:
         return list(map(JobId.parse, ledger.needs)) if ledger.version >= 4 else []
@@ -202,4 +238,12 @@ def reading_mb(project: Project, shard: str) -> float:
     return (3 * min(SORTING_BYTES, 1.5 * stored / layout.rounds) + 4 * layout.largest_fields) / MB
 
 
-STAGES: list[Stage] = [LayoutStage(), ScatterStage(), GatherStage(), RegroupStage(), ShardStage()]
+STAGES: list[Stage] = [
+    LayoutStage(),
+    LookupStage(),
+    RemoveStage(),
+    ScatterStage(),
+    GatherStage(),
+    RegroupStage(),
+    ShardStage(),
+]

@@ -8,12 +8,14 @@ from corpusmill.base.errors import UserError
 from corpusmill.base.facts import as_json
 from corpusmill.base.paths import JobId
 from corpusmill.base.units import BASE_MB, MB
+from corpusmill.config.shards import HeldOutSettings
 from corpusmill.config.tokenizer import LoadSettings, SampleSettings, TextSettings, TokenSettings, TrainSettings
 from corpusmill.jobs.claims import Claim
 from corpusmill.jobs.keys import has_same_settings
 from corpusmill.jobs.ledger import Ledger
 from corpusmill.jobs.project import Project
 from corpusmill.jobs.stage import MeasuringStage, Stage
+from corpusmill.stages.earlier import earlier_runs, tokenizer_ledger
 from corpusmill.text.languages import DOTLESS_I
 from corpusmill.tokenizer.budget import FREE_BYTES, script_of
 from corpusmill.tokenizer.facts import MeasureFacts, SampleFacts, TokenizerFacts
@@ -47,12 +49,12 @@ def open_encoder_mb(project: Project) -> float:
 def certain_files(project: Project) -> list[str]:
     """The files of `tokenizer/` that the config alone foretells. Others depend on the text, or on what is loaded."""
     setup = Setup(project.config)
-    is_wordpiece = setup.to_wordpiece if project.config.tokenizer.load else setup.trainer == "wordpiece"
+    is_wordpiece = setup.to_wordpiece if project.config.loads_tokenizer else setup.trainer == "wordpiece"
     return ["tokenizer.json", "tokenizer_config.json", *(["vocab.txt"] if is_wordpiece else [])]
 
 
 def builder(project: Project) -> JobId:
-    return JobId(LoadTokenizerStage.name if project.config.tokenizer.load else TrainTokenizerStage.name)
+    return JobId(LoadTokenizerStage.name if project.config.loads_tokenizer else TrainTokenizerStage.name)
 
 
 def _has_run(stage: Stage, project: Project) -> bool:
@@ -63,7 +65,15 @@ def _has_run(stage: Stage, project: Project) -> bool:
 
 def _split_settings(project: Project) -> dict[str, Any]:
     config = project.config
-    return {"seed": config.seed} | config.shards.values(without=["count", "shuffle"])
+    shared = {"seed": config.seed} | config.shards.values(without=["count", "shuffle"])
+    own = {name: values for name, source in config.sources.items() if (values := source.values(HeldOutSettings))}
+    return shared | ({"held_out": own} if own else {})
+
+
+def left_out_of_sample(project: Project) -> list[str]:
+    """The sources that are not trained on, unless `sample_shares` names them."""
+    named = project.config.tokenizer.sample_shares
+    return [name for name, source in project.config.sources.items() if not source.is_trained_on and name not in named]
 
 
 class _TokenizerStage(Stage):
@@ -81,7 +91,7 @@ class SampleStage(_TokenizerStage):
 
     def check(self, project: Project) -> None:
         config, setup = project.config, Setup(project.config)
-        if not setup.wanted or config.tokenizer.load:
+        if not setup.wanted or config.loads_tokenizer:
             return
         shares = config.tokenizer.sample_shares
         if unknown := sorted(shares.keys() - config.sources.keys()):
@@ -119,7 +129,8 @@ class SampleStage(_TokenizerStage):
     def settings(self, project: Project, job: JobId) -> Any:
         settings, budget = project.config.tokenizer, Setup(project.config).budget
         defaults = {} if settings.sample_mb else {"defaults_of": [budget.trainer, budget.splits_han]}
-        return settings.values(SampleSettings) | _split_settings(project) | defaults
+        without = {"without": names} if (names := left_out_of_sample(project)) else {}
+        return settings.values(SampleSettings) | _split_settings(project) | defaults | without
 
     def memory_mb(self, project: Project, job: JobId) -> float:
         return BASE_MB + _READING_MB
@@ -176,10 +187,33 @@ class LoadTokenizerStage(_Builder):
 
     def check(self, project: Project) -> None:
         # What was loaded before is not looked up again, so a finished run needs no network.
-        if project.config.tokenizer.load and not _has_run(self, project):
+        if project.config.extends and self.is_on(project):
+            self._check_inherited(project)
+        elif project.config.tokenizer.load and not _has_run(self, project):
             Setup(project.config).load()
 
+    def _check_inherited(self, project: Project) -> None:
+        """A config may repeat the settings that made the tokenizer, or name its folder."""
+        config, runs = project.config, earlier_runs(project)
+        family = tokenizer_ledger(project).facts(TokenizerFacts).family
+        if config.outputs.need_wordpiece and family != "wordpiece":
+            raise UserError(
+                f"A BERT or ELECTRA output needs WordPiece, and {config.extends}, which this config extends, has a "
+                f"{family} tokenizer. Remove that output."
+            )
+        own_files = {path.resolve() for run in runs for path in (run.paths.tokenizer, *run.paths.tokenizer.glob("*"))}
+        for name in sorted(config.tokenizer.model_fields_set - {"max_unknown_rate"}):
+            value = getattr(config.tokenizer, name)
+            is_theirs = name == "load" and value and Path(value).expanduser().resolve() in own_files
+            if not is_theirs and all(value != getattr(run.config.tokenizer, name) for run in runs):
+                raise UserError(
+                    f"`tokenizer.{name}` differs from that of {config.extends}, whose tokenizer this folder has to "
+                    "use, since it extends it. Remove the setting."
+                )
+
     def settings(self, project: Project, job: JobId) -> Any:
+        if project.config.extends:
+            return {"files": {name: file.sha256 for name, file in tokenizer_ledger(project).files.items()}}
         settings, setup = project.config.tokenizer, Setup(project.config)
         values = settings.values(LoadSettings, TextSettings, TokenSettings)
         values |= {"convert": setup.to_wordpiece, "language": setup.language in DOTLESS_I}
@@ -188,7 +222,7 @@ class LoadTokenizerStage(_Builder):
         return values
 
     def user_files(self, project: Project, job: JobId) -> Sequence[Path]:
-        if is_hub_name(str(project.config.tokenizer.load)):
+        if project.config.extends or is_hub_name(str(project.config.tokenizer.load)):
             return ()
         return project.remember(self.name, lambda: Setup(project.config).located.files)
 
@@ -223,4 +257,42 @@ class MeasureTokenizerStage(_TokenizerStage, MeasuringStage):
         return {"tokenizer": as_json(ledgers[0].facts(MeasureFacts))}
 
 
-STAGES: list[Stage] = [SampleStage(), TrainTokenizerStage(), LoadTokenizerStage(), MeasureTokenizerStage()]
+class CountTokensStage(Stage):
+    name = "count_tokens"
+    wildcards = ("source",)
+
+    @property
+    def switch(self) -> str:
+        return "mix.budget_tokens"
+
+    def is_on(self, project: Project) -> bool:
+        return bool(project.config.mix.budget_tokens)
+
+    def needs(self, project: Project, job: JobId) -> Sequence[JobId]:
+        return [JobId("dedup"), tokenizer_job(project)]
+
+    def checked_first(self, project: Project, job: JobId) -> Sequence[JobId]:
+        return [builder(project)]
+
+    def settings(self, project: Project, job: JobId) -> Any:
+        return _split_settings(project)
+
+    def _kept_mb(self, project: Project, job: JobId) -> float:
+        return project.ledger("dedup").accounts[job.names[0]].kept.bytes / MB
+
+    def memory_mb(self, project: Project, job: JobId) -> float:
+        """No ledger before `layout` knows the largest document, so this allows for one of 50 MB."""
+        return BASE_MB + encoder_mb(project) + min(350, 7 * self._kept_mb(project, job))
+
+    def minutes(self, project: Project, job: JobId) -> float:
+        # At worst it reads every row group twice, and encodes 2 GB at the reference library's pace.
+        return 1 + self._kept_mb(project, job) / 2500 + min(2000, self._kept_mb(project, job)) / 20
+
+
+STAGES: list[Stage] = [
+    SampleStage(),
+    TrainTokenizerStage(),
+    LoadTokenizerStage(),
+    MeasureTokenizerStage(),
+    CountTokensStage(),
+]

@@ -1,5 +1,6 @@
 """What the tokenizer's stages record. The report shows all of it."""
 
+from corpusmill.base import units
 from corpusmill.base.facts import Facts
 
 
@@ -46,6 +47,14 @@ class SourceFit(Facts):
     example: list[str]
 
 
+class CountFacts(Facts):
+    #: Those that were encoded.
+    documents: int
+    #: Of the ones among them that stand for the others.
+    tokens: int
+    bytes: int
+
+
 class CorpusSize(Facts):
     input_bytes: int
     text_bytes: int
@@ -64,3 +73,11 @@ class MeasureFacts(Facts):
     size: CorpusSize
     #: The memory for the longest stretch of a document that cannot be encoded in pieces, if that is more than usual.
     uncut_mb: int = 0
+
+
+def explain_size(input_bytes: int, text_bytes: int, tokens: int, id_bytes: int, *, is_counted: bool = False) -> str:
+    return (
+        f"{units.size(input_bytes)} of input files give {units.size(text_bytes)} of text. At "
+        f"{text_bytes / max(1, tokens):.2f} bytes per token that is {'' if is_counted else 'about '}{tokens:,} tokens, "
+        f"and at {id_bytes} bytes per id {units.size(tokens * id_bytes)} of token files."
+    )

@@ -6,7 +6,6 @@ from itertools import pairwise
 import numpy as np
 import pyarrow as pa
 
-from corpusmill.base import units
 from corpusmill.base.errors import UserError
 from corpusmill.text.arrays import offsets_of
 from corpusmill.tokenizer.encoder import Encoder
@@ -78,11 +77,3 @@ def example(encoder: Encoder, text: str) -> list[str]:
     text = text[:EXAMPLE_CHARS]
     offsets = encoder.reference.tokenizer.encode(text, add_special_tokens=False).offsets
     return [text[start:stop] for start, stop in pairwise(sorted({0, *(stop for _, stop in offsets)}))]
-
-
-def explain_size(input_bytes: int, text_bytes: int, tokens: int, id_bytes: int) -> str:
-    return (
-        f"{units.size(input_bytes)} of input files leave {units.size(text_bytes)} of text after extraction, cleaning "
-        f"and dedup. At {text_bytes / max(1, tokens):.2f} bytes per token that is about {tokens:,} tokens, and at "
-        f"{id_bytes} bytes per id about {units.size(tokens * id_bytes)} of token files for each pass over the text."
-    )

@@ -4,7 +4,7 @@ A sample follows from the documents' ids and texts alone: not from parts, shards
 """
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -16,8 +16,10 @@ from corpusmill.config import Config
 from corpusmill.corpus import draws, tables
 from corpusmill.corpus.index import KEPT, IndexRows, SourceIndex
 from corpusmill.corpus.parts import part_groups
+from corpusmill.corpus.splits import limits_of, splits
 from corpusmill.text.arrays import BATCH_BYTES, offsets_of
 from corpusmill.text.kernels import compute
+from corpusmill.text.numbers import Flags, Ints
 from corpusmill.text.scripts import HAN, KANA, KHMER, THAI_TO_BURMESE
 from corpusmill.text.texts import Texts
 
@@ -56,12 +58,17 @@ def _passage_cuts(text: NDArray[np.uint8]) -> Iterator[int]:
 class Pool:
     """The kept documents of one source in some splits."""
 
-    def __init__(self, index: SourceIndex, splits: Sequence[int], config: Config) -> None:
-        self._index, self._splits, self._config = index, splits, config
-        self.bytes = sum(int(rows["bytes"][self._eligible(rows)].sum()) for _, rows in self._index.chunks())
+    def __init__(self, index: SourceIndex, wanted: Sequence[int], config: Config) -> None:
+        self._index, self._splits, self._config = index, wanted, config
+        self._limits = limits_of(index, config)
+        self.documents = self.bytes = 0
+        for _, rows in index.chunks():
+            sizes = rows["bytes"][self._eligible(rows)]
+            self.documents += len(sizes)
+            self.bytes += int(sizes.sum())
 
     def _eligible(self, rows: IndexRows) -> NDArray[np.bool_]:
-        wanted = np.isin(draws.splits(rows, self._config), self._splits)
+        wanted = np.isin(splits(rows, self._config, self._limits), self._splits)
         wanted &= rows["verdict"] == KEPT
         return wanted
 
@@ -77,15 +84,21 @@ class Pool:
             np.add.at(sizes, self._bins(rows), rows["bytes"].astype(np.int64))
         return int(np.searchsorted(np.cumsum(sizes), size))
 
-    def _documents(self, size: float) -> Iterator[tuple[NDArray[np.uint64], Texts]]:
-        last = self._last_bin(size)
+    def read(self, choose: Callable[[IndexRows], Flags]) -> Iterator[tuple[Ints, IndexRows, pa.Array]]:
+        """The chosen documents' numbers in the index, their rows and their texts."""
         for part, span in self._index.parts.items():
             for group in part_groups(self._index.file_of(part)):
-                rows = self._index.rows(span.start + group.rows.start, len(group.rows))
-                chosen = self._eligible(rows) & (self._bins(rows) <= last)
+                start = span.start + group.rows.start
+                rows = self._index.rows(start, len(group.rows))
+                chosen = self._eligible(rows) & choose(rows)
                 if chosen.any():
                     column = group.read(["text"])["text"]
-                    yield rows["id"][chosen], Texts.of(column if chosen.all() else compute("filter", column, chosen))
+                    texts = column if chosen.all() else compute("filter", column, chosen)
+                    yield start + np.flatnonzero(chosen), rows[chosen], texts
+
+    def _documents(self, size: float) -> Iterator[tuple[NDArray[np.uint64], Texts]]:
+        last = self._last_bin(size)
+        return ((rows["id"], Texts.of(texts)) for _, rows, texts in self.read(lambda rows: self._bins(rows) <= last))
 
     def draw(self, size: float, file: Path) -> "Drawn":
         """Whole documents of at least `size` bytes, or all that there are. Their text waits in `file`."""

@@ -75,7 +75,8 @@ def disk_is_full(project: Project) -> bool:
 
 
 def disk_advice(project: Project) -> str:
-    return f"Free some under {project.paths.root}, or move it and set `output_dir`; finished jobs are kept."
+    places = " and ".join(filter(None, [str(project.paths.root), project.config.corpus_dir]))
+    return f"Free some under {places}, or move it and set `output_dir`; finished jobs are kept."
 
 
 def _memory_advice(job: JobId) -> str:

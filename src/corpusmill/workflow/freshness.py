@@ -11,6 +11,8 @@ from corpusmill.jobs.project import Project
 from corpusmill.stages import all_stages
 from corpusmill.workflow.touched import has_same_content
 
+_REMOVE = JobId("remove")
+
 
 class _PendingError(Exception):
     """A checkpoint has to run before the jobs behind it can be listed."""
@@ -40,6 +42,7 @@ class Freshness:
         self._unusable |= {job for job, it in self.ledgers.items() if not self.reported.isdisjoint(it.files)}
         self._verdicts: dict[JobId, bool] = {}
         self._has_changes = False
+        self._removals_seen = self._versions.get(_REMOVE)
         #: The stages that an upgrade would rebuild, in a folder that is left as it is.
         self.kept_outdated = self._settle_upgrade()
 
@@ -65,6 +68,11 @@ class Freshness:
 
     def notice(self, checkpoint: JobId) -> None:
         """Snakemake reruns what follows a job that ran, but cannot for the jobs that a checkpoint was hiding."""
+        if self._project.config.remove and (version := self._version_of(_REMOVE)) != self._removals_seen:
+            self._removals_seen = version
+            self._verdicts.clear()
+        if checkpoint == _REMOVE:  # Only the jobs whose keys it has changed run again.
+            return
         if self._verdicts.get(checkpoint, True) and checkpoint not in self._unusable and self.has_run_since(checkpoint):
             self.require(job for job in self.ledgers if self.has_run_since(job))
             self._unusable.add(checkpoint)
@@ -98,6 +106,8 @@ class Freshness:
             return False
         try:
             needs = self._stages[job.stage].needs(self._project, job)
+            if self._stages[job.stage].follows_removals:
+                self._project.removals()
         except _PendingError:
             self._has_changes = True
             return False
@@ -119,7 +129,8 @@ class Freshness:
         return is_same
 
     def _wait_for(self, checkpoint: JobId) -> None:
-        if not self.is_current(checkpoint):
+        has_new_removals = checkpoint == _REMOVE and self._removals_seen not in (None, self._versions.get(_REMOVE))
+        if not has_new_removals and not self.is_current(checkpoint):
             raise _PendingError
 
     def _version_of(self, job: JobId) -> tuple[int, int] | None:

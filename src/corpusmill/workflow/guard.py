@@ -1,14 +1,12 @@
 """One run at a time in an output folder, with no job of an earlier run beside it."""
 
-import errno
 import shutil
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from filelock import FileLock, Timeout
-
 from corpusmill.base.errors import UserError
+from corpusmill.base.locks import locked
 from corpusmill.base.paths import Paths
 from corpusmill.jobs.history import jobs_under
 from corpusmill.jobs.state import State
@@ -17,19 +15,12 @@ from corpusmill.workflow import slurm
 
 @contextmanager
 def sole_run(paths: Paths, *, on_slurm: bool = False) -> Iterator[None]:
-    """The lock ends with the process, however that ends. Snakemake's own comes too late to protect the ledgers."""
-    # As a singleton it lets one process, such as a program on Snakemake's API, run the workflow again.
-    lock = FileLock(
-        paths.lock.absolute(), blocking=False, is_singleton=True, thread_local=False, fallback_to_soft=False
-    )
+    """Snakemake's own lock comes too late to protect the ledgers."""
     with ExitStack() as held:
         try:
-            held.enter_context(lock)
-        except Timeout:
+            held.enter_context(locked(paths.lock, wait=False))
+        except TimeoutError:
             raise UserError(f"Another run is writing to {paths.root}. Wait for it, or stop it.") from None
-        except OSError as error:  # Some cluster file systems have no locks.
-            if error.errno not in (errno.ENOSYS, errno.ENOLCK, errno.EOPNOTSUPP):
-                raise
         _refuse_live_jobs(paths, on_slurm)
         # The file outlives a killed run, so that a local rerun also looks for its jobs.
         if on_slurm:

@@ -6,7 +6,8 @@ from functools import cache
 from pathlib import Path
 
 from corpusmill.base.errors import UserError
-from corpusmill.base.paths import JobId
+from corpusmill.base.paths import CORPUS_STAGES, JobId
+from corpusmill.jobs.pooling import pool_of
 from corpusmill.jobs.project import Project
 from corpusmill.reading.finding import root_of
 from corpusmill.stages import all_stages
@@ -23,6 +24,9 @@ def refuse_endangered_inputs(project: Project, deliverables: Collection[str]) ->
         return os.path.realpath(path) if path.is_symlink() else f"{real_folder(path.parent)}/{path.name}"
 
     places = [*work_places(paths), paths.scratches, *log_places(paths)]
+    if pool := pool_of(project):
+        _refuse_misplaced_pool(project, pool.root)
+        places += map(pool.entries, CORPUS_STAGES)
     folders = tuple(f"{os.path.realpath(place)}/" for place in places)
     files = {real(paths.root / name) for name in deliverables}
     for file in _inputs(project):
@@ -32,6 +36,25 @@ def refuse_endangered_inputs(project: Project, deliverables: Collection[str]) ->
                 "name the copy, or set `output_dir` to another folder."
             )
     _refuse_writing_into_sources(project)
+
+
+def _refuse_misplaced_pool(project: Project, pool: Path) -> None:
+    named, paths = project.config.corpus_dir, project.paths
+    if pool.exists() and not pool.is_dir():
+        raise UserError(f"`corpus_dir` is {named}, which is a file. Name a folder, or a new name for one.")
+    if pool == paths.root.resolve() or pool.is_relative_to(paths.work_dir.resolve()):
+        raise UserError(f"`corpus_dir` is {named}, where this run keeps its own files. Name a folder beside that.")
+    for name, source in project.config.sources.items():
+        for folder, below in map(root_of, source.paths):
+            reads_all_below = not below or "**" in below
+            if (
+                reads_all_below
+                and pool.is_relative_to(folder.resolve())
+                and not pool.is_relative_to(paths.root.resolve())
+            ):
+                raise UserError(
+                    f"sources.{name} reads all below {folder}, and `corpus_dir` lies there. Set it to another folder."
+                )
 
 
 def _inputs(project: Project) -> Iterator[Path]:

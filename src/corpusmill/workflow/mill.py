@@ -165,8 +165,10 @@ class Mill:
 
     def outputs_of(self, name: str) -> Function:
         """The outputs of all jobs of a stage that the config asks for."""
-        stage = all_stages()[name]
-        return self._files(lambda wildcards: stage.targets(self._waiting))
+        return self.outputs_of_jobs(all_stages()[name].targets)
+
+    def outputs_of_jobs(self, jobs: Callable[[Project], Iterable[JobId]]) -> Function:
+        return self._files(lambda wildcards: jobs(self._waiting))
 
     def helpers(self, name: str) -> Function:
         """The outputs of a job's helpers, if it is out of date."""
@@ -250,6 +252,8 @@ class Mill:
             session, job = self._session, self._job(stage, wildcards)
             if session.mode is Mode.TOUCH:
                 return internals.vouching(session.last_marker)
+            if stage.follows_removals:
+                self._waiting.removals()
             if refusal := requests.refusal_of(self._waiting, job, dict(wildcards.items())):
                 session.refuse(refusal)
             return internals.vouching(session.last_marker) if session.is_current(job) else str(session.marker)

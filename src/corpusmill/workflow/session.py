@@ -24,10 +24,12 @@ from corpusmill.base.versions import version_of
 from corpusmill.clean.surprises import surprises
 from corpusmill.jobs.keys import RUN_VERSIONS
 from corpusmill.jobs.ledger import Ledger
+from corpusmill.jobs.pooling import pool_of
 from corpusmill.jobs.project import Project
+from corpusmill.pool.downloads import forget_lost_caches
 from corpusmill.report.summary import summary
 from corpusmill.stages import all_stages
-from corpusmill.workflow import failures, internals, requests, work_files
+from corpusmill.workflow import failures, internals, requests, sharing, work_files
 from corpusmill.workflow.freshness import Freshness
 from corpusmill.workflow.guard import sole_run
 from corpusmill.workflow.inputs import refuse_endangered_inputs
@@ -97,6 +99,9 @@ class Session:
             record_origin(project, self._origin)
             settle_touched_inputs(project)
         self.freshness = Freshness(project)
+        if self.mode is Mode.RUN:
+            forget_lost_caches(project.paths)
+            self._draw_on_pool()
         requests.refuse_hidden_until(project, self.freshness, self._until)
         if self.mode is Mode.RUN:
             self._prepare_folder(ownership)
@@ -109,6 +114,19 @@ class Session:
     def _lock(self) -> None:
         on_slurm = internals.cluster(self._workflow) == "slurm"
         self._held.enter_context(sole_run(self.project.paths, on_slurm=on_slurm))
+
+    def _draw_on_pool(self) -> None:
+        if not (pool := pool_of(self.project)):
+            return
+        try:
+            for notice in sharing.trade(pool, self.project, self.freshness):
+                _tell(notice)
+        except OSError as error:
+            raise UserError(
+                f"Cannot use {error.filename or pool.root}: {error.strerror}. Set `corpus_dir` to a folder that you "
+                "can write all through, or make it read-only."
+            ) from None
+        self.freshness = Freshness(self.project)
 
     def _write_marker(self, path: Path) -> None:
         """Snakemake overlooks a newer small file that has its old checksum, so each has a token of its own."""
@@ -187,7 +205,9 @@ class Session:
         for error in errors:
             _tell(f"Error: {error}")
         if not errors and internals.has_started(self._workflow):
-            for text in filter(None, [self._summary(), self._upgrade_notice(), self._touch_notice()]):
+            for text in filter(
+                None, [self._summary(), self._upgrade_notice(), self._touch_notice(), self._pool_notice()]
+            ):
                 _tell(f"\n{text}")
 
     def _failures(self) -> list[str]:
@@ -217,6 +237,14 @@ class Session:
             f"{self.project.paths.root} was built by another version of corpusmill or its libraries, and is left as "
             f"it is. These stages may now give other bytes: {', '.join(stages)}. To rebuild them and what follows, add "
             f"`--forcerun {' '.join(stages)}` to this command. Any change of config or inputs rebuilds them too."
+        )
+
+    def _pool_notice(self) -> str:
+        if self.mode is not Mode.DRY_RUN or not (offered := list(sharing.offers(self.project, self.freshness))):
+            return ""
+        return (
+            f"A real run takes these jobs from {self.project.config.corpus_dir}, and does not run them: "
+            f"{sharing.counted(offered)}."
         )
 
     def _touch_notice(self) -> str:

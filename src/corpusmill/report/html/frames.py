@@ -40,11 +40,12 @@ def _frame(entries: Mapping[str, Mapping[str, Any]], key: str, headings: Mapping
 
 
 def sources(report: Report) -> pd.DataFrame:
+    is_mixed = any(source["epochs"] != 1 for source in report["sources"].values())
     entries = {
         name: source
         | {f"{kind}_bytes": source["bytes"][kind] for kind in ("read", "kept")}
         | {"dropped": sum(source["dropped"].values()), "share": source["kept"] / max(1, source["read"])}
-        | ({"repeated": None, "epochs": None} if source["epochs"] == 1 else {})
+        | ({} if is_mixed else {"repeated": None, "epochs": None})
         for name, source in report["sources"].items()
     }
     headings = {"read": "read", "dropped": "dropped", "kept": "kept", "share": "share kept", "epochs": "epochs"}

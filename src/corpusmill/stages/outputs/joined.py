@@ -7,10 +7,12 @@ from typing import Any
 from corpusmill.base.paths import JobId
 from corpusmill.base.units import BASE_MB, MB
 from corpusmill.config.outputs import Text
+from corpusmill.corpus.accounts import Tally, total
 from corpusmill.jobs.claims import Claim
 from corpusmill.jobs.ledger import Ledger
 from corpusmill.jobs.project import Project
 from corpusmill.stages.outputs.base import OutputStage, written
+from corpusmill.stages.shuffle import removal_key
 
 
 def source_file(project: Project, source: str) -> Path:
@@ -19,6 +21,7 @@ def source_file(project: Project, source: str) -> Path:
 
 class _Joined(OutputStage[Text]):
     output = "text"
+    follows_removals = True
     indifferent_to = ("names", "dataset")
 
     @property
@@ -35,9 +38,10 @@ class _Joined(OutputStage[Text]):
     def verify(self, project: Project, ledger: Ledger) -> None:
         from corpusmill.outputs.lines import check_lines
 
-        accounts = project.ledger("dedup").accounts
+        accounts, removed = project.ledger("dedup").accounts, project.removals().sources
         sources = JobId.parse(ledger.job).names or accounts
-        check_lines(written(project, ledger), sum(accounts[source].kept.documents for source in sources))
+        left = total(accounts[source].kept - removed.get(source, Tally()) for source in sources)
+        check_lines(written(project, ledger), left.documents)
 
 
 class JoinSourceStage(_Joined):
@@ -49,6 +53,9 @@ class JoinSourceStage(_Joined):
 
     def needs(self, project: Project, job: JobId) -> Sequence[JobId]:
         return [JobId("dedup")]
+
+    def settings(self, project: Project, job: JobId) -> Any:
+        return super().settings(project, job) | removal_key(project.removals().sources.get(job.names[0]))
 
     def claims(self, project: Project) -> Sequence[Claim]:
         return [("text", "joined", "sources", f"{source}.txt") for source in project.config.sources]

@@ -1,0 +1,49 @@
+"""Write a MinHash signature for each document in one shard of a folder that this one extends."""
+
+from collections.abc import Iterable, Iterator
+
+import pyarrow as pa
+
+from corpusmill.api import Results, Shard
+from corpusmill.base.errors import UserError
+from corpusmill.dedup.minhash import write_signatures
+from corpusmill.jobs.job import Job
+from corpusmill.jobs.script import run
+from corpusmill.stages.dedup import MinhashEarlierStage
+from corpusmill.stages.earlier import earlier_runs
+from corpusmill.text.arrays import BATCH_BYTES
+
+
+def main(job: Job) -> None:
+    folder, name = job.names
+    shard = Results(earlier_runs(job.project)[int(folder)].paths.root).shard(name)
+    path = job.output(job.paths.earlier_signatures(folder, name))
+    print(f"signed {write_signatures(in_batches(texts_of(shard)), job.config.dedup.ngram, path):,} documents")
+
+
+def texts_of(shard: Shard) -> Iterator[str]:
+    """After `tidy`, a folder may have its text only as tokens."""
+    results = shard.results
+    if shard.has_documents:
+        return (document.text for document in shard.documents())
+    if results.report.get("tokenizer", {}).get("lossless"):
+        return (results.tokenizer.decode(ids.tolist()) for ids in shard.tokens())
+    raise UserError(
+        f"To find near copies, the run has to read the text of {results.folder}, which has neither its work files nor "
+        "an output that gives the text back. Add `jsonl: {}` to its outputs, or set `dedup.method: exact` here."
+    )
+
+
+def in_batches(texts: Iterable[str]) -> Iterator[pa.Array]:
+    held, size = [], 0
+    for text in texts:
+        held.append(text)
+        size += len(text) + 100
+        if size > BATCH_BYTES:
+            yield pa.array(held, pa.string())
+            held, size = [], 0
+    yield pa.array(held, pa.string())
+
+
+if __name__ == "__main__":
+    run(MinhashEarlierStage(), main)

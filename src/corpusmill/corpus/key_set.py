@@ -1,0 +1,24 @@
+"""A set of ids or hashes that fits in memory, to ask about many at once."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from corpusmill.text.numbers import Flags
+
+
+def _as_strings(keys: NDArray[np.uint64]) -> NDArray[np.bytes_]:
+    return np.ascontiguousarray(keys).view("S16").ravel()
+
+
+class KeySet:
+    """Keys have the shape (n, 2)."""
+
+    def __init__(self, keys: NDArray[np.uint64]) -> None:
+        self._strings = np.unique(_as_strings(keys))
+
+    def holds(self, keys: NDArray[np.uint64]) -> Flags:
+        if not len(self._strings):
+            return np.zeros(len(keys), np.bool_)
+        asked = _as_strings(keys)
+        places = np.minimum(self._strings.searchsorted(asked), len(self._strings) - 1)
+        return np.asarray(self._strings[places] == asked)

@@ -1,0 +1,1 @@
+"""`corpus_dir`: the results of the corpus's jobs, shared between output folders."""

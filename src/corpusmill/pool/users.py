@@ -1,0 +1,63 @@
+"""The output folders that use a pool. A folder uses the entries that it links to."""
+
+import json
+import os
+import socket
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from corpusmill.base.paths import CORPUS_STAGES, Paths
+from corpusmill.pool.store import Pool
+
+
+class User(NamedTuple):
+    folder: Path
+    #: `None` where the folder cannot be looked into from here, so that it may use any.
+    entries: set[Path] | None
+    record: Path
+
+    def __str__(self) -> str:
+        if self.entries is None:
+            return f"{self.folder} (it cannot be read from here; if it is gone, delete {self.record})"
+        return str(self.folder)
+
+
+def register(pool: Pool) -> None:
+    record = pool.users / f"{pool.user_name}.json"
+    if pool.is_writable and not record.exists():
+        pool.users.mkdir(parents=True, exist_ok=True)
+        partial = record.with_suffix(f".{os.getpid()}")
+        partial.write_text(json.dumps({"folder": str(pool.user), "host": socket.gethostname()}) + "\n")
+        partial.replace(record)
+
+
+def other_users(pool: Pool) -> list[User]:
+    records = (record for record in sorted(pool.users.glob("*.json")) if record.stem != pool.user_name)
+    users = (_user(pool, record) for record in records)
+    return sorted((user for user in users if user.entries != set()), key=lambda user: user.folder)
+
+
+def _user(pool: Pool, record: Path) -> User:
+    folder = Path("an unknown folder")
+    with suppress(OSError, ValueError, KeyError):
+        written = json.loads(record.read_bytes())
+        folder = Path(written["folder"])
+        if folder.is_dir() or written["host"] == socket.gethostname():
+            return User(folder, linked_entries(pool, folder), record)
+    return User(folder, None, record)
+
+
+def linked_entries(pool: Pool, folder: Path) -> set[Path]:
+    places = (Paths(folder).work(stage) for stage in CORPUS_STAGES if stage != "download")
+    return {target.parent for place in places for target in _targets(place) if target.is_relative_to(pool.root)}
+
+
+def _targets(folder: Path) -> Iterator[Path]:
+    with suppress(FileNotFoundError):
+        for path in folder.iterdir():
+            if path.is_symlink():
+                yield Path(os.path.realpath(path))
+            elif path.is_dir():
+                yield from _targets(path)
