@@ -28,6 +28,8 @@ class Plan:
     def __init__(self, indexes, mixing=None, mix=None, **shards):
         sources = {name: {"format": "text", "paths": "x"} | (mixing or {}).get(name, {}) for name in indexes}
         config = check_config({"sources": sources, "shards": {"valid": 0, "test": 0} | shards, "mix": mix})
+        for name, index in indexes.items():
+            index.source = name
         self.indexes, self.accounts = indexes, {name: Account() for name in indexes}
         self.mixture = choose_mixture(config, indexes)
         self.given = {name: self.mixture.count(name, index, self.accounts[name]) for name, index in indexes.items()}

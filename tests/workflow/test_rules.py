@@ -17,6 +17,7 @@ from corpusmill.base.settings import Section
 from corpusmill.config.download import DownloadSettings
 from corpusmill.config.loading import check_config
 from corpusmill.config.reading import ReadSettings
+from corpusmill.config.shards import HeldOutSettings
 from corpusmill.config.wiki import WikiSettings
 from corpusmill.jobs.history import stored_ledgers
 from corpusmill.jobs.project import Project
@@ -112,7 +113,9 @@ def changed_configs(config, section, place=()):
 def named_by(rule):
     names = re.findall(r'"([\w.]+)"', "".join(re.findall(r" settings=mill.settings\((.*?)\)", RULES[rule], re.DOTALL)))
     of_source = "".join(re.findall(r"mill.source_settings\((.*?)\)", RULES[rule], re.DOTALL))
-    sections = [it for it in (DownloadSettings, ReadSettings, WikiSettings) if it.__name__ in of_source]
+    sections = [
+        it for it in (DownloadSettings, HeldOutSettings, ReadSettings, WikiSettings) if it.__name__ in of_source
+    ]
     fields = [*re.findall(r'"(\w+)"', of_source), *(name for it in sections for name in it.model_fields)]
     return [tuple(name.split(".")) for name in names] + [("sources", "web", name) for name in fields]
 

@@ -80,6 +80,7 @@ class RemoveStage(_RemovalStage):
             entries_of(project)
 
     def targets(self, project: Project) -> Sequence[JobId]:
+        project.removals()  # A checkpoint joins Snakemake's graph only by being waited for.
         return [JobId(self.name)] if self.is_on(project) else []
 
     def needs(self, project: Project, job: JobId) -> Sequence[JobId]:

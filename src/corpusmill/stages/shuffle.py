@@ -129,8 +129,8 @@ class LayoutStage(Stage):
         return values | ({"added_tokens": added_tokens(project)} if config.mix.budget_tokens else {})
 
     def memory_mb(self, project: Project, job: JobId) -> float:
-        counts = (project.paths.token_counts(source).stat().st_size for source in counted_sources(project))
-        return BASE_MB + 0.05 * project.config.shards.count + 2 * sum(counts) / MB
+        counts = filter(Path.exists, map(project.paths.token_counts, counted_sources(project)))
+        return BASE_MB + 0.05 * project.config.shards.count + 2 * sum(file.stat().st_size for file in counts) / MB
 
     def minutes(self, project: Project, job: JobId) -> float:
         return sum(account.read.documents for account in project.ledger("dedup").accounts.values()) / 10e6

@@ -116,6 +116,10 @@ class Mill:
 
     def _wait_for(self, checkpoint: JobId) -> None:
         session = self._session
+        if checkpoint.stage == "remove" and checkpoint not in self._passed:
+            # Snakemake takes a checkpoint for finished while the function for one of its inputs waits for another.
+            self._waiting.each_part("lookup")
+            self._waiting.layout()
         session.freshness.notice(checkpoint)
         # `--until` works only on the jobs that Snakemake sees before it has looked at any checkpoint.
         is_past = session.has_until and session.freshness.is_current(checkpoint)

@@ -57,7 +57,7 @@ def refuse_hidden_until(project: Project, freshness: Freshness, until: Mapping[s
 
 def _checkpoints_before(project: Project, stage: Stage) -> list[JobId]:
     if stage.name == "scatter" or not {"shard", "split", "bucket"}.isdisjoint(stage.wildcards):
-        return [JobId("layout"), *all_stages()["remove"].targets(project)]
+        return [JobId("layout"), JobId("remove")] if project.config.remove else [JobId("layout")]
     if stage.name in _TARGETS:
         return [JobId("plan", (source,)) for source in project.config.sources]
     return []
