@@ -35,7 +35,7 @@ class Paths:
 
     @cached_property
     def corpus_dir(self) -> Path:
-        """Holds the files of `CORPUS_STAGES`."""
+        """Holds the files of `CORPUS_STAGES`, or with the setting of this name the links to them."""
         return self.work_dir
 
     def work(self, stage: str, *names: str, suffix: str = "") -> Path:
