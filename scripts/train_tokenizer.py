@@ -22,6 +22,8 @@ def main(job: Job) -> None:
             f"The sources are not all in {min(turkic)}, so the tokenizer lower-cases I to i, not to ı. "
             f"Set `tokenizer.language: {min(turkic)}` for that language's rule."
         )
+    if settings.split_pattern and setup.trainer != "bpe":
+        job.warn("`tokenizer.split_pattern` has no effect on WordPiece, which BERT and ELECTRA need. Remove it.")
 
     long_words = LongWords()
     bundle = Training(

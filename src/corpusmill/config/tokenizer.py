@@ -11,6 +11,7 @@ from corpusmill.base.settings import (
     field_validator,
     model_validator,
 )
+from corpusmill.config.split_patterns import checked_pattern
 
 Trainer = Literal["bpe", "wordpiece", "unigram", "sentencepiece_bpe"]
 Token = Annotated[str, Field(min_length=1)]
@@ -60,6 +61,11 @@ class TextSettings(Section):
 
 
 class TokenSettings(Section):
+    split_pattern: Token | None = Field(
+        None,
+        description="How byte-level BPE cuts text into words, in training and for a rank file or `vocab.json`: `gpt2`, "
+        "`gpt4`, `o200k` or a regex. Unset: a well-known rank file's own, or in training one that suits the script.",
+    )
     eod_token: Token | None = Field(
         None, description="The token that ends a document. Unset: the tokenizer's own, such as `<|endoftext|>`."
     )
@@ -74,6 +80,11 @@ class TokenSettings(Section):
         "auto", description="`reference` turns the fast encoders off. The ids are the same."
     )
 
+    @field_validator("split_pattern")
+    @classmethod
+    def _usable_pattern(cls, pattern: str | None) -> str | None:
+        return pattern and checked_pattern(pattern)
+
     @field_validator("special_tokens")
     @classmethod
     def _one_word_each(cls, tokens: list[str]) -> list[str]:
@@ -84,7 +95,7 @@ class TokenSettings(Section):
 
 
 class LoadSettings(Section):
-    load: Token | None = Field(None, description="A tokenizer file, a folder that holds one, or a Hub name.")
+    load: Token | None = Field(None, description="A tokenizer or rank file, a folder that holds one, or a Hub name.")
     revision: Token | None = Field(None, description="The branch, tag or commit of a tokenizer on the Hub.")
     convert: Literal["wordpiece"] | None = Field(
         None,
@@ -110,4 +121,15 @@ class Tokenizer(TokenSettings, TextSettings, TrainSettings, SampleSettings, Load
         for name in ("revision", "convert"):
             if getattr(self, name) and not self.load:
                 raise ValueError(f"`{name}` applies to a loaded tokenizer. Set `load`, or remove `{name}`.")
+        return self
+
+    @model_validator(mode="after")
+    def _pattern_applies(self) -> Self:
+        if self.split_pattern and self.train not in (None, "bpe"):
+            raise ValueError(f"`split_pattern` is for byte-level BPE, not {self.train}. Remove it, or train `bpe`.")
+        if self.split_pattern and self.split_digits and not self.load:
+            raise ValueError(
+                "`split_pattern` and `split_digits` both say how numbers are cut. Keep one of them. A regex with "
+                r"`\p{N}` alone as an alternative takes one digit at a time."
+            )
         return self

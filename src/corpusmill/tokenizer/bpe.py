@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from tokenizers import Regex, Tokenizer, decoders, models, normalizers, pre_tokenizers, trainers
 
+from corpusmill.config.split_patterns import GPT2, O200K
 from corpusmill.tokenizer.folder import Bundle
 from corpusmill.tokenizer.rules import TextRules
 
@@ -17,19 +18,16 @@ MARKS_AND_DIGITS = (
     r"|\s*[\r\n]+|\s+(?!\S)|\s+"
 )
 #: The same with up to three digits together: the pattern of OpenAI's o200k, which also cuts camelCase.
-MARKS = (
-    r"[^\r\n\p{L}\p{N}]?[\p{Lu}\p{Lt}\p{Lm}\p{Lo}\p{M}]*[\p{Ll}\p{Lm}\p{Lo}\p{M}]+(?i:'s|'t|'re|'ve|'m|'ll|'d)?"
-    r"|[^\r\n\p{L}\p{N}]?[\p{Lu}\p{Lt}\p{Lm}\p{Lo}\p{M}]+[\p{Ll}\p{Lm}\p{Lo}\p{M}]*(?i:'s|'t|'re|'ve|'m|'ll|'d)?"
-    r"|\p{N}{1,3}| ?[^\s\p{L}\p{N}]+[\r\n/]*|\s*[\r\n]+|\s+(?!\S)|\s+"
-)
+MARKS = O200K
 
 
 def build(model: models.BPE, pattern: str | None = None, *, prefix_space: bool = False) -> Bundle:
     """Without a `pattern`, words are split as GPT-2 does."""
     tokenizer = Tokenizer(model)
-    as_bytes = pre_tokenizers.ByteLevel(add_prefix_space=prefix_space, use_regex=pattern is None)
+    pattern = pattern or GPT2
+    as_bytes = pre_tokenizers.ByteLevel(add_prefix_space=prefix_space, use_regex=pattern == GPT2)
     tokenizer.pre_tokenizer = as_bytes
-    if pattern:
+    if pattern != GPT2:
         tokenizer.pre_tokenizer = pre_tokenizers.Sequence([pre_tokenizers.Split(Regex(pattern), "isolated"), as_bytes])
     tokenizer.decoder = decoders.ByteLevel()
     return Bundle(tokenizer)

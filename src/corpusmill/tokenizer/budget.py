@@ -18,6 +18,7 @@ _TABLE: dict[Trainer, tuple[tuple[int, int], ...]] = {
     "unigram": ((60, 24), (60, 24), (60, 24), (60, 24)),
     "sentencepiece_bpe": ((100, 8), (60, 24), (30, 50), (30, 50)),
 }
+_RATE_OF_PHRASES = 120
 #: The trainers count pairs and index their text in signed 32-bit integers, and overflow without a word.
 MAX_SAMPLE_MB = 2**31 // MB
 _SCRIPT_OF_LANGUAGE = {"zh": "han"} | dict.fromkeys(("ja", "th", "lo", "km", "my", "bo"), "unspaced")
@@ -40,6 +41,8 @@ class Budget:
     trainer: Trainer
     #: WordPiece with `split_cjk` sees each Han character as a word, and those repeat like English ones.
     splits_han: bool = False
+    #: A `split_pattern` that keeps several words together makes pieces that hardly repeat, in any script.
+    spans_words: bool = False
 
     def _row(self, script: str) -> tuple[int, int]:
         return _TABLE[self.trainer][SCRIPTS.index("latin" if script == "han" and self.splits_han else script)]
@@ -53,6 +56,8 @@ class Budget:
         return round(sum(mixture.values()) / sum(size / self._row(script)[0] for script, size in mixture.items()))
 
     def rate(self, mixture: Mixture) -> float:
+        if self.spans_words:
+            return _RATE_OF_PHRASES
         return sum(size * self._row(script)[1] for script, size in mixture.items()) / sum(mixture.values())
 
     def memory_mb(self, sample_mb: float, mixture: Mixture) -> int:

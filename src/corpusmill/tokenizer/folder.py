@@ -44,6 +44,7 @@ class Bundle:
     sentencepiece: bytes | None = None
     #: A loaded Unigram's pieces and scores as written. The library reads a score to within one bit, which decides ties.
     scored_pieces: list[Any] | None = None
+    warnings: list[str] = field(default_factory=list)
 
     @property
     def family(self) -> str:
@@ -160,6 +161,7 @@ def describe(facts: TokenizerFacts) -> str:
 
 
 def warnings_of(bundle: Bundle, choice: Choice) -> Iterator[str]:
+    yield from bundle.warnings
     if choice.encoder == Reference.name and choice.reason != _ASKED_FOR:
         yield (
             f"This tokenizer gets the slow encoder, `tokenizers`, since {choice.reason}. The ids are right, but "

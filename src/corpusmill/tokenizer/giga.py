@@ -7,7 +7,7 @@ from pathlib import Path
 import gigatoken
 import numpy as np
 from numpy.typing import NDArray
-from tokenizers import Regex, normalizers
+from tokenizers import Regex, normalizers, pre_tokenizers
 
 from corpusmill.text.arrays import CharacterTable, offsets_of
 from corpusmill.text.texts import FlatIds, Texts, lengths_of
@@ -34,6 +34,7 @@ class Gigatoken(Backend):
         self._missing_bytes = [byte for entry, byte in rare.items() if tokenizer.token_to_id(entry) is None]
         drop_assigned = normalizers.Replace(Regex(r"\P{Cn}"), "").normalize_str
         self._is_unassigned = CharacterTable(lambda character: len(drop_assigned(character)), np.uint8)
+        self._keeps_ends_whole = _keeps_ends_whole(tokenizer.pre_tokenizer)
         self._real_ids: dict[int, list[int]] = {}
         self._open()
 
@@ -98,7 +99,10 @@ class Gigatoken(Backend):
 
     def _doubtful(self, texts: Texts) -> set[int]:
         """The texts on which the two libraries could disagree."""
-        return _owners(texts.offsets, self._unassigned(texts.data)) | _owners(texts.offsets, self._missing(texts.data))
+        found = _owners(texts.offsets, self._unassigned(texts.data)) | _owners(texts.offsets, self._missing(texts.data))
+        if self._keeps_ends_whole:
+            found.update(index for index in range(len(texts)) if _ends_in_spaces(texts[index]))
+        return found
 
     def _unassigned(self, data: NDArray[np.uint8]) -> NDArray[np.int64]:
         """Where the characters are that the reference does not know. To gigatoken, some of them are letters."""
@@ -117,6 +121,18 @@ class Gigatoken(Backend):
         text = data.tobytes() if self._missing_bytes else b""
         present = [byte for byte in self._missing_bytes if byte in text]
         return np.flatnonzero(np.isin(data, present, kind="sort")) if present else np.empty(0, np.int64)
+
+
+def _keeps_ends_whole(splitter: pre_tokenizers.PreTokenizer | None) -> bool:
+    """Whether a regex takes all the white space that ends a text as one word, which none of gigatoken's does."""
+    if not isinstance(splitter, pre_tokenizers.Sequence) or not isinstance(splitter[0], pre_tokenizers.Split):
+        return False
+    return len(splitter.pre_tokenize_str("\n ")) == 1
+
+
+def _ends_in_spaces(text: NDArray[np.uint8]) -> bool:
+    last = whole_characters(text[-4:]).decode()[-1:]
+    return last.isspace() and last not in "\r\n"
 
 
 def _owners(offsets: NDArray[np.int64], places: NDArray[np.int64]) -> set[int]:

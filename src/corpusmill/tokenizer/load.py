@@ -10,8 +10,9 @@ import orjson
 from tokenizers import AddedToken, Tokenizer, models
 
 from corpusmill.base.errors import UserError
+from corpusmill.config.split_patterns import regex_of
 from corpusmill.config.tokenizer import Tokenizer as Settings
-from corpusmill.tokenizer import bpe, wordpiece
+from corpusmill.tokenizer import bpe, ranks, wordpiece
 from corpusmill.tokenizer.folder import USUAL_TOKENS, Bundle, unused_names
 from corpusmill.tokenizer.locate import Located
 
@@ -30,7 +31,10 @@ def read(found: Located, settings: Settings, language: str | None, *, to_wordpie
         if found.kind == "tokenizer.json":
             bundle = _tokenizer_json(found.file)
         elif found.kind == "gpt2":
-            bundle = _gpt2(found, saved)
+            bundle = _gpt2(found, saved, settings.split_pattern)
+        elif found.kind == "ranks":
+            listed = {index: token["content"] for index, token in _saved_tokens(found, saved).items()}
+            bundle = ranks.to_bundle(_text(found.file).splitlines(), found.file, settings, listed)
         elif found.kind == "vocab.txt":
             tokens = _vocab_txt(found.file)
             bundle = wordpiece.build(tokens, wordpiece.rules_for(tokens, settings, saved, language))
@@ -38,7 +42,7 @@ def read(found: Located, settings: Settings, language: str | None, *, to_wordpie
             from corpusmill.tokenizer import spm
 
             bundle = spm.to_bundle(found.file.read_bytes(), str(found.file))
-        if found.kind != "tokenizer.json":
+        if found.kind not in ("tokenizer.json", "ranks"):
             _add_saved_tokens(bundle.tokenizer, found, saved)
         if not bundle.tokenizer.get_vocab_size():
             raise ValueError("its vocabulary is empty")
@@ -91,13 +95,17 @@ def _saved_settings(found: Located) -> dict[str, Any]:
     return saved
 
 
-def _add_saved_tokens(tokenizer: Tokenizer, found: Located, saved: dict[str, Any]) -> None:
+def _saved_tokens(found: Located, saved: dict[str, Any]) -> dict[int, dict[str, Any]]:
     """Without a `tokenizer.json`, tokens added after training are listed in the files beside the vocabulary."""
     listed = {int(index): token for index, token in saved.get("added_tokens_decoder", {}).items()}
     if not listed and (path := found.companions.get("added_tokens.json")):
         special = saved.get("additional_special_tokens", [])
         listed = {index: {"content": token, "special": token in special} for token, index in _json(path).items()}
-    for index, token in sorted(listed.items()):
+    return listed
+
+
+def _add_saved_tokens(tokenizer: Tokenizer, found: Located, saved: dict[str, Any]) -> None:
+    for index, token in sorted(_saved_tokens(found, saved).items()):
         tokenizer.add_tokens([AddedToken(**token)])
         if tokenizer.token_to_id(token["content"]) != index:
             raise UserError(
@@ -123,7 +131,7 @@ def _tokenizer_json(path: Path) -> Bundle:
     return Bundle(tokenizer, scored_pieces=model["vocab"] if isinstance(tokenizer.model, models.Unigram) else None)
 
 
-def _gpt2(found: Located, saved: dict[str, Any]) -> Bundle:
+def _gpt2(found: Located, saved: dict[str, Any], pattern: str | None) -> Bundle:
     vocab = _json(found.file)
     if not all(isinstance(index, int) for index in vocab.values()):
         raise UserError(f"{found.file} is neither a tokenizer.json nor a vocab.json. Check `tokenizer.load`.")
@@ -142,7 +150,13 @@ def _gpt2(found: Located, saved: dict[str, Any]) -> Bundle:
         merges.append((pair[0], pair[1]))
     if "Ġ" not in vocab:
         raise UserError(f"{found.file} is not byte-level, like GPT-2's. Load this tokenizer's tokenizer.json.")
-    return bpe.build(models.BPE(vocab, merges), prefix_space=bool(saved.get("add_prefix_space")))
+    prefix_space = bool(saved.get("add_prefix_space"))
+    if prefix_space and pattern not in (None, "gpt2"):
+        raise UserError(
+            f"The files beside {found.file} set `add_prefix_space`, which works only with GPT-2's pattern. Remove "
+            "`tokenizer.split_pattern`."
+        )
+    return bpe.build(models.BPE(vocab, merges), pattern and regex_of(pattern), prefix_space=prefix_space)
 
 
 def _vocab_txt(path: Path) -> list[str]:

@@ -6,19 +6,22 @@ from pathlib import Path
 from typing import Literal
 
 from corpusmill.base.errors import UserError
+from corpusmill.tokenizer.known_ranks import OPENAI
 
-Kind = Literal["tokenizer.json", "gpt2", "vocab.txt", "sentencepiece", "sentencepiece vocab"]
+Kind = Literal["tokenizer.json", "gpt2", "vocab.txt", "sentencepiece", "sentencepiece vocab", "ranks"]
 
 #: What may sit beside a tokenizer and name its special tokens, casing and chat template.
 COMPANIONS = ("special_tokens_map.json", "tokenizer_config.json", "added_tokens.json", "chat_template.jinja")
 _HUB_NAME = re.compile(r"\w[\w.-]*(/\w[\w.-]*)?", re.ASCII)
-_SUFFIXES = (".json", ".txt", ".model", ".vocab", ".bpe", ".spm")
+_SUFFIXES = (".json", ".txt", ".model", ".vocab", ".bpe", ".spm", ".tiktoken")
 _MERGES = ("*merges*.txt", "*.bpe")
 #: The names of a folder's main file, best first.
 _BY_NAME = ("tokenizer.json", "*tokenizer.json", "*vocab*.json", "encoder.json", "vocab.txt", "*vocab*.txt")
-_IN_FOLDER = (*_BY_NAME, "*.model", "*.spm", "*.vocab")
+_IN_FOLDER = (*_BY_NAME, "*.model", "*.spm", "*.vocab", "*.tiktoken")
 _SENTENCEPIECE = ("*.model", "*.spm", "*.vocab")
-_ACCEPTED = "tokenizer.json, vocab.json with merges.txt, vocab.txt, or a SentencePiece .model or .vocab"
+_ACCEPTED = "tokenizer.json, vocab.json with merges.txt, vocab.txt, a SentencePiece .model or .vocab, or a rank file"
+#: Rank files go by any name, such as Llama 3's tokenizer.model. They begin with single bytes in Base64.
+_RANK_LINE = re.compile(rb"^[A-Za-z0-9+/]{2}==[ \t]+\d+\s*$", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -52,6 +55,11 @@ def locate(name: str, revision: str | None = None, *, prefer_sentencepiece: bool
 
 
 def _find(name: str, revision: str | None, *, prefer_sentencepiece: bool) -> Located:
+    if is_hub_name(name) and name in (known.name for known in OPENAI):
+        raise UserError(
+            f"`tokenizer.load`: {name} is one of tiktoken's encodings, and no Hub name. Download "
+            f"https://openaipublic.blob.core.windows.net/encodings/{name}.tiktoken and give that file."
+        )
     path = _download(name, revision) if is_hub_name(name) else Path(name).expanduser()
     if not path.exists():
         raise UserError(f"`tokenizer.load`: {path} does not exist. Give a file ({_ACCEPTED}), a folder or a Hub name.")
@@ -78,6 +86,8 @@ def _only(folder: Path, patterns: tuple[str, ...]) -> Path | None:
 
 def _classify(path: Path) -> Located:
     suffix = path.suffix.lower()
+    if suffix == ".tiktoken" or _begins_with_ranks(path):
+        return Located("ranks", path)
     if suffix in (".model", ".spm"):
         return Located("sentencepiece", path)
     if suffix == ".vocab":
@@ -93,11 +103,16 @@ def _classify(path: Path) -> Located:
     return Located("gpt2", path, twin if "vocab" in path.stem and twin.is_file() else _only(path.parent, _MERGES))
 
 
+def _begins_with_ranks(path: Path) -> bool:
+    with path.open("rb") as file:
+        return len(_RANK_LINE.findall(file.read(4096))) > 1
+
+
 def _download(name: str, revision: str | None) -> Path:
     from huggingface_hub import snapshot_download
     from huggingface_hub.utils.tqdm import disable_progress_bars
 
-    wanted = [*COMPANIONS, "tokenizer.json", "vocab.json", "merges.txt", "vocab.txt", "*.model"]
+    wanted = [*COMPANIONS, "tokenizer.json", "vocab.json", "merges.txt", "vocab.txt", "*.model", "*.tiktoken"]
     try:
         with disable_progress_bars():
             return Path(snapshot_download(name, revision=revision, allow_patterns=wanted, ignore_patterns="*/*"))

@@ -8,6 +8,7 @@ from itertools import chain, count
 import orjson
 from tokenizers.pre_tokenizers import ByteLevel, Digits
 
+from corpusmill.config.split_patterns import GPT4, GPT4_WITH_WHOLE_END
 from corpusmill.tokenizer.reference import Reference
 from corpusmill.tokenizer.spec import Spec, is_byte_level, ordinary_tokens, steps
 
@@ -53,6 +54,10 @@ def for_gigatoken(spec: Spec, reference: Reference, vocab_size: int) -> bytes:
     fillers = {entry: next(stand_ins) for entry in RARE_BYTES if entry not in vocab}
     spec |= {"normalizer": None, "model": spec["model"] | {"vocab": vocab | fillers}}
     first, *others = steps(spec["pre_tokenizer"])
+    if first.get("pattern") == {"Regex": GPT4_WITH_WHOLE_END}:
+        # The few texts that this cuts otherwise go to the reference.
+        respelt = first | {"pattern": {"Regex": GPT4}}
+        spec["pre_tokenizer"] = {"type": "Sequence", "pretokenizers": [respelt, *others]}
     if first == _SINGLE_DIGITS:
         # gigatoken has no such step, but it isolates added tokens in the same way.
         spec["pre_tokenizer"] = others[0] if len(others) == 1 else {"type": "Sequence", "pretokenizers": others}

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from corpusmill.base.errors import UserError
 from corpusmill.config import Config
+from corpusmill.config.split_patterns import spans_words
 from corpusmill.config.tokenizer import SampleSettings, TextSettings, Trainer, TrainSettings
 from corpusmill.text.languages import base_code
 from corpusmill.tokenizer.budget import Budget
@@ -52,7 +53,9 @@ class Setup:
 
     @property
     def budget(self) -> Budget:
-        return Budget(self.trainer, self.trainer == "wordpiece" and self.rules.split_cjk)
+        pattern = self.config.tokenizer.split_pattern
+        splits_han = self.trainer == "wordpiece" and self.rules.split_cjk
+        return Budget(self.trainer, splits_han, bool(self.trainer == "bpe" and pattern and spans_words(pattern)))
 
     @cached_property
     def located(self) -> Located:
@@ -65,6 +68,8 @@ class Setup:
         kind = self.located.kind
         converted = kind == "sentencepiece vocab" or (kind == "sentencepiece" and self.to_wordpiece)
         names = {*SampleSettings.model_fields, *TrainSettings.model_fields}
+        if kind not in ("ranks", "gpt2"):
+            names.add("split_pattern")
         if not converted:
             names |= {"unused_tokens", *(() if kind == "vocab.txt" else TextSettings.model_fields)}
         return sorted(names & self.config.tokenizer.model_fields_set)

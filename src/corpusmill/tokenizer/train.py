@@ -9,6 +9,7 @@ import numpy as np
 from tokenizers import normalizers
 
 from corpusmill.base.errors import UserError
+from corpusmill.config.split_patterns import regex_of
 from corpusmill.config.tokenizer import Tokenizer as Settings
 from corpusmill.config.tokenizer import Trainer
 from corpusmill.tokenizer import bpe, wordpiece
@@ -52,13 +53,16 @@ class Training:
         end = self.settings.eod_token or bpe.END_OF_TEXT
         first = self._markers(end)
         self._need(len(first) + bpe.BYTES)
+        return bpe.learn(self.texts(), first, self.settings.vocab_size, self.rules, self._pattern())
+
+    def _pattern(self) -> str | None:
+        if self.settings.split_pattern:
+            return regex_of(self.settings.split_pattern)
         if self.settings.split_digits:
-            pattern: str | None = bpe.MARKS_AND_DIGITS
-        else:
-            counts = count_characters(self.texts())
-            marks = sum(count for char, count in counts.items() if unicodedata.category(char).startswith("M"))
-            pattern = bpe.MARKS if marks > MANY_MARKS * sum(counts.values()) else None
-        return bpe.learn(self.texts(), first, self.settings.vocab_size, self.rules, pattern)
+            return bpe.MARKS_AND_DIGITS
+        counts = count_characters(self.texts())
+        marks = sum(count for char, count in counts.items() if unicodedata.category(char).startswith("M"))
+        return bpe.MARKS if marks > MANY_MARKS * sum(counts.values()) else None
 
     def _wordpiece(self) -> Bundle:
         first, digits = wordpiece.reserved(self.settings), self.settings.split_digits
