@@ -15,6 +15,9 @@ from corpusmill.workflow import internals
 
 seen = {"head": internals.is_head(workflow), "conda": internals.uses_conda(workflow)}
 seen["configs"] = [file.name for file in internals.config_files(workflow)]
+if "layers" in config:
+    configfile: "own.yaml"
+seen["layers"] = [*(file.name for file in internals.by_precedence(workflow)), internals.config_overrides(workflow)]
 
 
 def look(wildcards):
@@ -95,6 +98,13 @@ def test_the_command_line_is_seen(snakemake, tmp_path):
     assert (plain["configs"], plain["until"], plain["conda"]) == ([], {}, False)
     seen = snakemake("--summary", "--configfile", "mine.yaml", "--until", "first", "--sdm", "conda")
     assert (seen["configs"], seen["until"], seen["conda"]) == (["mine.yaml"], {"first": "logs/{name}.log"}, True)
+
+
+def test_the_layers_of_the_config_are_seen_in_the_order_in_which_they_win(snakemake, tmp_path):
+    for name in ("own.yaml", "a.yaml", "b.yaml"):
+        (tmp_path / name).write_text("other: 1")
+    seen = snakemake("--dry-run", "--configfile", "a.yaml", "b.yaml", "--config", "layers={key: null}")
+    assert seen["layers"] == ["own.yaml", "a.yaml", "b.yaml", {"layers": {"key": "null"}}]
 
 
 def test_a_cluster_is_named(snakemake):

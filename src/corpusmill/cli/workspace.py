@@ -3,6 +3,7 @@
 import os
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from copy import deepcopy
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,7 @@ from corpusmill import snakefile
 from corpusmill.base.errors import UserError
 from corpusmill.base.paths import Paths
 from corpusmill.config.files import read_file
+from corpusmill.config.layers import with_last_choice
 from corpusmill.config.loading import check_config
 from corpusmill.jobs.history import latest_config
 from corpusmill.jobs.project import Project
@@ -21,9 +23,10 @@ HOME = Path(snakefile()).parent
 def read_config(files: Sequence[Path]) -> dict[str, Any]:
     """The files merged as Snakemake merges them; without any, the config that a plain `snakemake` would use."""
     merged: dict[str, Any] = {}
-    for file in files or [Path(default_config(HOME))]:
-        _merge(merged, read_file(file))
-    return merged
+    layers = list(map(read_file, files or [Path(default_config(HOME))]))
+    for layer in layers:
+        _merge(merged, deepcopy(layer))
+    return dict(with_last_choice(merged, layers, {}))
 
 
 def _merge(config: dict[str, Any], addition: Mapping[str, Any]) -> None:

@@ -33,9 +33,9 @@ def read_file(file: Path) -> dict[Any, Any]:
     return settings
 
 
-def check_file(file: Path) -> None:
-    """Refuse a file that is broken, or that does not mean what it seems to."""
-    _parsed(file, _text_of(file))
+def check_file(file: Path) -> object:
+    """Refuse a file that is broken, or that does not mean what it seems to. Returns whatever it holds."""
+    return _parsed(file, _text_of(file))
 
 
 def _text_of(file: Path) -> str:

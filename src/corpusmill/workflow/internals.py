@@ -32,6 +32,17 @@ def config_files(workflow: Any) -> list[Path]:
     return list(map(Path, workflow.configfiles))
 
 
+def by_precedence(workflow: Any) -> list[Path]:
+    """The config files, each overriding those before it: the Snakefile's own, and then the command line's."""
+    named = list(map(Path, workflow.config_settings.configfiles))
+    return config_files(workflow)[len(named) :] + named
+
+
+def config_overrides(workflow: Any) -> dict[str, Any]:
+    """What `--config` sets."""
+    return dict(workflow.config_settings.config or {})
+
+
 def uses_conda(workflow: Any) -> bool:
     return any(method.name == "CONDA" for method in workflow.deployment_settings.deployment_method)
 

@@ -16,6 +16,7 @@ from typing import Any
 from corpusmill.base.errors import UserError
 from corpusmill.base.paths import JobId
 from corpusmill.config.files import check_file, read_file
+from corpusmill.config.layers import with_last_choice
 from corpusmill.config.loading import check_config
 from corpusmill.config.public import named_settings, public_settings
 from corpusmill.download.progress import CONSOLE_VARIABLE
@@ -69,9 +70,9 @@ def open_mill(
         project = Project.thaw(Path(os.environ[variable]))
     else:
         with plain_errors():
-            for file in files:
-                check_file(Path(file))
-            project = Project(check_config(config, " and ".join(files) or "the config"))
+            layers = [check_file(Path(os.path.relpath(file))) for file in internals.by_precedence(workflow)]
+            chosen = with_last_choice(config, layers, internals.config_overrides(workflow))
+            project = Project(check_config(chosen, " and ".join(files) or "the config"))
     same = [mill for mill in opened if mill.config == project.config]
     opened.append(same[0] if same else Mill(project, origin, workflow, rules, checkpoints, home))
     opened[-1].config_variables.append(variable)
