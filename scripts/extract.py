@@ -32,7 +32,7 @@ def main(job: Job) -> None:
         reading.counts["ids"]["missing"] = rows.without_id
     account, found = job.account(source), findings_of(reading)
     account.add(rows.account)
-    job.record(ExtractFacts(found.counts, found.damaged, bad.places))
+    job.record(ExtractFacts(found.counts, found.damaged, bad.places, has_paths=reading.source.format == "text"))
     job.warn(*warnings_of(source, reading))
     print(f"read {account.read.documents:,} records, kept {account.kept.documents:,}")
 

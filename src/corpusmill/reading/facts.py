@@ -55,3 +55,5 @@ class BadPlace(Facts):
 
 class ExtractFacts(Findings):
     bad_records: list[BadPlace]
+    #: True where `format: text` gave its documents the field `path`. Earlier releases did not.
+    has_paths: bool = False

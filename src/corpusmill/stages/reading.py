@@ -92,6 +92,14 @@ def _is_read_otherwise_now(ledger: Ledger) -> bool:
     return not is_plan and not {"encodings", "repaired_records"}.isdisjoint(ledger.facts(Findings).counts)
 
 
+def _lacks_paths(ledger: Ledger) -> bool:
+    """Whether `extract` would now keep a field `path`, or take ids from it, that the job's documents did not have."""
+    values = ledger.settings.values
+    if values["format"] != "text" or ledger.facts(ExtractFacts).has_paths:
+        return False
+    return values["keep_fields"] is None or "path" in values["keep_fields"] or "id_field" in values
+
+
 def _download(project: Project, source: str) -> list[JobId]:
     return [JobId("download", (source,))] if project.config.sources[source].is_remote else []
 
@@ -258,7 +266,7 @@ class ExtractStage(Stage):
         return [Path(name).expanduser() for name in project.config.sources[job.names[0]].template_files]
 
     def is_outdated(self, project: Project, ledger: Ledger) -> bool:
-        return super().is_outdated(project, ledger) or _is_read_otherwise_now(ledger)
+        return super().is_outdated(project, ledger) or _is_read_otherwise_now(ledger) or _lacks_paths(ledger)
 
     def memory_mb(self, project: Project, job: JobId) -> float:
         source, part = job.names

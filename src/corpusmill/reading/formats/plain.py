@@ -72,11 +72,16 @@ class TextReader(Reader):
         return None
 
     def _add_book(self, block: Block, text: str, meta: dict[str, str], rows: Rows) -> None:
-        rows.add(block, 0, text, meta)
+        rows.add(block, 0, text, meta | _path_field(block))
 
     def _add_text(self, block: Block, rows: Rows) -> None:
         text, block.data = block.data.removesuffix(b"\x1a").replace(b"\r\n", b"\n").replace(b"\r", b"\n"), b""
-        rows.add(block, 0, text, None, title=block.file.rpartition("/")[2])
+        rows.add(block, 0, text, _path_field(block), title=block.file.rpartition("/")[2])
+
+
+def _path_field(block: Block) -> dict[str, str]:
+    """Telling files of one name apart may have taken every folder up to the root."""
+    return {"path": block.file.lstrip("/")}
 
 
 class GutenbergReader(TextReader):
