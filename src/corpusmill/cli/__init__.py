@@ -75,6 +75,9 @@ def _as_json(value: object) -> str:
     return json.dumps(value, default=asdict, ensure_ascii=False, separators=(",", ":"))
 
 
+_json_option = click.option("--json", "as_json", is_flag=True, help="Answer in JSON.")
+
+
 def _about_a_run(command: Callable[..., None]) -> Callable[..., None]:
     @click.option(
         "--configfile",
@@ -83,7 +86,7 @@ def _about_a_run(command: Callable[..., None]) -> Callable[..., None]:
         help="The config, in place of config/config.yaml. Later ones override earlier ones.",
     )
     @click.option("--output-dir", "-o", type=Path, help="The output folder, in place of the config's.")
-    @click.option("--json", "as_json", is_flag=True, help="Answer in JSON.")
+    @_json_option
     @wraps(command)
     def with_options(configfile: tuple[Path, ...], output_dir: Path | None, as_json: bool, **others: Any) -> None:
         command(_Options(configfile, output_dir, as_json), **others)
@@ -235,6 +238,23 @@ def verify(options: _Options, folder: Path | None) -> None:
     verdict = verify_folder(folder or options.folder)
     options.answer(verdict, verdict.lines())
     raise SystemExit(0 if verdict.ok else 1)
+
+
+@main.command()
+@click.argument("folders", nargs=-1, type=click.Path(exists=True, file_okay=False, path_type=Path), metavar="A B...")
+@_json_option
+def compare(folders: tuple[Path, ...], as_json: bool) -> None:
+    """Set finished output folders side by side.
+
+    Shows the settings that differ, tokens and epochs by source, drops by reason, and bytes per token. Of each folder
+    it needs only report.json and report.md.
+    """
+    from corpusmill.cli.compare import compare_folders
+
+    if len(folders) < 2:
+        raise click.UsageError("Name two or more output folders.")
+    found = compare_folders(folders)
+    _Options((), None, as_json).answer(found, found.lines())
 
 
 @main.command()
