@@ -90,7 +90,7 @@ def _source(config: Config, name: str) -> Source:
 
 def _tokenizer(config: Config) -> Tokenizer:
     setup = Setup(config)
-    if config.tokenizer.load or not setup.wanted:
+    if config.loads_tokenizer or not setup.wanted:
         return config.tokenizer.model_copy(update=dict.fromkeys(TrainSettings.model_fields))
     rules = {name: getattr(setup.rules, name) for name in ("lowercase", "strip_accents", "split_cjk")}
     return config.tokenizer.model_copy(update=rules | {"train": setup.trainer, "language": setup.language})

@@ -158,7 +158,7 @@ class Pooled:
             records[MEMO] = memo
         named = {file.name: file for file in files}
         copied, moved = (records | named, {}) if self._is_plan else (records, named)
-        staged = self._pool.stage(self.entry, copied, moved)
+        staged = self._pool.prepare(self.entry, copied, moved)
         with self._pool.steady():
             discard(self.entry)
             staged.rename(self.entry)

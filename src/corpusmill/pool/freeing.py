@@ -8,36 +8,36 @@ from corpusmill.pool.users import User, linked_entries, other_users
 
 
 class PoolShare:
-    """To be made while the folder still has its links. Without a pool, nothing is shared."""
+    """To be made while the folder still has its links. Without a pool, every link's target stays."""
 
     def __init__(self, pool: Pool | None, stages: Collection[str]) -> None:
         self._pool = pool
         self.others = other_users(pool) if pool else []
-        self._linked = linked_entries(pool, pool.user) if pool else set()
-        made = {entry for stage in stages for entry in pool.made_here(stage)} if pool else set()
-        self._own = {entry for entry in self._linked | made if _stage_of(entry) in stages}
-
-    def _is_free(self, entry: Path, others: list[User]) -> bool:
-        is_used = any(user.entries is None or entry in user.entries for user in others)
-        return bool(self._pool and self._pool.is_writable and entry in self._own and not is_used)
+        self._linked: set[Path] = set()
+        #: Each entry that may go, with its stage.
+        self._free: dict[Path, str] = {}
+        if pool and pool.is_writable:
+            self._linked = linked_entries(pool, pool.user)
+            own = self._linked.union(*map(pool.made_here, stages))
+            unused = _unused(own, self.others)
+            self._free = {entry: pool.stage_of(entry) for entry in unused if pool.stage_of(entry) in stages}
 
     def stays(self, file: Path) -> bool:
         """Whether a work file is only a link, whose target outlives it."""
-        return file.is_symlink() and not self._is_free(file.resolve().parent, self.others)
+        return file.is_symlink() and file.resolve().parent not in self._free
 
     def superseded_bytes(self, stage: str) -> int:
         """Of what the folder made under earlier configs."""
-        entries = (entry for entry in self._own - self._linked if _stage_of(entry) == stage)
-        return sum(file.stat().st_size for it in entries if self._is_free(it, self.others) for file in it.iterdir())
+        entries = (entry for entry, its_stage in self._free.items() if its_stage == stage and entry not in self._linked)
+        return sum(file.stat().st_size for entry in entries for file in entry.iterdir())
 
     def release(self) -> None:
         if self._pool:
             with self._pool.steady():
-                others = other_users(self._pool)  # A run may have started meanwhile.
-                for entry in self._own:
-                    if self._is_free(entry, others):
-                        discard(entry)
+                # Another run may have started meanwhile.
+                for entry in _unused(set(self._free), other_users(self._pool)):
+                    discard(entry)
 
 
-def _stage_of(entry: Path) -> str:
-    return entry.parents[1].name
+def _unused(entries: set[Path], users: list[User]) -> set[Path]:
+    return entries.difference(*(entries if user.entries is None else user.entries for user in users))

@@ -39,6 +39,9 @@ class Pool:
     def entries(self, stage: str, *source: str) -> Path:
         return self.root.joinpath(stage, *source)
 
+    def stage_of(self, entry: Path) -> str:
+        return entry.relative_to(self.root).parts[0]
+
     def cache(self, source: str) -> Path:
         return self.root / "cache" / source
 
@@ -52,9 +55,9 @@ class Pool:
 
     def steady(self) -> AbstractContextManager[None]:
         """For a moment in which no entry comes or goes."""
-        return locked(self.root / "lock") if self.is_writable else nullcontext()
+        return locked(self.root / ".pool.lock") if self.is_writable else nullcontext()
 
-    def stage(self, entry: Path, copied: dict[str, Path], moved: dict[str, Path]) -> Path:
+    def prepare(self, entry: Path, copied: dict[str, Path], moved: dict[str, Path]) -> Path:
         """Put files into a new folder that is to become the entry. Those to be moved stay until links replace them."""
         staged = entry.with_name(f".{entry.name}.{self.user_name}")
         shutil.rmtree(staged, ignore_errors=True)

@@ -33,7 +33,8 @@ def build_report(project: Project, ledgers: ByStage) -> dict[str, Any]:
     for name, stage in stages.items():
         _merge(report, stage.report(project, ledgers[name]))
     _add_token_shares(report)
-    _settle_size(report)
+    if any(ledger.version >= 4 for ledger in ledgers.get("measure_tokenizer", ())):  # Earlier reports stay the same.
+        _settle_size(report)
     withhold_quotes(report, project)
     return report
 
@@ -87,9 +88,7 @@ def _add_token_shares(report: dict[str, Any]) -> None:
 
 def _settle_size(report: dict[str, Any]) -> None:
     """`measure_tokenizer` foretells it from a little text, and knows nothing of the mix."""
-    if not (size := report.get("tokenizer", {}).get("size")):
-        return
-    splits = report["splits"].values()
+    size, splits = report["tokenizer"]["size"], report["splits"].values()
     text_bytes = sum(split["bytes"] for split in splits)
     counted = sum(split["tokens"] or 0 for split in splits)
     size["tokens"] = counted or _foretold_tokens(report)

@@ -71,6 +71,11 @@ def _local_statuses(project: Project, source: str) -> str:
     return project.remember(("statuses", source), compute)
 
 
+def _change_times(project: Project, source: str) -> str:
+    """Another folder's files may have the same names, sizes and times of modification, and other bytes."""
+    return fingerprint([file.ctime_ns for file in local_files_of(project, source).files])
+
+
 def local_splits(project: Project, source: str) -> list[tuple[InputFile, Shape]]:
     files = local_files_of(project, source).files
     return project.remember(("splits", source), lambda: files_to_split(project, source, files))
@@ -120,6 +125,9 @@ class SplitStage(Stage):
         else:
             files = _statuses(project, source, [file for file, _ in local_splits(project, source)])
         return cutting_settings(project, source) | {"files": files}
+
+    def pool_key(self, project: Project, job: JobId) -> Any:
+        return _change_times(project, *job.names)
 
     def user_files(self, project: Project, job: JobId) -> Sequence[Path]:
         return _entries(project, *job.names)
@@ -215,6 +223,9 @@ class PlanStage(Stage):
         # A new `text_field` changes no part, but must be tried on the first records.
         mine = {"text_field": project.config.sources[source].text_field, "files": _local_statuses(project, source)}
         return cutting_settings(project, source) | mine
+
+    def pool_key(self, project: Project, job: JobId) -> Any:
+        return _change_times(project, *job.names)
 
     def user_files(self, project: Project, job: JobId) -> Sequence[Path]:
         return _entries(project, *job.names)
