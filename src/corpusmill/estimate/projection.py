@@ -10,6 +10,7 @@ from corpusmill.base.paths import JobId, is_work_file
 from corpusmill.base.units import BASE_MB, MB, size
 from corpusmill.config.shards import repetition_warnings
 from corpusmill.corpus.accounts import Tally
+from corpusmill.corpus.draws import TEST, VALID
 from corpusmill.corpus.index import KEPT
 from corpusmill.estimate.mix import epochs_of, held_out_share
 from corpusmill.estimate.prediction import Prediction, SourcePrediction, StagePrediction
@@ -21,6 +22,7 @@ from corpusmill.stages import all_stages
 from corpusmill.stages.dedup import index_of
 from corpusmill.stages.reading import files_to_split
 from corpusmill.tokenizer.facts import MeasureFacts, SampleFacts
+from corpusmill.tokenizer.sample import Pool
 from corpusmill.tokenizer.setup import Setup
 
 _SHARD = "train_00000"
@@ -44,7 +46,7 @@ class Projection:
         self._dropped: dict[str, dict[str, int]] = {}
         for source in self._config.sources:
             self._weigh(source)
-        self._held_out = {name: held_out_share(self._config, name, kept) for name, kept in self._kept.items()}
+        self._held_out = {name: self._held_out_share(name) for name in self._kept}
         self._train_bytes = {name: kept.bytes * (1 - self._held_out[name]) for name, kept in self._kept.items()}
         rates = {name: self._tokens_per_byte(name) for name in self._kept}
         self._epochs = epochs_of(self._config, self._train_bytes, rates)
@@ -64,6 +66,13 @@ class Projection:
         self._kept[source] = Tally(round(counts[KEPT]), round(rows["bytes"][kept] @ weights[kept]))
         dropped = Counter({index.reasons[code]: round(count) for code, count in enumerate(counts) if code != KEPT})
         self._dropped[source] = dict((+dropped).most_common())
+
+    def _held_out_share(self, source: str) -> float:
+        """Of its bytes. Where the sample is all of a source, its own documents tell."""
+        kept = self._kept[source]
+        if not self._trial.samples[source].is_whole or not kept.bytes:
+            return held_out_share(self._config, source, kept)
+        return Pool(index_of(self._tried, source), [VALID, TEST], self._config).bytes / kept.bytes
 
     def _tokens_per_byte(self, source: str) -> float:
         """0 without a tokenizer."""

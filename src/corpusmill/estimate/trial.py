@@ -137,7 +137,7 @@ class Trial(Runner):
                     sample.unpacked_bytes += weight * sum(len(block.data) for block in blocks)
                     for block in blocks:
                         # A slice counts its lines from 1, so it needs a rank of its own for ids to differ.
-                        reader.parse(replace(block, rank=f"{block.rank}#{number}"), rows)
+                        reader.parse(replace(block, rank=f"{block.rank}#{number}") if number else block, rows)
                     rows.flush()
                     sample.counts.append(rows.account.read.documents - before)
                     sample.weights.append(weight)
