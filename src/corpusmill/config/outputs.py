@@ -7,7 +7,7 @@ from corpusmill.base.settings import AfterValidator, BeforeValidator, Field, Sec
 from corpusmill.config.wiki import WikiextractorLayout
 
 #: The outputs that hold tokens. The first one that is on gives the report its token counts.
-TOKEN_OUTPUTS = ("megatron", "nanotron", "llmc", "nanogpt", "bert", "electra")
+TOKEN_OUTPUTS = ("megatron", "nanotron", "llmc", "nanogpt", "packed", "bert", "electra")
 UINT16_IDS = 1 << 16
 #: Megatron's own limit for 16-bit tokens, a little short of what they can hold.
 MEGATRON_NARROW_BELOW = 65_500
@@ -63,6 +63,10 @@ class Megatron(Section):
 
 class Jsonl(Section):
     """The documents as JSON lines."""
+
+
+class Parquet(Section):
+    """The documents in Parquet, with a dataset card."""
 
 
 class Text(Section):
@@ -152,15 +156,21 @@ class Nanotron(Section):
     """A `.ds` file with its index and metadata per shard."""
 
 
+class Packed(Section):
+    seq_length: int = Field(2048, ge=2, le=1 << 24, description="Tokens per row.")
+
+
 class Outputs(Section):
     megatron: Megatron | None = Field(None, description="Megatron's `.bin` and `.idx` files.")
     jsonl: Jsonl | None = Field(None, description="The documents as JSON lines.")
+    parquet: Parquet | None = Field(None, description="The documents in Parquet, for `datasets` and the Hub.")
     text: Text | None = Field(None, description="A sentence per line, a blank line between documents.")
     bert: Bert | None = Field(None, description="BERT's pretraining examples.")
     electra: Electra | None = Field(None, description="ELECTRA's TFRecords and vocabulary.")
     nanogpt: Nanogpt | None = Field(None, description="nanoGPT's `train.bin` and `val.bin`.")
     llmc: Llmc | None = Field(None, description="Token files for llm.c.")
     nanotron: Nanotron | None = Field(None, description="Nanotron's `.ds` files.")
+    packed: Packed | None = Field(None, description="Rows of tokens of one length in Parquet, for `datasets`.")
     wikiextractor: WikiextractorLayout | None = Field(None, description="The documents in WikiExtractor's layout.")
 
     @model_validator(mode="before")

@@ -15,6 +15,22 @@ class TokenFileFacts(TokenCounts):
     eod_id: int | None
 
 
+class PackedFacts(TokenFileFacts):
+    """`tokens` counts those of the dropped partial row too."""
+
+    seq_length: int
+    #: The documents that start in that row.
+    dropped_documents: int
+
+    @property
+    def rows(self) -> int:
+        return self.tokens // self.seq_length
+
+    @property
+    def dropped_tokens(self) -> int:
+        return self.tokens % self.seq_length
+
+
 class ExampleFigures(Facts):
     """Of one file of BERT or ELECTRA examples."""
 

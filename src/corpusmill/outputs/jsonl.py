@@ -23,9 +23,15 @@ def write_documents(batch: pa.RecordBatch, file: BinaryIO) -> None:
         file.write(b'%b%b","source":%b,"text":"' % (_START, identity.hex().encode(), orjson.dumps(source)))
         for piece in pieces:
             file.write(_on_one_line(orjson.dumps(piece)[1:-1], piece))
-        if title and '"title":' not in meta and '"Title":' not in meta:
-            meta = '{"title":' + orjson.dumps(title).decode() + ("," + meta[1:] if len(meta) > 2 else "}")
-        file.write(b'","meta":%b}\n' % _on_one_line(meta.encode() or b"{}", meta))
+        fields = with_title(meta, title)
+        file.write(b'","meta":%b}\n' % _on_one_line(fields.encode(), fields))
+
+
+def with_title(meta: str, title: str) -> str:
+    """A JSON object, from a document's stored fields."""
+    if title and '"title":' not in meta and '"Title":' not in meta:
+        return '{"title":' + orjson.dumps(title).decode() + ("," + meta[1:] if len(meta) > 2 else "}")
+    return meta or "{}"
 
 
 def _on_one_line(encoded: bytes, text: str) -> bytes:

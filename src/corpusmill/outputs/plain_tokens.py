@@ -10,31 +10,46 @@ from numpy.typing import NDArray
 
 from corpusmill.outputs.facts import TokenFileFacts
 from corpusmill.outputs.megatron_index import Index
-from corpusmill.outputs.token_files import read_numbers
+from corpusmill.outputs.token_files import read_numbers, with_marks
 
 LLMC_HEADER_BYTES = 1024
 Numbers = NDArray[Any]
-_NONE = np.empty(0, np.int64)
 
 
 class PlainTokens(NamedTuple):
     eod_id: int
     vocab_size: int
     #: Pairs of the next tokens and of the next documents' ends, counted from the first token. Either may be empty.
+    #: No end comes later than its document's last token.
     runs: Iterator[tuple[Numbers, Numbers]]
     #: Complete once the runs have been read.
     by_source: Mapping[str, int]
 
 
 def stored_tokens(files: Sequence[Path], facts: TokenFileFacts, *, has_header: bool) -> PlainTokens:
-    """From one shard's files of another output. Only Megatron's have the ends, and only llm.c's a header."""
+    """From one shard's files of another output. Without Megatron's index, each end token is taken for an end."""
     assert facts.eod_id is not None
-    tokens = next(file for file in files if file.suffix in (".bin", ".ds"))
-    if has_header:  # Its first end token belongs at the end.
-        start = LLMC_HEADER_BYTES + np.dtype(facts.dtype).itemsize
-        blocks = chain(read_numbers(tokens, facts.dtype, facts.tokens - 1, start), [np.array([facts.eod_id])])
-    else:
-        blocks = chain(read_numbers(tokens, facts.dtype, facts.tokens))
-    ends = (ends for file in files if file.suffix == ".idx" for ends in Index(file).sequence_ends())
-    runs = chain(((block, _NONE) for block in blocks), ((_NONE, some) for some in ends))
+    blocks = _blocks(next(file for file in files if file.suffix in (".bin", ".ds")), facts, has_header)
+    index = next((Index(file) for file in files if file.suffix == ".idx"), None)
+    runs = _indexed(blocks, index) if index else _delimited(blocks, facts.eod_id)
     return PlainTokens(facts.eod_id, facts.vocab_size, runs, facts.tokens_by_source)
+
+
+def _blocks(path: Path, facts: TokenFileFacts, has_header: bool) -> Iterator[Numbers]:
+    if not has_header:
+        return read_numbers(path, facts.dtype, facts.tokens)
+    # llm.c's first end token belongs at the end.
+    start = LLMC_HEADER_BYTES + np.dtype(facts.dtype).itemsize
+    return chain(read_numbers(path, facts.dtype, facts.tokens - 1, start), [np.array([facts.eod_id])])
+
+
+def _indexed(blocks: Iterator[Numbers], index: Index) -> Iterator[tuple[Numbers, Numbers]]:
+    last_tokens = (ends - 1 for ends in index.sequence_ends())
+    return ((block, inside + 1) for _, block, inside in with_marks(blocks, last_tokens))
+
+
+def _delimited(blocks: Iterator[Numbers], eod_id: int) -> Iterator[tuple[Numbers, Numbers]]:
+    start = 0
+    for block in blocks:
+        yield block, start + np.flatnonzero(block == eod_id) + 1
+        start += len(block)

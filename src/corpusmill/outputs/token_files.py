@@ -30,12 +30,24 @@ def check_tokens(
     """Raise unless the file holds the recorded tokens, with the recorded `eod_id` at each of the ascending `marks`."""
     dtype, tokens = np.dtype(facts.dtype), facts.tokens
     expect(path.stat().st_size == header_bytes + tokens * dtype.itemsize, path, f"it does not hold {tokens:,} tokens")
+    for start, block, inside in with_marks(read_numbers(path, dtype, tokens, header_bytes), marks):
+        check_vocabulary(path, block, facts.vocab_size)
+        expect(np.all(block[inside - start] == facts.eod_id), path, "a document lacks its end token")
+
+
+def check_vocabulary(path: Path, ids: NDArray[Any], vocab_size: int) -> None:
+    expect(ids.min() >= 0 and ids.max() < vocab_size, path, "it has an id outside the vocabulary")
+
+
+def with_marks(
+    blocks: Iterable[NDArray[Any]], marks: Iterable[NDArray[np.integer]]
+) -> Iterator[tuple[int, NDArray[Any], NDArray[np.int64]]]:
+    """Each block between the position of its first number, and those of the ascending `marks` that lie in it."""
     upcoming, pending, start = iter(marks), np.empty(0, np.int64), 0
-    for block in read_numbers(path, dtype, tokens, header_bytes):
-        expect(block.min() >= 0 and block.max() < facts.vocab_size, path, "it has an id outside the vocabulary")
+    for block in blocks:
         end = start + len(block)
         while (not len(pending) or pending[-1] < end) and (more := next(upcoming, None)) is not None:
             pending = np.concatenate([pending, more.astype(np.int64)])
         inside, pending = np.split(pending, [np.searchsorted(pending, end)])
-        expect(np.all(block[inside - start] == facts.eod_id), path, "a document lacks its end token")
+        yield start, block, inside
         start = end

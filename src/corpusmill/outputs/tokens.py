@@ -103,8 +103,8 @@ def encoded_tokens(shard: InputShard, encoder: Encoder) -> PlainTokens:
         for encoded in encode_shard(shard, encoder, by_source, added=frame.size):
             ends = count + np.cumsum(frame.lengths(encoded))
             count = int(ends[-1])
-            yield from ((block, ends[:0]) for block in frame.blocks(encoded, dtype))
             yield ends[:0], ends
+            yield from ((block, ends[:0]) for block in frame.blocks(encoded, dtype))
 
     return PlainTokens(eod_id, encoder.vocab_size, runs(), by_source)
 

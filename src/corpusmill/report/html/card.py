@@ -1,16 +1,20 @@
-"""`report.md`: a dataset card that says what went in, how it was made, and how to check a copy."""
+"""Dataset cards. `report.md` says what went in, how it was made, and how to check a copy."""
 
 import re
 from collections.abc import Iterable, Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import yaml
+from jinja2 import Template
 
 from corpusmill.base.messages import printable
 from corpusmill.config import Config
 from corpusmill.reading.facts import PlannedFile
 from corpusmill.report.html import templates
-from corpusmill.report.html.frames import Report
+from corpusmill.stages.outputs.parquet import languages_of
+
+if TYPE_CHECKING:
+    from corpusmill.report.html.frames import Report
 
 #: Of each source. A card with every Gutenberg book on it could not be read.
 FILES_SHOWN = 200
@@ -29,18 +33,23 @@ def fenced(text: str, language: str = "") -> str:
     return f"{fence}{language}\n{text.rstrip()}\n{fence}"
 
 
+def card_template(name: str) -> Template:
+    environment = templates(autoescape=False)
+    environment.filters |= {"text": as_text, "fenced": fenced}
+    return environment.get_template(name)
+
+
+def card_header(languages: list[str]) -> dict[str, Any]:
+    return {"tags": ["pretraining", "corpusmill"]} | ({"language": languages} if languages else {})
+
+
 def render_card(
-    config: Config, report: Report, inputs: Mapping[str, Iterable[PlannedFile]], manifest_sha256: str, settings: str
+    config: Config, report: "Report", inputs: Mapping[str, Iterable[PlannedFile]], manifest_sha256: str, settings: str
 ) -> str:
     sources = config.sources
     downloads = {name: report["sources"][name].get("download", {}) for name in sources}
-    header: dict[str, Any] = {"tags": ["pretraining", "corpusmill"]}
-    if languages := sorted({code for source in sources.values() for code in source.languages}):
-        header["language"] = languages
-    environment = templates(autoescape=False)
-    environment.filters |= {"text": as_text, "fenced": fenced}
-    return environment.get_template("report.md.jinja").render(
-        header=yaml.safe_dump(header),
+    return card_template("report.md.jinja").render(
+        header=yaml.safe_dump(card_header(languages_of(config))),
         report=report,
         inputs={name: _inputs(source.format, inputs[name], downloads[name]) for name, source in sources.items()},
         manifest_sha256=manifest_sha256,
@@ -48,7 +57,7 @@ def render_card(
     )
 
 
-def _inputs(format: str, planned: Iterable[PlannedFile], download: Report) -> dict[str, Any]:
+def _inputs(format: str, planned: Iterable[PlannedFile], download: "Report") -> dict[str, Any]:
     urls = {file["name"]: file["url"] for file in download.get("files", ())}
     shown: list[PlannedFile] = []
     count, dates = 0, set()

@@ -1,5 +1,13 @@
 """The stages that turn shards into deliverables."""
 
-from corpusmill.stages.outputs import documents, examples, flat, joined, megatron, wikiextractor
+from corpusmill.stages.outputs import documents, examples, flat, joined, megatron, parquet, wikiextractor
 
-STAGES = [*joined.STAGES, *megatron.STAGES, *documents.STAGES, *flat.STAGES, *examples.STAGES, *wikiextractor.STAGES]
+STAGES = [
+    *joined.STAGES,
+    *megatron.STAGES,
+    *documents.STAGES,
+    *flat.STAGES,
+    *parquet.STAGES,
+    *examples.STAGES,
+    *wikiextractor.STAGES,
+]

@@ -51,16 +51,13 @@ class FlatOutput(TokenOutput[Options]):
 
     def tokens(self, job: "Job") -> "PlainTokens":
         """The job's shard as tokens. Its account is complete once they have been read."""
-        from corpusmill.outputs.plain_tokens import stored_tokens
-
-        if not (ledger := self._donation(job)):
+        if not (ledger := self.donation(job)):
             return _encoded(job)
         job.require_intact(ledger)
         job.account(*job.names).add(ledger.account(*job.names))
-        files = [job.paths.root / name for name in ledger.files]
-        return stored_tokens(files, ledger.facts(TokenFileFacts), has_header=ledger.job.startswith("llmc/"))
+        return donated_tokens(job.project, ledger)
 
-    def _donation(self, job: "Job") -> Ledger | None:
+    def donation(self, job: "Job") -> Ledger | None:
         """The donor's ledger, if it read the same shard with the same tokenizer."""
         if (donor := self.donor(job.project, job.id)) and (ledger := Ledger.read_intact(job.paths.ledger(donor))):
             stage = all_stages()[donor.stage]
@@ -68,6 +65,13 @@ class FlatOutput(TokenOutput[Options]):
             if is_current and ledger.needs == job.ledger.needs and stage.is_whole(job.project, ledger):
                 return ledger
         return None
+
+
+def donated_tokens(project: Project, donor: Ledger) -> "PlainTokens":
+    from corpusmill.outputs.plain_tokens import stored_tokens
+
+    files = [project.paths.root / name for name in donor.files]
+    return stored_tokens(files, donor.facts(TokenFileFacts), has_header=donor.job.startswith("llmc/"))
 
 
 def _encoded(job: "Job") -> "PlainTokens":

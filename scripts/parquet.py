@@ -1,0 +1,18 @@
+"""Write one shard's documents as Parquet."""
+
+from corpusmill.jobs.job import Job
+from corpusmill.jobs.script import run
+from corpusmill.outputs.parquet import write_documents
+from corpusmill.outputs.shard import InputShard
+from corpusmill.stages.outputs.parquet import ParquetStage
+
+
+def main(job: Job) -> None:
+    (shard,) = job.names
+    documents = InputShard(job.paths.shard(shard), job.account(shard), job.scratch)
+    write_documents(documents, job.output(ParquetStage().file(job.project, shard)))
+    print(f"{job.account(shard).read.documents:,} documents")
+
+
+if __name__ == "__main__":
+    run(ParquetStage(), main)

@@ -1,0 +1,16 @@
+"""Write the card through which `datasets` and the Hub find the splits of `parquet/`."""
+
+from corpusmill.jobs.job import Job
+from corpusmill.jobs.script import run
+from corpusmill.report.html.hub_card import render_hub_card
+from corpusmill.stages.outputs.parquet import ParquetCardStage
+
+STAGE = ParquetCardStage()
+
+
+def main(job: Job) -> None:
+    job.output(STAGE.file(job.project)).write_text(render_hub_card(job.project, STAGE), encoding="utf-8")
+
+
+if __name__ == "__main__":
+    run(STAGE, main)

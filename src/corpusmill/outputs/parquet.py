@@ -1,0 +1,59 @@
+"""Documents in Parquet."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from corpusmill.corpus.accounts import Tally
+from corpusmill.outputs.checks import damaged, expect
+from corpusmill.outputs.jsonl import with_title
+from corpusmill.outputs.shard import InputShard
+from corpusmill.text.arrays import BATCH_BYTES
+
+#: `meta` is JSON, since one schema could not hold the fields of all sources.
+COLUMNS = ("id", "source", "text", "meta")
+_SCHEMA = pa.schema([(name, pa.string()) for name in COLUMNS])
+_UNPACKED_UP_TO_BYTES = 3 * BATCH_BYTES
+
+
+def parquet_writer(path: Path, schema: pa.Schema) -> pq.ParquetWriter:
+    """Each `write_batch` makes a row group."""
+    return pq.ParquetWriter(
+        path, schema, compression="zstd", use_dictionary=["source"], write_statistics=False, write_page_checksum=True
+    )
+
+
+@contextmanager
+def checked_parquet(path: Path) -> Iterator[pq.ParquetFile]:
+    try:
+        with pq.ParquetFile(path, pre_buffer=False, page_checksum_verification=True) as file:
+            yield file
+    except (FileNotFoundError, PermissionError):
+        raise
+    except (OSError, pa.ArrowInvalid) as error:
+        raise damaged(path, str(error).strip().rstrip(".")) from error
+
+
+def write_documents(shard: InputShard, path: Path) -> None:
+    with parquet_writer(path, _SCHEMA) as writer:
+        for batch in shard.batches("source", "title", "meta"):
+            ids = [identity.hex() for identity in batch["id"].to_pylist()]
+            meta = list(map(with_title, batch["meta"].to_pylist(), batch["title"].to_pylist()))
+            writer.write_batch(pa.record_batch([ids, batch["source"], batch["text"], meta], _SCHEMA))
+            shard.enter(batch)
+
+
+def check_documents(path: Path, expected: Tally) -> None:
+    """Raise unless the pages pass their checksums and have the expected ids. Of a huge row group, only ids are read."""
+    found = Tally()
+    with checked_parquet(path) as file:
+        for group in range(file.num_row_groups):
+            is_huge = file.metadata.row_group(group).total_byte_size > _UNPACKED_UP_TO_BYTES
+            rows = file.read_row_group(group, ["id"] if is_huge else None, use_threads=False)
+            ids = np.frombuffer(bytes.fromhex("".join(rows["id"].to_pylist())), "<u8").reshape(-1, 2)
+            found += Tally.of(ids, np.zeros(0, int))
+    expect(found.same_documents(expected), path, f"it does not hold its shard's {expected.documents:,} documents")

@@ -1,0 +1,156 @@
+"""Folders of Parquet that `datasets` opens through their cards: the documents, and packed rows of tokens."""
+
+from abc import abstractmethod
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from corpusmill.base.paths import JobId
+from corpusmill.base.units import MB
+from corpusmill.config import Config
+from corpusmill.config.outputs import Packed, Parquet
+from corpusmill.corpus.shards import SPLITS
+from corpusmill.jobs.claims import Claim
+from corpusmill.jobs.ledger import Ledger
+from corpusmill.jobs.project import Project
+from corpusmill.outputs.checks import expect
+from corpusmill.outputs.facts import PackedFacts
+from corpusmill.stages.outputs.base import (
+    PLAIN,
+    Options,
+    OutputStage,
+    ShardOutput,
+    documents_in,
+    of_split,
+    written,
+)
+from corpusmill.stages.outputs.flat import FlatOutput, donated_tokens
+
+if TYPE_CHECKING:
+    from corpusmill.jobs.job import Job
+
+#: What a token takes while its row is written.
+_ROW_BYTES_PER_TOKEN = 40
+
+
+class _ParquetShards(ShardOutput[Options]):
+    libraries = ("pyarrow",)
+
+    def file(self, project: Project, shard: str) -> Path:
+        return project.paths.deliverable(self.output, f"{shard}.parquet")
+
+    def claims(self, project: Project) -> Sequence[Claim]:
+        return [(self.output, PLAIN.files(project, "", ".parquet"))]
+
+    @abstractmethod
+    def rows_in(self, ledger: Ledger) -> int: ...
+
+    def rows_by_split(self, ledgers: Sequence[Ledger]) -> dict[str, int]:
+        return {split: sum(map(self.rows_in, of_split(ledgers, split))) for split in SPLITS}
+
+    def figures(self, project: Project, ledgers: Sequence[Ledger]) -> dict[str, Any]:
+        return super().figures(project, ledgers) | {"usage": [f"datasets.load_dataset({str(self.folder(project))!r})"]}
+
+
+class ParquetStage(_ParquetShards[Parquet]):
+    name = output = "parquet"
+    copies = 6
+
+    def memory_mb(self, project: Project, job: JobId) -> float:
+        return super().memory_mb(project, job) + 2 * self.copies * project.layout().largest_fields / MB
+
+    def rows_in(self, ledger: Ledger) -> int:
+        return documents_in(ledger)
+
+    def verify(self, project: Project, ledger: Ledger) -> None:
+        from corpusmill.outputs.parquet import check_documents
+
+        (account,) = ledger.accounts.values()
+        check_documents(written(project, ledger), account.read)
+
+
+class PackedStage(_ParquetShards[Packed], FlatOutput[Packed]):
+    name = output = "packed"
+    donors = ("tokenize", "nanotron", "llmc")
+
+    def donation(self, job: "Job") -> Ledger | None:
+        """Without Megatron's index, end tokens show where documents start, unless a text has that id too."""
+        ledger = super().donation(job)
+        if not ledger or JobId.parse(ledger.job).stage == "tokenize":
+            return ledger
+        ends = sum(len(ends) for _, ends in donated_tokens(job.project, ledger).runs)
+        return ledger if ends == documents_in(ledger) else None
+
+    def memory_mb(self, project: Project, job: JobId) -> float:
+        return super().memory_mb(project, job) + _ROW_BYTES_PER_TOKEN * self.options(project).seq_length / MB
+
+    def rows_in(self, ledger: Ledger) -> int:
+        return ledger.facts(PackedFacts).rows
+
+    def verify(self, project: Project, ledger: Ledger) -> None:
+        from corpusmill.outputs.packed import check_rows
+
+        check_rows(written(project, ledger), ledger.facts(PackedFacts), documents_in(ledger))
+
+    def figures(self, project: Project, ledgers: Sequence[Ledger]) -> dict[str, Any]:
+        shards = [ledger.facts(PackedFacts) for ledger in ledgers]
+        rows, seq_length = sum(shard.rows for shard in shards), self.options(project).seq_length
+        return super().figures(project, ledgers) | {
+            "tokens": rows * seq_length,
+            "seq_length": seq_length,
+            "rows": rows,
+            "rows_by_split": self.rows_by_split(ledgers),
+            "dropped_tokens": sum(shard.dropped_tokens for shard in shards),
+            "dropped_documents": sum(shard.dropped_documents for shard in shards),
+        }
+
+
+def languages_of(config: Config) -> list[str]:
+    return sorted({code for source in config.sources.values() for code in source.languages})
+
+
+class CardStage(OutputStage[Options]):
+    reads_work_files = False
+    shards: _ParquetShards[Options]
+
+    def needs(self, project: Project, job: JobId) -> Sequence[JobId]:
+        return [JobId("layout"), *self.shards.targets(project)]
+
+    def settings(self, project: Project, job: JobId) -> Any:
+        return super().settings(project, job) | {"languages": languages_of(project.config)}
+
+    def file(self, project: Project) -> Path:
+        return project.paths.deliverable(self.output, "README.md")
+
+    def claims(self, project: Project) -> Sequence[Claim]:
+        return [(self.output, "README.md")]
+
+    def memory_mb(self, project: Project, job: JobId) -> float:
+        """It holds the ledger of every shard."""
+        return super().memory_mb(project, job) + 0.02 * len(project.shards())
+
+    def described(self, project: Project) -> list[Ledger]:
+        return [project.ledger(self.shards.name, shard) for shard in project.shards()]
+
+    def verify(self, project: Project, ledger: Ledger) -> None:
+        import yaml
+
+        card = written(project, ledger)
+        (config,) = next(yaml.safe_load_all(card.read_bytes()))["configs"]
+        for files in config["data_files"]:
+            expect(any(card.parent.glob(files["path"])), card, f"no file matches {files['path']}")
+
+
+class ParquetCardStage(CardStage[Parquet]):
+    name = "parquet_card"
+    output = "parquet"
+    shards = ParquetStage()
+
+
+class PackedCardStage(CardStage[Packed]):
+    name = "packed_card"
+    output = "packed"
+    shards = PackedStage()
+
+
+STAGES: list[OutputStage[Any]] = [ParquetStage(), ParquetCardStage(), PackedStage(), PackedCardStage()]
