@@ -75,3 +75,86 @@ rule data_args:
         command=mill.command("data_args"),
     shell:
         mill.shell
+
+
+rule label_sources:
+    """Note the source of each of one shard's documents, and which of them are repeats."""
+    input:
+        shard=mill.work / "shard/{shard}.parquet",
+        marker=mill.rerun_if_stale("label_sources"),
+    output:
+        mill.work / "label_sources/{shard}.labels",
+    log:
+        mill.logs / "label_sources/{shard}.log",
+    conda:
+        mill.environment
+    threads: 1
+    resources:
+        mem_mb=mill.memory("label_sources"),
+        runtime=mill.minutes("label_sources"),
+    params:
+        command=mill.command("label_sources"),
+    shell:
+        mill.shell
+
+
+rule by_source:
+    """Deal the tokens of one split out to a dataset for each source that it has, and list those."""
+    input:
+        labels=mill.needs("by_source", label_sources=rules.label_sources.output[0]),
+        tokens=mill.needs("by_source", tokenize=rules.tokenize.output.tokens),
+        offsets=mill.needs("by_source", tokenize=rules.tokenize.output.offsets),
+        marker=mill.rerun_if_stale("by_source"),
+    output:
+        mill.work / "by_source/{split}.txt",
+    log:
+        mill.logs / "by_source/{split}.log",
+    wildcard_constraints:
+        split="train|valid|test",
+    conda:
+        mill.environment
+    threads: 1
+    resources:
+        mem_mb=mill.memory("by_source"),
+        runtime=mill.minutes("by_source"),
+    params:
+        settings=mill.settings("outputs.megatron"),
+        command=mill.command("by_source"),
+    shell:
+        mill.shell
+
+
+rule by_source_file:
+    """Stand for one of the files that the rule above lists, so that other rules can depend on it."""
+    input:
+        mill.work / "by_source/{split}.txt",
+    output:
+        mill.results / "megatron/sources/{source}/{split}_text_{ending}",
+    wildcard_constraints:
+        split="train|valid|test",
+        ending=r"(?:document|sentence)\.(?:bin|idx)",
+    params:
+        mill.written_by("by_source"),
+
+
+rule source_args:
+    """List the sources' datasets, with the weights that give the mix."""
+    input:
+        datasets=mill.needs("source_args", by_source=rules.by_source.output[0]),
+        marker=mill.rerun_if_stale("source_args"),
+    output:
+        mill.results / "megatron/sources/data_args.json",
+    log:
+        mill.logs / "source_args.log",
+    localrule: True
+    conda:
+        mill.environment
+    threads: 1
+    resources:
+        mem_mb=mill.memory("source_args"),
+        runtime=mill.minutes("source_args"),
+    params:
+        settings=mill.settings("output_dir", "outputs.megatron"),
+        command=mill.command("source_args"),
+    shell:
+        mill.shell

@@ -31,6 +31,8 @@ rule verify:
         tokenize=mill.outputs_of("tokenize"),
         merge=mill.outputs_of("merge"),
         data_args=mill.outputs_of("data_args"),
+        by_source=mill.outputs_of("by_source"),
+        source_args=mill.outputs_of("source_args"),
         jsonl=mill.outputs_of("jsonl"),
         text=mill.outputs_of("text"),
         join_source=mill.outputs_of("join_source"),

@@ -37,6 +37,9 @@ SequenceLength = Annotated[int, Field(ge=8, le=8192)]
 
 class Megatron(Section):
     merge: bool = Field(False, description="Also join each split's shards into one dataset.")
+    by_source: bool = Field(
+        False, description="Also write each source's documents once, as datasets that Megatron blends by weight."
+    )
     split_sentences: bool = Field(False, description="Make each sentence a sequence, for Megatron's BERT and T5.")
     append_eod: bool | None = Field(
         None, description="End each document with the end-of-document token. Unset means yes, unless `split_sentences`."

@@ -15,6 +15,17 @@ class TokenFileFacts(TokenCounts):
     eod_id: int | None
 
 
+class SourceDataset(TokenFileFacts):
+    documents: int
+    #: The source's tokens in the split's shards, repeats included.
+    mixed_tokens: int
+
+
+class BySourceFacts(Facts):
+    #: For the sources that have a document in the split, in the order of the config.
+    datasets: dict[str, SourceDataset]
+
+
 class PackedFacts(TokenFileFacts):
     """`tokens` counts those of the dropped partial row too."""
 

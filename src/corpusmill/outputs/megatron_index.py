@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from corpusmill.outputs.checks import expect
 from corpusmill.outputs.facts import TokenFileFacts
-from corpusmill.outputs.token_files import check_tokens, read_numbers
+from corpusmill.outputs.token_files import append_numbers, check_tokens, read_numbers
 
 #: Magic, version, dtype code, sequences, and entries in the document index.
 _HEADER = struct.Struct("<9sQBQQ")
@@ -19,47 +19,56 @@ _DTYPE_CODES = {"uint16": 8, "int32": 4}
 
 
 class IndexWriter:
-    """Collects the three arrays of an `.idx` in scratch files, since its header needs their sizes."""
+    """Collects the three arrays of an `.idx` in scratch files, since its header needs their sizes.
+
+    It keeps no file open, so a job can have one for each of a thousand sources.
+    """
 
     def __init__(self, dtype: str, scratch: Path) -> None:
         self.dtype = dtype
         self.tokens = self.sequences = self.documents = 0
-        self._arrays = [(scratch / name).open("w+b") for name in ("lengths", "pointers", "documents")]
-        self._arrays[2].write(np.zeros(1, "<i8").data)
+        self._sequences_in_documents = 0
+        self._lengths, self._pointers, self._ends = (scratch / name for name in ("lengths", "pointers", "documents"))
+        self._lengths.touch()
+        self._pointers.touch()
+        append_numbers(self._ends, np.zeros(1, "<i8"))
 
     def add(self, lengths: NDArray[np.int64], sequences: NDArray[np.int64]) -> None:
         """Add documents of so many `sequences` each. As in Megatron, a sequence without tokens is left out."""
-        self._add_document_ends(self.sequences + np.cumsum(lengths > 0)[np.cumsum(sequences) - 1])
-        self._add_sequences(lengths[lengths > 0])
+        self.add_documents(np.diff(np.cumsum(lengths > 0)[np.cumsum(sequences) - 1], prepend=0))
+        self.add_sequences(lengths[lengths > 0])
 
     def add_index(self, index: "Index") -> None:
-        for ends in index.document_ends():
-            self._add_document_ends(self.sequences + ends)
+        for sequences in index.sequence_counts():
+            self.add_documents(sequences)
         for lengths in index.lengths():
-            self._add_sequences(lengths)
+            self.add_sequences(lengths)
 
-    def _add_document_ends(self, ends: NDArray[np.int64]) -> None:
-        self._arrays[2].write(ends.astype("<i8").data)
-        self.documents += len(ends)
+    def add_documents(self, sequences: NDArray[np.int64]) -> None:
+        """Their sequences are added apart, before or after."""
+        append_numbers(self._ends, (self._sequences_in_documents + np.cumsum(sequences)).astype("<i8"))
+        self._sequences_in_documents += int(sequences.sum())
+        self.documents += len(sequences)
 
-    def _add_sequences(self, lengths: NDArray[np.int64]) -> None:
+    def add_sequences(self, lengths: NDArray[np.int64]) -> None:
         starts = self.tokens + np.cumsum(lengths) - lengths
-        self._arrays[0].write(lengths.astype("<i4").data)
-        self._arrays[1].write((starts * np.dtype(self.dtype).itemsize).astype("<i8").data)
+        append_numbers(self._lengths, lengths.astype("<i4"))
+        append_numbers(self._pointers, (starts * np.dtype(self.dtype).itemsize).astype("<i8"))
         self.tokens += int(lengths.sum())
         self.sequences += len(lengths)
 
     def finish(self, path: Path) -> None:
         with path.open("wb") as file:
             file.write(_HEADER.pack(_MAGIC, 1, _DTYPE_CODES[self.dtype], self.sequences, self.documents + 1))
-            for array in self._arrays:
-                with array:
-                    array.seek(0)
-                    shutil.copyfileobj(array, file)
+            for array in (self._lengths, self._pointers, self._ends):
+                with array.open("rb") as numbers:
+                    shutil.copyfileobj(numbers, file)
 
 
 class Index:
     """An `.idx`, read in blocks."""
+
+    lengths_offset = _HEADER.size
 
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -79,6 +88,13 @@ class Index:
     def document_ends(self) -> Iterator[NDArray[np.int64]]:
         """For each document, the number of sequences up to its end."""
         return read_numbers(self.path, "<i8", self.documents, _HEADER.size + 12 * self.sequences + 8)
+
+    def sequence_counts(self) -> Iterator[NDArray[np.int64]]:
+        """For each document, the number of its sequences."""
+        last = 0
+        for ends in self.document_ends():
+            yield np.diff(ends, prepend=last)
+            last = ends[-1]
 
     def sequence_ends(self) -> Iterator[NDArray[np.int64]]:
         """For each sequence, the number of tokens up to its end. Raises if the stored pointers disagree."""

@@ -1,4 +1,4 @@
-"""Reading a file of tokens back."""
+"""Files of bare numbers, such as tokens."""
 
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -22,6 +22,11 @@ def read_numbers(path: Path, dtype: DTypeLike, count: int, offset: int = 0) -> I
             block = np.fromfile(file, dtype, wanted)
             expect(len(block) == wanted, path, "it ends early")
             yield block
+
+
+def append_numbers(path: Path, numbers: NDArray[Any]) -> None:
+    with path.open("ab") as file:
+        file.write(numbers.data)
 
 
 def check_tokens(

@@ -11,7 +11,7 @@ from corpusmill.jobs.ledger import Ledger
 from corpusmill.jobs.project import Project
 from corpusmill.stages import all_stages
 
-#: It names the folder that it is in, so a copy of the results may differ there.
+#: A file of this name lists the folder that it is in, so a copy of the results may differ there.
 _NOT_PORTABLE = "data_args.json"
 
 

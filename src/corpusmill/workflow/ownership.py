@@ -20,7 +20,7 @@ from corpusmill.stages import all_stages
 #: Stands for the job in the record of files that no ledger named.
 _ADOPTED = "manifest"
 #: A manifest vouches for these without naming them.
-_UNLISTED = ("report.json", "report.html", "report.md", "megatron/data_args.json")
+_UNLISTED = ("report.json", "report.html", "report.md", "megatron/data_args.json", "megatron/sources/data_args.json")
 
 
 class Ownership:

@@ -1,10 +1,11 @@
 """The stages that turn shards into deliverables."""
 
-from corpusmill.stages.outputs import documents, examples, flat, joined, megatron, parquet, wikiextractor
+from corpusmill.stages.outputs import by_source, documents, examples, flat, joined, megatron, parquet, wikiextractor
 
 STAGES = [
     *joined.STAGES,
     *megatron.STAGES,
+    *by_source.STAGES,
     *documents.STAGES,
     *flat.STAGES,
     *parquet.STAGES,

@@ -123,9 +123,7 @@ class TokenOutput(ShardOutput[Options]):
     def report(self, project: Project, ledgers: Sequence[Ledger]) -> Mapping[str, Any]:
         report = dict(super().report(project, ledgers))
         if ledgers and self.output == project.config.outputs.with_tokens[0]:
-            by_source: Counter[str] = Counter()
-            for ledger in of_split(ledgers, "train"):
-                by_source.update(ledger.facts(TokenCounts).tokens_by_source)
+            by_source = tokens_by_source(of_split(ledgers, "train"))
             report["splits"] = {split: {"tokens": tokens_in(of_split(ledgers, split))} for split in SPLITS}
             report["sources"] = {source: {"tokens": by_source[source]} for source in project.config.sources}
         return report
@@ -153,6 +151,13 @@ def documents_in(ledger: Ledger) -> int:
 
 def tokens_in(ledgers: Sequence[Ledger]) -> int:
     return sum(ledger.facts(TokenCounts).tokens for ledger in ledgers)
+
+
+def tokens_by_source(ledgers: Sequence[Ledger]) -> Counter[str]:
+    by_source: Counter[str] = Counter()
+    for ledger in ledgers:
+        by_source.update(ledger.facts(TokenCounts).tokens_by_source)
+    return by_source
 
 
 def of_split(ledgers: Sequence[Ledger], split: str) -> list[Ledger]:

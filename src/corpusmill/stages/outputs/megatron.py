@@ -1,5 +1,6 @@
 """Megatron's datasets, and the file that lists them for the trainer."""
 
+import json
 import shlex
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -26,9 +27,12 @@ from corpusmill.stages.outputs.base import (
     written,
 )
 
+#: By split, as Megatron takes them: prefixes, each after its weight if they have weights.
+Blends = Mapping[str, Sequence[str | float] | None]
+
 
 def dataset_file(project: Project, name: str, extension: str) -> Path:
-    """A file of the dataset of a shard, or of a merged split."""
+    """A file of the dataset of a shard, a merged split or a source's split."""
     return project.paths.deliverable("megatron", name + TokenizeStage().options(project).suffix + extension)
 
 
@@ -39,12 +43,39 @@ def _verify_dataset(project: Project, ledger: Ledger, documents: int) -> None:
     check_dataset(tokens, index, ledger.facts(TokenFileFacts), documents)
 
 
+def write_blends(blends: Blends, path: Path) -> None:
+    # Escaped to ASCII, since Megatron opens the file in the locale's encoding.
+    path.write_text(json.dumps(blends, indent=2) + "\n")
+
+
+def check_blends(path: Path) -> None:
+    for blend in orjson.loads(path.read_bytes()).values():
+        for prefix in (item for item in blend or () if isinstance(item, str)):
+            expect(all(Path(prefix + end).is_file() for end in (".bin", ".idx")), path, f"{prefix} is missing")
+
+
+def usage_lines(project: Project, blends: Blends, file: Path, more: Sequence[list[str]] = ()) -> list[str]:
+    """The trainer's flags for these blends, which are in `file`."""
+    if TokenizeStage().options(project).split_sentences:
+        # The scripts for BERT and T5 take the splits from these flags, and do not read the file.
+        lines = [[f"--{split}-data-path", *map(str, blend)] for split, blend in blends.items() if blend]
+    else:
+        lines = [["--per-split-data-args-path", str(file)]]
+    tokenizer = [
+        "--tokenizer-type",
+        "HuggingFaceTokenizer",
+        "--tokenizer-model",
+        str(project.paths.tokenizer.resolve()),
+    ]
+    return [shlex.join(line) for line in (*lines, *more, tokenizer)]
+
+
 class TokenizeStage(TokenOutput[Megatron]):
     name = "tokenize"
     # A `tokenize.py` beside the other scripts would hide the standard library's module from all of them.
     script = "tokenize_shard"
     output = "megatron"
-    indifferent_to = ("merge",)
+    indifferent_to = ("merge", "by_source")
 
     def check_width(self, project: Project, vocab_size: int) -> None:
         if self.options(project).dtype == "uint16" and vocab_size > UINT16_IDS:
@@ -66,6 +97,7 @@ class MergeStage(SplitOutput[Megatron]):
     name = "merge"
     output = "megatron"
     joins = "tokenize"
+    indifferent_to = ("by_source",)
     reads_work_files = False
 
     @property
@@ -116,22 +148,13 @@ class DataArgsStage(OutputStage[Megatron]):
         return prefixes
 
     def verify(self, project: Project, ledger: Ledger) -> None:
-        path = written(project, ledger)
-        for prefixes in orjson.loads(path.read_bytes()).values():
-            for prefix in prefixes or ():
-                expect(all(Path(prefix + end).is_file() for end in (".bin", ".idx")), path, f"{prefix} is missing")
+        check_blends(written(project, ledger))
 
     def report(self, project: Project, ledgers: Sequence[Ledger]) -> Mapping[str, Any]:
         if not ledgers:
             return {}
-        tokenizer = project.paths.tokenizer.resolve()
-        if self.options(project).split_sentences:
-            # The scripts for BERT and T5 take the splits from these flags, and do not read the file.
-            lines = [[f"--{split}-data-path", *names] for split, names in self.prefixes(project).items() if names]
-        else:
-            lines = [["--per-split-data-args-path", str(self.folder(project) / "data_args.json")]]
-        lines.append(["--tokenizer-type", "HuggingFaceTokenizer", "--tokenizer-model", str(tokenizer)])
-        return {"outputs": {"megatron": {"usage": [shlex.join(line) for line in lines]}}}
+        usage = usage_lines(project, self.prefixes(project), self.folder(project) / "data_args.json")
+        return {"outputs": {"megatron": {"usage": usage}}}
 
 
 STAGES: list[OutputStage[Any]] = [TokenizeStage(), MergeStage(), DataArgsStage()]

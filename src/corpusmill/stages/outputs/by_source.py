@@ -1,0 +1,163 @@
+"""Megatron's datasets for each source, cut from those of the shards, and the weights that mix them again."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from corpusmill.base.errors import UserError
+from corpusmill.base.paths import JobId, Paths
+from corpusmill.base.units import BASE_MB
+from corpusmill.config.outputs import Megatron
+from corpusmill.corpus.shards import SPLITS
+from corpusmill.jobs.claims import Claim
+from corpusmill.jobs.ledger import Ledger
+from corpusmill.jobs.project import Project
+from corpusmill.outputs.facts import BySourceFacts, SourceDataset
+from corpusmill.stages.outputs.base import OutputStage, ShardOutput, SplitOutput, possible_splits, written
+from corpusmill.stages.outputs.megatron import Blends, check_blends, dataset_file, usage_lines
+
+_LIST = "data_args.json"
+
+
+def labels_file(paths: Paths, shard: str) -> Path:
+    return paths.work("label_sources", shard, suffix=".labels")
+
+
+def source_file(project: Project, source: str, split: str, extension: str) -> Path:
+    return dataset_file(project, f"sources/{source}/{split}", extension)
+
+
+def _datasets(project: Project, split: str) -> dict[str, SourceDataset]:
+    return project.ledger("by_source", split).facts(BySourceFacts).datasets if project.shards(split) else {}
+
+
+class _BySource(OutputStage[Megatron]):
+    output = "megatron"
+    #: Those that shape the tokens reach them through `tokenize`.
+    indifferent_to = tuple(Megatron.model_fields)
+
+    @property
+    def switch(self) -> str:
+        return "outputs.megatron.by_source"
+
+    def is_on(self, project: Project) -> bool:
+        return super().is_on(project) and self.options(project).by_source
+
+
+class LabelSourcesStage(_BySource, ShardOutput[Megatron]):
+    name = "label_sources"
+
+    def settings(self, project: Project, job: JobId) -> Any:
+        return {"sources": list(project.config.sources)}
+
+    def report(self, project: Project, ledgers: Sequence[Ledger]) -> Mapping[str, Any]:
+        return {}
+
+
+class BySourceStage(_BySource, SplitOutput[Megatron]):
+    """One job per split. With one per source, each would read every shard."""
+
+    name = "by_source"
+    joins = "tokenize"
+    reads_work_files = False
+
+    def check(self, project: Project) -> None:
+        if self.is_on(project) and _LIST in project.config.sources:
+            raise UserError(f"sources.{_LIST} has the name of the list in megatron/sources/. Rename the source.")
+
+    def needs(self, project: Project, job: JobId) -> Sequence[JobId]:
+        labels = (JobId(LabelSourcesStage.name, (shard,)) for shard in project.shards(*job.names))
+        return [*super().needs(project, job), *labels]
+
+    def checked_first(self, project: Project, job: JobId) -> Sequence[JobId]:
+        return super().needs(project, job)
+
+    def listing(self, project: Project, job: JobId) -> Path:
+        return project.paths.work(self.name, *job.names, suffix=".txt")
+
+    def claims(self, project: Project) -> Sequence[Claim]:
+        suffix = self.options(project).suffix
+        names = {split + suffix + extension for split in possible_splits(project) for extension in (".bin", ".idx")}
+        return [("megatron", "sources", source, names.__contains__) for source in project.config.sources]
+
+    def memory_mb(self, project: Project, job: JobId) -> float:
+        """It holds two ledgers for each shard, of which one counts every source's tokens."""
+        return BASE_MB + len(project.shards(*job.names)) * (0.02 + 0.0003 * len(project.config.sources))
+
+    def verify(self, project: Project, ledger: Ledger) -> None:
+        from corpusmill.outputs.megatron_index import check_dataset
+
+        (split,) = JobId.parse(ledger.job).names
+        for source, facts in ledger.facts(BySourceFacts).datasets.items():
+            tokens, index = (source_file(project, source, split, extension) for extension in (".bin", ".idx"))
+            check_dataset(tokens, index, facts, facts.documents)
+
+    def report(self, project: Project, ledgers: Sequence[Ledger]) -> Mapping[str, Any]:
+        sources: dict[str, Any] = {source: {"by_source": {}} for source in project.config.sources}
+        for split in SPLITS:
+            for source, facts in _datasets(project, split).items():
+                sources[source]["by_source"][split] = {"documents": facts.documents, "tokens": facts.tokens}
+        return {"sources": sources}
+
+
+class SourceArgsStage(_BySource):
+    name = "source_args"
+    names_its_folder = True
+    reads_work_files = False
+
+    def needs(self, project: Project, job: JobId) -> Sequence[JobId]:
+        return BySourceStage().targets(project)
+
+    def settings(self, project: Project, job: JobId) -> Any:
+        return {"folder": str(self.folder(project))}
+
+    def claims(self, project: Project) -> Sequence[Claim]:
+        return [("megatron", "sources", _LIST)]
+
+    def file(self, project: Project) -> Path:
+        return project.paths.deliverable("megatron", "sources", _LIST)
+
+    def blends(self, project: Project) -> Blends:
+        return {split: self._blend(project, split) or None for split in SPLITS}
+
+    def _blend(self, project: Project, split: str) -> list[str | float]:
+        """Megatron takes no weights for separate validation losses. Without any, it fails on a tiny test dataset."""
+        blend: list[str | float] = []
+        for source, share in _token_shares(project, split).items():
+            prefix = f"{self.folder(project) / 'sources' / source / split}{self.options(project).suffix}"
+            blend += [prefix] if split == "valid" else [share, prefix]
+        return blend
+
+    def verify(self, project: Project, ledger: Ledger) -> None:
+        check_blends(written(project, ledger))
+        splits = [_datasets(project, split) for split in SPLITS]
+        for source, account in project.ledger("layout").accounts.items():
+            dealt = sum(datasets[source].documents for datasets in splits if source in datasets)
+            if dealt != account.kept.documents:
+                raise UserError(
+                    f"megatron/sources/{source} has {dealt:,} documents, but the mix draws on "
+                    f"{account.kept.documents:,}. Run again with `--forcerun label_sources`."
+                )
+
+    def report(self, project: Project, ledgers: Sequence[Ledger]) -> Mapping[str, Any]:
+        """Its flags replace those of `data_args`, since Megatron takes one list."""
+        file = self.folder(project) / "sources" / _LIST
+        usage = usage_lines(project, self.blends(project), file, self._validation_flags(project))
+        return {"outputs": {"megatron": {"usage": usage}}}
+
+    def _validation_flags(self, project: Project) -> list[list[str]]:
+        if not (sources := list(_token_shares(project, "valid"))):
+            return [["--eval-iters", "0"]]
+        if len(sources) == 1 or self.options(project).split_sentences:  # BERT and T5 have one validation loss.
+            return []
+        return [["--multiple-validation-sets", "--full-validation", "--validation-set-names", *sources]]
+
+
+def _token_shares(project: Project, split: str) -> dict[str, float]:
+    """With repeats. A source without tokens is left out, since Megatron cannot open an empty file."""
+    tokens = {source: facts.mixed_tokens for source, facts in _datasets(project, split).items() if facts.tokens}
+    whole = sum(tokens.values())
+    return {source: count / whole for source, count in tokens.items()}
+
+
+STAGES: list[OutputStage[Any]] = [LabelSourcesStage(), BySourceStage(), SourceArgsStage()]

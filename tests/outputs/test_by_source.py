@@ -1,0 +1,261 @@
+"""Megatron's datasets for each source, and the weights that mix them."""
+
+import argparse
+import json
+import resource
+import shlex
+from collections import Counter
+from pathlib import Path
+from random import Random
+from types import SimpleNamespace
+from unittest.mock import patch
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+from corpusmill.base.errors import UserError
+from corpusmill.base.integrity import DamagedFile, remove_with_sums
+from corpusmill.base.paths import JobId
+from corpusmill.corpus.tables import SHARD
+from corpusmill.jobs.history import stored_ledgers
+from corpusmill.jobs.keys import has_same_settings
+from corpusmill.outputs import by_source, token_files
+from corpusmill.outputs.megatron_index import Index, IndexWriter
+from corpusmill.shuffle.shard_files import read_shard
+from corpusmill.stages import all_stages
+from support.cli import Workspace
+from support.outputs import SEP, Run, read_megatron, varied_documents
+from support.project import CLOSING, flip_a_bit, write_jsonl
+
+TEXTS = varied_documents(60)
+#: The last of `books` has no token.
+SOURCES = {"web": (TEXTS[:25], 2.5), "books": ([*TEXTS[25:40], "\u200b"], 1), "news": (TEXTS[40:], 0.5)}
+SHARDS = {"count": 3, "valid": 0.2, "test": 0.1, "shuffle": True}
+
+
+def mix(path, sources=SOURCES, shards=SHARDS, **options):
+    settings = {
+        name: {"format": "jsonl", "paths": [str(write_jsonl(path / f"{name}.jsonl", texts))], "epochs": epochs}
+        for name, (texts, epochs) in sources.items()
+    }
+    outputs = {"megatron": {"by_source": True} | options, "jsonl": {}}
+    return Run(path, TEXTS, outputs, sources=settings, shards=dict(shards))
+
+
+def in_shards(run, split, suffix="_text_document"):
+    """The record and the sequences of each copy."""
+    prefixes = (run.results / "megatron" / f"{shard}{suffix}" for shard in run.live.shards(split))
+    sequences = [document for prefix in prefixes for document in read_megatron(prefix)[1]]
+    return list(zip(run.documents(f"{split}_*"), sequences, strict=True))
+
+
+def listed(run):
+    return json.loads((run.results / "megatron/sources/data_args.json").read_text())
+
+
+def flags_of(run):
+    return shlex.split(" ".join(run.reported("source_args")["outputs"]["megatron"]["usage"]))
+
+
+@pytest.fixture(scope="module")
+def mixed(tmp_path_factory):
+    return mix(tmp_path_factory.mktemp("mixed") / "a folder").finish()
+
+
+@pytest.mark.parametrize(
+    ("options", "shuffle"),
+    [({"merge": True}, True), ({"split_sentences": True, "dtype": "int32"}, True), ({}, False)],
+    ids=str,
+)
+def test_each_source_has_its_documents_of_each_split_once(tmp_path, monkeypatch, options, shuffle):
+    monkeypatch.setattr(by_source, "_TURN", 100)
+    for module in (by_source, token_files):
+        monkeypatch.setattr(module, "BLOCK", 16)
+    run = mix(tmp_path, shards=SHARDS | {"shuffle": shuffle}, **options).finish()
+    suffix, reported = run.live.config.outputs.megatron.suffix, run.reported("by_source")["sources"]
+    assert len(run.documents()) > len({document["id"] for document in run.documents()})
+    for split in ("train", "valid", "test"):
+        copies = in_shards(run, split, suffix)
+        for source in SOURCES:
+            once = {record["id"]: sequences for record, sequences in copies if record["source"] == source}
+            prefix = run.results / "megatron" / "sources" / source / f"{split}{suffix}"
+            found = read_megatron(prefix)[1] if once else list(prefix.parent.glob(f"{split}_*"))
+            assert sorted(found) == sorted(once.values())
+            assert shuffle or found == list(once.values())
+            assert reported[source]["by_source"].get(split, {"documents": 0})["documents"] == len(once)
+
+
+def test_the_weights_are_the_shares_of_the_training_tokens_with_repeats(mixed):
+    tokens = Counter()
+    for record, (ids,) in in_shards(mixed, "train"):
+        tokens[record["source"]] += len(ids)
+    folder = mixed.results / "megatron" / "sources"
+    assert listed(mixed)["train"][::2] == [tokens[source] / tokens.total() for source in SOURCES]
+    assert listed(mixed)["train"][1::2] == [str(folder / source / "train_text_document") for source in SOURCES]
+    assert listed(mixed)["valid"] == [str(folder / source / "valid_text_document") for source in SOURCES]
+    assert "data_args" not in (mixed.results / "SHA256SUMS").read_text()
+
+
+def test_a_source_without_tokens_is_not_listed_and_one_without_documents_has_no_files(tmp_path):
+    sources = {"web": (TEXTS, 1), "blank": (["\u200b"], 1), "undrawn": (["w1"], 0.0001)}
+    run = mix(tmp_path, sources, shards={}, append_eod=False).finish()
+    folder = run.results / "megatron" / "sources"
+    assert {path.name for path in folder.iterdir()} == {"web", "blank", "data_args.json"}
+    assert listed(run) == {"train": [1, str(folder / "web/train_text_document")], "valid": None, "test": None}
+    assert flags_of(run)[2:4] == ["--eval-iters", "0"]
+
+
+def test_turning_it_on_changes_no_other_jobs_key(tmp_path):
+    run = mix(tmp_path, by_source=False, merge=True).finish()
+    run.config["outputs"]["megatron"]["by_source"] = True
+    for job, ledger in stored_ledgers(run.live.paths).items():
+        assert has_same_settings(all_stages()[job.stage], run.project, ledger), job
+
+
+def test_more_sources_than_open_files_are_dealt_out(tmp_path):
+    count, (soft, hard) = 400, resource.getrlimit(resource.RLIMIT_NOFILE)
+    numbers = np.arange(count, dtype="<i2")
+    for name in ("bin", "labels"):
+        numbers.tofile(tmp_path / name)
+    index = IndexWriter("uint16", tmp_path)
+    index.add(*np.ones((2, count), int))
+    index.finish(tmp_path / "idx")
+    dealer = by_source.Dealer("uint16", lambda label: tmp_path / f"{label}.bin", tmp_path)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (count // 2, hard))
+    try:
+        dealer.deal(tmp_path / "bin", Index(tmp_path / "idx"), tmp_path / "labels")
+    finally:
+        resource.setrlimit(resource.RLIMIT_NOFILE, (soft, hard))
+    assert b"".join((tmp_path / f"{label}.bin").read_bytes() for label in range(count)) == numbers.tobytes()
+
+
+def with_shards_of_format_3(run):
+    for shard in run.live.shards():
+        run.make(JobId("shard", (shard,)))
+        path = run.live.paths.shard(shard)
+        table = pa.Table.from_batches(read_shard(path, SHARD.names))
+        remove_with_sums(path)
+        pq.write_table(table, path)
+    return run
+
+
+def test_shards_of_an_earlier_format_serve_unless_they_hold_repeats(tmp_path):
+    once = {"web": (TEXTS, 0.8)}
+    old = with_shards_of_format_3(mix(tmp_path / "old", once)).finish()
+    assert old.deliverables() == mix(tmp_path / "new", once).finish().deliverables()
+    with pytest.raises(UserError, match=r"train_00000\.parquet is from an earlier corpusmill.*--forcerun shard"):
+        with_shards_of_format_3(mix(tmp_path / "repeats")).finish()
+
+
+@pytest.mark.parametrize("name", ["work/label_sources/train_00001.labels", "megatron/train_00001_text_document.bin"])
+def test_a_damaged_input_is_named(tmp_path, name):
+    run = mix(tmp_path)
+    for stage in ("label_sources", "tokenize"):
+        run.make(JobId(stage, ("train_00001",)))
+    flip_a_bit(run.results / name, Random(0))
+    with pytest.raises(DamagedFile, match=name):
+        run.finish()
+
+
+def test_verify_notices_a_repeat_that_was_kept(tmp_path, monkeypatch):
+    monkeypatch.setattr("corpusmill.shuffle.layout.Layout.are_first_copies", lambda self, ids, orders: orders >= 0)
+    with pytest.raises(UserError, match=r"megatron/sources/web has \d+ documents, but the mix draws on 25"):
+        mix(tmp_path).finish()
+
+
+def test_a_source_cannot_have_the_name_of_the_list(tmp_path):
+    with pytest.raises(UserError, match="Rename the source"):
+        mix(tmp_path, {"data_args.json": (TEXTS, 1)}).finish()
+
+
+def megatrons_arguments(run):
+    """The printed flags, read as Megatron-LM's scripts read them. Those are no part of megatron-core."""
+    from megatron.core.datasets.utils import get_blend_from_list
+
+    parser = argparse.ArgumentParser()
+    for flag in ("--per-split-data-args-path", "--tokenizer-type", "--tokenizer-model"):
+        parser.add_argument(flag)
+    for flag in ("--train-data-path", "--valid-data-path", "--test-data-path", "--validation-set-names"):
+        parser.add_argument(flag, nargs="+")
+    for flag in ("--multiple-validation-sets", "--full-validation"):
+        parser.add_argument(flag, action="store_true")
+    arguments = parser.parse_args(flags_of(run))
+    blends = [arguments.train_data_path, arguments.valid_data_path, arguments.test_data_path]
+    if file := arguments.per_split_data_args_path:
+        blends = [json.loads(Path(file).read_text())[split] for split in ("train", "valid", "test")]
+    arguments.blend_per_split = list(map(get_blend_from_list, blends))
+    return arguments
+
+
+def built_by_megatron(arguments, cache, length, samples):
+    from megatron.core.datasets.blended_megatron_dataset_builder import BlendedMegatronDatasetBuilder
+    from megatron.core.datasets.gpt_dataset import GPTDataset, GPTDatasetConfig
+
+    config = GPTDatasetConfig(
+        random_seed=1,
+        sequence_length=length,
+        blend_per_split=arguments.blend_per_split,
+        multiple_validation_sets=arguments.multiple_validation_sets,
+        full_validation=arguments.full_validation,
+        path_to_cache=str(cache),
+        tokenizer=SimpleNamespace(eod=SEP, vocab_size=20_000, unique_identifiers={}),
+        reset_position_ids=False,
+        reset_attention_mask=False,
+        eod_mask_loss=False,
+        create_attention_mask=False,
+    )
+    sizes = [samples, None if arguments.full_validation else 10, 10]
+    with patch("torch.distributed.get_rank", return_value=0):
+        return BlendedMegatronDatasetBuilder(GPTDataset, sizes, lambda: True, config).build()
+
+
+@pytest.mark.readers
+def test_megatrons_builder_gives_the_mix_and_a_validation_set_for_each_source(mixed, tmp_path):
+    arguments = megatrons_arguments(mixed)
+    train, valid, test = built_by_megatron(arguments, tmp_path, length=16, samples=1000)
+    copies = [copy for split in ("train", "valid", "test") for copy in in_shards(mixed, split)]
+    origins = {token: record["source"] for record, (ids,) in copies for token in ids if token != SEP}
+
+    def sources_of(dataset):
+        tokens = (token for number in range(len(dataset)) for token in dataset[number]["tokens"].tolist())
+        return Counter(origins[token] for token in tokens if token != SEP)
+
+    drawn, tokens = sources_of(train), mixed.reported("tokenize")
+    for source, figures in tokens["sources"].items():
+        share = figures["tokens"] / tokens["splits"]["train"]["tokens"]
+        assert drawn[source] / drawn.total() == pytest.approx(share, abs=0.005)
+    assert [list(sources_of(dataset)) for dataset in valid] == [[name] for name in arguments.validation_set_names]
+    assert arguments.validation_set_names == list(SOURCES) and len(test) >= 10
+
+
+@pytest.mark.readers
+def test_megatrons_builder_takes_held_out_datasets_that_are_shorter_than_a_sample(mixed, tmp_path):
+    train, valid, test = built_by_megatron(megatrons_arguments(mixed), tmp_path, length=2048, samples=10)
+    assert len(train[0]["tokens"]) == len(test[0]["tokens"]) == 2048
+    assert list(map(len, valid)) == [0, 0, 0]
+
+
+@pytest.mark.readers
+def test_the_flags_for_sentences_name_the_weighted_datasets(tmp_path):
+    from megatron.core.datasets.indexed_dataset import IndexedDataset
+
+    run = mix(tmp_path, split_sentences=True).finish()
+    arguments = megatrons_arguments(run)
+    prefixes, weights = arguments.blend_per_split[0]
+    assert weights == listed(run)["train"][::2] and not arguments.multiple_validation_sets
+    for prefix, source in zip(prefixes, run.reported("by_source")["sources"].values(), strict=True):
+        dataset = IndexedDataset(prefix)
+        assert len(dataset) > len(dataset.document_indices) - 1 == source["by_source"]["train"]["documents"]
+
+
+@pytest.mark.slow
+def test_snakemake_adds_the_outputs_to_a_finished_folder_without_tokenizing(tmp_path):
+    run = mix(tmp_path, shards={"count": 1, "valid": 0.2}, by_source=False)
+    Workspace(tmp_path, run.config).build("verify")
+    run.config["outputs"] |= {"megatron": {"by_source": True}, "parquet": {}, "packed": {"seq_length": 64}}
+    run.run("results/megatron/sources/web/valid_text_document.idx", "all")
+    added = {"label_sources", "by_source", "source_args", "parquet", "parquet_card", "packed", "packed_card"}
+    assert run.ran - CLOSING == run.jobs(*added)
+    assert run.report()["outputs"]["megatron"]["usage"][1].endswith("--validation-set-names web books news")
