@@ -1,8 +1,12 @@
 import json
+import os
+import pickle
 import shutil
 from collections import Counter
+from itertools import chain
 
 import numpy as np
+import pyarrow.parquet as pq
 import pytest
 
 from corpusmill.api import Results
@@ -158,3 +162,48 @@ def test_corpus_text_cannot_drive_the_terminal(tmp_path):
     assert "before \\x1b]0;title\\x07 \\x9b2J after\nnext line" in workspace.command_line(
         "inspect", "shard", "train_00000"
     )
+
+
+@pytest.fixture(scope="module")
+def for_datasets(tmp_path_factory):
+    outputs = {"megatron": {"by_source": True}, "parquet": {}, "packed": {"seq_length": 400}}
+    workspace = Workspace.example(tmp_path_factory.mktemp("datasets"), outputs=outputs)
+    workspace.config["sources"]["web"]["epochs"] = 2
+    return workspace.build("report_html")
+
+
+def test_a_copy_with_only_parquet_and_packed_gives_documents_and_tokens(for_datasets, tmp_path):
+    copy = for_datasets.copy_to(tmp_path / "copy")
+    for folder in ("work", "megatron"):
+        shutil.rmtree(copy.results / folder)
+    for shard, whole in zip(Results(copy.results).shards(), Results(for_datasets.results).shards(), strict=True):
+        assert list(shard.documents(1)) == list(whole.documents(1))
+        tokens, kept = pickle.loads(pickle.dumps(shard.tokens())), len(whole.tokens().ids) // 400 * 400
+        assert tokens.ids.tolist() == whole.tokens().ids[:kept].tolist() == list(chain(*tokens))
+        ends = np.cumsum(list(map(len, whole.tokens())))
+        assert np.cumsum(list(map(len, tokens))).tolist() == np.minimum(ends, kept).tolist()
+    shown = for_datasets.ask("inspect", "shard", "train_00001")
+    assert shown == copy.ask("inspect", "shard", "train_00001")
+    assert shown == copy.ask("inspect", "shard", "parquet/train_00001.parquet")
+
+
+def test_packed_rows_print_with_their_document_starts(for_datasets, tmp_path):
+    name, results = "packed/train_00000.parquet", Results(for_datasets.results)
+    row = pq.read_table(for_datasets.results / name).to_pylist()[1]
+    expected = {"number": 1, "tokens": 400, "text": results.decode(row.pop("input_ids"))} | row
+    assert for_datasets.ask("inspect", "shard", name, "--start", 1, "-n", 1) == [expected]
+    assert "documents start at: 0" in for_datasets.command_line("inspect", "shard", name)
+    assert for_datasets.ask("inspect", "token", name, 500) == for_datasets.ask("inspect", "token", "train_00000", 500)
+
+    copy = for_datasets.copy_to(tmp_path / "copy")
+    os.truncate(copy.results / name, 100)
+    assert f"{name} is damaged" in copy.command_line("inspect", "shard", name, exits=1)
+
+
+@pytest.mark.parametrize("source", ["wiki", "web"])
+def test_a_token_of_a_sources_dataset_leads_back_to_its_document(for_datasets, source):
+    name, results = f"megatron/sources/{source}/train_text_document.bin", Results(for_datasets.results)
+    file = results.token_file(name)
+    (found,) = for_datasets.ask("inspect", "token", name, len(file.ids) - 1)
+    assert found["document"]["source"] == source
+    assert results.shard(found["shard"]).tokens()[found["number"]].tolist() == file[-1].tolist()

@@ -25,7 +25,8 @@ from support.data import ROOT
 
 MAY_DIFFER = ("work", "logs", "report.json", "report.html", "report.md")
 CLOSING = {"verify", "report", "report_html"}
-EVERY_OUTPUT = {
+#: Those that the earlier releases know.
+RELEASED_OUTPUTS = {
     "megatron": {"merge": True},
     "jsonl": {},
     "text": {"joined": True, "names": "nvidia"},
@@ -35,6 +36,11 @@ EVERY_OUTPUT = {
     "llmc": {},
     "nanotron": {},
     "wikiextractor": {"file_mb": 0.003},
+}
+EVERY_OUTPUT = RELEASED_OUTPUTS | {
+    "megatron": {"merge": True, "by_source": True},
+    "parquet": {},
+    "packed": {"seq_length": 32},
 }
 
 
@@ -121,9 +127,9 @@ class Folder:
         return cls(path, config | changes)
 
     @classmethod
-    def with_every_stage(cls, path):
+    def with_every_stage(cls, path, outputs=EVERY_OUTPUT):
         """The example, with a config that needs all that can run offline on small files."""
-        folder = cls.example(path, outputs=copy.deepcopy(EVERY_OUTPUT), part_mb=0.003)
+        folder = cls.example(path, outputs=copy.deepcopy(outputs), part_mb=0.003)
         folder.config["tokenizer"] = {"train": "wordpiece", "vocab_size": 500}
         folder.config["dedup"] = {"method": "near", "band_jobs": 1, "decontaminate": ["example/books/ferry.txt"]}
         folder.config["shards"] = {"count": 2, "valid": 0.2, "test": 0}

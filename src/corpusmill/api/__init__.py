@@ -2,5 +2,6 @@
 
 from corpusmill.api.folder import Document, Results, Shard
 from corpusmill.api.tokens import TokenFile
+from corpusmill.api.windows import Windows
 
-__all__ = ["Document", "Results", "Shard", "TokenFile"]
+__all__ = ["Document", "Results", "Shard", "TokenFile", "Windows"]

@@ -16,7 +16,9 @@ _INT64_LIST = 3
 
 
 def holds_examples(path: Path) -> bool:
-    return path.suffix in (".hdf5", ".parquet") or ".tfrecord" in path.name
+    if path.suffix == ".parquet":
+        return path.parent.name not in ("parquet", "packed")
+    return path.suffix == ".hdf5" or ".tfrecord" in path.name
 
 
 def read_examples(path: Path, start: int = 0) -> Iterator[Example]:

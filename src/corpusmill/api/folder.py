@@ -11,10 +11,13 @@ from typing import Any, SupportsInt
 import orjson
 from tokenizers import Tokenizer
 
-from corpusmill.api.tokens import TokenFile
+from corpusmill.api.token_paths import RUNNING_OUTPUTS, first_complete, shard_files, split_files
+from corpusmill.api.tokens import PackedFile, TokenFile
+from corpusmill.api.windows import Windows
 from corpusmill.base.errors import UserError
 from corpusmill.base.paths import Paths
 from corpusmill.corpus.shards import SPLITS, split_of
+from corpusmill.outputs.parquet import COLUMNS, parquet_rows
 from corpusmill.shuffle.shard_files import shard_is_there, shard_rows
 
 
@@ -26,6 +29,10 @@ class Document:
     text: str
     #: The input's other fields, and its `title` if it has one.
     meta: dict[str, Any]
+
+
+def holds_packed_rows(path: Path) -> bool:
+    return (path.parent.name, path.suffix) == ("packed", ".parquet")
 
 
 class Results:
@@ -56,8 +63,33 @@ class Results:
         return Shard(name, split_of(name), sizes[name]["documents"], self)
 
     def token_file(self, path: str | PathLike[str]) -> TokenFile:
-        """A `.bin` or `.ds` file of any token output, by its path within the folder."""
-        return TokenFile(self.folder / path, self.report.get("tokenizer", {}).get("eod_id"))
+        """A `.bin`, `.ds` or packed file of any token output, by its path within the folder."""
+        file = self.folder / path
+        if holds_packed_rows(file):
+            return PackedFile(file, self.shard(file.stem).size)
+        return TokenFile(file, self.report.get("tokenizer", {}).get("eod_id"))
+
+    def windows(
+        self, length: int, split: str = "train", *, stride: int | None = None, output: str | None = None
+    ) -> Windows:
+        """A split's running tokens, `length` at a time, from this output or else the first whose files are there."""
+        written = [name for name in RUNNING_OUTPUTS if name in self.report["outputs"]]
+        if not written:
+            raise UserError(
+                f"{self.folder} has no running tokens to cut into windows, only {', '.join(self.report['outputs'])}. "
+                f"Add one of these to `outputs`: {', '.join(RUNNING_OUTPUTS)}."
+            )
+        if output not in (None, *written):
+            raise UserError(f"{self.folder} has no running tokens in {output!r}. Choose one of: {', '.join(written)}.")
+        if not (shards := [shard.name for shard in self.shards(str(split))]):
+            return Windows([], length, stride)
+        outputs = [output] if output else written
+        if paths := first_complete(paths for name in outputs for paths in split_files(self.folder, name, shards)):
+            return Windows(paths, length, stride)
+        raise UserError(
+            f"{self.folder} lacks files of the {split} split in {', '.join(outputs)}. `corpusmill verify` names them. "
+            "Copy them too, or run again."
+        )
 
     @cached_property
     def tokenizer(self) -> Tokenizer:
@@ -81,19 +113,18 @@ class Shard:
     results: Results = field(repr=False, compare=False)
 
     def tokens(self) -> TokenFile:
-        """The shard's token ids, from the `megatron`, `nanotron` or `llmc` output."""
-        split, _, number = self.name.replace("valid", "val").partition("_")
-        for pattern in (f"megatron/{self.name}_*.bin", f"nanotron/*/{self.name}.ds", f"llmc/*_{split}_0{number}.bin"):
-            for path in self.results.folder.glob(pattern):
-                return self.results.token_file(path.absolute())
+        """The shard's token ids, from the `megatron`, `nanotron`, `llmc` or `packed` output."""
+        folder = self.results.folder.absolute()
+        if paths := first_complete(it for name in RUNNING_OUTPUTS for it in shard_files(folder, name, [self.name])):
+            return self.results.token_file(*paths)
         raise UserError(f"{self.results.folder} has no token file of {self.name}. Add `megatron: {{}}` to `outputs`.")
 
     @property
     def has_documents(self) -> bool:
-        return self._lines.is_file() or shard_is_there(self._table)
+        return self._lines.is_file() or self._rows.is_file() or shard_is_there(self._table)
 
     def documents(self, start: int = 0) -> Iterator[Document]:
-        """From number `start` on, one at a time, from the work files or else the `jsonl` output."""
+        """From number `start` on, one at a time, from the work files or else the `jsonl` or `parquet` output."""
         if shard_is_there(self._table):
             for row in shard_rows(self._table, start, ["id", "source", "title", "meta", "text"]):
                 meta = ({"title": row["title"]} if row["title"] else {}) | orjson.loads(row["meta"] or "{}")
@@ -101,10 +132,13 @@ class Shard:
         elif self._lines.is_file():
             with self._lines.open("rb") as lines:
                 yield from (Document(**orjson.loads(line)) for line in islice(lines, start, None))
+        elif self._rows.is_file():
+            for row in parquet_rows(self._rows, start, COLUMNS):
+                yield Document(**row | {"meta": orjson.loads(row["meta"])})
         else:
             raise UserError(
-                f"{self.results.folder} has neither work files nor a `jsonl` output for {self.name}. Decode its "
-                "tokens instead, or add `jsonl: {}` to `outputs`."
+                f"{self.results.folder} has neither work files nor a `jsonl` or `parquet` output for {self.name}. "
+                "Decode its tokens instead, or add `jsonl: {}` to `outputs`."
             )
 
     @property
@@ -114,3 +148,7 @@ class Shard:
     @property
     def _lines(self) -> Path:
         return self.results.folder / "jsonl" / f"{self.name}.jsonl"
+
+    @property
+    def _rows(self) -> Path:
+        return self.results.folder / "parquet" / f"{self.name}.parquet"

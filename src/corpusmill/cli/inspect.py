@@ -7,12 +7,18 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from corpusmill.api import Results, Shard
 from corpusmill.api.catalog import Fate, Origin, origin_in_shard
 from corpusmill.api.examples import Example, holds_examples, read_examples
+from corpusmill.api.folder import holds_packed_rows
 from corpusmill.base.errors import UserError
 from corpusmill.base.paths import Paths
 from corpusmill.corpus.shards import shard_name
+from corpusmill.outputs.by_source import read_labels
+from corpusmill.outputs.parquet import parquet_rows
+from corpusmill.stages.outputs.by_source import labels_file
 
 Entry = dict[str, Any]
 #: Tokens shown on each side of a traced one.
@@ -37,11 +43,13 @@ def _open(folder: Path, target: str) -> tuple[Results, Path | None]:
 
 
 def contents(folder: Path, target: str, start: int) -> Iterator[Entry]:
-    """The documents of a shard or a token file, or the examples of a BERT or ELECTRA file."""
+    """The documents of a shard or a token file, packed rows, or the examples of a BERT or ELECTRA file."""
     results, path = _open(folder, target)
     entries: Iterator[Entry]
     if path and holds_examples(path):
         entries = _examples(results, path, start)
+    elif path and holds_packed_rows(path):
+        entries = _packed_rows(results, path, start)
     elif path and path.suffix in (".bin", ".ds"):
         entries = _decoded(results, path, start)
     elif (shard := results.shard(path.stem if path else target)).has_documents:
@@ -54,6 +62,12 @@ def contents(folder: Path, target: str, start: int) -> Iterator[Entry]:
 def _decoded(results: Results, path: Path, start: int) -> Iterator[Entry]:
     file = results.token_file(path)
     return ({"tokens": len(file[at]), "text": results.decode(file[at])} for at in range(start, len(file)))
+
+
+def _packed_rows(results: Results, path: Path, start: int) -> Iterator[Entry]:
+    for row in parquet_rows(path, start, ["input_ids", "document_starts"]):
+        ids = row["input_ids"]
+        yield {"tokens": len(ids), "text": results.decode(ids), "document_starts": row["document_starts"]}
 
 
 def _examples(results: Results, path: Path, start: int) -> Iterator[Entry]:
@@ -84,6 +98,8 @@ def entry_lines(entry: Entry) -> list[str]:
     lines = ["  ".join([f"--- {entry['number']}", *(str(fact) for fact in facts if fact)]), entry["text"]]
     if "masked" in entry:
         lines.append("masked: " + "  ".join(f"{place}={token}" for place, token in entry["masked"]))
+    if "document_starts" in entry:
+        lines.append("documents start at: " + (", ".join(map(str, entry["document_starts"])) or "none"))
     return lines
 
 
@@ -110,11 +126,29 @@ def _row_in_shard(results: Results, path: Path, number: int) -> tuple[Shard, int
     """A file without a shard's number in its name joins all shards of its split."""
     if named := _SHARD_IN_NAME.search(path.name):
         split = "valid" if named[1] == "val" else named[1]
+        if path.parent.parent.name == "sources":
+            return _row_of_source(results, path.parent.name, split, number)
         for shard in [results.shard(shard_name(split, int(named[2])))] if named[2] else results.shards(split):
             if number < shard.size:
                 return shard, number
             number -= shard.size
     raise UserError(f"{path} is not a token file of {results.folder}. Name its folder with --output-dir.")
+
+
+def _row_of_source(results: Results, source: str, split: str, number: int) -> tuple[Shard, int]:
+    """For a document of a dataset that `by_source` wrote."""
+    sources = list(results.report["sources"])
+    for shard in results.shards(split) if source in sources else ():
+        if not (file := labels_file(Paths(results.folder), shard.name)).is_file():
+            break
+        rows = np.flatnonzero(np.concatenate(list(read_labels(file))) == sources.index(source))
+        if number < len(rows):
+            return shard, int(rows[number])
+        number -= len(rows)
+    raise UserError(
+        f"{results.folder} lacks the work files that say where the documents of {source} came from. "
+        "Use the run's own folder."
+    )
 
 
 def trace_lines(found: Entry) -> list[str]:

@@ -1,14 +1,16 @@
 """Documents in Parquet."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from corpusmill.corpus.accounts import Tally
+from corpusmill.corpus.tables import row_groups, rows_from
 from corpusmill.outputs.checks import damaged, expect
 from corpusmill.outputs.jsonl import with_title
 from corpusmill.outputs.shard import InputShard
@@ -29,9 +31,19 @@ def parquet_writer(path: Path, schema: pa.Schema) -> pq.ParquetWriter:
 
 @contextmanager
 def checked_parquet(path: Path) -> Iterator[pq.ParquetFile]:
+    with _naming_damage(path), pq.ParquetFile(path, pre_buffer=False, page_checksum_verification=True) as file:
+        yield file
+
+
+def parquet_rows(path: Path, start: int, columns: Sequence[str]) -> Iterator[dict[str, Any]]:
+    with _naming_damage(path):
+        yield from rows_from(row_groups(path), start, columns)
+
+
+@contextmanager
+def _naming_damage(path: Path) -> Iterator[None]:
     try:
-        with pq.ParquetFile(path, pre_buffer=False, page_checksum_verification=True) as file:
-            yield file
+        yield
     except (FileNotFoundError, PermissionError):
         raise
     except (OSError, pa.ArrowInvalid) as error:

@@ -1,0 +1,85 @@
+"""Any stretch of a file's running tokens, read without keeping the file open."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from corpusmill.base.errors import UserError
+from corpusmill.outputs.flat import llmc_header
+from corpusmill.outputs.megatron_index import Index
+from corpusmill.outputs.packed import group_ids, seq_length_of
+from corpusmill.outputs.parquet import checked_parquet
+from corpusmill.outputs.plain_tokens import LLMC_HEADER_BYTES
+from corpusmill.outputs.token_files import read_numbers
+
+Ids = NDArray[np.integer[Any]]
+MEGATRON_SUFFIXES = ("_text_document", "_text_sentence")
+
+
+def unreadable(path: Path, error: Exception) -> UserError:
+    return UserError(f"{path} cannot be read as a token file: {error}. Check the folder with `corpusmill verify`.")
+
+
+@dataclass(frozen=True)
+class FlatIds:
+    path: Path
+    size: int
+    dtype: np.dtype[Any]
+    header_bytes: int
+
+    @classmethod
+    def of(cls, path: Path) -> "FlatIds":
+        dtype, header_bytes = _form_of(path)
+        return cls(path, (path.stat().st_size - header_bytes) // dtype.itemsize, dtype, header_bytes)
+
+    def read(self, start: int, stop: int) -> list[Ids]:
+        return list(read_numbers(self.path, self.dtype, stop - start, self.header_bytes + start * self.dtype.itemsize))
+
+
+def _form_of(path: Path) -> tuple[np.dtype[Any], int]:
+    """The type of its tokens, and the bytes before them."""
+    if path.stem.endswith(MEGATRON_SUFFIXES):
+        return np.dtype(Index(path.with_suffix(".idx")).dtype), 0
+    if path.suffix == ".ds":
+        index = Path(f"{path}.index")
+        (tokens,) = np.fromfile(index, "<u8", offset=max(0, index.stat().st_size - 8))
+        return np.dtype(f"<u{path.stat().st_size // int(tokens)}"), 0
+    with path.open("rb") as file:
+        head = file.read(8)
+    llmc = {llmc_header(dtype, 0)[:8]: dtype for dtype in ("uint16", "uint32")}.get(head)
+    return (np.dtype(llmc), LLMC_HEADER_BYTES) if llmc else (np.dtype("uint16"), 0)
+
+
+@dataclass(frozen=True, eq=False)
+class PackedIds:
+    path: Path
+    size: int
+    #: The tokens of each row group but the last.
+    group_size: int
+
+    @classmethod
+    def of(cls, path: Path) -> "PackedIds":
+        with checked_parquet(path) as file:
+            rows, seq_length = file.metadata.num_rows, seq_length_of(file)
+            return cls(path, rows * seq_length, seq_length * (file.metadata.row_group(0).num_rows if rows else 1))
+
+    def read(self, start: int, stop: int) -> list[Ids]:
+        firsts = range(start - start % self.group_size, stop, self.group_size) if start < stop else ()
+        return [_group(self, first // self.group_size)[max(0, start - first) : stop - first] for first in firsts]
+
+
+@lru_cache(maxsize=4)
+def _group(ids: PackedIds, number: int) -> Ids:
+    with checked_parquet(ids.path) as file:
+        return group_ids(file, number)
+
+
+def stored_ids(path: Path) -> FlatIds | PackedIds:
+    try:
+        return PackedIds.of(path) if path.suffix == ".parquet" else FlatIds.of(path)
+    except (ValueError, TypeError, FileNotFoundError) as error:
+        raise unreadable(path, error) from None
