@@ -90,6 +90,12 @@ def test_a_mistake_is_named(folder, arguments, message):
         Results(folder.results).windows(**arguments)
 
 
+@pytest.mark.parametrize("name", ["report.json", "packed/train_00009.parquet"])
+def test_another_file_is_not_taken_for_tokens(folder, name):
+    with pytest.raises(UserError, match=f"{name} is not a token file"):
+        Windows([str(folder.results / name)], 8)
+
+
 def test_a_folder_of_examples_says_which_outputs_have_windows(tmp_path):
     run = Run(tmp_path, ["w1 w2"], {"electra": {}})
     with pytest.raises(UserError, match=r"only electra\. Add one of these to `outputs`: megatron"):

@@ -11,6 +11,7 @@ from typing import Any, SupportsInt
 import orjson
 from tokenizers import Tokenizer
 
+from corpusmill.api.ids import holds_packed_rows
 from corpusmill.api.token_paths import RUNNING_OUTPUTS, first_complete, shard_files, split_files
 from corpusmill.api.tokens import PackedFile, TokenFile
 from corpusmill.api.windows import Windows
@@ -29,10 +30,6 @@ class Document:
     text: str
     #: The input's other fields, and its `title` if it has one.
     meta: dict[str, Any]
-
-
-def holds_packed_rows(path: Path) -> bool:
-    return (path.parent.name, path.suffix) == ("packed", ".parquet")
 
 
 class Results:

@@ -33,7 +33,14 @@ class FlatIds:
 
     @classmethod
     def of(cls, path: Path) -> "FlatIds":
-        dtype, header_bytes = _form_of(path)
+        if not path.is_file() or path.suffix not in (".bin", ".ds"):
+            raise UserError(
+                f"{path} is not a token file. Name a .bin or .ds file of the output folder, or one in packed/."
+            )
+        try:
+            dtype, header_bytes = _form_of(path)
+        except (ValueError, TypeError, FileNotFoundError) as error:
+            raise unreadable(path, error) from None
         return cls(path, (path.stat().st_size - header_bytes) // dtype.itemsize, dtype, header_bytes)
 
     def read(self, start: int, stop: int) -> list[Ids]:
@@ -78,8 +85,9 @@ def _group(ids: PackedIds, number: int) -> Ids:
         return group_ids(file, number)
 
 
+def holds_packed_rows(path: Path) -> bool:
+    return (path.parent.name, path.suffix) == ("packed", ".parquet") and path.is_file()
+
+
 def stored_ids(path: Path) -> FlatIds | PackedIds:
-    try:
-        return PackedIds.of(path) if path.suffix == ".parquet" else FlatIds.of(path)
-    except (ValueError, TypeError, FileNotFoundError) as error:
-        raise unreadable(path, error) from None
+    return PackedIds.of(path) if holds_packed_rows(path) else FlatIds.of(path)

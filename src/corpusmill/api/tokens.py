@@ -24,12 +24,8 @@ class TokenFile(Sequence[Ids]):
         """`eod_id` marks the documents in the formats that have no index."""
         self.path = path = Path(path)
         self._opened_with = path.absolute(), eod_id
-        if not path.is_file() or path.suffix not in (".bin", ".ds"):
-            raise UserError(
-                f"{path} is not a token file. Name a .bin or .ds file of the output folder, or one in packed/."
-            )
+        stored = FlatIds.of(path)
         try:
-            stored = FlatIds.of(path)
             self._mapped = np.memmap(path, stored.dtype, "r", stored.header_bytes)
             self._size = len(self._mapped)
             self._count, self._start = self._open(eod_id, is_llmc=bool(stored.header_bytes))

@@ -3,6 +3,7 @@
 from bisect import bisect_right
 from collections.abc import Iterable, Sequence
 from itertools import accumulate
+from os import PathLike
 from pathlib import Path
 from typing import overload
 
@@ -22,12 +23,12 @@ class Windows(Sequence[Window]):
     It keeps no file open, so worker processes can share it by a fork or a pickle.
     """
 
-    def __init__(self, paths: Iterable[Path], length: int, stride: int | None = None) -> None:
+    def __init__(self, paths: Iterable[str | PathLike[str]], length: int, stride: int | None = None) -> None:
         self.length, self.stride = length, length if stride is None else stride
         for name, tokens in {"length": self.length, "stride": self.stride}.items():
             if not isinstance(tokens, int | np.integer) or tokens < 1:
                 raise UserError(f"The windows' `{name}` is {tokens!r}. Give a whole number of tokens, 1 or more.")
-        self._files = [stored_ids(path.absolute()) for path in paths]
+        self._files = [stored_ids(Path(path).absolute()) for path in paths]
         self._firsts = list(accumulate((file.size for file in self._files), initial=0))
         self._starts = range(0, self._firsts[-1] - self.length + 1, self.stride)
 

@@ -12,7 +12,7 @@ import numpy as np
 from corpusmill.api import Results, Shard
 from corpusmill.api.catalog import Fate, Origin, origin_in_shard
 from corpusmill.api.examples import Example, holds_examples, read_examples
-from corpusmill.api.folder import holds_packed_rows
+from corpusmill.api.ids import holds_packed_rows
 from corpusmill.base.errors import UserError
 from corpusmill.base.paths import Paths
 from corpusmill.corpus.shards import shard_name

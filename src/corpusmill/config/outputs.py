@@ -160,7 +160,7 @@ class Nanotron(Section):
 
 
 class Packed(Section):
-    seq_length: int = Field(2048, ge=2, le=1 << 24, description="Tokens per row.")
+    seq_length: int = Field(2048, ge=2, le=1 << 22, description="Tokens per row.")
 
 
 class Outputs(Section):

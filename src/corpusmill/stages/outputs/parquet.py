@@ -54,10 +54,10 @@ class _ParquetShards(ShardOutput[Options]):
 
 class ParquetStage(_ParquetShards[Parquet]):
     name = output = "parquet"
-    copies = 6
+    copies = 4
 
     def memory_mb(self, project: Project, job: JobId) -> float:
-        return super().memory_mb(project, job) + 2 * self.copies * project.layout().largest_fields / MB
+        return super().memory_mb(project, job) + self.copies * project.layout().largest_fields / MB
 
     def rows_in(self, ledger: Ledger) -> int:
         return documents_in(ledger)
