@@ -57,6 +57,14 @@ def test_an_empty_or_short_split_has_no_window(folder):
     assert len(results.windows(8, "test")) == len(results.windows(10**9)) == 0
 
 
+def test_a_shard_without_a_packed_row_is_passed_over(tmp_path):
+    texts = ["w1 w2 w3", "w4", "w5 w6 w7 w8"]
+    run = Run(tmp_path, texts, {"packed": {"seq_length": 4}}, shards={"count": 3})
+    results = Results(Workspace(tmp_path, run.config).build().results)
+    assert as_lists(results.shard("train_00001").tokens()) == [[]]
+    assert [results.decode(window) for window in results.windows(8)] == ["w1 w2 w3 [SEP] w5 w6 w7 w8"]
+
+
 def test_ids_past_16_bits_stay_whole(tmp_path):
     outputs = {"megatron": {}, "nanotron": {}, "llmc": {}, "packed": {"seq_length": 2}}
     run = Run(tmp_path, ["w69000"], outputs, tokenizer={"load": str(numbered_vocabulary(tmp_path, 70_000))})

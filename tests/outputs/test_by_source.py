@@ -107,6 +107,12 @@ def test_a_source_without_tokens_is_not_listed_and_one_without_documents_has_no_
     assert flags_of(run)[2:4] == ["--eval-iters", "0"]
 
 
+def test_a_source_that_is_only_held_out_has_a_validation_set_and_no_weight(tmp_path):
+    run = mix(tmp_path, {"web": (TEXTS[:30], 1), "probe": (TEXTS[30:], 0.0001)}).finish()
+    assert listed(run)["train"] == [1, str(run.results / "megatron/sources/web/train_text_document")]
+    assert flags_of(run)[4:7] == ["--validation-set-names", "web", "probe"]
+
+
 def test_turning_it_on_changes_no_other_jobs_key(tmp_path):
     run = mix(tmp_path, by_source=False, merge=True).finish()
     run.config["outputs"]["megatron"]["by_source"] = True

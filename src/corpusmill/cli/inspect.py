@@ -126,7 +126,7 @@ def _row_in_shard(results: Results, path: Path, number: int) -> tuple[Shard, int
     """A file without a shard's number in its name joins all shards of its split."""
     if named := _SHARD_IN_NAME.search(path.name):
         split = "valid" if named[1] == "val" else named[1]
-        if path.parent.parent.name == "sources":
+        if path.match("megatron/sources/*/*"):
             return _row_of_source(results, path.parent.name, split, number)
         for shard in [results.shard(shard_name(split, int(named[2])))] if named[2] else results.shards(split):
             if number < shard.size:
