@@ -32,7 +32,7 @@ def main(job: Job) -> None:
 
 
 def with_repeats(project: Project, shard: InputShard) -> Iterator[tuple[pa.RecordBatch, Flags]]:
-    if all(source.epochs <= 1 for source in project.layout().sources.values()):
+    if not any(account.repeated.documents for account in project.ledger("layout").accounts.values()):
         return ((batch, np.zeros(len(batch), np.bool_)) for batch in shard.batches("source", any_batches=True))
     if holds_documents(shard.path):
         raise UserError(

@@ -12,7 +12,6 @@ from corpusmill.corpus.accounts import Account, Tally
 from corpusmill.corpus.arrays import read_records
 from corpusmill.corpus.draws import TRAIN
 from corpusmill.corpus.index import KEPT, SourceIndex
-from corpusmill.corpus.shards import split_of, without
 from corpusmill.dedup.corpus import ALREADY_USED
 from corpusmill.dedup.facts import DedupFacts
 from corpusmill.jobs.job import Job
@@ -35,7 +34,7 @@ def main(job: Job) -> None:
 
     sources = write_ids(job, takedown)
     shards, train_bytes = take_from_shards(job, takedown)
-    if not any(split_of(name) == "train" for name in without(job.project.layout().shards, shards)):
+    if not job.project.layout().without(shards, train_bytes).splits["train"].documents:
         raise UserError(f"The lists {', '.join(job.config.remove)} take every training document. Check their entries.")
 
     entries = entries_of(job.project)

@@ -1,5 +1,6 @@
 import json
 import shutil
+import subprocess
 from contextlib import chdir
 
 import pytest
@@ -9,6 +10,7 @@ from corpusmill.config.loading import check_config
 from corpusmill.jobs.project import Project
 from corpusmill.stages import all_stages
 from support.mixes import BPE, beside, edited, pages, texts, workspace, write_records
+from support.project import EVERY_OUTPUT
 
 OLD, NEW, NEWER = (pages("web", 60, (100, 120), start) for start in (0, 100, 200))
 OUTPUTS = {"jsonl": {}, "megatron": {}}
@@ -58,6 +60,38 @@ def test_a_chain_holds_each_text_once_with_one_tokenizer_and_flags_for_all(base)
         assert [f"{prefix}.bin" for prefix in listed[split]] == list(map(str, files))
 
 
+def test_the_lines_for_every_trainer_cover_both_folders(tmp_path):
+    outputs = EVERY_OUTPUT | {"bert": {"container": "hdf5"}}
+    earlier = {name: options for name, options in outputs.items() if name != "text"} | {"megatron": {}}
+    tokenizer = {"train": "wordpiece", "vocab_size": 200}
+    base = workspace(
+        tmp_path / "it's here", {"web": OLD}, output_dir="v1", tokenizer=tokenizer, outputs=earlier
+    ).build()
+    later = extension(base, NEW[:30], outputs=outputs).build()
+    usage = {name: output.get("usage") for name, output in later.report()["outputs"].items()}
+    assert [warning.split(",")[0] for warning in later.report()["warnings"] if "v1" in warning] == [
+        "v1 has no `text` output"
+    ]
+
+    for name in ("jsonl", "parquet", "packed", "nanotron"):
+        assert f"v1/{name}" in usage[name][-1] and f"v2/{name}" in usage[name][-1]
+    for name in ("llmc", "nanogpt", "bert", "electra"):
+        subprocess.run(["bash", "-ec", "\n".join(usage[name][:-1])], cwd=tmp_path, check=True)
+    for gathered, own in {
+        "extended/llmc/*_train_*.bin": "llmc/*_train_*",
+        "data/extended/val.bin": "nanogpt/val.bin",
+        "extended/bert/seq_len_128/*training*": "bert/*/*training*",
+        "extended/electra/pretrain_tfrecords/pretrain_data.tfrecord*": "electra/pretrain_tfrecords/*",
+    }.items():
+        expected = sum(file.stat().st_size for run in (base, later) for file in run.results.glob(own))
+        assert sum(file.stat().st_size for file in tmp_path.glob(gathered)) == expected > 0
+
+    blend = json.loads((later.results / "megatron/sources/data_args.json").read_text())["train"]
+    tokens = [run.report()["splits"]["train"]["tokens"] for run in (base, later)]
+    assert blend[-1].endswith("v2/megatron/sources/web/train_text_document") and len(blend) == 6
+    assert [blend[0] + blend[2], blend[4]] == pytest.approx([count / sum(tokens) for count in tokens])
+
+
 def test_what_the_earlier_mix_did_not_draw_is_still_there_to_take(tmp_path):
     base = workspace(tmp_path, {"web": OLD}, {"web": {"epochs": 0.5}}, output_dir="v1").build()
     rest = extension(base, OLD)
@@ -104,7 +138,7 @@ def test_mistakes_are_refused_before_any_job(base):
         ({"output_dir": "./v1/"}, "own `output_dir`"),
         ({"tokenizer": BPE | {"vocab_size": 500}}, r"`tokenizer\.vocab_size` differs"),
         ({"outputs": {"bert": {}}}, "needs WordPiece"),
-        ({"outputs": {"megatron": {"dtype": "int32"}}}, r"`outputs\.megatron\.dtype` differs"),
+        ({"outputs": {"megatron": {"prepend_bos": True}}}, "differs in prepend bos from that of v1"),
     ]:
         later = extension(base, NEW)
         later.config |= changes

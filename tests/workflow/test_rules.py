@@ -29,7 +29,9 @@ TEXT = "\n".join(file.read_text() for file in sorted((ROOT / "rules").glob("*.sm
 RULES = dict(re.findall(r"^ *(?:rule|checkpoint) (\w+):\n((?: {4}.*\n)+)", TEXT, re.MULTILINE))
 #: Their number or their presence depends on the text, so a listing or another of the job's files stands for them.
 #: A release's parts have no `.texts`, and are finished without.
-UNDECLARED = re.compile(r"work/(split/|plan/|tokenizer/|held_out)|\.(duplicates|bad\.jsonl|texts)$|/wiki_(?!00)")
+UNDECLARED = re.compile(
+    r"work/(split/|plan/|tokenizer/|held_out)|\.(duplicates|bad\.jsonl|texts)$|/wiki_(?!00)|/sources/.+/"
+)
 
 
 def test_every_stage_has_a_rule_and_a_script_of_its_name():

@@ -19,7 +19,7 @@ from corpusmill.workflow.freshness import Freshness
 from support.cli import Workspace, built_afresh, corpusmill
 from support.data import ROOT
 from support.http import FileServer
-from support.project import CLOSING, Folder, write_jsonl
+from support.project import CLOSING, RELEASED_OUTPUTS, Folder, write_jsonl
 
 #: A release of each earlier format of the output folder.
 RELEASES = ["20ea501", "68e7111"]
@@ -60,7 +60,7 @@ def release(request, tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def released_folder(release, tmp_path_factory):
-    folder = Folder.with_every_stage(tmp_path_factory.mktemp("released") / "a project")
+    folder = Folder.with_every_stage(tmp_path_factory.mktemp("released") / "a project", RELEASED_OUTPUTS)
     folder.config["clean"] |= {"mask": "email", "gopher_repetition": True, "c4": True, "max_filtered": 1}
     with FileServer() as server:
         server.files["/book.txt"] = BOOK

@@ -1,9 +1,6 @@
 """The splits, and the names and sizes of their shards."""
 
-from collections.abc import Mapping
-
 from corpusmill.base.facts import Facts
-from corpusmill.corpus.accounts import Tally
 
 SPLITS = ("train", "valid", "test")
 
@@ -25,13 +22,3 @@ class ShardSize(Facts):
     #: Of all its text, and of its largest document's.
     bytes: int
     largest: int
-
-
-def without(shards: Mapping[str, ShardSize], removed: Mapping[str, Tally]) -> dict[str, ShardSize]:
-    """Those that have a document left. `largest` stays as an upper bound."""
-    left = {}
-    for name, size in shards.items():
-        gone = removed.get(name, Tally())
-        if size.documents > gone.documents:
-            left[name] = ShardSize(size.documents - gone.documents, size.bytes - gone.bytes, size.largest)
-    return left

@@ -27,7 +27,10 @@ from corpusmill.tokenizer.setup import Setup
 
 _SHARD = "train_00000"
 #: Their work does not grow with the corpus.
-_FIXED = ("fetch_gpt2", "eval_ngrams", "load_tokenizer", "measure_tokenizer", "data_args", "electra_vocab", "gather")
+_FIXED = (
+    *("fetch_gpt2", "eval_ngrams", "load_tokenizer", "measure_tokenizer", "gather"),
+    *("data_args", "source_args", "electra_vocab", "parquet_card", "packed_card"),
+)
 _TRAINING = ("sample", "train_tokenizer")
 #: SHA-256, and the search for record ends.
 _PLAN_BYTES_PER_SECOND = 700 * MB
@@ -160,6 +163,8 @@ class Projection:
             return float(min(kept_bytes, limit_mb * MB) / tried.bytes)
         if "source" in all_stages()[job.stage].wildcards:
             return self._growth[job.names[0]] * (self._copies[job.names[0]] if job.stage == "scatter" else 1)
+        if job.stage == "by_source":  # It has no repeats.
+            return sum(kept.bytes * min(1, self._copies[name]) for name, kept in self._kept.items()) / tried_bytes
         is_mixed = order.index(job.stage) > order.index("layout") and job.stage != "join_corpus"
         return (self._text_bytes if is_mixed else kept_bytes) / tried_bytes
 

@@ -14,7 +14,8 @@ from corpusmill.base.integrity import DamagedFile
 from corpusmill.base.paths import JobId, Paths
 from corpusmill.base.units import BASE_MB
 from corpusmill.config import Config
-from corpusmill.corpus.shards import ShardSize, split_of, without
+from corpusmill.corpus.accounts import Account
+from corpusmill.corpus.shards import ShardSize, split_of
 from corpusmill.jobs.ledger import Ledger
 from corpusmill.reading.facts import PlanFacts
 from corpusmill.shuffle.facts import LayoutFacts, RemoveFacts
@@ -117,12 +118,20 @@ class Project:
         self.wait_for(JobId("remove"))
         return self.ledger("remove").facts(RemoveFacts)
 
+    def drawn(self) -> LayoutFacts:
+        """The layout without what `remove` takes."""
+        layout, removals = self.layout(), self.removals()
+        if not removals.shards:
+            return layout
+        return self.remember((id(layout), id(removals)), lambda: layout.without(removals.shards, removals.train_bytes))
+
+    def drawn_accounts(self) -> dict[str, Account]:
+        """By source: what the shards hold, as `kept` and `repeated`."""
+        return self.ledger("remove" if self.config.remove else "layout").accounts
+
     def shards(self, split: str | None = None) -> dict[str, ShardSize]:
-        """By name, such as `train_00000`, and without what `remove` takes. A shard that loses all is not among them."""
-        shards = self.layout().shards
-        if removed := self.removals().shards:
-            laid_out = shards
-            shards = self.remember((id(laid_out), id(removed)), lambda: without(laid_out, removed))
+        """By name, such as `train_00000`."""
+        shards = self.drawn().shards
         if split is None:
             return shards
         # The ledgers are remembered for good, so their ids stay distinct.

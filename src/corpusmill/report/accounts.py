@@ -47,10 +47,9 @@ def check_accounts(project: Project, ledgers: ByStage) -> None:
         for giver, taker in pairwise(accounts):
             require_same(source, giver, accounts[giver].kept, taker, accounts[taker].read)
 
-    last = project.ledger("remove" if project.config.remove else "layout")
-    chosen = total(account.kept + account.repeated for account in last.accounts.values())
+    chosen = total(account.kept + account.repeated for account in project.drawn_accounts().values())
     written = {shard: project.ledger("shard", shard).account(shard).kept for shard in project.shards()}
-    require_same("the corpus", last.job, chosen, "shard", total(written.values()))
+    require_same("the corpus", "layout", chosen, "shard", total(written.values()))
     for shard, planned in project.shards().items():
         if (planned.documents, planned.bytes) != (written[shard].documents, written[shard].bytes):
             raise UserError(f"{shard} does not hold what the layout gave it. Run again with `--forcerun scatter`.")

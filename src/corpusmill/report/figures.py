@@ -12,6 +12,7 @@ from corpusmill.jobs.project import Project
 from corpusmill.report.accounts import ByStage, funnel
 from corpusmill.report.quotes import withhold_quotes
 from corpusmill.stages import all_stages
+from corpusmill.stages.outputs.base import uncovered
 from corpusmill.tokenizer.facts import explain_size
 
 FORMAT_VERSION = 1
@@ -26,7 +27,7 @@ def build_report(project: Project, ledgers: ByStage) -> dict[str, Any]:
         "sources": {name: _source(funnel(ledgers, name)) for name in project.config.sources},
         # Without a token output there is nothing to count tokens with.
         "splits": {name: {"documents": 0, "tokens": None} for name in SPLITS},
-        "warnings": list(dict.fromkeys([*surprises(project.config), *warnings])),
+        "warnings": list(dict.fromkeys([*surprises(project.config), *uncovered(project), *warnings])),
         "stages": {name: _usage(ledgers[name]) for name in stages},
         "versions": {name: version_of(name) for name in libraries},
     }

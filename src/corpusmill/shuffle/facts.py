@@ -1,8 +1,12 @@
 """What `layout`, `remove` and `gather` record."""
 
+from collections.abc import Mapping
+
+from msgspec.structs import replace
+
 from corpusmill.base.facts import Facts
 from corpusmill.corpus.accounts import Tally
-from corpusmill.corpus.shards import ShardSize
+from corpusmill.corpus.shards import ShardSize, split_of
 
 REMOVED = "removed"
 
@@ -38,6 +42,23 @@ class LayoutFacts(Facts):
     #: and its `Ration.drawn` under a budget in tokens.
     limits: dict[str, tuple[int, int]] = {}  # noqa: RUF012
     drawn: dict[str, float] = {}  # noqa: RUF012
+
+    def without(self, removed: Mapping[str, Tally], train_bytes: Mapping[str, int]) -> "LayoutFacts":
+        """From the loss of each shard and source. A shard that loses all is left out, and none is renamed."""
+        shards = {}
+        for name, size in self.shards.items():
+            if size.documents > (gone := removed.get(name, Tally())).documents:
+                shards[name] = ShardSize(size.documents - gone.documents, size.bytes - gone.bytes, size.largest)
+        splits = {}
+        for split, before in self.splits.items():
+            left = [size for name, size in shards.items() if split_of(name) == split]
+            documents, text_bytes = sum(size.documents for size in left), sum(size.bytes for size in left)
+            splits[split] = SplitSize(documents, text_bytes, len(left), before.deviation if left else None)
+        sources = {
+            name: SourceShare(share.epochs, share.train_bytes - train_bytes.get(name, 0))
+            for name, share in self.sources.items()
+        }
+        return replace(self, shards=shards, splits=splits, sources=sources)
 
 
 class RemoveFacts(Facts):

@@ -11,7 +11,6 @@ from corpusmill.base.hashes import fingerprint
 from corpusmill.base.paths import JobId
 from corpusmill.base.units import BASE_MB, MB
 from corpusmill.corpus.accounts import total
-from corpusmill.corpus.shards import SPLITS
 from corpusmill.jobs.ledger import Ledger
 from corpusmill.jobs.project import Project
 from corpusmill.jobs.stage import Stage
@@ -91,22 +90,13 @@ class RemoveStage(_RemovalStage):
 
     def report(self, project: Project, ledgers: Sequence[Ledger]) -> Mapping[str, Any]:
         facts, accounts = ledgers[0].facts(RemoveFacts), ledgers[0].accounts
-        splits = {}
-        for split in SPLITS:
-            shards = project.shards(split).values()
-            documents, size = sum(it.documents for it in shards), sum(it.bytes for it in shards)
-            splits[split] = {"documents": documents, "bytes": size, "shards": len(shards)}
-        laid_out = project.layout().sources
+        removed = total(tally for account in accounts.values() for tally in account.dropped.values())
         return {
             "remove": {
                 "entries": facts.entries,
-                "documents": total(it for account in accounts.values() for it in account.dropped.values()).documents,
+                "documents": removed.documents,
                 "shards": list(facts.shards),
                 "unmatched_count": facts.unmatched_count,
                 "unmatched": facts.unmatched,
-            },
-            "splits": splits,
-            "sources": {
-                name: {"train_bytes": laid_out[name].train_bytes - it} for name, it in facts.train_bytes.items()
-            },
+            }
         }

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from typing import Any
 
 from corpusmill.base.paths import JobId
 from corpusmill.base.units import BASE_MB, MB
@@ -11,6 +12,7 @@ from corpusmill.jobs.ledger import Ledger
 from corpusmill.jobs.project import Project
 from corpusmill.jobs.stage import MeasuringStage, Stage, share_of, shares
 from corpusmill.stages import all_stages
+from corpusmill.stages.earlier import earlier_runs
 
 #: `verify` itself reads the deliverables of less text than the first. Each job of `check` takes those of the second.
 _SHARED_FROM_BYTES, _CHECK_BYTES, _MOST_CHECKS = 200 * MB, 500 * MB, 256
@@ -71,12 +73,18 @@ class VerifyStage(_Closing):
 
 class ReportStage(_Closing):
     name = "report"
+    names_its_folder = True
 
     def claims(self, project: Project) -> Sequence[Claim]:
         return [(project.paths.report.name,)]
 
     def needs(self, project: Project, job: JobId) -> Sequence[JobId]:
         return [JobId("verify")]
+
+    def settings(self, project: Project, job: JobId) -> Any:
+        """The lines for the trainer name the files of earlier folders too."""
+        earlier = [[str(run.paths.root.resolve()), run.ledger("verify").stamp] for run in earlier_runs(project)]
+        return {"earlier": earlier} if earlier else {}
 
     def is_whole(self, project: Project, ledger: Ledger) -> bool:
         """An edit can change the config's warnings and no job's key. Earlier formats have none, and stay."""

@@ -15,7 +15,7 @@ from corpusmill.corpus.shards import SPLITS, number_of, split_of
 from corpusmill.jobs.ledger import Ledger
 from corpusmill.jobs.project import Project
 from corpusmill.jobs.stage import Stage
-from corpusmill.shuffle.facts import GatherFacts, LayoutFacts
+from corpusmill.shuffle.facts import GatherFacts
 from corpusmill.shuffle.rounds import SORTING_BYTES, round_count, useful_buffer
 from corpusmill.stages.removal import LookupStage, RemoveStage
 
@@ -136,8 +136,8 @@ class LayoutStage(Stage):
         return sum(account.read.documents for account in project.ledger("dedup").accounts.values()) / 10e6
 
     def report(self, project: Project, ledgers: Sequence[Ledger]) -> Mapping[str, Any]:
-        facts = ledgers[0].facts(LayoutFacts)
-        return {"sources": as_json(facts.sources), "splits": as_json(facts.splits), "shards": as_json(project.shards())}
+        facts = project.drawn()
+        return {"sources": as_json(facts.sources), "splits": as_json(facts.splits), "shards": as_json(facts.shards)}
 
 
 class ScatterStage(Stage):

@@ -29,6 +29,6 @@ def render_hub_card(project: Project, stage: CardStage[Any], **figures: object) 
         header=yaml.safe_dump(header, sort_keys=False),
         names=_HUB_SPLITS,
         rows=rows,
-        layout=project.layout(),
+        layout=project.drawn(),
         **figures,
     )

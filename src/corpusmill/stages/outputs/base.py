@@ -1,12 +1,14 @@
 """What the stages of all outputs share."""
 
 import re
+import shlex
 from abc import abstractmethod
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, ClassVar, Generic, TypeVar, cast
 
+from corpusmill.base.errors import UserError
 from corpusmill.base.paths import JobId
 from corpusmill.base.settings import Section
 from corpusmill.base.units import BASE_MB, MB
@@ -17,6 +19,7 @@ from corpusmill.jobs.stage import Stage
 from corpusmill.outputs.facts import TokenCounts
 from corpusmill.shuffle.facts import LayoutFacts
 from corpusmill.stages import tokenizer
+from corpusmill.stages.earlier import earlier_runs
 from corpusmill.stages.shuffle import reading_mb
 
 Options = TypeVar("Options", bound=Section)
@@ -29,6 +32,9 @@ class OutputStage(Stage, Generic[Options]):
     output: ClassVar[str]
     #: The settings of that section that leave this stage's files as they are.
     indifferent_to: ClassVar[tuple[str, ...]] = ()
+    #: What must be as in the folders that this one extends, for one trainer to read them all.
+    must_match: ClassVar[tuple[str, ...]] = ()
+    follows_removals = True
 
     @property
     def switch(self) -> str:
@@ -53,6 +59,19 @@ class OutputStage(Stage, Generic[Options]):
     def folder(self, project: Project) -> Path:
         """Absolute, for the lines that users paste into a trainer."""
         return project.paths.deliverable(self.output).resolve()
+
+    def runs(self, project: Project) -> list[Project]:
+        """Those that the lines cover: the folders that this one extends and that have the output, and then itself."""
+        return [run for run in (*earlier_runs(project), project) if getattr(run.config.outputs, self.output)]
+
+    def check(self, project: Project) -> None:
+        for run in self.runs(project) if self.is_on(project) else ():
+            for name in self.must_match:
+                if getattr(self.options(run), name) != getattr(self.options(project), name):
+                    raise UserError(
+                        f"`outputs.{self.output}` differs in {name.replace('_', ' ')} from that of {run.paths.root}, "
+                        "which this config extends, so no trainer could read both. Copy that section from its config."
+                    )
 
 
 class ShardOutput(OutputStage[Options]):
@@ -96,8 +115,9 @@ class TokenOutput(ShardOutput[Options]):
         """Raise `UserError` if the format cannot hold so many ids."""
 
     def check(self, project: Project) -> None:
+        super().check(project)
         # The size of a loaded vocabulary is known only to the jobs, which check it themselves.
-        if self.is_on(project) and not project.config.tokenizer.load:
+        if self.is_on(project) and not project.config.loads_tokenizer:
             self.check_width(project, project.config.tokenizer.vocab_size)
 
     def needs(self, project: Project, job: JobId) -> Sequence[JobId]:
@@ -143,6 +163,33 @@ class SplitOutput(OutputStage[Options]):
 
     def minutes(self, project: Project, job: JobId) -> float:
         return 1 + sum(shard.bytes for shard in project.shards(job.names[0]).values()) / MB / 3000
+
+
+def uncovered(project: Project) -> list[str]:
+    """Warnings of the earlier folders that the trainer's lines leave out."""
+    return [
+        f"{run.paths.root} has no `{name}` output, so the lines for the trainer leave its documents out. Add the "
+        "output to its config, run that again, and then this one."
+        for run in earlier_runs(project)
+        for name, options in project.config.outputs
+        if options and not getattr(run.config.outputs, name)
+    ]
+
+
+def linking(folders: Sequence[Path], extension: str, target: str) -> list[str]:
+    """Shell lines that gather the files of several folders in one, for a trainer that reads only one."""
+    return [
+        f"mkdir -p {target}",
+        *(
+            f'for file in {shlex.quote(str(folder))}/*{extension}; do ln -sf "$file" '
+            f'"{target}/$(basename "$file" "{extension}")-{number}{extension}"; done'
+            for number, folder in enumerate(folders)
+        ),
+    ]
+
+
+def one_or_all(values: Sequence[str]) -> str | Sequence[str]:
+    return values[0] if len(values) == 1 else values
 
 
 def documents_in(ledger: Ledger) -> int:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from corpusmill.base.errors import UserError
 from corpusmill.base.paths import JobId, Paths
@@ -13,7 +13,7 @@ from corpusmill.jobs.claims import Claim
 from corpusmill.jobs.ledger import Ledger
 from corpusmill.jobs.project import Project
 from corpusmill.outputs.facts import BySourceFacts, SourceDataset
-from corpusmill.stages.outputs.base import OutputStage, ShardOutput, SplitOutput, possible_splits, written
+from corpusmill.stages.outputs.base import OutputStage, ShardOutput, SplitOutput, possible_splits, tokens_in, written
 from corpusmill.stages.outputs.megatron import Blends, check_blends, dataset_file, usage_lines
 
 _LIST = "data_args.json"
@@ -29,6 +29,15 @@ def source_file(project: Project, source: str, split: str, extension: str) -> Pa
 
 def _datasets(project: Project, split: str) -> dict[str, SourceDataset]:
     return project.ledger("by_source", split).facts(BySourceFacts).datasets if project.shards(split) else {}
+
+
+class _Member(NamedTuple):
+    """A dataset in a blend."""
+
+    name: str
+    prefix: str
+    #: With the repeats of the mix.
+    tokens: int
 
 
 class _BySource(OutputStage[Megatron]):
@@ -109,7 +118,8 @@ class SourceArgsStage(_BySource):
         return BySourceStage().targets(project)
 
     def settings(self, project: Project, job: JobId) -> Any:
-        return {"folder": str(self.folder(project))}
+        earlier = [[str(self.folder(run)), run.ledger("verify").stamp] for run in self.runs(project)[:-1]]
+        return {"folder": str(self.folder(project))} | ({"earlier": earlier} if earlier else {})
 
     def claims(self, project: Project) -> Sequence[Claim]:
         return [("megatron", "sources", _LIST)]
@@ -123,15 +133,31 @@ class SourceArgsStage(_BySource):
     def _blend(self, project: Project, split: str) -> list[str | float]:
         """Megatron takes no weights for separate validation losses. Without any, it fails on a tiny test dataset."""
         blend: list[str | float] = []
-        for source, share in _token_shares(project, split).items():
-            prefix = f"{self.folder(project) / 'sources' / source / split}{self.options(project).suffix}"
-            blend += [prefix] if split == "valid" else [share, prefix]
+        members = self._members(project, split)
+        whole = sum(member.tokens for member in members)
+        for member in members:
+            blend += [member.prefix] if split == "valid" else [member.tokens / whole, member.prefix]
         return blend
+
+    def _members(self, project: Project, split: str) -> list[_Member]:
+        """An earlier folder without `by_source` joins with its shards. Megatron cannot open a file without tokens."""
+        members = []
+        for run in self.runs(project):
+            if self.options(run).by_source:
+                datasets = {
+                    f"sources/{name}/{split}": (name, it.mixed_tokens) for name, it in _datasets(run, split).items()
+                }
+            else:
+                datasets = {name: (name, tokens_in([run.ledger("tokenize", name)])) for name in run.shards(split)}
+            owner = "" if run is project else f"{run.paths.root.resolve().name}-"
+            for stem, (name, tokens) in datasets.items():
+                members.append(_Member(owner + name, f"{self.folder(run) / stem}{self.options(run).suffix}", tokens))
+        return [member for member in members if member.tokens]
 
     def verify(self, project: Project, ledger: Ledger) -> None:
         check_blends(written(project, ledger))
         splits = [_datasets(project, split) for split in SPLITS]
-        for source, account in project.ledger("layout").accounts.items():
+        for source, account in project.drawn_accounts().items():
             dealt = sum(datasets[source].documents for datasets in splits if source in datasets)
             if dealt != account.kept.documents:
                 raise UserError(
@@ -146,18 +172,11 @@ class SourceArgsStage(_BySource):
         return {"outputs": {"megatron": {"usage": usage}}}
 
     def _validation_flags(self, project: Project) -> list[list[str]]:
-        if not (sources := list(_token_shares(project, "valid"))):
+        if not (sources := [member.name for member in self._members(project, "valid")]):
             return [["--eval-iters", "0"]]
         if len(sources) == 1 or self.options(project).split_sentences:  # BERT and T5 have one validation loss.
             return []
         return [["--multiple-validation-sets", "--full-validation", "--validation-set-names", *sources]]
-
-
-def _token_shares(project: Project, split: str) -> dict[str, float]:
-    """With repeats. A source without tokens is left out, since Megatron cannot open an empty file."""
-    tokens = {source: facts.mixed_tokens for source, facts in _datasets(project, split).items() if facts.tokens}
-    whole = sum(tokens.values())
-    return {source: count / whole for source, count in tokens.items()}
 
 
 STAGES: list[OutputStage[Any]] = [LabelSourcesStage(), BySourceStage(), SourceArgsStage()]

@@ -18,6 +18,7 @@ from corpusmill.stages.outputs.base import (
     ShardOutput,
     Spelling,
     SpeltOutput,
+    one_or_all,
     written,
 )
 
@@ -38,7 +39,7 @@ class JsonlStage(ShardOutput[Jsonl]):
         check_documents(written(project, ledger), account.read)
 
     def figures(self, project: Project, ledgers: Sequence[Ledger]) -> dict[str, Any]:
-        files = str(self.folder(project) / "train_*.jsonl")
+        files = one_or_all([str(self.folder(run) / "train_*.jsonl") for run in self.runs(project)])
         return super().figures(project, ledgers) | {"usage": [f"datasets.load_dataset('json', data_files={files!r})"]}
 
 

@@ -25,7 +25,9 @@ from corpusmill.stages.outputs.base import (
     SpeltOutput,
     SplitOutput,
     TokenOutput,
+    linking,
     of_split,
+    one_or_all,
     possible_splits,
     tokens_in,
 )
@@ -135,6 +137,7 @@ class BalanceBertStage(SplitOutput[Bert], MeasuringStage):
 class BertStage(_BertJob, _ExampleOutput[Bert], SpeltOutput[Bert]):
     name = "bert"
     libraries = ("h5py", "pyarrow")
+    must_match = ("max_seq_length", "predictions", "container", "examples")
 
     def spelling(self, project: Project) -> Spelling:
         return NVIDIA
@@ -160,21 +163,28 @@ class BertStage(_BertJob, _ExampleOutput[Bert], SpeltOutput[Bert]):
         return [("bert", f"seq_len_{length}", files) for length in options.max_seq_length]
 
     def figures(self, project: Project, ledgers: Sequence[Ledger]) -> dict[str, Any]:
-        usage = [self._usage(project, length) for length in self.options(project).max_seq_length]
+        usage = [line for length in self.options(project).max_seq_length for line in self._usage(project, length)]
         return super().figures(project, ledgers) | {"usage": usage}
 
-    def _usage(self, project: Project, length: int) -> str:
-        options, folder = self.options(project), self.folder(project) / f"seq_len_{length}"
-        files = str(folder / f"{options.dataset}_training_*.{options.container}")
+    def _usage(self, project: Project, length: int) -> list[str]:
+        options = self.options(project)
+        folders = {self.folder(run) / f"seq_len_{length}": self.options(run).dataset for run in self.runs(project)}
+        files = [str(folder / f"{dataset}_training_*.{options.container}") for folder, dataset in folders.items()]
         if options.container == "parquet":
-            return f"datasets.load_dataset('parquet', data_files={files!r})"
-        source = f"--input_dir={folder}" if options.container == "hdf5" else f"--input_file={files}"
+            return [f"datasets.load_dataset('parquet', data_files={one_or_all(files)!r})"]
+        source, links = f"--input_file={','.join(files)}", []
+        if options.container == "hdf5" and len(folders) == 1:
+            source = f"--input_dir={next(iter(folders))}"
+        elif options.container == "hdf5":
+            target = f"extended/bert/seq_len_{length}"
+            source, links = f"--input_dir={target}", linking(list(folders), ".hdf5", target)
         sizes = [f"--max_seq_length={length}", f"--max_predictions_per_seq={options.predictions[length]}"]
-        return shlex.join([source, *sizes])
+        return [*links, shlex.join([source, *sizes])]
 
 
 class ElectraStage(_ExampleOutput[Electra]):
     name = output = "electra"
+    must_match = ("max_seq_length",)
 
     def settings(self, project: Project, job: JobId) -> Any:
         return super().settings(project, job) | {"seed": project.config.seed, "shuffle": project.config.shards.shuffle}
@@ -182,7 +192,10 @@ class ElectraStage(_ExampleOutput[Electra]):
     def rule_wildcards(self, project: Project, job: JobId) -> dict[str, str]:
         (shard,) = job.names
         split = split_of(shard)
-        return {"folder": _ELECTRA.word(split), "name": f"{number_of(shard)}-of-{len(project.shards(split))}"}
+        return {
+            "folder": _ELECTRA.word(split),
+            "name": f"{number_of(shard)}-of-{project.layout().splits[split].shards}",
+        }
 
     def job_of(self, project: Project, wildcards: Mapping[str, str]) -> JobId:
         number, _, _ = wildcards["name"].partition("-of-")
@@ -199,8 +212,15 @@ class ElectraStage(_ExampleOutput[Electra]):
     def figures(self, project: Project, ledgers: Sequence[Ledger]) -> dict[str, Any]:
         vocab_size = ledgers[0].facts(ExampleFacts).vocab_size
         sizes = {"vocab_size": vocab_size, "max_seq_length": self.options(project).max_seq_length}
-        usage = shlex.join(["--data-dir", str(self.folder(project)), "--hparams", json.dumps(sizes)])
-        return super().figures(project, ledgers) | {"usage": [usage]}
+        folder, links = str(self.folder(project)), []
+        if len(runs := self.runs(project)) > 1:
+            vocabulary, folder = f"{folder}/vocab.txt", "extended/electra"
+            links = linking(
+                [self.folder(run) / "pretrain_tfrecords" for run in runs], "", f"{folder}/pretrain_tfrecords"
+            )
+            links.append(shlex.join(["ln", "-sf", vocabulary, f"{folder}/vocab.txt"]))
+        usage = shlex.join(["--data-dir", folder, "--hparams", json.dumps(sizes)])
+        return super().figures(project, ledgers) | {"usage": [*links, usage]}
 
 
 class ElectraVocabStage(OutputStage[Electra]):

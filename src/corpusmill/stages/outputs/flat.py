@@ -25,6 +25,8 @@ from corpusmill.stages.outputs.base import (
     SplitOutput,
     TokenOutput,
     documents_in,
+    linking,
+    one_or_all,
     possible_splits,
     written,
 )
@@ -96,8 +98,20 @@ class NanogptStage(FlatOutput[Nanogpt]):
             )
 
     def figures(self, project: Project, ledgers: Sequence[Ledger]) -> dict[str, Any]:
-        link = shlex.join(["ln", "-s", str(self.folder(project)), "data/corpus"])
-        return super().figures(project, ledgers) | {"usage": [link, "python train.py --dataset=corpus"]}
+        return super().figures(project, ledgers) | {"usage": self._usage(project)}
+
+    def _usage(self, project: Project) -> list[str]:
+        if len(runs := self.runs(project)) == 1:
+            return [
+                shlex.join(["ln", "-s", str(self.folder(project)), "data/corpus"]),
+                "python train.py --dataset=corpus",
+            ]
+        lines = ["mkdir -p data/extended"]
+        for split in ("train", "valid"):
+            name = f"{SHORT.word(split)}.bin"
+            if files := [str(self.folder(run) / name) for run in runs if run.shards(split)]:
+                lines.append(f"cat {shlex.join(files)} > data/extended/{name}")
+        return [*lines, "python train.py --dataset=extended"]
 
 
 class JoinNanogptStage(SplitOutput[Nanogpt]):
@@ -141,9 +155,11 @@ class LlmcStage(FlatOutput[Llmc], SpeltOutput[Llmc]):
         check_llmc(written(project, ledger), ledger.facts(TokenFileFacts))
 
     def figures(self, project: Project, ledgers: Sequence[Ledger]) -> dict[str, Any]:
-        stem = self.folder(project) / self.options(project).dataset
-        usage = shlex.join(["-i", f"{stem}_train_*.bin", "-j", f"{stem}_val_*.bin"])
-        return super().figures(project, ledgers) | {"dtype": ledgers[0].facts(TokenFileFacts).dtype, "usage": [usage]}
+        stem, links = self.folder(project) / self.options(project).dataset, []
+        if len(runs := self.runs(project)) > 1:
+            stem, links = Path("extended/llmc/*"), linking(list(map(self.folder, runs)), ".bin", "extended/llmc")
+        usage = [*links, shlex.join(["-i", f"{stem}_train_*.bin", "-j", f"{stem}_val_*.bin"])]
+        return super().figures(project, ledgers) | {"dtype": ledgers[0].facts(TokenFileFacts).dtype, "usage": usage}
 
 
 class NanotronStage(FlatOutput[Nanotron]):
@@ -168,10 +184,11 @@ class NanotronStage(FlatOutput[Nanotron]):
         check_nanotron(tokens, index, ledger.facts(TokenFileFacts), documents_in(ledger))
 
     def figures(self, project: Project, ledgers: Sequence[Ledger]) -> dict[str, Any]:
+        folders = one_or_all([str(self.folder(run) / "train") for run in self.runs(project)])
         usage = [
             shlex.join(["ln", "-s", str(project.paths.tokenizer.resolve()), "tokenizer"]),
             "tokenizer_name_or_path: tokenizer",
-            f"dataset_folder: {json.dumps(str(self.folder(project) / 'train'))}",
+            f"dataset_folder: {json.dumps(folders)}",
         ]
         return super().figures(project, ledgers) | {"dtype": ledgers[0].facts(TokenFileFacts).dtype, "usage": usage}
 

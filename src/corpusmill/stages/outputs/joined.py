@@ -21,7 +21,6 @@ def source_file(project: Project, source: str) -> Path:
 
 class _Joined(OutputStage[Text]):
     output = "text"
-    follows_removals = True
     indifferent_to = ("names", "dataset")
 
     @property

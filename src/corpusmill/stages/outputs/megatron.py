@@ -76,6 +76,7 @@ class TokenizeStage(TokenOutput[Megatron]):
     script = "tokenize_shard"
     output = "megatron"
     indifferent_to = ("merge", "by_source")
+    must_match = ("split_sentences", "prepend_bos", "ends_documents")
 
     def check_width(self, project: Project, vocab_size: int) -> None:
         if self.options(project).dtype == "uint16" and vocab_size > UINT16_IDS:
@@ -131,21 +132,25 @@ class DataArgsStage(OutputStage[Megatron]):
 
     def settings(self, project: Project, job: JobId) -> Any:
         options = self.options(project)
-        return {"folder": str(self.folder(project)), "merge": options.merge, "suffix": options.suffix}
+        values = {"folder": str(self.folder(project)), "merge": options.merge, "suffix": options.suffix}
+        # The layout says nothing of earlier folders, nor of the shards that `remove` has emptied.
+        earlier = [self.own_prefixes(run, split) for run in self.runs(project)[:-1] for split in SPLITS]
+        emptied = [name for name in project.removals().shards if name not in project.shards()]
+        return values | {name: found for name, found in {"earlier": earlier, "emptied": emptied}.items() if found}
 
     def claims(self, project: Project) -> Sequence[Claim]:
         return [("megatron", "data_args.json")]
 
     def prefixes(self, project: Project) -> dict[str, list[str] | None]:
         """Lists, because Megatron would split a string at the spaces in a folder's name."""
-        options, folder = self.options(project), self.folder(project)
-        prefixes: dict[str, list[str] | None] = dict.fromkeys(SPLITS)
-        for split in SPLITS:
-            if shards := list(project.shards(split)):
-                prefixes[split] = [
-                    f"{folder / name}{options.suffix}" for name in ([split] if options.merge else shards)
-                ]
-        return prefixes
+        runs = self.runs(project)
+        return {split: [it for run in runs for it in self.own_prefixes(run, split)] or None for split in SPLITS}
+
+    def own_prefixes(self, run: Project, split: str) -> list[str]:
+        options, shards = self.options(run), list(run.shards(split))
+        return [
+            f"{self.folder(run) / name}{options.suffix}" for name in ([split] if options.merge and shards else shards)
+        ]
 
     def verify(self, project: Project, ledger: Ledger) -> None:
         check_blends(written(project, ledger))

@@ -49,7 +49,10 @@ class _ParquetShards(ShardOutput[Options]):
         return {split: sum(map(self.rows_in, of_split(ledgers, split))) for split in SPLITS}
 
     def figures(self, project: Project, ledgers: Sequence[Ledger]) -> dict[str, Any]:
-        return super().figures(project, ledgers) | {"usage": [f"datasets.load_dataset({str(self.folder(project))!r})"]}
+        loads = [f"datasets.load_dataset({str(self.folder(run))!r})" for run in self.runs(project)]
+        training = ", ".join(f"{load}['train']" for load in loads)
+        usage = loads if len(loads) == 1 else [f"datasets.concatenate_datasets([{training}])"]
+        return super().figures(project, ledgers) | {"usage": usage}
 
 
 class ParquetStage(_ParquetShards[Parquet]):
@@ -72,6 +75,7 @@ class ParquetStage(_ParquetShards[Parquet]):
 class PackedStage(_ParquetShards[Packed], FlatOutput[Packed]):
     name = output = "packed"
     donors = ("tokenize", "nanotron", "llmc")
+    must_match = ("seq_length",)
 
     def donation(self, job: "Job") -> Ledger | None:
         """Without Megatron's index, end tokens show where documents start, unless a text has that id too."""
