@@ -200,7 +200,7 @@ def test_a_users_rule_on_any_deliverable_follows_a_change(every_stage, tmp_path)
     copies = {f"copy_{number}": f"results/{name}" for number, name in enumerate(names)}
     folder = every_stage.copy_to(tmp_path / "copy")
     folder.with_rules("".join(copying_rule(*entry) for entry in copies.items())).run(*copies)
-    assert folder.ran == {"data_args"} | CLOSING
+    assert folder.ran == {"data_args", "source_args"} | CLOSING
     assert "Nothing to be done" in folder.run(*copies)
     assert "Its files are wikiextractor/train/" in folder.run("results/wikiextractor/train/ZZ/wiki_99", fails=True)
 

@@ -178,7 +178,7 @@ def inspect() -> None:
 def inspect_shard(options: _Options, target: str, start: int, count: int) -> None:
     """Print documents or examples as text.
 
-    TARGET is a shard's name, such as train_00000, or any token, BERT or ELECTRA file.
+    TARGET is a shard's name, such as train_00000, or any token, Parquet, BERT or ELECTRA file.
     """
     from corpusmill.cli.inspect import contents, entry_lines
 
