@@ -18,6 +18,7 @@ from corpusmill.base.integrity import CheckedFile
 from corpusmill.corpus.blocks import BlockReader, BlockWriter
 from corpusmill.corpus.tables import PART, RowGroup, TableWriter, read_batches, row_groups, schema_of
 from corpusmill.text.kernels import compute
+from corpusmill.text.numbers import Flags
 
 _TEXTS = pa.schema([("text", pa.string())])
 _CHANGES = pa.schema([("row", pa.int32()), ("text", pa.string())])
@@ -92,18 +93,27 @@ class _Texts:
     def _changes(self) -> BlockReader | None:
         return self._blocks(self._cleaned, _CHANGES) if self._cleaned else None
 
-    def of(self, group: RowGroup) -> pa.Array:
+    def of(self, group: RowGroup, wanted: Flags | None) -> pa.Array:
         changes = self._changes and self._changes.read(group.number)
         if changes and len(changes) == len(group.rows):
-            return changes["text"]
+            return _only(changes["text"], wanted)
         is_in_table = "text" in group.file.schema_arrow.names
         stored = group.read(["text"]) if is_in_table else self._as_read.read(group.number)
         assert stored
         if not changes:
-            return stored["text"]
+            return _only(stored["text"], wanted)
         changed = np.zeros(len(stored), np.bool_)
         changed[changes["row"].to_numpy()] = True
-        return compute("replace_with_mask", stored["text"], changed, changes["text"])
+        if wanted is None:
+            return compute("replace_with_mask", stored["text"], changed, changes["text"])
+        texts, replaced = _only(stored["text"], wanted), changed[wanted]
+        if not replaced.any():
+            return texts
+        return compute("replace_with_mask", texts, replaced, _only(changes["text"], wanted[changed]))
+
+
+def _only(column: pa.Array, wanted: Flags | None) -> pa.Array:
+    return column if wanted is None else compute("filter", column, wanted)
 
 
 class PartGroup(NamedTuple):
@@ -116,10 +126,15 @@ class PartGroup(NamedTuple):
     def rows(self) -> range:
         return self.fields.rows
 
-    def read(self, columns: Sequence[str] = PART.names) -> pa.RecordBatch:
+    def read(self, columns: Sequence[str] = PART.names, wanted: Flags | None = None) -> pa.RecordBatch:
+        """All rows, or only the `wanted` ones."""
+        wanted = None if wanted is None or wanted.all() else wanted
         names = [name for name in columns if name != "text"]
-        found = dict(zip(names, self.fields.read(names).columns, strict=True)) if names else {}
-        return pa.record_batch({name: found[name] if name in found else self.texts.of(self.fields) for name in columns})
+        fields = self.fields.read(names).columns if names else []
+        found = {name: _only(column, wanted) for name, column in zip(names, fields, strict=True)}
+        if "text" in columns:
+            found["text"] = self.texts.of(self.fields, wanted)
+        return pa.record_batch({name: found[name] for name in columns})
 
 
 def _has_fields(table: Path) -> bool:

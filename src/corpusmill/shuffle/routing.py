@@ -20,14 +20,17 @@ def route(layout: Layout, index: SourceIndex, part: str) -> Iterator[pa.RecordBa
     for group in part_groups(path):
         start = index.parts[part].start + group.rows.start
         rows = index.rows(start, len(group.rows))
-        if not len(layout.mixture.pick(source, 0, start, rows).places):
+        first = layout.mixture.pick(source, 0, start, rows)
+        if not len(first.places):
             continue
-        batch = group.read(DOCUMENT.names)
-        if not np.array_equal(rows["id"], id_words(batch["id"])):
+        drawn = np.zeros(len(rows), np.bool_)
+        drawn[first.places] = True
+        batch = group.read(DOCUMENT.names, drawn)
+        if not np.array_equal(first.ids, id_words(batch["id"])):
             raise UserError(f"{path} no longer holds the documents that were indexed. Delete it and run again.")
         for copy in layout.mixture.copies(source):
-            picks = layout.mixture.pick(source, copy, start, rows)
-            chosen = taken(batch, picks.places)
+            picks = layout.mixture.pick(source, copy, start, rows) if copy else first
+            chosen = taken(batch, first.places.searchsorted(picks.places))
             labels = [pa.repeat(source, chosen.num_rows), layout.shards_of(picks), layout.order_of(picks)]
             yield pa.record_batch([*chosen.columns, *labels], schema=ROUTED)
 

@@ -18,7 +18,6 @@ from corpusmill.corpus.index import KEPT, IndexRows, SourceIndex
 from corpusmill.corpus.parts import part_groups
 from corpusmill.corpus.splits import limits_of, splits
 from corpusmill.text.arrays import BATCH_BYTES, offsets_of
-from corpusmill.text.kernels import compute
 from corpusmill.text.numbers import Flags, Ints
 from corpusmill.text.scripts import HAN, KANA, KHMER, THAI_TO_BURMESE
 from corpusmill.text.texts import Texts
@@ -92,9 +91,7 @@ class Pool:
                 rows = self._index.rows(start, len(group.rows))
                 chosen = self._eligible(rows) & choose(rows)
                 if chosen.any():
-                    column = group.read(["text"])["text"]
-                    texts = column if chosen.all() else compute("filter", column, chosen)
-                    yield start + np.flatnonzero(chosen), rows[chosen], texts
+                    yield start + np.flatnonzero(chosen), rows[chosen], group.read(["text"], chosen)["text"]
 
     def _documents(self, size: float) -> Iterator[tuple[NDArray[np.uint64], Texts]]:
         last = self._last_bin(size)
