@@ -32,7 +32,19 @@ def cases(corpus, small, large):
         "short-documents": lambda: [
             config_for(corpus.short(millions), language=None, clean={"min_chars": 1}) for millions in (1, 10)
         ],
+        "budget-and-takedown": lambda: [with_a_mix(corpus, millions) for millions in (1, 10)],
     }
+
+
+def with_a_mix(corpus, millions):
+    """Short documents through a pool, a budget of nearly two epochs, a takedown and the outputs that follow a mix."""
+    file = corpus.short(millions)
+    urls = "".join(f"https://example.org/{number}\n" for number in range(100_000))
+    listed = corpus.file("takedown.txt", lambda path: path.write_text(urls))
+    config = config_for(file, language=None, clean={"min_chars": 1}, corpus_dir="pool", remove=str(listed))
+    config["sources"]["corpus"]["valid_documents"] = 10_000
+    outputs = {"megatron": {"by_source": True}, "parquet": {}, "packed": {}}
+    return config | {"mix": {"budget_tokens": f"{30 * millions}M"}, "outputs": outputs}
 
 
 def run(config, folder):

@@ -33,7 +33,7 @@ def test_jsonl_gives_a_title_that_was_no_field(tmp_path):
     (tmp_path / "mill.txt").write_text("The wheel turned.")
     sources = {"notes": {"format": "text", "paths": [str(tmp_path / "mill.txt")]}}
     [document] = Run(tmp_path, [], {"jsonl": {}}, sources=sources).finish().documents()
-    assert (document["source"], document["meta"]) == ("notes", {"title": "mill.txt"})
+    assert (document["source"], document["meta"]) == ("notes", {"title": "mill.txt", "path": "mill.txt"})
 
 
 def test_text_has_a_sentence_per_line_and_a_blank_line_only_between_documents(tmp_path):
