@@ -93,6 +93,8 @@ def review_entries(job: Job, entries: Sequence[str], listed: dict[str, NDArray[n
     unmatched = [printable(entry) for number, entry in enumerate(entries) if number not in sources]
     for entry in unmatched:
         print(f"no match: {entry}")
+    if not entries:
+        job.warn(f"{', '.join(job.config.remove)} has no entry, so `remove` takes nothing out.")
     if unmatched:
         job.warn(
             f"{len(unmatched):,} of the {len(entries):,} entries under `remove` match no document, such as "

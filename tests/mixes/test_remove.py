@@ -151,6 +151,6 @@ def test_only_the_shards_that_held_a_document_run_again(tmp_path):
     assert "Nothing to be done" in folder.run()
 
     del folder.config["remove"]
-    folder.run()
+    assert "had taken from train_00000 are back" in folder.run()
     assert "shard/train_00001" not in folder.ran
     assert folder.deliverables() == original
