@@ -8,6 +8,7 @@ import pytest
 
 from corpusmill.base.paths import CORPUS_STAGES
 from support import packing
+from support.cli import corpusmill
 from support.http import FileServer
 from support.mixes import beside, pages, start_run, workspace, write_records
 from support.project import flip_a_bit
@@ -156,7 +157,7 @@ def test_tidy_and_status_know_the_other_folders(first):
     assert start_run(first) == set() and not list(first.results.glob("work/clean/*/*"))
 
     assert "clean" in second.save().ask("tidy", "--dry-run")[0]["freed"] and entries(first, "clean")
-    second.ask("tidy")
+    corpusmill(first.path / "in", "tidy", "--output-dir", "../second")
     assert not entries(first, "clean") and not entries(first, "extract")
     assert list((first.path / "pool/cache/remote/files").iterdir())
     assert first.save().ask("status")[0]["state"] == "finished"

@@ -3,6 +3,7 @@
 import os
 import re
 import time
+from contextlib import suppress
 from random import Random
 
 import pytest
@@ -18,6 +19,8 @@ OWN_FILES = ["notes.txt", "jsonl/notes.txt", "megatron/mine.bin", "tokenizer/REA
 SETTINGS = [
     (["seed"], [0, 1]),
     (["part_mb"], [256, 0.002]),
+    (["corpus_dir"], [None, "pool", "other pool"]),
+    (["mix"], [{}, {"budget_tokens": 1000}, {"budget_tokens": 4000}]),
     (["shards", "count"], [1, 2, 3]),
     (["shards", "split_by"], ["id", "text"]),
     (["clean", "repair"], ["none", "safe"]),
@@ -28,7 +31,13 @@ SETTINGS = [
     (["tokenizer", "vocab_size"], [270, 280]),
     (
         ["outputs"],
-        [{"jsonl": {}}, {"megatron": {}}, {"jsonl": {}, "megatron": {"merge": True}, "llmc": {}}, {"llmc": {}}],
+        [
+            {"jsonl": {}},
+            {"megatron": {}},
+            {"jsonl": {}, "megatron": {"merge": True}, "llmc": {}},
+            {"llmc": {}},
+            {"megatron": {"by_source": True}, "packed": {"seq_length": 16}, "text": {"joined": True}},
+        ],
     ),
 ]
 
@@ -76,6 +85,15 @@ def tidy(folder, random):
     corpusmill(folder.path, "tidy", "--output-dir", "results", exits=None)
 
 
+def take_down(folder, random):
+    """Another list of the documents that the last report quoted, or none."""
+    with suppress(OSError, ValueError):
+        quoted = [excerpt["id"] for excerpt in folder.report()["sources"]["s"]["samples"]["kept"]]
+        listed = folder.path.with_name("takedown.txt")
+        listed.write_text("\n".join(random.sample(quoted, random.randint(0, len(quoted)))))
+        folder.config["remove"] = [str(listed)] * (random.random() < 0.8)
+
+
 def change_a_setting(folder, random):
     (*sections, name), values = random.choice(SETTINGS)
     section = folder.config[sections[0]] if sections else folder.config
@@ -92,7 +110,7 @@ def kill(folder, random):
     folder.run("--unlock")
 
 
-EVENTS = [edit, add, remove, touch, damage, damage, damage, tidy, change_a_setting, change_a_setting, kill]
+EVENTS = [edit, add, remove, touch, tidy, kill, *[damage] * 3, *[change_a_setting] * 3, *[take_down] * 2]
 
 
 def run_until_finished(folder):
@@ -117,6 +135,7 @@ def test_random_events(tmp_path, seed):
     folder.config["shards"] |= {"valid": 0.2, "test": 0}
     folder.config["tokenizer"] = {"vocab_size": 270}
     folder.environment = with_helper_jobs(tmp_path) if seed % 2 else None
+    folder.config["corpus_dir"] = "pool" if seed % 3 else None
     add(folder, random)
     add(folder, random)
     for name in OWN_FILES:

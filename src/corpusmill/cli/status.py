@@ -17,7 +17,7 @@ from corpusmill.jobs.history import jobs_under
 from corpusmill.jobs.pooling import pool_of
 from corpusmill.jobs.project import Project
 from corpusmill.jobs.state import State
-from corpusmill.pool.users import other_users
+from corpusmill.pool.users import linked_pool, other_users
 from corpusmill.stages import all_stages
 from corpusmill.workflow import failures, slurm
 from corpusmill.workflow.freshness import Freshness, review
@@ -99,8 +99,8 @@ def _blank_zeros(first: int, second: int) -> tuple[str, str]:
 
 def status_of(project: Project, *, explain: bool = True) -> Status:
     """Without `explain`, failures are only counted: finding a cause may mean asking SLURM."""
-    wanted, paths, pool = review(project), project.paths, pool_of(project)
-    if pool:
+    wanted, paths, pool = review(project), project.paths, linked_pool(project.paths) or pool_of(project)
+    if project.config.corpus_dir:
         project = copy.copy(project)
         project.offered = {job: offer.ledger for job, offer in offers(project, Freshness(project)).items()}
         wanted |= dict.fromkeys(project.offered, True)

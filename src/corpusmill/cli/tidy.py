@@ -12,9 +12,9 @@ from corpusmill.base.paths import JobId
 from corpusmill.base.units import duration, size
 from corpusmill.jobs.history import CLOSING, ancestry, by_stage, fits_its_ancestry, reported_damage, with_helpers
 from corpusmill.jobs.ledger import Ledger
-from corpusmill.jobs.pooling import pool_of
 from corpusmill.jobs.project import Project
 from corpusmill.pool.freeing import PoolShare
+from corpusmill.pool.users import linked_pool
 from corpusmill.stages import all_stages
 from corpusmill.workflow.freshness import stages_to_remake
 from corpusmill.workflow.guard import sole_run
@@ -82,7 +82,7 @@ def tidy_up(project: Project, keep: Collection[str], *, dry_run: bool) -> Tidyin
         keep = _with_holders(keep, ledgers)
         files = {name: _work_files(project, ledgers[name]) for name in freeable if name in ledgers}
         going = [name for name in files if name not in keep]
-        share = PoolShare(pool_of(project), going)
+        share = PoolShare(linked_pool(project.paths), going)
         shared = {name: _bytes(filter(share.stays, files[name])) for name in going}
         sizes = {name: _bytes(files[name]) - shared.get(name, 0) + share.superseded_bytes(name) for name in files}
         staying = [name for name in going if shared[name] and all(map(share.stays, files[name]))]

@@ -32,7 +32,7 @@ class PoolShare:
         return sum(file.stat().st_size for entry in entries for file in entry.iterdir())
 
     def release(self) -> None:
-        if self._pool:
+        if self._pool and self._free:
             with self._pool.steady():
                 # Another run may have started meanwhile.
                 for entry in _unused(set(self._free), other_users(self._pool)):

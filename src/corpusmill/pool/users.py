@@ -49,6 +49,12 @@ def _user(pool: Pool, record: Path) -> User:
     return User(folder, None, record)
 
 
+def linked_pool(paths: Paths) -> Pool | None:
+    """The pool that a folder's indexes lie in. A relative `corpus_dir` says that only in the run's own directory."""
+    target = next(_targets(paths.work("concatenate")), None)
+    return target and Pool(target.parents[3], paths.root.resolve())
+
+
 def linked_entries(pool: Pool, folder: Path) -> set[Path]:
     places = (Paths(folder).work(stage) for stage in CORPUS_STAGES if stage != "download")
     return {target.parent for place in places for target in _targets(place) if target.is_relative_to(pool.root)}

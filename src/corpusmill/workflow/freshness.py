@@ -105,12 +105,15 @@ class Freshness:
         if self._stages[job.stage].is_helper:
             return False
         try:
-            needs = self._stages[job.stage].needs(self._project, job)
-            if self._stages[job.stage].follows_removals:
-                self._project.removals()
+            return self._fits_its_ledger(job)
         except _PendingError:
             self._has_changes = True
             return False
+
+    def _fits_its_ledger(self, job: JobId) -> bool:
+        needs = self._stages[job.stage].needs(self._project, job)
+        if self._stages[job.stage].follows_removals:
+            self._project.removals()
         # Not `all` over a generator: `wanted` finds the jobs by visiting every one.
         stale_needs = [need for need in needs if not self.is_current(need)]
         ledger = self.ledgers.get(job)
