@@ -29,7 +29,7 @@ def one_round(file, folder):
 
 def main():
     parser = options(__doc__)
-    parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument("--repeats", type=int, default=5)
     arguments = parser.parse_args()
     corpus, best = Corpus(arguments.data, arguments.folder / "inputs"), []
     for size in SIZES:

@@ -52,7 +52,7 @@ def _user(pool: Pool, record: Path) -> User:
 def linked_pool(paths: Paths) -> Pool | None:
     """The pool that a folder's indexes lie in. A relative `corpus_dir` says that only in the run's own directory."""
     target = next(_targets(paths.work("concatenate")), None)
-    return target and Pool(target.parents[3], paths.root.resolve())
+    return Pool(target.parents[3], paths.root.resolve()) if target else None
 
 
 def linked_entries(pool: Pool, folder: Path) -> set[Path]:
