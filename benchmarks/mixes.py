@@ -1,6 +1,8 @@
 """The marginal CPU of a second mix of a tenth of a pool. The target: 15% of the first run's."""
 
+import os
 import sys
+from statistics import median
 
 import orjson
 from corpus import Corpus
@@ -12,36 +14,47 @@ TARGET = 0.15
 
 def run(config, folder, name):
     cost = run_workflow(config | {"corpus_dir": "pool", "output_dir": name}, folder)
-    return cost.cpu, orjson.loads((folder / name / "report.json").read_bytes())
+    os.sync()
+    return cost.cpu, orjson.loads((folder / name / "report.json").read_bytes())["splits"]["train"]["tokens"]
 
 
-def one_round(file, folder):
-    """CPU seconds by run, and how far the budget was missed."""
-    whole, thinned = config_for(file), config_for(file)
-    thinned["sources"]["corpus"]["epochs"] = 0.1
-    first, report = run(whole, emptied(folder), "first")
-    budget = report["splits"]["train"]["tokens"] // 10
-    by_tokens, report = run(whole | {"mix": {"budget_tokens": budget}}, folder, "tokens")
-    by_epochs, _ = run(thinned, folder, "epochs")
-    error = report["splits"]["train"]["tokens"] / budget - 1
-    return {"The first run": first, "`budget_tokens`": by_tokens, "`epochs: 0.1`": by_epochs}, error
+def one_round(files, folder):
+    """By run, the CPU seconds at each size. The sizes take turns, since the machine's speed drifts."""
+    folders = [emptied(folder / str(size)) for size in SIZES]
+    configs = list(map(config_for, files))
+
+    def at_each_size(name, configs):
+        return zip(*map(run, configs, folders, [name] * len(SIZES)), strict=True)
+
+    first, tokens = at_each_size("first", configs)
+    budgets = [count // 10 for count in tokens]
+    by_tokens, drawn = at_each_size(
+        "tokens", [it | {"mix": {"budget_tokens": n}} for it, n in zip(configs, budgets, strict=True)]
+    )
+    for config in configs:
+        config["sources"]["corpus"]["epochs"] = 0.1
+    by_epochs, _ = at_each_size("epochs", configs)
+    print(f"{first=} {by_tokens=} {by_epochs=}; {drawn[-1] / budgets[-1] - 1:+.3%} off the budget", flush=True)
+    return {"The first run": first, "`budget_tokens`": by_tokens, "`epochs: 0.1`": by_epochs}
 
 
 def main():
     parser = options(__doc__)
     parser.add_argument("--repeats", type=int, default=5)
     arguments = parser.parse_args()
-    corpus, best = Corpus(arguments.data, arguments.folder / "inputs"), []
-    for size in SIZES:
-        rounds = [one_round(corpus.large(size), arguments.folder / "mixes") for _ in range(arguments.repeats)]
-        best.append({name: min(seconds[name] for seconds, _ in rounds) for name in rounds[0][0]})
-        print(f"At {size:,} MB, the tokens are {rounds[0][1]:+.3%} off the budget.")
+    files = list(map(Corpus(arguments.data, arguments.folder / "inputs").large, SIZES))
+    rounds = [one_round(files, arguments.folder / "mixes") for _ in range(arguments.repeats)]
 
-    marginal = {name: best[1][name] - best[0][name] for name in best[0]}
-    first, *seconds = marginal.values()
+    extras = {name: [large - small for small, large in (it[name] for it in rounds)] for name in rounds[0]}
+    first, *seconds = map(median, extras.values())
     rows = [
-        [name, f"{best[0][name]:.1f}", f"{best[1][name]:.1f}", f"{extra:.1f}", f"{extra / first:.1%}"]
-        for name, extra in marginal.items()
+        [
+            name,
+            *(f"{median(it[name][at] for it in rounds):.1f}" for at in range(len(SIZES))),
+            f"{median(extra):.1f} ({min(extra):.1f} to {max(extra):.1f})",
+            f"{median(extra) / first:.1%}",
+        ]
+        for name, extra in extras.items()
     ]
     print_table(["Run", *(f"CPU s for {size:,} MB" for size in SIZES), "Marginal CPU s", "Of the first"], rows)
     if max(seconds) > TARGET * first:

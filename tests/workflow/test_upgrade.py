@@ -125,6 +125,13 @@ class TestAReleasedFolder:
         assert bool(old.ran & old.jobs("extract", "clean", "dedup", "shard")) == old.is_tidied
         assert "download/fetched" not in old.ran
 
+    def test_can_be_extended(self, old):
+        write_jsonl(old.path / "new.jsonl", [*(it["text"] for it in old.documents()), "A page that is new."])
+        config = {"sources": {"new": {"format": "jsonl", "paths": "new.jsonl"}}, "clean": {"preset": "none"}}
+        config |= {"extends": "results", "output_dir": "later", "shards": {"count": 1, "valid": 0, "test": 0}}
+        later = Workspace(old.path, config | {"dedup": {"method": "near"}, "outputs": {"jsonl": {}, "megatron": {}}})
+        assert [document["text"] for document in later.build().documents()] == ["A page that is new."]
+
     def test_reports_from_the_old_ledgers_what_the_release_did(self, old, tmp_path):
         before = old.report()
         moved = Folder(shutil.copytree(old.path, tmp_path / "moved"), old.config)

@@ -90,7 +90,7 @@ class Mix(Section):
         description="Training text to draw by the sources' `weight`. Unset means as much as the sources hold.",
     )
     budget_tokens: Annotated[int | None, BeforeValidator(_as_count)] = Field(
-        None, gt=0, lt=10**18, description="Training tokens to draw, such as `10B`, in the run's own tokenizer."
+        None, gt=0, le=10**14, description="Training tokens to draw, such as `10B`, in the run's own tokenizer."
     )
 
     @model_validator(mode="after")
