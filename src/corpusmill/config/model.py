@@ -30,6 +30,11 @@ class Source(HeldOutSettings, MixSettings, SourceCleanSettings, WikiSettings, Do
     def is_trained_on(self) -> bool:
         return 0 not in (self.weight, self.epochs)
 
+    @property
+    def plain_epochs(self) -> float:
+        """Before weights and budgets share the mix out."""
+        return self.epochs or float(self.is_trained_on)
+
     @model_validator(mode="after")
     def _has_input(self) -> Self:
         if not self.paths and not self.is_remote:

@@ -16,7 +16,7 @@ def held_out_share(config: Config, source: str, kept: Tally, splits: tuple[str, 
 def epochs_of(
     config: Config, train_bytes: Mapping[str, float], tokens_per_byte: Mapping[str, float]
 ) -> dict[str, float]:
-    plain = {name: source.epochs or float(source.is_trained_on) for name, source in config.sources.items()}
+    plain = {name: source.plain_epochs for name, source in config.sources.items()}
     weights = {name: source.weight for name, source in config.sources.items() if source.weight}
     if budget := config.mix.budget_tokens or 0.0:
         held = {name: size * tokens_per_byte[name] for name, size in train_bytes.items()}

@@ -51,8 +51,8 @@ class Projection:
             self._weigh(source)
         self._held_out = {name: self._held_out_share(name) for name in self._kept}
         self._train_bytes = {name: kept.bytes * (1 - self._held_out[name]) for name, kept in self._kept.items()}
-        rates = {name: self._tokens_per_byte(name) for name in self._kept}
-        self._epochs = epochs_of(self._config, self._train_bytes, rates)
+        self._rates = {name: self._tokens_per_byte(name) for name in self._kept}
+        self._epochs = epochs_of(self._config, self._train_bytes, self._rates)
         #: How often the average kept document of each source is written.
         self._copies = {name: share + (1 - share) * self._epochs[name] for name, share in self._held_out.items()}
         self._text_bytes = sum(kept.bytes * self._copies[name] for name, kept in self._kept.items())
@@ -135,7 +135,7 @@ class Projection:
         )
 
     def _source(self, name: str) -> SourcePrediction:
-        sample, kept, rate = self._trial.samples[name], self._kept[name], self._tokens_per_byte(name)
+        sample, kept, rate = self._trial.samples[name], self._kept[name], self._rates[name]
         has_tokens = self._config.outputs.need_tokenizer or self._config.mix.budget_tokens
         tokens = round(rate * kept.bytes * self._copies[name]) if has_tokens else None
         train_tokens = round(rate * self._train_bytes[name] * self._epochs[name]) if has_tokens else None

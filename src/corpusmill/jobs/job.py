@@ -13,7 +13,7 @@ from corpusmill.base.paths import JobId, is_work_file
 from corpusmill.base.units import MB
 from corpusmill.corpus.accounts import Account
 from corpusmill.jobs.history import retire, withdraw_reports
-from corpusmill.jobs.keys import recipe
+from corpusmill.jobs.keys import key_of, recipe
 from corpusmill.jobs.ledger import FileRecord, Ledger, Usage
 from corpusmill.jobs.pooling import Pooled, is_pooled, pool_of
 from corpusmill.jobs.project import Project
@@ -34,7 +34,7 @@ class Job:
         self._outputs: dict[Path, Path] = {}
         settings = recipe(stage, project, self.id)
         needs = {str(need): project.ledger(need.stage, *need.names).stamp for need in stage.needs(project, self.id)}
-        key = fingerprint(as_json(settings))
+        key = key_of(settings)
         self.ledger = Ledger(str(self.id), key, settings=settings, needs=needs, usage=granted or Usage())
 
     def helpers(self) -> list[Ledger]:

@@ -5,6 +5,7 @@ import os
 import orjson
 
 from corpusmill.base.errors import UserError
+from corpusmill.base.facts import as_json
 from corpusmill.base.hashes import fingerprint
 from corpusmill.base.paths import JobId
 from corpusmill.base.versions import version_of
@@ -18,6 +19,10 @@ RUN_VERSIONS = "CORPUSMILL_VERSIONS"
 
 def recipe(stage: Stage, project: Project, job: JobId) -> Recipe:
     return Recipe(stage.revision, stage.library_versions, stage.settings(project, job))
+
+
+def key_of(settings: Recipe) -> str:
+    return fingerprint(as_json(settings))
 
 
 def has_same_settings(stage: Stage, project: Project, ledger: Ledger) -> bool:

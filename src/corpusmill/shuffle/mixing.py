@@ -113,7 +113,7 @@ def _tally(rows: IndexRows) -> Tally:
 def choose_mixture(config: Config, indexes: dict[str, SourceIndex]) -> Mixture:
     """Take each source's `epochs`, or work them out from the weights and the budget in bytes."""
     limits = {name: limits_of(index, config) for name, index in indexes.items()}
-    epochs = {name: source.epochs or float(source.is_trained_on) for name, source in config.sources.items()}
+    epochs = {name: source.plain_epochs for name, source in config.sources.items()}
     plain = Mixture(config, epochs, limits)
     weights = {name: source.weight for name, source in config.sources.items() if source.weight}
     if not weights or config.mix.budget_tokens:

@@ -205,9 +205,8 @@ class Session:
         for error in errors:
             _tell(f"Error: {error}")
         if not errors and internals.has_started(self._workflow):
-            for text in filter(
-                None, [self._summary(), self._upgrade_notice(), self._touch_notice(), self._pool_notice()]
-            ):
+            texts = [self._summary(), self._upgrade_notice(), self._touch_notice(), self._pool_notice()]
+            for text in filter(None, texts):
                 _tell(f"\n{text}")
 
     def _failures(self) -> list[str]:

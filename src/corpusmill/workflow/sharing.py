@@ -4,10 +4,8 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from corpusmill.base.facts import as_json
-from corpusmill.base.hashes import fingerprint
 from corpusmill.base.paths import JobId
-from corpusmill.jobs.keys import recipe
+from corpusmill.jobs.keys import key_of, recipe
 from corpusmill.jobs.ledger import FORMAT_VERSION, Ledger
 from corpusmill.jobs.pooling import Pooled, borrow_memo, is_pooled, pool_of
 from corpusmill.jobs.project import Project
@@ -57,7 +55,7 @@ class _Search:
         if is_doubted or None in needs.values() or (standing and job not in freshness.damaged):
             return standing
 
-        key = fingerprint(as_json(recipe(stage, self._project, job)))
+        key = key_of(recipe(stage, self._project, job))
         place = Pooled(self._pool, self._project, stage, job, key, needs)
         if (ledger := place.offer()) and standing in (None, ledger.stamp):
             self.offers[job], self._ledgers[job] = Offer(place, ledger), ledger

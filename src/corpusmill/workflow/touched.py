@@ -10,13 +10,12 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 from corpusmill.base.errors import UserError
-from corpusmill.base.facts import as_json
 from corpusmill.base.hashes import fingerprint, sha256_of
 from corpusmill.base.integrity import DamagedFile, sums_file, write_sums
 from corpusmill.base.paths import JobId
 from corpusmill.base.units import MB, size
 from corpusmill.jobs.history import retire
-from corpusmill.jobs.keys import has_same_settings
+from corpusmill.jobs.keys import has_same_settings, key_of
 from corpusmill.jobs.ledger import FileRecord, Ledger
 from corpusmill.jobs.project import Project
 from corpusmill.reading.facts import PlanFacts, SplitFacts
@@ -120,7 +119,7 @@ def _settle(project: Project, ledger: Ledger, is_same: bool) -> None:
         retire(project.paths, job)
         return
     ledger.settings.values = all_stages()[job.stage].settings(project, job)
-    ledger.key = fingerprint(as_json(ledger.settings))
+    ledger.key = key_of(ledger.settings)
     ledger.write(project.paths.ledger(job))
 
 
