@@ -9,6 +9,7 @@ dependencies:
       - backports.zstd
       - chardet==7.7.0
       - click
+      - fastwarc==2.1.0
       - filelock
       - ftfy==6.3.1
       - gigatoken==0.10.0
@@ -30,8 +31,10 @@ dependencies:
       - pyyaml
       - regex==2026.12.23
       - requests
+      - resiliparse==2.1.0
       - rich
       - sentencepiece==0.2.3
       - tokenizers==0.23.3
+      - trafilatura==2.4.0
       - urllib3>=2.2
       - xxhash

@@ -20,7 +20,8 @@ def main(job: Job) -> None:
     reader = reader_class(reading.source.format)(reading)
     bad = BadRecords(lambda: job.output(job.paths.bad_records(source, part)))
 
-    with closing(ExtractedWriter(job.paths.part("extract", source, part), job.output)) as writer, closing(bad):
+    writer = ExtractedWriter(job.paths.part("extract", source, part), job.output)
+    with closing(writer), closing(bad), closing(reader):
         rows = Rows(source, reading.source.keep_fields, writer.write, bad.save, reading.source.id_field)
         for piece, blocks in read_pieces_of(job.paths, source, part, reader):
             rows.file_meta = piece.meta

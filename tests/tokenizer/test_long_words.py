@@ -111,7 +111,7 @@ def test_an_earlier_tokenizer_is_outdated_only_if_its_sample_could_be_thinned(tm
     stage, project, sample = TrainTokenizerStage(), Folder.tiny(tmp_path).project, Ledger("sample")
     sample.record(SampleFacts(1, sample_bytes, {}, {}))
     sample.write(project.paths.ledger(JobId("sample")))
-    ledger = Ledger(stage.name, settings=Recipe(1, stage.library_versions), version=2)
+    ledger = Ledger(stage.name, settings=Recipe(1, stage.library_versions()), version=2)
     assert stage.is_outdated(project, ledger) == is_outdated
 
 

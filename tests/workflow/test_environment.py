@@ -19,12 +19,12 @@ def test_the_conda_environment_follows_the_lock_file():
     needed = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
     assert {name_of(it) for it in listed} == {name_of(it) for it in needed if not it.startswith("snakemake")}
     locked = {f"{it['name']}=={it['version']}" for it in tomllib.loads((ROOT / "uv.lock").read_text())["package"]}
-    shaping = {name for stage in all_stages().values() for name in stage.libraries}
+    shaping = {name for stage in all_stages().values() for name in (*stage.libraries, *stage.optional_libraries)}
     assert {it for it in listed if name_of(it) in shaping} <= locked
 
 
 def test_a_job_refuses_other_libraries_than_its_runs(monkeypatch):
     monkeypatch.setenv(RUN_VERSIONS, '{"ftfy": "1.0"}')
-    require_run_versions(all_stages()["layout"])
+    require_run_versions(all_stages()["layout"].libraries)
     with pytest.raises(UserError, match=r"the run started with 1\.0"):
-        require_run_versions(all_stages()["clean"])
+        require_run_versions(all_stages()["clean"].libraries)

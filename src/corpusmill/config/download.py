@@ -1,6 +1,7 @@
 """Where a source's remote files come from."""
 
 import datetime
+import re
 from typing import Annotated, Any, Literal, Self
 
 from corpusmill.base.addresses import check_url, is_http
@@ -58,6 +59,19 @@ class HubDataset(Section):
     )
 
 
+class CrawlQuery(Section):
+    crawl: str = Field(description="The crawl's name, such as `CC-MAIN-2025-38`.")
+    count: int = Field(ge=1, description="How many of its files to take. A WARC file has about 1 GB.")
+    seed: int = Field(0, ge=0, lt=2**63, description="Decides which files. A larger `count` only adds to them.")
+
+    @field_validator("crawl")
+    @classmethod
+    def _crawl_name(cls, crawl: str) -> str:
+        if not re.fullmatch(r"CC-MAIN-[0-9-]+", name := crawl.strip().upper()):
+            raise ValueError("Give a crawl's name, such as CC-MAIN-2025-38. https://data.commoncrawl.org lists them.")
+        return name
+
+
 class DownloadSettings(Section):
     urls: Strings = Field(
         [], description="Files to download. Object store addresses (`s3://...`) may also be folders and globs."
@@ -70,14 +84,17 @@ class DownloadSettings(Section):
     )
     gutenberg: GutenbergQuery | None = Field(None, description="Books to download from a Project Gutenberg mirror.")
     hub: HubDataset | None = Field(None, description="A Hugging Face dataset to download: its name, or these settings.")
-    mirror: str | None = Field(None, description="The server for `wiki`, `gutenberg` or `hub`, in place of the usual.")
+    commoncrawl: CrawlQuery | None = Field(None, description="WARC or WET files to download from Common Crawl.")
+    mirror: str | None = Field(
+        None, description="The server for `wiki`, `gutenberg`, `hub` or `commoncrawl`, in place of the usual."
+    )
     storage_options: dict[str, Any] = Field({}, description="Passed to `fsspec` for object stores: `{anon: true}`.")
     min_success: float = Field(1.0, ge=0, le=1, description="Share of the downloads that must succeed.")
     network: Network = Network()
 
     @property
     def is_remote(self) -> bool:
-        return bool(self.urls or self.url_list or self.wiki or self.gutenberg or self.hub)
+        return bool(self.urls or self.url_list or self.wiki or self.gutenberg or self.hub or self.commoncrawl)
 
     @field_validator("urls")
     @classmethod
@@ -116,11 +133,11 @@ class DownloadSettings(Section):
 
     @model_validator(mode="after")
     def _one_service(self) -> Self:
-        services = [name for name in ("wiki", "gutenberg", "hub") if getattr(self, name)]
+        services = [name for name in ("wiki", "gutenberg", "hub", "commoncrawl") if getattr(self, name)]
         if len(services) + bool(self.urls or self.url_list) > 1:
             raise ValueError(f"`{services[0]}` cannot share a source with other downloads. Give each its own source.")
         if self.mirror and not services:
-            raise ValueError("`mirror` applies to `wiki`, `gutenberg` and `hub` only. Add one of them, or remove it.")
+            raise ValueError("`mirror` needs `wiki`, `gutenberg`, `hub` or `commoncrawl`. Add one, or remove it.")
         if not self.wiki and (self.date != "latest" or self.dump_layout != "legacy"):
             raise ValueError("`date` and `dump_layout` choose a dump to download. Add `wiki`, such as `wiki: enwiki`.")
         return self

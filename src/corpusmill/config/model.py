@@ -9,7 +9,7 @@ from corpusmill.config.clean import Clean, SourceCleanSettings
 from corpusmill.config.dedup import Dedup, Method, SourceDedup
 from corpusmill.config.download import DownloadSettings
 from corpusmill.config.outputs import Megatron, Outputs
-from corpusmill.config.reading import ReadSettings
+from corpusmill.config.reading import PAGE_FORMATS, ReadSettings
 from corpusmill.config.shards import HeldOutSettings, Mix, MixSettings, Shards
 from corpusmill.config.tokenizer import Tokenizer
 from corpusmill.config.wiki import WikiSettings
@@ -31,6 +31,11 @@ class Source(HeldOutSettings, MixSettings, SourceCleanSettings, WikiSettings, Do
         return 0 not in (self.weight, self.epochs)
 
     @property
+    def page_extractor(self) -> str:
+        """The library that finds the main text of a web page."""
+        return "resiliparse" if self.extractor == "builtin" else self.extractor
+
+    @property
     def plain_epochs(self) -> float:
         """Before weights and budgets share the mix out."""
         return self.epochs or float(self.is_trained_on)
@@ -39,16 +44,27 @@ class Source(HeldOutSettings, MixSettings, SourceCleanSettings, WikiSettings, Do
     def _has_input(self) -> Self:
         if not self.paths and not self.is_remote:
             raise ValueError(
-                "The source has no input. Give it `paths`, `urls`, `url_list`, `wiki`, `gutenberg` or `hub`."
+                "The source has no input. Give it `paths`, `urls`, `url_list`, `wiki`, `gutenberg`, `hub` or "
+                "`commoncrawl`."
             )
         return self
 
     @model_validator(mode="after")
     def _has_fields(self) -> Self:
-        if self.id_field and self.format == "lines":
-            raise ValueError("`format: lines` has no fields, so `id_field` can find nothing. Remove it.")
+        if self.id_field and self.format in ("lines", "documents"):
+            raise ValueError(f"`format: {self.format}` has no fields, so `id_field` can find nothing. Remove it.")
         if self.id_field and self.id_field == self.text_field:
             raise ValueError("`id_field` names the text. For splits that follow the text, set `shards.split_by: text`.")
+        return self
+
+    @model_validator(mode="after")
+    def _suits_its_format(self) -> Self:
+        if self.extractor in ("resiliparse", "trafilatura") and self.format not in PAGE_FORMATS:
+            raise ValueError(f"`extractor: {self.extractor}` reads HTML. Set `format: warc` or `html`, or remove it.")
+        if self.extractor == "wikiextractor" and self.format in PAGE_FORMATS:
+            raise ValueError("`extractor: wikiextractor` reads wikitext. Choose `resiliparse` or `trafilatura`.")
+        if self.separator and self.format != "documents":
+            raise ValueError("Only `format: documents` reads a `separator`. Between columns, it is the `delimiter`.")
         return self
 
 

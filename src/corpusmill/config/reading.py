@@ -4,7 +4,22 @@ from typing import Literal
 
 from corpusmill.base.settings import Field, Section, Strings, field_validator
 
-Format = Literal["wikipedia", "wikiextractor", "gutenberg", "text", "lines", "jsonl", "parquet", "csv", "wet"]
+Format = Literal[
+    "wikipedia",
+    "wikiextractor",
+    "gutenberg",
+    "text",
+    "lines",
+    "documents",
+    "jsonl",
+    "parquet",
+    "arrow",
+    "csv",
+    "wet",
+    "warc",
+    "html",
+]
+PAGE_FORMATS = ("warc", "html")
 Escape = Literal["double", "spark", "backslash"]
 
 
@@ -38,6 +53,11 @@ class ReadSettings(Section):
         description='`csv`: how a quotation mark inside a cell is written: `double` (`""`), `spark` (`\\"` in quoted '
         "cells) or `backslash` (in any cell). By default `double`, and a file that looks otherwise is refused.",
     )
+    separator: str | None = Field(
+        None,
+        description="`documents`: the text between two documents, such as `<|endoftext|>`. By default a blank line.",
+    )
+    keep_truncated: bool = Field(False, description="`warc`: also read the pages that the crawler cut short.")
     max_bad_share: float = Field(0.01, ge=0, le=1, description="The share of unreadable records that stops the run.")
     keep_damaged: bool = Field(False, description="Keep what can be read of a damaged or cut-off file, with a warning.")
     max_record_mb: float = Field(200, gt=0, le=2000, description="The largest record, line or book.")
@@ -54,6 +74,14 @@ class ReadSettings(Section):
         except LookupError:
             raise ValueError(f"{name!r} is no encoding. Use a name such as cp1252, gb18030 or utf-16.") from None
         return name
+
+    @field_validator("separator")
+    @classmethod
+    def _usable_separator(cls, separator: str | None) -> str | None:
+        if separator == "":
+            raise ValueError("The separator is empty. Remove it to part documents at blank lines.")
+        # Outside double quotes, YAML leaves the backslash.
+        return separator and separator.replace("\\n", "\n").replace("\r\n", "\n")
 
     @field_validator("delimiter")
     @classmethod

@@ -6,11 +6,12 @@ from corpusmill.base.settings import Field, Section, Strings
 
 
 class WikiSettings(Section):
-    """The keys of a source that only `format: wikipedia` reads."""
+    """The keys of a source that only `format: wikipedia` reads, and the `extractor` that it shares with web pages."""
 
-    extractor: Literal["builtin", "wikiextractor"] = Field(
+    extractor: Literal["builtin", "wikiextractor", "resiliparse", "trafilatura"] = Field(
         "builtin",
-        description="What turns wikitext into text. `wikiextractor` runs that program, to reproduce an older corpus.",
+        description="What turns markup into text. For `warc` and `html`, `builtin` is `resiliparse`, and `trafilatura` "
+        "is slower and more exact. For `wikipedia`, `wikiextractor` runs that program, to reproduce an older corpus.",
     )
     keep_titles: bool = Field(False, description="Begin each article with its title, as a paragraph of its own.")
     keep_headings: bool = Field(True, description="Keep the headings of an article's non-empty sections.")

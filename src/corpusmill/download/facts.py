@@ -13,6 +13,7 @@ class Provenance(Facts, kw_only=True):
     revision: str | None = None
     commit: str | None = None
     catalog_sha256: str | None = None
+    crawl: str | None = None
 
 
 class FetchedFile(Facts):

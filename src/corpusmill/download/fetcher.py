@@ -14,7 +14,7 @@ from urllib.parse import quote
 from corpusmill.base.addresses import host_of, is_http, shown
 from corpusmill.base.errors import UserError
 from corpusmill.base.paths import Paths
-from corpusmill.config.download import DownloadSettings
+from corpusmill.config import Source
 from corpusmill.download.cache import Entry, Payload
 from corpusmill.download.hosts import Host, NotTried
 from corpusmill.download.progress import Progress
@@ -32,7 +32,7 @@ _LARGEST_INDEX_BYTES = 50_000_000
 
 
 class Fetcher:
-    def __init__(self, paths: Paths, name: str, settings: DownloadSettings) -> None:
+    def __init__(self, paths: Paths, name: str, settings: Source) -> None:
         self.folder = paths.downloads(name)
         self.warnings: list[str] = []
         self._name, self._settings, self._network = name, settings, settings.network
@@ -142,7 +142,7 @@ class Fetcher:
                 raise CancelledError
 
         earlier = entry.note.get("sha256")
-        transfer = Transfer(remote, entry, opener, advance)
+        transfer = Transfer(remote, entry, opener, advance, is_page=self._settings.format == "html")
         payload = self.persist(remote.url, transfer.attempt, transfer.resumable_bytes)
         if earlier not in (None, payload.sha256):
             self.warnings.append(

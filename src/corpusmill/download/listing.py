@@ -3,7 +3,7 @@
 from corpusmill.config import Source
 from corpusmill.download.fetcher import Fetcher
 from corpusmill.download.remote import Listing
-from corpusmill.download.services import gutenberg, links, wikimedia
+from corpusmill.download.services import commoncrawl, gutenberg, links, wikimedia
 
 
 def list_files(source: Source, fetcher: Fetcher) -> Listing:
@@ -11,6 +11,8 @@ def list_files(source: Source, fetcher: Fetcher) -> Listing:
         return wikimedia.list_files(source, fetcher)
     if source.gutenberg:
         return gutenberg.list_files(source, source.gutenberg, fetcher)
+    if source.commoncrawl:
+        return commoncrawl.list_files(source, source.commoncrawl, fetcher)
     if source.hub:
         from corpusmill.download.services import hub  # Its client is slow to import.
 

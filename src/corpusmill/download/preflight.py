@@ -9,7 +9,11 @@ from corpusmill.download.stores import check_scheme
 
 #: Beyond this many books a day, Project Gutenberg wants a mirror to be used.
 _GUTENBERG_BOOKS = 100
-_FORMATS = {"wiki": ["wikipedia"], "gutenberg": ["gutenberg", "text", "lines"]}
+_FORMATS = {
+    "wiki": ["wikipedia"],
+    "gutenberg": ["gutenberg", "text", "lines", "documents"],
+    "commoncrawl": ["warc", "wet"],
+}
 
 
 def count_links(source: Source) -> int:

@@ -13,7 +13,16 @@ _WEB_PAGE = "an HTML page in place of the file"
 
 
 class Transfer:
-    def __init__(self, remote: Remote, entry: Entry, opener: Opener, on_bytes: Callable[[int, int], None]) -> None:
+    def __init__(
+        self,
+        remote: Remote,
+        entry: Entry,
+        opener: Opener,
+        on_bytes: Callable[[int, int], None],
+        *,
+        is_page: bool = False,
+    ) -> None:
+        self._is_page = is_page
         """`on_bytes` gets the size of each chunk and the bytes that the file has so far."""
         self._remote, self._entry, self._open, self._on_bytes = remote, entry, opener, on_bytes
         self._digests: Digests | None = None
@@ -32,7 +41,7 @@ class Transfer:
         remote = self._remote
         if remote.checksum and digests.as_published:
             return self._entry.finish(digests.sha256, remote.checksum.algorithm)
-        if is_web_page(self._entry.partial, body):
+        if not self._is_page and is_web_page(self._entry.partial, body):
             self._entry.discard()
             # Where the file is known to exist, the page is a passing fault.
             raise Failure(_WEB_PAGE) if remote.checksum or remote.size else Dead(_WEB_PAGE)

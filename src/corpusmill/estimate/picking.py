@@ -142,7 +142,7 @@ def _fetch_head(
 
 
 def _can_stop_early(head: bytes, name: str, source: Source) -> bool:
-    """Whether a file's beginning holds whole documents. Parquet and zip keep their index at the end."""
-    if head.startswith((MAGIC, *ZIP_MAGIC)):
+    """Whether a file's beginning holds whole documents. Parquet, Arrow files and zip keep their index at the end."""
+    if head.startswith((MAGIC, b"ARROW1", *ZIP_MAGIC)):
         return False
     return reader_class(source.format).divisible or is_archive(head, name) or bool(codec_of(head, name))

@@ -19,7 +19,7 @@ from corpusmill.reading.streams import CHUNK, Damaged, Stream, codec_of, decompr
 
 _BLOCK_BYTES = 1 << 16
 #: Formats in which a record's end can be told without reading from the start.
-_SELF_DELIMITING = ("jsonl", "lines", "wikipedia", "wikiextractor")
+_SELF_DELIMITING = ("jsonl", "lines", "documents", "wikipedia", "wikiextractor")
 #: A cut-off beginning loses the record at its end, so it is lengthened until that is one in about this many.
 _LEAST_BLOCKS, _MOST_GROWTH = 8, 64
 
@@ -32,7 +32,7 @@ class Slice(NamedTuple):
 
 def reader_for(source: Source, scratch: Path) -> Reader:
     # The WikiExtractor program reads only whole dumps, so the built-in extractor stands in for it.
-    settings = source.model_copy(update={"extractor": Source.model_fields["extractor"].default})
+    settings = source.model_copy(update={"extractor": "builtin"}) if source.extractor == "wikiextractor" else source
     return reader_class(source.format)(Reading(settings, scratch, _BLOCK_BYTES))
 
 

@@ -88,6 +88,11 @@ def _startup_seconds() -> float:
     return after.children_user + after.children_system - before.children_user - before.children_system
 
 
+def _cpu_seconds() -> float:
+    times = os.times()
+    return time.process_time() + times.children_user + times.children_system
+
+
 class Trial(Runner):
     def __init__(self, real: Project, folder: Path, sample_mb: float) -> None:
         super().__init__(Project(_for_a_sample(real.config, folder, sample_mb)))
@@ -128,7 +133,7 @@ class Trial(Runner):
         source = job.names[0]
         settings, sample = job.config.sources[source], SourceSample(picked)
         reader = reader_for(settings, job.scratch)
-        with closing(ExtractedWriter(job.paths.part("extract", *job.names), job.output)) as writer:
+        with closing(ExtractedWriter(job.paths.part("extract", *job.names), job.output)) as writer, closing(reader):
             rows = Rows(source, settings.keep_fields, writer.write, lambda record: None, settings.id_field)
             for pick in picked.picks:
                 rows.file_meta, slices = pick.file.meta, list(slices_of(pick, settings, job.scratch))
@@ -173,7 +178,7 @@ class Trial(Runner):
         return self.project.ledger(job.stage, *job.names)
 
     def _timed(self, job: JobId, main: Main | None) -> float:
-        started = time.process_time()
+        started = _cpu_seconds()
         with redirect_stdout(None):
             super().run(job, main)
-        return time.process_time() - started
+        return _cpu_seconds() - started

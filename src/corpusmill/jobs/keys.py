@@ -1,6 +1,7 @@
 """The settings and versions that decide whether a finished job still counts."""
 
 import os
+from collections.abc import Iterable
 
 import orjson
 
@@ -18,7 +19,8 @@ RUN_VERSIONS = "CORPUSMILL_VERSIONS"
 
 
 def recipe(stage: Stage, project: Project, job: JobId) -> Recipe:
-    return Recipe(stage.revision, stage.library_versions, stage.settings(project, job))
+    versions = stage.library_versions(*stage.libraries_of(project, job))
+    return Recipe(stage.revision, versions, stage.settings(project, job))
 
 
 def key_of(settings: Recipe) -> str:
@@ -29,10 +31,10 @@ def has_same_settings(stage: Stage, project: Project, ledger: Ledger) -> bool:
     return fingerprint(ledger.settings.values) == fingerprint(stage.settings(project, JobId.parse(ledger.job)))
 
 
-def require_run_versions(stage: Stage) -> None:
+def require_run_versions(libraries: Iterable[str]) -> None:
     """A job with other libraries than its run would be out of date as soon as it ends."""
     expected = orjson.loads(os.environ.get(RUN_VERSIONS, "{}"))
-    for name in stage.libraries:
+    for name in libraries:
         if expected.get(name) not in (None, version_of(name)):
             raise UserError(
                 f"The job has {name} {version_of(name)}, but the run started with {expected[name]}. After an upgrade, "

@@ -78,7 +78,7 @@ def run(stage: Stage, main: Callable[[Job], None]) -> None:
     state = State.of_this_process(arguments.mem_mb)
     try:
         state.write(state_file)
-        require_run_versions(stage)
+        require_run_versions([*stage.libraries, *stage.libraries_of(project, JobId(stage.name, names))])
         granted = Usage(arguments.threads, arguments.mem_mb, arguments.minutes)
         Job(project, stage, *names, granted=granted).run(main)
     except Exception as error:

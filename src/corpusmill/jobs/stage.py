@@ -32,6 +32,8 @@ class Stage:
     revision: ClassVar[int] = 1
     #: Distributions whose version shapes the output.
     libraries: ClassVar[tuple[str, ...]] = ()
+    #: Those that `libraries_of` chooses from.
+    optional_libraries: ClassVar[tuple[str, ...]] = ()
     #: The last stage that reads this one's work files, which `corpusmill tidy` may free. `None` keeps them.
     read_until: ClassVar[str | None] = None
     #: False where a job reads only ledgers and deliverables, so that it can run again after `corpusmill tidy`.
@@ -56,9 +58,12 @@ class Stage:
     def script_name(self) -> str:
         return f"{self.script or self.name}.py"
 
-    @property
-    def library_versions(self) -> dict[str, str | None]:
-        return {name: version_of(name) for name in self.libraries}
+    def libraries_of(self, project: Project, job: JobId) -> Sequence[str]:
+        """Those that shape the output of this job, beside `libraries`."""
+        return ()
+
+    def library_versions(self, *further: str) -> dict[str, str | None]:
+        return {name: version_of(name) for name in (*self.libraries, *further)}
 
     def variables(self, threads: int) -> dict[str, str]:
         """For a job's environment. Snakemake sets those of OpenMP and BLAS, and Arrow follows OpenMP's."""
@@ -114,7 +119,8 @@ class Stage:
 
     def is_outdated(self, project: Project, ledger: Ledger) -> bool:
         """Whether this release, with these libraries, may write other bytes than the job did."""
-        return (ledger.settings.revision, ledger.settings.libraries) != (self.revision, self.library_versions)
+        used = ledger.settings
+        return (used.revision, used.libraries) != (self.revision, self.library_versions(*used.libraries))
 
     def is_whole(self, project: Project, ledger: Ledger) -> bool:
         """Whether a finished job's files are all there, at their recorded sizes."""

@@ -84,6 +84,8 @@ def shape_of(name: str, path: Path, reading: Reading, *, roughly: bool = False) 
                 groups, window = survey(path, name)
                 return Shape("none" if source.keep_damaged else "rows", sum(size for _, size in groups), window)
         return Shape("none", size)
+    if source.format == "arrow":
+        return Shape("none", size)
     reader = reader_class(source.format)(Reading(source))
     if not reader.divisible or size <= reading.block_bytes:
         return Shape("bytes", size)

@@ -16,7 +16,7 @@ _FILES, _RECORDS, _BLOCK_BYTES = 20, 2000, 1 << 16
 
 def check_first_records(name: str, source: Source, files: Sequence[InputFile], scratch: Path) -> None:
     """Raise unless some record is readable, among the first of a few files from all over the source."""
-    if source.format not in ("jsonl", "csv", "parquet", "wikiextractor") or source.max_bad_share == 1:
+    if source.format not in ("jsonl", "csv", "parquet", "arrow", "wikiextractor") or source.max_bad_share == 1:
         return
     from corpusmill.reading.rows import BadRecord, Rows
 

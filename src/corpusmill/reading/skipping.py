@@ -8,12 +8,18 @@ from corpusmill.config.model import Source
 _SYSTEM = re.compile(r"(^|/)(\.(?!\.?/)|__macosx/|~\$|(thumbs\.db|desktop\.ini|_success|_(common_)?metadata)$)")
 _MEDIA = re.compile(r"\.(jpe?g|png|gif|svg|webp|bmp|ico|mp[34]|ogg|wav|midi?|ttf|otf|woff2?|css)$")
 _COMPANION = re.compile(
-    r"(^|/)((readme|licen[cs]e|copying|notice)([._-][a-z]+)?(\.txt)?|(dataset_infos?|dumpstatus)\.json|wet\.paths.*"
+    r"(^|/)((readme|licen[cs]e|copying|notice)([._-][a-z]+)?(\.txt)?|(dataset_infos?|dumpstatus)\.json|(wet|warc)\.paths.*"
     r"|.*(md5|sha\d+)sums?(\.txt)?|.*siteinfo-namespaces.*|.*\.(md|py|pdf|md5|sha\d+|crc|lock))$"
 )
 _DUMP_INDEX = re.compile(r"-index\d*\.txt[^/]*$")
 #: In these formats a README could be meant as a document.
-_PROSE = ("text", "lines", "gutenberg")
+_PROSE = ("text", "lines", "documents", "gutenberg")
+#: What lies beside the data in the folders of these formats.
+_BESIDE = {
+    "arrow": re.compile(r"(^|/)((state|dataset_dict)\.json|cache-[^/]*\.arrow)$"),
+    "warc": re.compile(r"\.(cdxj?(\.gz)?|idx)$"),
+    "html": re.compile(r"\.(m?js|js\.download|map|json|xml|rss|txt|avif|eot|webm|wasm)(\?[^/]*)?$"),
+}
 
 
 def reason_to_skip(name: str, source: Source, *, by_name: bool = False) -> str:
@@ -29,4 +35,4 @@ def reason_to_skip(name: str, source: Source, *, by_name: bool = False) -> str:
         return "hidden"
     if _MEDIA.search(name) or (source.format not in _PROSE and _COMPANION.search(name)):
         return "not_data"
-    return ""
+    return "not_data" if source.format in _BESIDE and _BESIDE[source.format].search(name) else ""

@@ -20,7 +20,8 @@ FORMAT_VERSION = 1
 
 def build_report(project: Project, ledgers: ByStage) -> dict[str, Any]:
     stages = {name: stage for name, stage in all_stages().items() if name in ledgers}
-    libraries = sorted({"corpusmill", "snakemake"}.union(*(stage.libraries for stage in stages.values())))
+    used = {library for name in stages for job in ledgers[name] for library in job.settings.libraries}
+    libraries = sorted(used.union({"corpusmill", "snakemake"}, *(stage.libraries for stage in stages.values())))
     warnings = (text for name in stages for job in ledgers[name] for text in job.warnings)
     report = {
         "format_version": FORMAT_VERSION,

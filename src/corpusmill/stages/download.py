@@ -16,7 +16,7 @@ from corpusmill.jobs.stage import Stage
 
 #: A file's entry in the listing and the receipt; 2 kB in benchmarks/download.py.
 _MB_PER_FILE = 0.003
-_CATALOG_BOOKS = 80_000
+_CATALOG_BOOKS, _CRAWL_FILES = 80_000, 100_000
 
 
 class DownloadStage(Stage):
@@ -32,14 +32,14 @@ class DownloadStage(Stage):
         """Mirrors, logins and network settings stay out: they do not change the files, and may be secret."""
         source = project.config.sources[job.names[0]]
         values: dict[str, Any] = {"min_success": float(source.min_success)}
-        for name, query in (("gutenberg", source.gutenberg), ("hub", source.hub)):
+        for name, query in (("gutenberg", source.gutenberg), ("hub", source.hub), ("commoncrawl", source.commoncrawl)):
             if query:
                 values[name] = {setting: value for setting, value in query.values().items() if value is not None}
         if source.wiki:
             values |= {"wiki": source.wiki, "date": source.date, "dump_layout": source.dump_layout}
         if source.gutenberg:
             values["languages"] = source.languages
-        if source.hub:
+        if source.hub or source.commoncrawl:
             values["format"] = source.format
         if source.urls:
             values["urls"] = [[shown(url), identity(url)] for url in source.urls]
@@ -56,6 +56,8 @@ class DownloadStage(Stage):
         if (query := source.gutenberg) and not query.bulk:
             # The titles of all matching books are held while the first `count` are chosen.
             files = len(query.ids) or min(_CATALOG_BOOKS, (query.count or _CATALOG_BOOKS) + _CATALOG_BOOKS // 5)
+        if source.commoncrawl:
+            files = source.commoncrawl.count + _CRAWL_FILES // 5
         return BASE_MB + files * _MB_PER_FILE
 
     def minutes(self, project: Project, job: JobId) -> float:

@@ -10,7 +10,7 @@ from typing import Any
 from corpusmill.base.hashes import fingerprint
 from corpusmill.base.paths import JobId
 from corpusmill.base.units import BASE_MB, MB
-from corpusmill.config.reading import ReadSettings
+from corpusmill.config.reading import PAGE_FORMATS, ReadSettings
 from corpusmill.download.receipt import downloaded_files
 from corpusmill.jobs.ledger import Ledger
 from corpusmill.jobs.project import Project
@@ -22,6 +22,7 @@ from corpusmill.reading.listing import InputFile, SourceFiles, local_files, stat
 from corpusmill.reading.memo import Memo
 from corpusmill.reading.splitting import sampled_files, to_split
 from corpusmill.reading.summary import source_report
+from corpusmill.reading.web.limits import WORKER_MB
 
 #: Nobody knows the largest record before it is read. Requests leave room for one of this size.
 _LARGE_RECORD = 50 * MB
@@ -33,12 +34,16 @@ _MEMO_FORMAT = 3
 
 def cutting_settings(project: Project, source: str) -> dict[str, Any]:
     """The settings that decide where a source's records end."""
-    values = project.config.sources[source].values(ReadSettings)
-    unused = {"max_bad_share"} | (set() if values["format"] in ("csv", "parquet") else {"text_field", "keep_fields"})
-    others: dict[str, Any] = {"part_mb": project.config.part_mb, "extractor": project.config.sources[source].extractor}
-    if values["format"] == "parquet" and (field := project.config.sources[source].id_field):
-        others["id_field"] = field  # Chunks hold only the columns that are needed.
-    return {name: value for name, value in values.items() if name not in unused} | others
+    settings = project.config.sources[source]
+    unused = ["max_bad_share", "keep_truncated"]
+    if settings.format not in ("csv", "parquet", "arrow"):
+        unused += ["text_field", "keep_fields"]
+    values = settings.values(ReadSettings, without=unused) | {"part_mb": project.config.part_mb}
+    if settings.format not in PAGE_FORMATS:
+        values["extractor"] = settings.extractor
+    if settings.format in ("parquet", "arrow") and settings.id_field:
+        values["id_field"] = settings.id_field  # Chunks hold only the columns that are needed.
+    return values
 
 
 def local_files_of(project: Project, source: str) -> SourceFiles:
@@ -251,7 +256,12 @@ class ExtractStage(Stage):
     name = "extract"
     wildcards = ("source", "part")
     libraries = ("chardet", "orjson")
+    optional_libraries = ("fastwarc", "resiliparse", "trafilatura")
     read_until = "scatter"
+
+    def libraries_of(self, project: Project, job: JobId) -> Sequence[str]:
+        source = project.config.sources[job.names[0]]
+        return sorted({"fastwarc", "resiliparse", source.page_extractor}) if source.format in PAGE_FORMATS else ()
 
     def check(self, project: Project) -> None:
         for source in project.config.sources:
@@ -269,6 +279,8 @@ class ExtractStage(Stage):
                 from corpusmill.reading.wiki import settings_key
 
                 values["wiki"] = settings_key(source)
+            if source.format in PAGE_FORMATS:
+                values["extractor"] = source.page_extractor
             return values
 
         return project.remember(("extract settings", job.names[0]), compute)
@@ -282,11 +294,15 @@ class ExtractStage(Stage):
     def memory_mb(self, project: Project, job: JobId) -> float:
         source, part = job.names
         plan = project.plan(source)
-        return BASE_MB + (5 * min(plan.parts.get(part, 0), _LARGE_RECORD) + plan.windows.get(part, 0)) / MB
+        largest, window = min(plan.parts.get(part, 0), _LARGE_RECORD), plan.windows.get(part, 0)
+        if project.config.sources[source].format in PAGE_FORMATS:
+            return BASE_MB + WORKER_MB + (3 * largest + window) / MB
+        return BASE_MB + (5 * largest + window) / MB
 
     def minutes(self, project: Project, job: JobId) -> float:
         source, part = job.names
-        megabytes_a_minute = 60 if project.config.sources[source].format == "wikipedia" else 300
+        settings = project.config.sources[source]
+        megabytes_a_minute = 60 if settings.format == "wikipedia" or settings.extractor == "trafilatura" else 300
         return 1 + project.parts(source).get(part, 0) / MB / megabytes_a_minute
 
     def report(self, project: Project, ledgers: Sequence[Ledger]) -> Mapping[str, Any]:

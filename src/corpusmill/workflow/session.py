@@ -148,7 +148,8 @@ class Session:
         self.project.freeze()
         for variable in self._config_variables:
             os.environ[variable] = str(self.project.frozen_path.absolute())
-        versions = {name: version_of(name) for stage in all_stages().values() for name in stage.libraries}
+        libraries = (name for stage in all_stages().values() for name in (*stage.libraries, *stage.optional_libraries))
+        versions = {name: version_of(name) for name in libraries}
         os.environ[RUN_VERSIONS] = orjson.dumps(versions).decode()
         internals.lift_default_rate_limit(self._workflow)
         if internals.cluster(self._workflow) is None:  # On a cluster, a limit would cap the requests.

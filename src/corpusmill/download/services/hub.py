@@ -26,6 +26,9 @@ _ENDINGS = {
     "jsonl": "jsonl|ndjson|json",
     "csv": "csv|tsv",
     "wet": "wet",
+    "warc": "warc",
+    "html": "x?html?",
+    "arrow": "arrow|feather",
     "wikipedia": r"xml(-p\d+p\d+)?",
 }
 _HOUSEKEEPING = re.compile(r"(^|/)(\.|(dataset_infos?|state)\.json$|(readme|licen[cs]e|requirements)\b)", re.IGNORECASE)

@@ -11,10 +11,14 @@ _READERS = {
     "gutenberg": ("plain", "GutenbergReader"),
     "text": ("plain", "TextReader"),
     "lines": ("plain", "LinesReader"),
+    "documents": ("documents", "DocumentsReader"),
     "jsonl": ("jsonl", "JsonlReader"),
     "parquet": ("parquet", "ParquetReader"),
+    "arrow": ("arrow", "ArrowReader"),
     "csv": ("delimited", "CsvReader"),
     "wet": ("wet", "WetReader"),
+    "warc": ("warc", "WarcReader"),
+    "html": ("html", "HtmlReader"),
 }
 
 

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 #: A file's encoding and layout follow from this much of its start, whatever the part size.
 SAMPLE_BYTES = 1 << 20
 _LARGE_RECORD_BYTES = 16 << 20
+_BINARY_FORMATS = {b"PAR1\x15": "parquet", b"ARROW1\0\0": "arrow", b"\xff\xff\xff\xff": "arrow"}
 
 
 class Reader(ABC):
@@ -26,6 +27,8 @@ class Reader(ABC):
 
     #: False where a file is one document.
     divisible: ClassVar[bool] = True
+    #: False where each record has an encoding of its own, and line numbers mean nothing.
+    is_text: ClassVar[bool] = True
 
     def __init__(self, reading: Reading) -> None:
         self.reading, self.source = reading, reading.source
@@ -33,6 +36,9 @@ class Reader(ABC):
     @abstractmethod
     def parse(self, block: Block, rows: Rows) -> None:
         """Add every record of the block to `rows`, the bad ones too."""
+
+    def close(self) -> None:  # noqa: B027
+        """End what `parse` has started."""
 
     def layout(self, sample: bytes, name: str) -> tuple[FileLayout, int]:
         """What the start of a file says about the rest, and the length of its header."""
@@ -63,15 +69,17 @@ class Reader(ABC):
 
     def recode(self, member: Member) -> None:
         """Make the stream UTF-8 with line feeds. Offsets in a stream that had to change are not the file's."""
-        is_parquet = member.stream.peek(5) == b"PAR1\x15"
-        encoding = UTF8 if is_parquet else self.encoding(member.stream.peek(SAMPLE_BYTES), member.name)
+        binary = next(
+            (name for start, name in _BINARY_FORMATS.items() if member.stream.peek(8).startswith(start)), None
+        )
+        encoding = UTF8 if binary else self.encoding(member.stream.peek(SAMPLE_BYTES), member.name)
         if encoding != UTF8:
             member.stream, member.path = Stream(recoded(member.stream, encoding, member.name, self.reading)), None
         sample = member.stream.peek(SAMPLE_BYTES)
         if sample.count(b"\0", 0, 4096) > 16:
             raise UserError(
                 f"{member.name} is not text, so it cannot be read as `format: {self.source.format}`. "
-                f"{'Use `format: parquet`' if is_parquet else 'Correct `format` or `encoding`'}, "
+                f"{f'Use `format: {binary}`' if binary else 'Correct `format` or `encoding`'}, "
                 "or add the name to `exclude`."
             )
         # Old Macs end lines with a carriage return. Cells and strings may still hold line feeds.
@@ -91,11 +99,15 @@ class Reader(ABC):
                 _release_outgrown_buffers()
             if end := self.boundary(data, layout):
                 block, data = Block(member.name, member.rank, layout, data[:end], offset, line), data[end:]
-                offset, line = offset + end, line + _count_lines(block.data)
-                note_iso_2022(block.data, member.name, self.reading)
+                offset += end
+                if self.is_text:
+                    line += _count_lines(block.data)
+                    note_iso_2022(block.data, member.name, self.reading)
                 yield block
             elif len(data) > limit:
-                raise self.reading.too_large(f"{member.name}, line {line:,}")
+                raise self.reading.too_large(
+                    f"{member.name}, {f'line {line:,}' if self.is_text else f'byte {offset:,}'}"
+                )
         if stream.damage:
             raise stream.damage
         if to_end:

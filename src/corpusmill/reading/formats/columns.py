@@ -39,6 +39,12 @@ def without_dictionaries(column: pa.Array) -> pa.Array:
     return _cast(column, lambda kind: kind)
 
 
+def self_contained(column: pa.Array) -> pa.Array:
+    """Without dictionaries and views, a slice of which holds on to the values of the whole column."""
+    plain = {pa.string_view(): pa.large_string(), pa.binary_view(): pa.large_binary()}
+    return _cast(column, lambda kind: plain[kind] if kind in list(plain) else kind)
+
+
 def has_dictionaries(kind: pa.DataType) -> bool:
     return bool(_with_leaves(kind, lambda leaf: leaf) != kind)
 

@@ -44,6 +44,22 @@ class Doubt(Enum):
         "lines between quotation marks were read as one cell ({files}). "
         "Set `quoted: true` on the source to confirm it, or `quoted: false` if each line is a row."
     )
+    DOCUMENTS = (
+        "a file looks like many documents with blank lines between them, but was not read that way ({files}). "
+        "If it is, set `format: documents` on the source."
+    )
+    SEPARATED_DOCUMENTS = (
+        "a file has <|endoftext|> in its text ({files}). If that parts its documents, set `format: documents` and "
+        '`separator: "<|endoftext|>"` on the source.'
+    )
+    NO_SEPARATOR = (
+        "nothing parts the documents at the start of a file ({files}). "
+        "Check `separator` on the source, or use `format: lines` if each line is a document."
+    )
+    SLOW_PAGE = (
+        "a page was given up as `page_too_slow` ({files}). A faster machine might keep it, and then write other bytes. "
+        "To rule that out, list its URL or id under `remove`."
+    )
 
     def note(self, reading: Reading, file: str, codec: str = "") -> None:
         reading.counts[f"{_PREFIX}{self.name}:{codec}"][file] += 1

@@ -1,13 +1,12 @@
-"""`format: parquet`. Position: the row, from 1. A block holds one Arrow batch."""
+"""`format: parquet`. Position: the row, from 1."""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Iterator
 from functools import partial
-from io import BytesIO
 from pathlib import Path
-from typing import IO, TYPE_CHECKING, Any
+from typing import IO, Any
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -15,26 +14,13 @@ import pyarrow.parquet as pq
 from corpusmill.base.errors import UserError
 from corpusmill.reading.archives import damage_to, seekable
 from corpusmill.reading.context import BLOCK_BYTES, Block, Member
-from corpusmill.reading.formats.base import Reader
-from corpusmill.reading.formats.columns import (
-    has_dictionaries,
-    holds_text,
-    longest_entry,
-    values_of,
-    without_dictionaries,
-)
-from corpusmill.reading.formats.fields import add_fields, no_such_field, spelled, two_columns
+from corpusmill.reading.formats.batches import ARROW_ERRORS, BATCH_ROWS, BatchReader, block_of, halves
+from corpusmill.reading.formats.columns import has_dictionaries, longest_entry, without_dictionaries
 from corpusmill.reading.formats.pages import BATCH_LIMIT, Weights, likely_size, page_memory
 from corpusmill.reading.formats.thrift import Chunk, Page, chunks_by_group
 from corpusmill.reading.streams import Damaged
 
-if TYPE_CHECKING:
-    from corpusmill.reading.rows import Rows
-
 MAGIC = b"PAR1"
-_ERRORS = (pa.ArrowException, OSError, ValueError, OverflowError)
-#: Short rows weigh more as Python objects than in Arrow.
-_BATCH_ROWS = 1024
 _LONG_TEXT = 10_000
 
 
@@ -63,7 +49,7 @@ def _with_chunks(raw: IO[bytes], file: pq.ParquetFile) -> Iterator[tuple[int, li
 def survey(path: Path, name: str) -> tuple[list[tuple[int, int]], int]:
     """As `row_group_sizes`; and the memory that the file's pages need beyond the usual."""
     sizes, window = [], 0
-    with path.open("rb") as raw, damage_to(name, "Parquet", *_ERRORS), _open(raw) as file:
+    with path.open("rb") as raw, damage_to(name, "Parquet", *ARROW_ERRORS), _open(raw) as file:
         _require_all_rows(file, name)
         for rows, chunks in _with_chunks(raw, file):
             sizes.append((rows, sum(map(likely_size, chunks))))
@@ -94,10 +80,10 @@ class _Batches:
                 raise ValueError(f"a row group of {group.num_rows:,} rows has a column of {chunk.values:,}")
             weights.add(chunk, column, partial(self._entry_bytes, index, leaf))
         in_a_block = math.ceil(self._block_bytes * group.num_rows / max(1, group.total_byte_size))
-        sizes = weights.batch_sizes(max(1, min(_BATCH_ROWS, in_a_block)))
+        sizes = weights.batch_sizes(max(1, min(BATCH_ROWS, in_a_block)))
         for batch in reader.iter_batches(next(sizes), [index], self._leaves, use_threads=False):
             reader.set_batch_size(next(sizes))
-            yield from self._halves(self._decoded(batch))
+            yield from halves(self._decoded(batch), self._block_bytes)
 
     def _entry_bytes(self, index: int, leaf: int, dictionary: Page, values: int) -> int:
         """What to reckon for each of that many values from a dictionary. It is measured only if need be."""
@@ -120,35 +106,26 @@ class _Batches:
             return batch
         return pa.RecordBatch.from_arrays(list(map(without_dictionaries, batch.columns)), batch.schema.names)
 
-    def _halves(self, batch: pa.RecordBatch) -> Iterator[pa.RecordBatch]:
-        if len(batch) > 1 and batch.nbytes > 2 * self._block_bytes:
-            yield from self._halves(batch.slice(0, len(batch) // 2))
-            yield from self._halves(batch.slice(len(batch) // 2))
-        else:
-            yield batch
 
-
-def _records(columns: dict[str, list[Any]]) -> list[dict[str, Any]]:
-    return [dict(zip(columns, values, strict=True)) for values in zip(*columns.values(), strict=True)]
-
-
-class ParquetReader(Reader):
+class ParquetReader(BatchReader):
     def blocks(self, member: Member, start: int = 0, end: int | None = None) -> Iterator[Block]:
         """The rows from `start` to `end`, counted from 0."""
         name = member.name
         if not MAGIC.startswith(member.stream.peek(4)):
             raise UserError(f"{name} is not a Parquet file. Correct `format`, or add the name to `exclude`.")
-        with seekable(member, self.reading) as raw, damage_to(name, "Parquet", *_ERRORS), _open(raw) as file:
+        with seekable(member, self.reading) as raw, damage_to(name, "Parquet", *ARROW_ERRORS), _open(raw) as file:
             if any(group.num_rows for group in _row_groups(file)):
                 for row, batch in self._batches(raw, file, name, start, math.inf if end is None else end):
-                    yield self._block(member, batch, row)
+                    yield block_of(member, batch, row)
             _require_all_rows(file, name)
 
     def _batches(
         self, raw: IO[bytes], file: pq.ParquetFile, name: str, start: int, end: float
     ) -> Iterator[tuple[int, pa.RecordBatch]]:
         """Each with its first row."""
-        batches, row = _Batches(raw, file, self._columns(file, name), self.reading.block_bytes), 0
+        leaves = (leaf.path.replace(".list.element", ".*") for leaf in file.schema)
+        columns = self.needed_columns(file.schema_arrow.names, leaves, name)
+        batches, row = _Batches(raw, file, columns, self.reading.block_bytes), 0
         for index, (rows, chunks) in enumerate(_with_chunks(raw, file)):
             at, row = row, row + rows
             if at >= end:
@@ -164,47 +141,3 @@ class ParquetReader(Reader):
                     return
             if at != row:
                 raise Damaged(name, f"its row group {index + 1} does not have its {rows:,} rows")
-
-    def _columns(self, file: pq.ParquetFile, name: str) -> list[str]:
-        field, present = self.source.text_field, file.schema_arrow.names
-        column = spelled(field, present) or spelled(field.partition(".")[0], present)
-        if column is None:
-            raise no_such_field(name, field, [leaf.path.replace(".list.element", ".*") for leaf in file.schema])
-        if present.count(column) > 1:
-            raise two_columns(name, column)
-        kept, own_id = self.source.keep_fields, self.source.id_field or ""
-        needed = (column, "title", spelled(own_id, present) or spelled(own_id.partition(".")[0], present))
-        return [other for other in present if kept is None or other in (*kept, *needed)]
-
-    def _block(self, member: Member, batch: pa.RecordBatch, row: int) -> Block:
-        sink = BytesIO()
-        with pa.ipc.new_stream(sink, batch.schema) as writer:
-            writer.write_batch(batch)
-        return Block(member.name, member.rank, {}, sink.getvalue(), row, row + 1)
-
-    def parse(self, block: Block, rows: Rows) -> None:
-        batch, field = pa.ipc.open_stream(block.data).read_next_batch(), self.source.text_field
-        text_column = spelled(field, batch.schema.names)
-        pairs = zip(batch.schema.names, batch.columns, strict=True)
-        columns = {name: self._values(column, name, name == text_column, block) for name, column in pairs}
-        numbers = range(block.line, block.line + len(batch))
-        del batch, pairs
-        block.data = b""
-        if text_column and all(type(text) is bytes for text in columns[text_column]):
-            texts = columns.pop(text_column)
-            rows.extend(block, numbers, texts, _records(columns))
-        else:
-            for row, record in zip(numbers, _records(columns), strict=True):
-                add_fields(rows, block, row, record, field, row)
-
-    def _values(self, column: pa.Array, name: str, is_text: bool, block: Block) -> list[Any]:
-        try:
-            column = without_dictionaries(column)
-            if is_text and holds_text(column):
-                return [self.utf8(value or b"", block) for value in column.cast(pa.large_binary()).to_pylist()]
-            return values_of(column, partial(self.utf8, block=block))
-        except _ERRORS as error:
-            raise UserError(
-                f"{block.file}, from row {block.line:,}: the column {name!r} cannot be read ({error}). "
-                "Export the file again, or list the other columns in `keep_fields` on the source."
-            ) from None

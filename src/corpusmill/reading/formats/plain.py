@@ -8,19 +8,24 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from corpusmill.reading.archives import ZIP_MAGIC
-from corpusmill.reading.context import Block, Member
+from corpusmill.reading.context import Block, FileLayout, Member
 from corpusmill.reading.formats.base import Reader
 from corpusmill.reading.formats.decoding import choose_codec, whole_file
+from corpusmill.reading.formats.documents import note_if_documents
 from corpusmill.text.encoding import UTF8, is_utf8, is_wide
 
 if TYPE_CHECKING:
     from corpusmill.reading.rows import Rows
 
-_BINARY = re.compile(rb"%PDF-|PAR1\x15|\xd0\xcf\x11\xe0|\x89PNG|\xff\xd8\xff")
+BINARY = re.compile(rb"%PDF-|PAR1\x15|\xd0\xcf\x11\xe0|\x89PNG|\xff\xd8\xff")
 
 
 class LinesReader(Reader):
     """Position: the line. Blank lines are not documents."""
+
+    def layout(self, sample: bytes, name: str) -> tuple[FileLayout, int]:
+        note_if_documents(sample, name, self.reading)
+        return {}, 0
 
     def parse(self, block: Block, rows: Rows) -> None:
         valid, data, block.data = is_utf8(block.data), block.data, b""
@@ -57,7 +62,7 @@ class TextReader(Reader):
                     self._add_book(block, text, meta, rows)
             except UnreadableBook as error:
                 rows.bad(block, 0, 1, str(error), b"")
-        elif _BINARY.match(data):
+        elif BINARY.match(data):
             rows.bad(block, 0, 1, "not a text file", data[:100])
         else:
             codec = choose_codec(data, block.file, self.reading, self._declared_encoding(data))
@@ -72,14 +77,15 @@ class TextReader(Reader):
         return None
 
     def _add_book(self, block: Block, text: str, meta: dict[str, str], rows: Rows) -> None:
-        rows.add(block, 0, text, meta | _path_field(block))
+        rows.add(block, 0, text, meta | path_field(block))
 
     def _add_text(self, block: Block, rows: Rows) -> None:
         text, block.data = block.data.removesuffix(b"\x1a").replace(b"\r\n", b"\n").replace(b"\r", b"\n"), b""
-        rows.add(block, 0, text, _path_field(block), title=block.file.rpartition("/")[2])
+        note_if_documents(text, block.file, self.reading)
+        rows.add(block, 0, text, path_field(block), title=block.file.rpartition("/")[2])
 
 
-def _path_field(block: Block) -> dict[str, str]:
+def path_field(block: Block) -> dict[str, str]:
     """Telling files of one name apart may have taken every folder up to the root."""
     return {"path": block.file.lstrip("/")}
 

@@ -2,75 +2,25 @@
 
 from __future__ import annotations
 
-import re
-from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from corpusmill.base.errors import UserError
-from corpusmill.reading.context import Block, FileLayout, Member
-from corpusmill.reading.formats.base import Reader
-from corpusmill.reading.streams import Damaged
-from corpusmill.text.encoding import decode_utf8
+from corpusmill.reading.context import Block
+from corpusmill.reading.formats.warc_records import RecordReader, fields_of, meta_of, records
 
 if TYPE_CHECKING:
     from corpusmill.reading.rows import Rows
 
-_HEADERS = re.compile(rb"(?:\xef\xbb\xbf)?\s*+(WARC/\d\.\d+\r?\n(?:[^\r\n]++\r?\n)*+)\r?\n")
-_LENGTH = re.compile(rb"\ncontent-length:[ \t]*(\d{1,18})", re.IGNORECASE)
-_RECORD_END = re.compile(rb"\r?\n\r?\n")
-_META = {
-    "warc-target-uri": "url",
-    "warc-date": "date",
-    "warc-record-id": "record_id",
-    "warc-identified-content-language": "language",
-}
 
-
-def _records(data: bytes) -> Iterator[tuple[re.Match[bytes], re.Match[bytes]]]:
-    """What stands before and after each record's text, up to the first record that is not whole."""
-    at = 0
-    while (headers := _HEADERS.match(data, at)) and (length := _LENGTH.search(headers[1])):
-        if not (ending := _RECORD_END.match(data, min(headers.end() + int(length[1]), len(data)))):
-            return
-        yield headers, ending
-        at = ending.end()
-
-
-class WetReader(Reader):
-    def recode(self, member: Member) -> None:
-        """WET is UTF-8, and its lengths count the bytes as they are."""
-
-    def layout(self, sample: bytes, name: str) -> tuple[FileLayout, int]:
-        if not _HEADERS.match(sample) and not b"WARC/".startswith(sample[:5]):
-            raise UserError(
-                f"{name} does not start with a WARC record in UTF-8. Correct `format`, or add it to `exclude`."
-            )
-        return {"file": name}, 0
-
-    def boundary(self, data: bytes, layout: FileLayout) -> int:
-        end = max((ending.end() for _, ending in _records(data)), default=0)
-        # Without this, a wrong length would be noticed only at the limit on a record's size.
-        if not end and len(data) > 100_000:
-            headers = _HEADERS.match(data)
-            length = headers and _LENGTH.search(headers[1])
-            if not headers or not length or headers.end() + int(length[1]) + 4 <= len(data):
-                self.check_end(data, layout, layout["file"])
-        return end
-
-    def check_end(self, tail: bytes, layout: FileLayout, name: str) -> None:
-        if tail.strip(b" \t\r\n\x1a"):
-            raise Damaged(name, "a WARC record is cut off, or its Content-Length is wrong")
-
+class WetReader(RecordReader):
     def parse(self, block: Block, rows: Rows) -> None:
-        for headers, ending in _records(block.data):
-            pairs = (line.partition(":") for line in decode_utf8(headers[1]).split("\n")[1:])
-            fields = {name.strip().lower(): value.strip() for name, _, value in pairs}
+        for headers, ending in records(block.data):
+            fields = fields_of(headers)
             kind = fields.get("warc-type", "").lower()
             if kind == "conversion":
-                meta = {key: fields[name] for name, key in _META.items() if name in fields}
                 text = self.utf8(block.data[headers.end() : ending.start()], block)
-                rows.add(block, block.offset + headers.start(1), text, meta)
+                rows.add(block, block.offset + headers.start(1), text, meta_of(fields))
             elif kind == "response":
-                raise UserError(f"{block.file} holds raw web pages (WARC). Use the crawl's `.warc.wet.gz` files.")
+                raise UserError(f"{block.file} holds raw web pages (WARC). Set `format: warc` on the source.")
             else:
                 self.reading.counts["other_warc_records"][kind] += 1

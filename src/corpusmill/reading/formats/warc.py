@@ -1,0 +1,53 @@
+"""`format: warc`: the main text of a crawl's pages. Position: the record's offset in the uncompressed file."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from corpusmill.base.errors import UserError
+from corpusmill.reading.context import Block
+from corpusmill.reading.formats.html import PageReader
+from corpusmill.reading.formats.warc_records import RecordReader, fields_of, meta_of, records
+from corpusmill.reading.web.responses import Response, UnreadableResponse, read_response
+
+if TYPE_CHECKING:
+    from corpusmill.reading.rows import Rows
+
+
+class WarcReader(PageReader, RecordReader):
+    is_text = False
+
+    def parse(self, block: Block, rows: Rows) -> None:
+        for headers, ending in records(block.data):
+            fields = fields_of(headers)
+            kind = fields.get("warc-type", "").lower()
+            if kind in ("response", "resource"):
+                record = block.data[headers.start(1) : ending.end()]
+                self._add(block, block.offset + headers.start(1), fields, record, rows)
+            elif kind == "conversion":
+                raise UserError(f"{block.file} holds extracted text (WET). Set `format: wet` on the source.")
+            else:
+                self.reading.counts["other_warc_records"][kind] += 1
+
+    def _add(self, block: Block, position: int, fields: dict[str, str], record: bytes, rows: Rows) -> None:
+        meta = meta_of(fields)
+        if "url" in meta:
+            meta["url"] = meta["url"].removeprefix("<").removesuffix(">")  # As wget writes it.
+        try:
+            response = read_response(record)
+        except UnreadableResponse as error:
+            rows.bad(block, position, position, f"the record at this byte has no readable response ({error})", record)
+            return
+        if reason := self._reason_to_drop(response):
+            rows.add(block, position, "", meta, dropped=reason)
+        else:
+            self.add_page(block, position, response.body, response.charset, meta, rows)
+
+    def _reason_to_drop(self, response: Response) -> str:
+        if not response.succeeded:
+            self.reading.counts["http_statuses"][str(response.status)] += 1
+            return "failed_status"
+        if not response.may_be_html:
+            self.reading.counts["media_types"][response.media_type] += 1
+            return "not_html"
+        return "truncated" if response.is_cut and not self.source.keep_truncated else ""

@@ -1,0 +1,1 @@
+"""Web pages as plain text."""
