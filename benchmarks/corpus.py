@@ -1,15 +1,17 @@
 """The inputs of the whole-run benchmarks, built once from a folder of real data.
 
-The folder holds `wiki/dumps/enwiki-*.bz2`, `books/en/`, `books/zh/` and `web/jsonl/`.
+The folder holds `wiki/dumps/enwiki-*.bz2`, `books/en/`, `books/zh/`, `web/jsonl/` and `web/html/pages/`.
 """
 
 import bz2
 import gzip
+import html
 import io
 import random
 import re
 from collections import Counter, defaultdict
 from functools import cached_property
+from itertools import cycle
 from pathlib import Path
 
 import orjson
@@ -62,6 +64,24 @@ def shuffled(items):
     items = list(dict.fromkeys(filter(None, items)))
     random.Random(0).shuffle(items)
     return items
+
+
+def capture(page, number):
+    """The three records that Common Crawl writes for a page."""
+    response = b"HTTP/1.1 200 OK\r\nContent-Type: text/html; charset=utf-8\r\n\r\n" + page
+    blocks = {"request": b"GET / HTTP/1.1\r\n\r\n", "response": response, "metadata": b"fetchTimeMs: 9\r\n"}
+    for kind, block in blocks.items():
+        headers = {
+            "WARC-Type": kind,
+            "WARC-Date": "2025-09-01T00:00:00Z",
+            "WARC-Record-ID": f"<urn:{kind}:{number}>",
+            "WARC-Target-URI": f"https://example.org/{number}",
+            "WARC-Identified-Payload-Type": "text/html",
+            "Content-Type": "application/warc-fields" if kind == "metadata" else f"application/http; msgtype={kind}",
+            "Content-Length": len(block),
+        }
+        lines = ["WARC/1.0", *(f"{name}: {value}" for name, value in headers.items()), "", ""]
+        yield "\r\n".join(lines).encode() + block + b"\r\n\r\n"
 
 
 class Corpus:
@@ -171,6 +191,39 @@ class Corpus:
         lengths = [len(book) // 450 for book in self.books("en")]
         books = up_to(self.recombined(2, lambda rng: rng.choice(lengths)), megabytes)
         return self.file(f"books-{megabytes}.jsonl", lambda path: write_jsonl(path, books))
+
+    def crawl(self, megabytes, files=2):
+        """A folder of WARC files with that much HTML: real pages, each copy with other real paragraphs in its own."""
+        pages = [gzip.decompress(path.read_bytes()) for path in sorted((self.data / "web/html/pages").iterdir())]
+        rng = random.Random(4)
+
+        def paragraph(found):
+            size = len(re.sub(rb"<[^>]*>", b"", found[2]).strip())
+            if size < 100:
+                return found[0]
+            other = min(rng.sample(self._paragraphs, 5), key=lambda text: abs(len(text) - size))
+            return found[1] + html.escape(other).encode() + b"</p>"
+
+        def write(folder):
+            folder.mkdir()
+            copies = (re.sub(rb"(?s)(<p(?: [^>]*)?>)((?:(?!<p[ >]).)*?)</p>", paragraph, page) for page in cycle(pages))
+            for number, page in enumerate(up_to(copies, megabytes)):
+                with (folder / f"{number % files}.warc.gz").open("ab") as file:
+                    file.writelines(gzip.compress(record, 6) for record in capture(page, number))
+
+        return self.file(f"crawl-{megabytes}", write)
+
+    def with_menus(self, millions):
+        """Short documents of five lines: two are everywhere, one is in twelve documents, and two are their own."""
+
+        def text(number):
+            own = f"{rng.choice(self._paragraphs)[:60]} {number}\nPage {number}"
+            return f"Home | About\nSection {number // 12} of the site\n{own}\nAll rights reserved."
+
+        rng = random.Random(5)
+        return self.file(
+            f"menus-{millions}.jsonl", lambda path: write_jsonl(path, map(text, range(millions * 1_000_000)))
+        )
 
     def short(self, millions):
         rng = random.Random(3)

@@ -87,7 +87,8 @@ def run_workflow(config, folder, *arguments, cores=2, home=ROOT):
     """`home` holds the workflow and its library. Retries are off, so that none can hide a failure."""
     (folder / "config.json").write_bytes(orjson.dumps(config))
     options = ["--snakefile", home / "Snakefile", "--configfile", "config.json", "--cores", cores, "--retries", 0]
-    return measure([sys.executable, "-m", "snakemake", *options, *arguments], folder, PYTHONPATH=str(home / "src"))
+    path = os.pathsep.join(map(str, [home / "src", ROOT / "benchmarks"]))
+    return measure([sys.executable, "-m", "snakemake", *options, *arguments], folder, PYTHONPATH=path)
 
 
 def report_of(folder):

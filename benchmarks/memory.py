@@ -16,7 +16,7 @@ MOST_GROWTH = 1.25
 #: Room for one chunk of an index, which the small corpus does not fill.
 FREE_GROWTH_MB = 25
 #: They fill a buffer of a fixed size before they spill it, or in `tokenize` a cache of words before they drop it.
-BUFFERED = {"dedup", "scatter", "regroup", "tokenize"}
+BUFFERED = {"common_lines", "dedup", "scatter", "regroup", "tokenize"}
 TRAINED = {"train": "bpe", "vocab_size": 32000, "sample_mb": 20}
 
 
@@ -32,8 +32,13 @@ def cases(corpus, small, large):
         "short-documents": lambda: [
             config_for(corpus.short(millions), language=None, clean={"min_chars": 1}) for millions in (1, 10)
         ],
+        "lines-and-scores": lambda: [with_lines_and_scores(corpus, millions) for millions in (1, 10)],
         "budget-and-takedown": lambda: [with_a_mix(corpus, millions) for millions in (1, 10)],
     }
+
+
+def lengths(documents):
+    return [len(document.text) for document in documents]
 
 
 def with_a_mix(corpus, millions):
@@ -45,6 +50,12 @@ def with_a_mix(corpus, millions):
     config["sources"]["corpus"]["valid_documents"] = 10_000
     outputs = {"megatron": {"by_source": True}, "parquet": {}, "packed": {}}
     return config | {"mix": {"budget_tokens": f"{30 * millions}M"}, "outputs": outputs}
+
+
+def with_lines_and_scores(corpus, millions):
+    scores = {"scores": {"length": {"function": "memory:lengths"}}, "keep": {"length": {"top": 0.5}}}
+    clean = {"min_chars": 1, "max_line_documents": 10, "max_filtered": 1} | scores
+    return config_for(corpus.with_menus(millions), language=None, clean=clean, outputs={"jsonl": {}})
 
 
 def run(config, folder):

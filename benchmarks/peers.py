@@ -58,12 +58,9 @@ def wikiextractor(path, tokenizer_file, language):
     encode(cleaned(texts_in(*sorted(Path("text").glob("*/wiki_*"))), language), tokenizer_file)
 
 
-def datatrove(path, tokenizer_file, language):
-    from datatrove.executor import LocalPipelineExecutor
+def language_filter(language):
+    """Our identifier as a step of datatrove."""
     from datatrove.pipeline.filters.base_filter import BaseFilter
-    from datatrove.pipeline.formatters import FTFYFormatter
-    from datatrove.pipeline.readers import JsonlReader
-    from datatrove.pipeline.tokens import MegatronDocumentTokenizer
 
     from corpusmill.steps.measures.language import identify_all
     from corpusmill.text.languages import LANGUAGES
@@ -77,13 +74,70 @@ def datatrove(path, tokenizer_file, language):
         def filter_batch(self, batch):
             return [LANGUAGES[code] == language for code in identify_all([document.text for document in batch])]
 
+    return Language(batch_size=1000)
+
+
+def datatrove(path, tokenizer_file, language):
+    from datatrove.executor import LocalPipelineExecutor
+    from datatrove.pipeline.formatters import FTFYFormatter
+    from datatrove.pipeline.readers import JsonlReader
+    from datatrove.pipeline.tokens import MegatronDocumentTokenizer
+
     steps = [
         JsonlReader(str(Path(path).parent), glob_pattern=Path(path).name, recursive=False),
         FTFYFormatter(),
-        Language(batch_size=1000),
+        language_filter(language),
         MegatronDocumentTokenizer("tokens", tokenizer_name_or_path=tokenizer_file),
     ]
     LocalPipelineExecutor(steps, logging_dir="logs").run()
+
+
+def fineweb(folder, tokenizer_file, _language):
+    """datatrove's FineWeb pipeline, without its URL filter and with `language_filter` in place of fastText."""
+    from datatrove.executor import LocalPipelineExecutor
+    from datatrove.pipeline import dedup, filters
+    from datatrove.pipeline.extractors import Trafilatura
+    from datatrove.pipeline.formatters import PIIFormatter
+    from datatrove.pipeline.readers import JsonlReader, WarcReader
+    from datatrove.pipeline.tokens import MegatronDocumentTokenizer
+    from datatrove.pipeline.writers import JsonlWriter
+
+    rules = [
+        filters.GopherRepetitionFilter(),
+        filters.GopherQualityFilter(),
+        filters.C4QualityFilter(filter_no_terminal_punct=False),
+        filters.FineWebQualityFilter(),
+    ]
+    # Its own `deduplicate` would take the benchmark's repeated templates for boilerplate, and spare the later steps.
+    extractor = Trafilatura(favour_precision=True, deduplicate=False, timeout=30)
+    tokens = MegatronDocumentTokenizer("tokens", tokenizer_name_or_path=tokenizer_file)
+    stages = [
+        ([WarcReader(folder), extractor, language_filter("en"), *rules, JsonlWriter("filtered")], 1),
+        ([JsonlReader("filtered"), dedup.MinhashDedupSignature("signatures")], 1),
+        ([dedup.MinhashDedupBuckets("signatures", "buckets")], dedup.MinhashConfig().num_buckets),
+        ([dedup.MinhashDedupCluster("buckets", "removed")], 1),
+        ([JsonlReader("filtered"), dedup.MinhashDedupFilter("removed"), PIIFormatter(), tokens], 1),
+    ]
+    for number, (steps, tasks) in enumerate(stages):
+        LocalPipelineExecutor(steps, tasks=tasks, workers=1, logging_dir=f"logs/{number}").run()
+
+
+def resiliparse(folder, *_):
+    """FastWARC and resiliparse, and nothing else. Writes the CPU seconds of the extraction alone."""
+    import time
+
+    from fastwarc.warc import ArchiveIterator, WarcRecordType
+    from resiliparse.extract.html2text import extract_plain_text
+    from resiliparse.parse.encoding import bytes_to_str
+
+    seconds = 0
+    for path in sorted(Path(folder).iterdir()):
+        with path.open("rb") as file:
+            for record in ArchiveIterator(file, record_types=WarcRecordType.response):
+                page, started = bytes_to_str(record.reader.read(), record.http_charset), time.process_time()
+                extract_plain_text(page, main_content=True, alt_texts=False, list_bullets=False, comments=False)
+                seconds += time.process_time() - started
+    Path("seconds.txt").write_text(str(seconds))
 
 
 def tokenizers(path, tokenizer_file, _language):
@@ -128,5 +182,5 @@ def megatron_fast(path, tokenizer_file, _language):
 
 
 if __name__ == "__main__":
-    peers = (plain, wikiextractor, datatrove, tokenizers, gigatoken, bare_loop, megatron_fast)
+    peers = (plain, wikiextractor, datatrove, fineweb, resiliparse, tokenizers, gigatoken, bare_loop, megatron_fast)
     {peer.__name__: peer for peer in peers}[sys.argv[1]](*sys.argv[2:])

@@ -3,6 +3,52 @@
 # This ends the corpus. Nothing up to here depends on a setting of the later steps.
 
 
+rule hash_lines:
+    """Hash the lines of one part's documents, for `clean.max_line_documents`."""
+    input:
+        part=mill.corpus / "extract/{source}/{part}.parquet",
+        marker=mill.rerun_if_stale("hash_lines"),
+    output:
+        mill.corpus / "hash_lines/{source}/{part}.parquet",
+    log:
+        mill.logs / "hash_lines/{source}/{part}.log",
+    conda:
+        mill.environment
+    threads: 1
+    resources:
+        mem_mb=mill.memory("hash_lines"),
+        runtime=mill.minutes("hash_lines"),
+    params:
+        command=mill.command("hash_lines"),
+    shell:
+        mill.shell
+
+
+rule common_lines:
+    """List for each part of a source the lines that too many of its documents hold."""
+    input:
+        plan=mill.corpus / "plan/{source}/parts.txt",
+        parts=mill.needs("common_lines", extract=mill.corpus / "extract/{source}/{part}.parquet"),
+        hashes=mill.needs("common_lines", hash_lines=mill.corpus / "hash_lines/{source}/{part}.parquet"),
+        marker=mill.rerun_if_stale("common_lines"),
+    output:
+        mill.corpus / "common_lines/{source}.hashes",
+    log:
+        mill.logs / "common_lines/{source}.log",
+    conda:
+        mill.environment
+    threads: 1
+    resources:
+        mem_mb=mill.memory("common_lines"),
+        runtime=mill.minutes("common_lines"),
+    params:
+        settings=mill.settings("clean.max_line_documents"),
+        source_settings=mill.source_settings("clean"),
+        command=mill.command("common_lines"),
+    shell:
+        mill.shell
+
+
 rule fetch_gpt2:
     """Fetch GPT-2's tokenizer, for `clean.min_tokens`."""
     input:
@@ -29,6 +75,7 @@ rule clean:
     input:
         part=mill.corpus / "extract/{source}/{part}.parquet",
         gpt2=mill.needs("clean", fetch_gpt2=mill.corpus / "fetch_gpt2/tokenizer.json"),
+        lines=mill.needs("clean", common_lines=mill.corpus / "common_lines/{source}.hashes"),
         marker=mill.rerun_if_stale("clean"),
     output:
         mill.corpus / "clean/{source}/{part}.parquet",
@@ -48,11 +95,61 @@ rule clean:
         mill.shell
 
 
+rule fetch_model:
+    """Fetch a score's model from the Hugging Face Hub."""
+    input:
+        marker=mill.rerun_if_stale("fetch_model"),
+    output:
+        mill.corpus / "fetch_model/{model}.txt",
+    log:
+        mill.logs / "fetch_model/{model}.log",
+    localrule: True
+    conda:
+        mill.environment
+    threads: 1
+    resources:
+        mem_mb=mill.memory("fetch_model"),
+        runtime=mill.minutes("fetch_model"),
+    params:
+        settings=mill.settings("clean.scores"),
+        command=mill.command("fetch_model"),
+    shell:
+        mill.shell
+
+
+rule score:
+    """Give one score to the documents of one part that pass the filters."""
+    input:
+        part=mill.corpus / "clean/{source}/{part}.parquet",
+        model=mill.needs("score", fetch_model=mill.corpus / "fetch_model/{model}.txt"),
+        files=mill.user_files("score"),
+        marker=mill.rerun_if_stale("score"),
+    output:
+        mill.corpus / "score/{source}/{part}/{score}.txt",
+    log:
+        mill.logs / "score/{source}/{part}/{score}.log",
+    conda:
+        mill.environment
+    threads: mill.of_score("threads")
+    resources:
+        mem_mb=mill.memory("score"),
+        runtime=mill.minutes("score"),
+        gpu=mill.of_score("gpus", else_default="gpu"),
+        slurm_partition=mill.of_score("partition", else_default="slurm_partition"),
+    params:
+        settings=mill.settings("clean"),
+        source_settings=mill.source_settings("clean", "language", "language_filter"),
+        command=mill.command("score"),
+    shell:
+        mill.shell
+
+
 rule concatenate:
-    """Apply the filters to the measurements of a source's parts, and join them into one index without text."""
+    """Apply the filters and `keep` to the measurements of a source's parts, and join them into one index without text."""
     input:
         plan=mill.corpus / "plan/{source}/parts.txt",
         parts=mill.needs("concatenate", clean=mill.corpus / "clean/{source}/{part}.parquet"),
+        scores=mill.needs("concatenate", score=mill.corpus / "score/{source}/{part}/{score}.txt"),
         blocklists=mill.user_files("concatenate"),
         marker=mill.rerun_if_stale("concatenate"),
     output:

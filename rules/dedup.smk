@@ -13,6 +13,9 @@ rule eval_ngrams:
     output:
         hashes=mill.work / "eval_ngrams/hashes.npy",
         files=mill.work / "eval_ngrams/files.npy",
+        anchors=mill.work / "eval_ngrams/anchors.npy",
+        firsts=mill.work / "eval_ngrams/items.npy",
+        records=mill.work / "eval_ngrams/items.parquet",
     log:
         mill.logs / "eval_ngrams.log",
     conda:
@@ -22,18 +25,17 @@ rule eval_ngrams:
         mem_mb=mill.memory("eval_ngrams"),
         runtime=mill.minutes("eval_ngrams"),
     params:
-        settings=mill.settings("dedup.decontaminate", "dedup.decontaminate_ngram"),
+        settings=mill.settings("dedup.decontaminate", "dedup.decontaminate_fields", "dedup.decontaminate_ngram"),
         command=mill.command("eval_ngrams"),
     shell:
         mill.shell
 
 
 rule overlap:
-    """List one part's documents that share an n-gram with an evaluation file."""
+    """List one part's documents that quote an evaluation item."""
     input:
         part=mill.corpus / "clean/{source}/{part}.parquet",
-        hashes=mill.work / "eval_ngrams/hashes.npy",
-        files=mill.work / "eval_ngrams/files.npy",
+        tables=rules.eval_ngrams.output,
         marker=mill.rerun_if_stale("overlap"),
     output:
         mill.work / "overlap/{source}/{part}.hits",

@@ -6,17 +6,24 @@ from pathlib import Path
 
 from corpusmill.base.errors import UserError
 from corpusmill.base.messages import printable
-from corpusmill.clean.facts import CleanFacts, ConcatenateFacts
+from corpusmill.clean.facts import CleanFacts, CommonLinesFacts, ConcatenateFacts, LineSummary
 from corpusmill.clean.judge import Judge
 from corpusmill.clean.repeated_ids import REPEATED_ID, Repeats, repeated_ids
 from corpusmill.clean.samples import Sampler
+from corpusmill.clean.scores.keeping import Keeper
+from corpusmill.clean.scores.summary import score_warnings, summary_of
 from corpusmill.corpus.accounts import Account
 from corpusmill.jobs.job import Job
 from corpusmill.jobs.ledger import Ledger, combined
 from corpusmill.jobs.script import run
 from corpusmill.reading.facts import ExtractFacts
 from corpusmill.reading.summary import require_readable, source_warnings
-from corpusmill.stages.clean import ConcatenateStage, cleaning_of
+from corpusmill.stages.clean import cleaning_of
+from corpusmill.stages.concatenate import ConcatenateStage
+from corpusmill.steps.blocklist import Blocklist
+from corpusmill.steps.lines import CommonLines
+from corpusmill.steps.scores import Scores
+from corpusmill.text.numbers import Flags
 
 
 def main(job: Job) -> None:
@@ -26,20 +33,30 @@ def main(job: Job) -> None:
     check_reading(job, source)
 
     cleaning = cleaning_of(project, source)
-    repeated = find_repeated_ids(job, source, files.values()) if job.config.sources[source].id_field else None
-    judge, sampler = Judge(cleaning, account, repeated), Sampler()
+    scores = cleaning.step(Scores)
+    scored = {
+        name: {file: job.paths.scores(source, part, name) for part, file in files.items()} for name in scores.scores
+    }
+    keeper = Keeper(scores.keep, scored)
+    repeated = find_repeated_ids(job, source, files.values(), keeper) if job.config.sources[source].id_field else None
+    lines = project.ledger("common_lines", source).facts(CommonLinesFacts) if cleaning.step(CommonLines).is_on else None
+    commonest = lines.commonest if lines else []
+    judge, sampler = Judge(cleaning, account, keeper, repeated), Sampler()
     sizes, start = dict.fromkeys(files, 0), 0
     with job.output(job.paths.index(source)).open("wb") as index:
         for part, file in files.items():
             for rows, quotable in judge.rows(file):
                 index.write(rows.data)
                 sampler.offer(start, rows, quotable)
+                commonest = [line for line in commonest if not withheld(line.row - start, quotable)]
                 sizes[part] += len(rows)
                 start += len(rows)
     print(f"kept {account.kept.documents:,} of {account.read.documents:,} documents")
 
     # `dedup` samples the kept documents, since it has the last word on them.
-    samples = sampler.samples({files[part]: size for part, size in sizes.items()}, judge.reasons, judge.reasons[1:])
+    cleaned = {files[part]: size for part, size in sizes.items()}
+    samples = sampler.samples(cleaned, judge.reasons, judge.reasons[1:])
+    summaries = {name: summary_of(list(scored[name].values()), keeper.bounds.get(name), cleaned) for name in scored}
     repairs = Counter[str]()
     for part in files:
         repairs.update(project.ledger("clean", source, part).facts(CleanFacts).repairs)
@@ -52,11 +69,16 @@ def main(job: Job) -> None:
             languages=judge.languages(),
             repairs=dict(sorted(repairs.items())),
             megatron=judge.megatron_counters(repairs),
+            common_lines=LineSummary(lines.distinct, judge.trimmed["line_bytes"], commonest) if lines else None,
+            scores=summaries or None,
+            blocklist=cleaning.step(Blocklist).counts(),
         )
     )
 
     for step in cleaning.steps:
         job.warn(*step.warnings())
+    for name, summary in summaries.items():
+        job.warn(*score_warnings(source, name, scores.scores[name], summary))
     if repeated:
         job.warn(*id_warnings(job, source))
     if complaint := judge.mass_removal():
@@ -68,13 +90,17 @@ def main(job: Job) -> None:
         job.warn(complaint)
 
 
+def withheld(place: int, quotable: Flags) -> bool:
+    return 0 <= place < len(quotable) and not quotable[place]
+
+
 def extractions(job: Job, source: str) -> list[Ledger]:
     return [job.project.ledger("extract", source, part) for part in job.project.parts(source)]
 
 
-def find_repeated_ids(job: Job, source: str, parts: Iterable[Path]) -> Repeats:
+def find_repeated_ids(job: Job, source: str, parts: Iterable[Path], keeper: Keeper) -> Repeats:
     """It takes a pass of its own, since a document that a filter rejects must not cost another its id."""
-    trial = Judge(cleaning_of(job.project, source), Account())
+    trial = Judge(cleaning_of(job.project, source), Account(), keeper)
     count = combined(extractions(job, source), source).read.documents
     return repeated_ids((rows for part in parts for rows, _ in trial.rows(part)), count, job.scratch, job.buffer_bytes)
 

@@ -36,8 +36,9 @@ def main(job: Job) -> None:
     removed = {reason: whole.dropped.get(reason, Tally()).documents for reason in reasons}
     summary = DedupSummary(settings.method, removed, verdicts.largest_clusters())
     if settings.decontaminate:
-        names = job.project.ledger("eval_ngrams").facts(EvalNgramsFacts).files
-        summary.contaminated = {name: verdicts.overlaps[number] for number, name in enumerate(names)}
+        indexed = job.project.ledger("eval_ngrams").facts(EvalNgramsFacts)
+        summary.contaminated = {name: verdicts.overlaps[number] for number, name in enumerate(indexed.files)}
+        summary.evaluation_items = indexed.items
     job.record(DedupFacts(corpus.reasons, corpus.starts, verdicts.samples, summary))
     print(f"kept {whole.kept.documents:,} documents, and removed {removed}")
 

@@ -1,32 +1,57 @@
-"""Index the n-grams of the evaluation files that `dedup.decontaminate` names."""
+"""Index the runs of words that tell the items of the evaluation files, which `dedup.decontaminate` names."""
+
+from collections.abc import Iterator
 
 import numpy as np
 
-from corpusmill.dedup.evalfiles import evaluation_texts
-from corpusmill.dedup.facts import EvalNgramsFacts
-from corpusmill.dedup.overlap import ngrams_of
+from corpusmill.dedup.evalfiles import Item, evaluation_items
+from corpusmill.dedup.evidence import anchor_words, evidence_in
+from corpusmill.dedup.facts import EvalNgramsFacts, ItemCounts
+from corpusmill.dedup.matches import write_items
+from corpusmill.dedup.overlap import Tables
 from corpusmill.jobs.job import Job
 from corpusmill.jobs.script import run
 from corpusmill.stages.dedup import EvalNgramsStage, evaluation_files_of
 
 
 def main(job: Job) -> None:
-    size = job.config.dedup.decontaminate_ngram
-    by_file = {name: ngrams_of(evaluation_texts(path), size) for name, path in evaluation_files_of(job.project).items()}
-    counts = {name: len(ngrams) for name, ngrams in by_file.items()}
-    job.record(EvalNgramsFacts(counts))
-    for name in (name for name, count in counts.items() if not count):
-        job.warn(
-            f"The evaluation file {name} has no text of {size} words, so it can match no document. "
-            "Lower `dedup.decontaminate_ngram` if it should."
-        )
+    settings, paths = job.config.dedup, evaluation_files_of(job.project)
+    sizes = dict.fromkeys(paths, 0)
 
-    hashes = np.concatenate([by_file.pop(name) for name in counts])
-    files = np.repeat(np.arange(len(counts), dtype=np.uint32), list(counts.values()))
-    order = np.argsort(hashes, kind="stable")
-    np.save(job.output(job.paths.ngrams("hashes")), hashes[order])
-    np.save(job.output(job.paths.ngrams("files")), files[order])
-    print(f"indexed {len(hashes):,} {size}-grams of {len(counts)} files")
+    def items() -> Iterator[Item]:
+        for name, path in paths.items():
+            for sizes[name], item in enumerate(evaluation_items(path, settings.decontaminate_fields), 1):
+                yield item
+
+    write_items(items(), job.output(job.paths.evaluation_items))
+    runs = evidence_in(items, settings.decontaminate_ngram)
+    file_of_item = np.repeat(np.arange(len(sizes), dtype=np.uint32), list(sizes.values()))
+    tables = Tables.of(runs, file_of_item)
+    for name, array in tables._asdict().items():
+        np.save(job.output(job.paths.ngrams(name)), array)
+
+    ngrams = np.bincount(tables.files, minlength=len(sizes)).tolist()
+    matchable = np.bincount(file_of_item[np.unique(runs["item"][runs["is_within"]])], minlength=len(sizes)).tolist()
+    counts = {name: ItemCounts(size, size - some) for (name, size), some in zip(sizes.items(), matchable, strict=True)}
+    by_file = dict(zip(sizes, ngrams, strict=True))
+    job.record(EvalNgramsFacts(by_file, counts))
+    job.warn(*warnings_of(by_file, counts, anchor_words(settings.decontaminate_ngram)))
+    print(f"indexed {len(tables.hashes):,} runs of words from {len(file_of_item):,} items of {len(sizes)} files")
+
+
+def warnings_of(runs: dict[str, int], counts: dict[str, ItemCounts], words: int) -> Iterator[str]:
+    for name, count in runs.items():
+        if not count:
+            yield (
+                f"The evaluation file {name} has no text of {words} words of its own, so it can match no document. "
+                "Lower `dedup.decontaminate_ngram` below that if it should."
+            )
+    if some := {name: count for name, count in counts.items() if count.too_short and runs[name]}:
+        yield (
+            f"{sum(count.too_short for count in some.values()):,} evaluation items have fewer than {words} words of "
+            f"their own, and match no document by themselves, such as in {next(iter(some))}. "
+            "The report counts them by file."
+        )
 
 
 if __name__ == "__main__":

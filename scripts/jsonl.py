@@ -5,13 +5,15 @@ from corpusmill.jobs.script import run
 from corpusmill.outputs.jsonl import write_documents
 from corpusmill.outputs.shard import InputShard
 from corpusmill.stages.outputs.documents import JsonlStage
+from corpusmill.stages.scores import score_names
 
 
 def main(job: Job) -> None:
     (shard,) = job.names
     documents = InputShard(job.paths.shard(shard), job.account(shard), job.scratch)
+    scores = ["scores"] if score_names(job.project) else []
     with job.output(job.paths.deliverable("jsonl", f"{shard}.jsonl")).open("wb") as file:
-        for batch in documents.batches("source", "title", "meta"):
+        for batch in documents.batches("source", "title", "meta", *scores):
             write_documents(batch, file)
             documents.enter(batch)
     print(f"{job.account(shard).read.documents:,} documents")

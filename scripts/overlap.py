@@ -1,26 +1,48 @@
-"""List the documents of one part that share an n-gram with an evaluation file. `dedup` drops them."""
+"""List the documents of one part that quote an evaluation item. `dedup` drops them."""
 
+import msgspec
 import numpy as np
 
 from corpusmill.base.integrity import open_checked
+from corpusmill.clean.facts import Match
 from corpusmill.corpus.parts import read_part
-from corpusmill.dedup.overlap import NgramIndex
+from corpusmill.dedup.corpus import HIT
+from corpusmill.dedup.facts import EvalNgramsFacts
+from corpusmill.dedup.matches import Matched, read_items
+from corpusmill.dedup.overlap import Finder, Tables
 from corpusmill.jobs.job import Job
 from corpusmill.jobs.script import run
 from corpusmill.stages.dedup import OverlapStage
 
 
 def main(job: Job) -> None:
-    with open_checked(job.paths.ngrams("hashes")) as hashes, open_checked(job.paths.ngrams("files")) as files:
-        index = NgramIndex(np.load(hashes), np.load(files), job.config.dedup.decontaminate_ngram)
+    finder = Finder(load_tables(job), job.config.dedup.decontaminate_ngram)
+    names = list(job.project.ledger("eval_ngrams").facts(EvalNgramsFacts).files)
     rows = found = 0
-    with job.output(job.paths.overlap(*job.names)).open("wb") as file:
-        for batch in read_part(job.paths.part("clean", *job.names), ["text"]):
-            hits = index.hits(batch["text"], rows)
-            file.write(hits.tobytes())
+    with (
+        job.output(job.paths.overlap(*job.names)).open("wb") as file,
+        job.output(job.paths.matched(*job.names)).open("wb") as lines,
+    ):
+        for batch in read_part(job.paths.part("clean", *job.names), ["id", "text"]):
+            hits = finder.hits(batch["text"])
+            file.write(np.array([(rows + hit.row, hit.file) for hit in hits], HIT).tobytes())
+            items = read_items(job.paths.evaluation_items, {hit.item for hit in hits})
+            for hit in hits:
+                match = Match(names[hit.file], *items[hit.item], hit.words)
+                lines.write(
+                    msgspec.json.encode(Matched(rows + hit.row, batch["id"][hit.row].as_py().hex(), match)) + b"\n"
+                )
             rows += len(batch)
-            found += len(set(hits["row"].tolist()))
+            found += len({hit.row for hit in hits})
     print(f"{found:,} of {rows:,} documents overlap with evaluation files")
+
+
+def load_tables(job: Job) -> Tables:
+    arrays = []
+    for name in Tables._fields:
+        with open_checked(job.paths.ngrams(name)) as file:
+            arrays.append(np.load(file))
+    return Tables(*arrays)
 
 
 if __name__ == "__main__":

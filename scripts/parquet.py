@@ -5,12 +5,13 @@ from corpusmill.jobs.script import run
 from corpusmill.outputs.parquet import write_documents
 from corpusmill.outputs.shard import InputShard
 from corpusmill.stages.outputs.parquet import ParquetStage
+from corpusmill.stages.scores import score_names
 
 
 def main(job: Job) -> None:
     (shard,) = job.names
     documents = InputShard(job.paths.shard(shard), job.account(shard), job.scratch)
-    write_documents(documents, job.output(ParquetStage().file(job.project, shard)))
+    write_documents(documents, job.output(ParquetStage().file(job.project, shard)), score_names(job.project))
     print(f"{job.account(shard).read.documents:,} documents")
 
 

@@ -4,12 +4,14 @@ from corpusmill.jobs.job import Job
 from corpusmill.jobs.script import run
 from corpusmill.report.html.hub_card import render_hub_card
 from corpusmill.stages.outputs.parquet import ParquetCardStage
+from corpusmill.stages.scores import score_names
 
 STAGE = ParquetCardStage()
 
 
 def main(job: Job) -> None:
-    job.output(STAGE.file(job.project)).write_text(render_hub_card(job.project, STAGE), encoding="utf-8")
+    card = render_hub_card(job.project, STAGE, scores=score_names(job.project))
+    job.output(STAGE.file(job.project)).write_text(card, encoding="utf-8")
 
 
 if __name__ == "__main__":

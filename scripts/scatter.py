@@ -5,6 +5,7 @@ from corpusmill.jobs.script import run
 from corpusmill.shuffle.routing import counted, route
 from corpusmill.shuffle.slices import write_slices
 from corpusmill.stages.dedup import index_of
+from corpusmill.stages.scores import score_names, scores_of
 from corpusmill.stages.shuffle import ScatterStage, buffer_bytes, load_layout
 
 
@@ -12,7 +13,9 @@ def main(job: Job) -> None:
     source, part = job.names
     layout = load_layout(job.project)
     account = job.account(source)
-    documents = counted(route(layout, index_of(job.project, source), part), account)
+    scores = {name: job.paths.scores(source, part, name) for name in scores_of(job.project, source)}
+    routed = route(layout, index_of(job.project, source), part, scores if score_names(job.project) else None)
+    documents = counted(routed, account)
     path = job.output(job.paths.slices(job.id))
     facts, buffer = job.project.layout(), buffer_bytes(job.project, job.buffer_bytes)
     # A bucket is cut into rounds when it is regrouped.

@@ -132,3 +132,13 @@ def test_no_rerun_beside_live_jobs_and_no_edit_reaches_them(cluster, finished_ex
     assert layout.settings.values["shards"]["count"] == folder.project.layout().splits["train"].shards == 1
     folder.run(env=cluster)
     assert folder.deliverables() == finished_example.deliverables()
+
+
+def test_a_score_has_its_own_memory_threads_and_partition(cluster, tmp_path):
+    scores = {"a": {"field": "n", "partition": "main", "threads": 2, "memory_mb": 1234}, "b": {"field": "n"}}
+    folder = Folder.tiny(tmp_path / "a project", clean={"preset": "none", "scores": scores})
+    (folder.path / "in.jsonl").write_text('{"text": "The mill turns.", "n": 1}\n')
+    folder.run("cleaned", *SLURM, "--default-resources", "slurm_partition=second", env=cluster)
+    jobs = [line.split() for line in submitted(cluster, folder, "%k %P %C %m") if "rule_score" in line]
+    assert sorted(job[1:3] for job in jobs) == [["main", "2"], ["second", "1"]]
+    assert ["main", "2", "1634M"] in [job[1:] for job in jobs]

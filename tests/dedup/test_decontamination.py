@@ -9,6 +9,7 @@ import pytest
 from corpusmill.base.errors import UserError
 from corpusmill.text.arrays import CHUNK_BYTES
 from support.cleaning import Run, random_words
+from support.mixes import pages, workspace
 
 QUESTION = "A miller grinds twelve sacks of barley each day, so how many sacks does he grind in a week?"
 WORDS = QUESTION.split()
@@ -26,10 +27,10 @@ def evals(tmp_path):
 
 
 def test_thirteen_shared_words_remove_a_document_and_twelve_do_not(tmp_path, evals):
-    chinese = "磨坊主每天磨十二袋大麦，那么他一个星期能磨多少袋？"
+    chinese = "磨坊主每天都要磨十二袋大麦那么请问他一个星期总共能够磨多少袋"
     (evals / "sums.txt").write_text(f"{QUESTION}\n{chinese}")
     texts = [" ".join(["See:", *WORDS[2:15], "etc"]).upper(), " ".join(WORDS[2:14]), " ".join(WORDS[14:])]
-    run = checked(tmp_path, [*texts, f"请问{chinese[:14]}", f"请问{chinese[:13]}"])
+    run = checked(tmp_path, [*texts, f"请问{chinese[:22]}", f"请问{chinese[:21]}"])
     assert run.verdicts() == ["contaminated", "kept", "kept", "contaminated", "kept"]
 
 
@@ -44,7 +45,7 @@ def test_every_format_is_read_and_counted_by_file(tmp_path, evals):
     run = checked(tmp_path, ["other", "more", "text", QUESTION, QUESTION, {"text": QUESTION, "dropped": "redirect"}])
     counts = {"a.JSONL": 2, "b.json.gz": 2, "c.parquet": 2, "d.csv": 2, "short.txt": 0}
     assert run.report("dedup")["dedup"]["contaminated"] == counts
-    assert "short.txt has no text of 13 words" in run.project.ledger("eval_ngrams").warnings[0]
+    assert "short.txt has no text of 8 words" in run.project.ledger("eval_ngrams").warnings[0]
 
 
 def test_a_match_across_the_cut_in_a_long_document(tmp_path, evals):
@@ -73,3 +74,99 @@ def test_a_bad_evaluation_file_is_named(tmp_path, evals, name, data, message):
     (evals / name).write_bytes(data)
     with pytest.raises(UserError, match=message):
         checked(tmp_path, ["text"])
+
+
+RIVER = "Which river drives the oldest tide mill in Brittany?"
+INSTRUCTION = "Read the passage below and then choose the one answer that best completes the sentence."
+
+
+def with_items(folder, items, texts, **dedup):
+    (folder / "items.jsonl").write_text("".join(json.dumps(item) + "\n" for item in items))
+    return checked(folder, texts, "items.jsonl", **dedup)
+
+
+def test_a_short_field_matches_whole_and_shorter_items_are_counted(tmp_path):
+    items = [{"question": "Why?"}, {"question": RIVER, "answer": "The Rance"}]
+    run = with_items(tmp_path, items, [f"Quiz night: {RIVER.upper()} Nobody knew.", RIVER.replace("Brittany", "Wales")])
+    assert run.verdicts() == ["contaminated", "kept"]
+    report = run.report("dedup")
+    assert report["dedup"]["evaluation_items"] == {"items.jsonl": {"items": 2, "too_short": 1}}
+    assert report["sources"]["web"]["samples"]["contaminated"][0]["match"] == {
+        "file": "items.jsonl",
+        "place": "line 2",
+        "record": f"{RIVER}\nThe Rance",
+        "words": RIVER.upper()[:-1],
+    }
+    assert "1 evaluation items" in run.project.ledger("eval_ngrams").warnings[0]
+
+
+@pytest.mark.parametrize("instruction", [INSTRUCTION, "Choose the one answer that best completes the sentence."])
+@pytest.mark.parametrize("in_one_field", [True, False])
+@pytest.mark.parametrize("own_words", [2, 30])
+def test_wording_that_many_items_share_is_no_evidence(tmp_path, instruction, in_one_field, own_words):
+    rng = np.random.default_rng(0)
+    own = [" ".join(random_words(rng, own_words)) for _ in range(12)]
+    items = [{"q": f"{instruction} {text}"} if in_one_field else {"task": instruction, "q": text} for text in own]
+    by_chance = f"{instruction} {own[3].split()[0]} is the first word of another text."
+    run = with_items(tmp_path, items, [instruction, by_chance, f"Homework: {instruction}\n{own[3]} Done."])
+    assert run.verdicts() == ["kept", "kept", "contaminated"]
+
+
+def test_copies_of_an_item_do_not_make_it_a_stock_phrase(tmp_path):
+    assert (
+        with_items(tmp_path, [{"q": RIVER}, {"q": QUESTION}] * 20, [RIVER, QUESTION]).verdicts() == ["contaminated"] * 2
+    )
+
+
+def test_counting_and_addresses_are_no_evidence(tmp_path):
+    days, source = " ".join(map(str, range(1, 15))), "https://en.wikipedia.org/wiki/List_of_tide_mills_in_Brittany"
+    item = {"q": f"The numbers {days} are written on cards, and two cards are drawn at random.", "source": source}
+    texts = [f"May: the numbers {days} 15 16", days, f"See {source}", item["q"]]
+    assert with_items(tmp_path, [item, {"q": days}], texts).verdicts() == ["kept", "kept", "kept", "contaminated"]
+
+
+def test_a_chinese_character_is_less_than_a_word(tmp_path):
+    item = "根据中华人民共和国宪法的规定，磨坊属于哪一类财产？"
+    texts = ["根据中华人民共和国宪法的规定，公民有受教育的权利。", f"请问：{item}"]
+    assert with_items(tmp_path, [{"q": item}], texts).verdicts() == ["kept", "contaminated"]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "field", "place"),
+    [
+        ("a.csv", f'Question;Note\r\n"{RIVER}";"{QUESTION}"\r\n', "question", "line 2"),
+        ("a.tsv", f"\nq\tnote\n\n{RIVER}\t{QUESTION}\n", "q", "line 4"),
+        ("a.json", json.dumps([{}, {"q": {"stem": RIVER}, "note": QUESTION}]), "q.stem", "record 2"),
+        ("a.json", json.dumps({"examples": [{"qas": [{"q": RIVER, "note": QUESTION}]}]}), "qas.q", "record 1"),
+    ],
+)
+def test_only_the_named_fields_are_read(tmp_path, evals, name, content, field, place):
+    (evals / name).write_text(content)
+    run = checked(tmp_path, [RIVER, QUESTION], decontaminate_fields=[field, "absent"])
+    assert run.verdicts() == ["contaminated", "kept"]
+    assert run.report("dedup")["sources"]["web"]["samples"]["contaminated"][0]["match"]["place"] == place
+    with pytest.raises(UserError, match=f"{name} has no text in the fields.*ote"):
+        checked(tmp_path, [RIVER], decontaminate_fields="absent")
+
+
+def test_a_table_without_a_header_a_list_of_questions_and_a_saved_dataset(tmp_path, evals):
+    (evals / "a.csv").write_text(f"{RIVER},Rance,Loire,A\n")
+    (evals / "b.txt").write_text(f"Who grinds?\n{RIVER}\nWhy?\n")
+    with pa.ipc.new_stream(str(evals / "c.arrow"), (table := pa.table({"q": [RIVER]})).schema) as writer:
+        writer.write_table(table)
+    assert checked(tmp_path, [RIVER]).report("dedup")["dedup"]["contaminated"] == {"a.csv": 1, "b.txt": 1, "c.arrow": 1}
+
+
+def test_every_hit_can_be_listed_also_after_tidy(tmp_path):
+    records = pages("web", 30)
+    for record in records[::3]:
+        record["text"] += f" <b>{QUESTION}"
+    folder = workspace(tmp_path, {"web": records}, dedup={"decontaminate": "sums.txt"}, part_mb=0.004)
+    (tmp_path / "sums.txt").write_text(f"{QUESTION} <script>")
+    folder.build("report_html").command_line("tidy")
+    hits = folder.ask("inspect", "contaminated")
+    assert [hit["document"]["position"] for hit in hits] == list(range(1, 31, 3))
+    assert {match["words"] for hit in hits for match in hit["matches"]} == {QUESTION[:-1]}
+    assert "sums.txt, line 1" in folder.command_line("inspect", "find", "web3")
+    page = (folder.results / "report.html").read_text()
+    assert "&lt;script&gt;" in page and "<script>" not in page

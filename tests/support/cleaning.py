@@ -107,7 +107,7 @@ class Run(Runner):
         super().__init__(Project(Config.model_validate({"output_dir": str(folder)} | settings)), buffer_bytes)
         for name, texts in documents.items():
             pretend_extracted(self.project, name, texts, part_rows)
-        for stage in ("clean", "concatenate", "eval_ngrams"):
+        for stage in ("clean", "score", "concatenate", "eval_ngrams"):
             all_stages()[stage].check(self.project)
         self.make(JobId("dedup"))
 

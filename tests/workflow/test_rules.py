@@ -30,7 +30,7 @@ RULES = dict(re.findall(r"^ *(?:rule|checkpoint) (\w+):\n((?: {4}.*\n)+)", TEXT,
 #: Their number or their presence depends on the text, so a listing or another of the job's files stands for them.
 #: A release's parts have no `.texts`, and are finished without.
 UNDECLARED = re.compile(
-    r"work/(split/|plan/|tokenizer/|held_out)|\.(duplicates|bad\.jsonl|texts)$|/wiki_(?!00)|/sources/.+/"
+    r"work/(split/|plan/|tokenizer/|held_out)|\.(duplicates|(bad|matched)\.jsonl|texts)$|/wiki_(?!00)|/sources/.+/"
 )
 
 
@@ -68,6 +68,11 @@ def test_rules_declare_what_their_jobs_write_and_an_input_from_each_job_that_the
         "fetch_gpt2",
         "regroup",
         "load_tokenizer",
+        # tests/clean runs these.
+        "hash_lines",
+        "common_lines",
+        "fetch_model",
+        "score",
         # tests/mixes runs these.
         "minhash_earlier",
         "count_tokens",

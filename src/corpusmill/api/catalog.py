@@ -1,10 +1,12 @@
 """Where each document came from and what became of it, from work files that hold no text."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import orjson
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -12,10 +14,13 @@ import pyarrow.compute as pc
 from corpusmill.base.errors import UserError
 from corpusmill.base.integrity import remove_with_sums, sums_file, write_sums
 from corpusmill.base.paths import JobId, Paths
+from corpusmill.clean.facts import Match
 from corpusmill.corpus.index import KEPT
 from corpusmill.corpus.parts import fields_are_there, part_groups, read_part
 from corpusmill.corpus.tables import SHARD, TableWriter, rows_from
+from corpusmill.dedup.corpus import CONTAMINATED, REASONS
 from corpusmill.dedup.facts import DedupFacts
+from corpusmill.dedup.matches import matches_in
 from corpusmill.dedup.removals import gave_way_to
 from corpusmill.jobs.history import fits_its_ancestry
 from corpusmill.jobs.keys import has_same_settings
@@ -57,6 +62,8 @@ class Fate:
     shards: list[str]
     #: For a duplicate, the earlier document that it is a copy of.
     copy_of: Origin | None
+    #: For a contaminated document, what it shares with each evaluation file.
+    matches: list[Match] = field(default_factory=list)
 
 
 def _summary(paths: Paths, table: Path) -> Path:
@@ -122,13 +129,34 @@ class Catalog:
                         yield self._fate(source, start + place, Origin.of(batch.slice(place, 1).to_pylist()[0], source))
                     start += len(batch)
 
+    def contaminated(self) -> Iterator[Fate]:
+        for source, index in self._indexes.items():
+            for part, span in index.parts.items():
+                matches = self._matches(source, part)
+                for group in part_groups(self._part(source, part)) if matches else ():
+                    verdicts = index.rows(span.start + group.rows.start, len(group.rows))["verdict"]
+                    rows = (group.rows.start + np.flatnonzero(verdicts == CONTAMINATED)).tolist()
+                    named = group.read(_NAMING, verdicts == CONTAMINATED).to_pylist() if rows else []
+                    for row, fields in zip(rows, named, strict=True):
+                        yield Fate(Origin.of(fields, source), False, REASONS[CONTAMINATED], [], None, matches[row])
+
+    def _matches(self, source: str, part: str) -> dict[int, list[Match]]:
+        """By row of the part."""
+        found = defaultdict(list)
+        for matched in matches_in(self._project.paths, source, part):
+            found[matched.row].append(matched.match)
+        return found
+
     def _part(self, source: str, part: str) -> Path:
         return _readable(self._project.paths, "clean", self._project.paths.part("clean", source, part))
 
     def _fate(self, source: str, row: int, document: Origin) -> Fate:
         index, layout = self._indexes[source], self._layout
         rows = index.rows(row, 1)
-        if (verdict := rows["verdict"][0]) != KEPT:
+        if (verdict := rows["verdict"][0]) == CONTAMINATED:
+            part, place = index.locate(row)
+            return Fate(document, False, index.reasons[verdict], [], None, self._matches(source, part)[place])
+        if verdict != KEPT:
             return Fate(document, False, index.reasons[verdict], [], self._original(source, row))
         copies = (layout.mixture.pick(source, copy, row, rows) for copy in layout.mixture.copies(source))
         names = layout.names
@@ -141,8 +169,8 @@ class Catalog:
         if not (earlier := gave_way_to(self._project.paths, self._starts, source, row)):
             return None
         source, row = earlier
-        part, span = next(entry for entry in self._indexes[source].parts.items() if row in entry[1])
-        return Origin.of(next(rows_from(part_groups(self._part(source, part)), row - span.start, _NAMING)), source)
+        part, place = self._indexes[source].locate(row)
+        return Origin.of(next(rows_from(part_groups(self._part(source, part)), place, _NAMING)), source)
 
 
 def _matches(batch: pa.RecordBatch, wanted: str) -> list[int]:
@@ -154,6 +182,6 @@ def _matches(batch: pa.RecordBatch, wanted: str) -> list[int]:
     # Only the few fields that hold the text somewhere are parsed.
     for place in pc.indices_nonzero(pc.match_substring(batch["meta"], orjson.dumps(wanted)[1:-1].decode())).to_pylist():
         meta = orjson.loads(batch["meta"][place].as_py())
-        if any(str(meta[field]) == wanted for field in ("id", "url") if field in meta):
+        if any(str(meta[name]) == wanted for name in ("id", "url") if name in meta):
             places.add(place)
     return sorted(places)

@@ -1,12 +1,13 @@
 """An output folder, its shards and their documents."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import islice
 from os import PathLike
 from pathlib import Path
-from typing import Any, SupportsInt
+from types import MappingProxyType
+from typing import Any, SupportsInt, cast
 
 import orjson
 from tokenizers import Tokenizer
@@ -30,6 +31,17 @@ class Document:
     text: str
     #: The input's other fields, and its `title` if it has one.
     meta: dict[str, Any]
+    #: By name, with `None` for one that the document lacks. Like the `jsonl` output's, a field only if there are any.
+    scores = cast(Mapping[str, float | None], MappingProxyType({}))
+
+
+@dataclass(frozen=True)
+class ScoredDocument(Document):
+    scores: Mapping[str, float | None] = field(default_factory=dict)
+
+
+def _document(scores: Mapping[str, float | None] | None = None, **fields: Any) -> Document:
+    return ScoredDocument(**fields, scores=scores) if scores else Document(**fields)
 
 
 class Results:
@@ -122,16 +134,21 @@ class Shard:
 
     def documents(self, start: int = 0) -> Iterator[Document]:
         """From number `start` on, one at a time, from the work files or else the `jsonl` or `parquet` output."""
+        scored = {name: list(source.get("scores", ())) for name, source in self.results.report["sources"].items()}
+        names = sorted(set().union(*scored.values()))
         if shard_is_there(self._table):
-            for row in shard_rows(self._table, start, ["id", "source", "title", "meta", "text"]):
+            columns = ["id", "source", "title", "meta", "text", *(["scores"] if names else [])]
+            for row in shard_rows(self._table, start, columns):
                 meta = ({"title": row["title"]} if row["title"] else {}) | orjson.loads(row["meta"] or "{}")
-                yield Document(row["id"].hex(), row["source"], row["text"], meta)
+                scores = orjson.loads(row.get("scores") or "{}")
+                yield _document(scores, id=row["id"].hex(), source=row["source"], text=row["text"], meta=meta)
         elif self._lines.is_file():
             with self._lines.open("rb") as lines:
-                yield from (Document(**orjson.loads(line)) for line in islice(lines, start, None))
+                yield from (_document(**orjson.loads(line)) for line in islice(lines, start, None))
         elif self._rows.is_file():
-            for row in parquet_rows(self._rows, start, COLUMNS):
-                yield Document(**row | {"meta": orjson.loads(row["meta"])})
+            for row in parquet_rows(self._rows, start, [*COLUMNS, *names]):
+                scores, meta = {name: row[name] for name in scored[row["source"]]}, orjson.loads(row["meta"])
+                yield _document(scores, id=row["id"], source=row["source"], text=row["text"], meta=meta)
         else:
             raise UserError(
                 f"{self.results.folder} has neither work files nor a `jsonl` or `parquet` output for {self.name}. "

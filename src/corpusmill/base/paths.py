@@ -22,7 +22,20 @@ class JobId(NamedTuple):
 
 
 #: The stages that make the corpus. Their files depend on no setting of a mix or an output.
-CORPUS_STAGES = ("download", "split", "scan", "plan", "extract", "fetch_gpt2", "clean", "concatenate")
+CORPUS_STAGES = (
+    "download",
+    "split",
+    "scan",
+    "plan",
+    "extract",
+    "hash_lines",
+    "common_lines",
+    "fetch_gpt2",
+    "clean",
+    "fetch_model",
+    "score",
+    "concatenate",
+)
 
 
 @dataclass(frozen=True)
@@ -84,7 +97,7 @@ class Paths:
         return self.work("plan", source, suffix=".memo")
 
     def part(self, stage: str, source: str, part: str) -> Path:
-        """A part as `extract` or `clean` wrote it."""
+        """A part as `extract`, `hash_lines` or `clean` wrote it."""
         return self.work(stage, source, part, suffix=".parquet")
 
     def bad_records(self, source: str, part: str) -> Path:
@@ -94,6 +107,19 @@ class Paths:
     def gpt2(self) -> Path:
         return self.work("fetch_gpt2", "tokenizer.json")
 
+    def common_lines(self, source: str) -> Path:
+        return self.work("common_lines", source, suffix=".hashes")
+
+    def model(self, model: str) -> Path:
+        """The folder of a model's files."""
+        return self.work("fetch_model", model)
+
+    def scores(self, source: str, part: str, score: str) -> Path:
+        return self.work("score", source, part, score, suffix=".scores")
+
+    def listing(self, job: JobId) -> Path:
+        return self.work(job.stage, *job.names, suffix=".txt")
+
     def index(self, source: str) -> Path:
         return self.work("concatenate", source, suffix=".index")
 
@@ -101,6 +127,13 @@ class Paths:
 
     def ngrams(self, column: str) -> Path:
         return self.work("eval_ngrams", column, suffix=".npy")
+
+    @property
+    def evaluation_items(self) -> Path:
+        return self.work("eval_ngrams", "items.parquet")
+
+    def matched(self, source: str, part: str) -> Path:
+        return self.work("overlap", source, part, suffix=".matched.jsonl")
 
     def overlap(self, source: str, part: str) -> Path:
         return self.work("overlap", source, part, suffix=".hits")

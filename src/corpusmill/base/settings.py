@@ -153,7 +153,7 @@ def _restored(owner: type[Section], name: str, value: Any) -> Any:
         return value
     if isinstance(value, list):
         return list(map(section.restored, value))
-    if get_origin(annotation) is dict:
+    if any(get_origin(choice) is dict for choice in (annotation, *get_args(annotation))):
         return {key: section.restored(item) for key, item in value.items()}
     return section.restored(value)
 

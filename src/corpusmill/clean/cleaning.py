@@ -5,6 +5,7 @@ from typing import Any, TypeVar
 
 from corpusmill.config.clean import Clean, SourceCleanSettings
 from corpusmill.steps import STEPS
+from corpusmill.steps.scores import Scores
 from corpusmill.steps.step import Checksum, Context, Preset, RuleSet, Step
 
 S = TypeVar("S", bound=Step[Any])
@@ -31,8 +32,15 @@ class Cleaning:
 
     def judging_key(self, checksum: Checksum) -> dict[str, Any]:
         """The thresholds."""
-        key = {name: value for step in self._all_steps for name, value in step.judging_key(checksum).items()}
-        return key | {"preset": self.preset, "max_filtered": self.max_filtered}
+        key = self.filtering_key(checksum) | self.step(Scores).judging_key(checksum)
+        return key | {"max_filtered": self.max_filtered}
+
+    def filtering_key(self, checksum: Checksum) -> dict[str, Any]:
+        """The thresholds that decide which documents are scored."""
+        filters = (step for step in self._all_steps if not isinstance(step, Scores))
+        return {name: value for step in filters for name, value in step.judging_key(checksum).items()} | {
+            "preset": self.preset
+        }
 
 
 def _resolve(shared: Clean, source: SourceCleanSettings) -> Clean:

@@ -1,4 +1,4 @@
-"""What `clean` and `concatenate` record."""
+"""What the stages from `hash_lines` to `concatenate` record."""
 
 import msgspec
 
@@ -16,6 +16,18 @@ class CleanFacts(Facts):
     has_words: bool = True
 
 
+class Match(Facts):
+    """What a document shares with an evaluation file."""
+
+    file: str
+    #: Such as `line 12`.
+    place: str
+    #: The beginning of that record's text.
+    record: str
+    #: As the document spells them.
+    words: str
+
+
 class Excerpt(Facts):
     id: str
     file: str
@@ -23,6 +35,67 @@ class Excerpt(Facts):
     title: str
     text: str
     source: str | None = None
+    #: In the samples of a score.
+    score: float | None = None
+    #: For a contaminated document.
+    match: Match | None = None
+
+
+class HashLinesFacts(Facts):
+    rows: int
+    lines: int
+
+
+class CommonLine(Facts):
+    documents: int
+    #: The first document that holds it, by its row in the source. The excerpt's text is the line.
+    row: int
+    first: Excerpt
+
+
+class CommonLinesFacts(Facts):
+    #: For each part: where its lines begin among the file's hashes, and their number.
+    spans: dict[str, tuple[int, int]]
+    distinct: int
+    commonest: list[CommonLine]
+
+
+class LineSummary(Facts):
+    distinct: int
+    bytes: int
+    commonest: list[CommonLine]
+
+
+class FetchModelFacts(Facts):
+    commit: str
+
+
+class ScoreFacts(Facts):
+    #: A hash of what gave the scores. A later job with the same one takes them over.
+    scorer: str
+    documents: int
+    reused: int
+
+
+class ScoreBin(Facts):
+    least: float = msgspec.field(name="from")
+    most: float = msgspec.field(name="to")
+    documents: int
+    bytes: int
+
+
+class ScoreSummary(Facts):
+    """Of the documents that passed the other filters."""
+
+    documents: int
+    missing: int
+    #: Those that `keep` lets through, whatever their other scores.
+    passed: int
+    #: `min`, `max`, and for `top` the lowest score that it took.
+    thresholds: dict[str, float]
+    histogram: list[ScoreBin]
+    #: `passed` and `failed` are the nearest to a threshold. Without one, there are `lowest` and `highest`.
+    samples: dict[str, list[Excerpt]]
 
 
 class LengthBin(Facts):
@@ -54,3 +127,7 @@ class ConcatenateFacts(Facts):
     languages: dict[str, int]
     repairs: dict[str, int]
     megatron: MegatronCounters | None = None
+    common_lines: LineSummary | None = None
+    scores: dict[str, ScoreSummary] | None = None
+    #: The lines of the block lists, as `entries` and `skipped`.
+    blocklist: dict[str, int] | None = None

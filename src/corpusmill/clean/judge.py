@@ -12,6 +12,7 @@ from corpusmill.base.units import MB
 from corpusmill.clean.cleaning import Cleaning
 from corpusmill.clean.facts import LengthBin, MegatronCounters
 from corpusmill.clean.repeated_ids import REPEATED_ID, Repeats
+from corpusmill.clean.scores.keeping import Keeper, reason_for
 from corpusmill.corpus.accounts import Account, Tally
 from corpusmill.corpus.index import KEPT, ROW, IndexRows
 from corpusmill.corpus.parts import read_measured
@@ -24,6 +25,8 @@ from corpusmill.text.numbers import Flags
 
 #: A smaller source that loses too much draws only a warning.
 STOPS_FROM_BYTES = 10 * MB
+#: The columns that count removed lines, each with the name of that loss and its setting.
+_LINE_LOSSES = {"trimmed": ("c4_lines", "clean.c4"), "line_bytes": ("common_lines", "clean.max_line_documents")}
 
 
 def code_of(reason: str, reasons: list[str]) -> int:
@@ -59,20 +62,23 @@ def _quotable(rejections: Sequence[Rejection], count: int) -> Flags:
 
 
 class Judge:
-    def __init__(self, cleaning: Cleaning, account: Account, repeated: Repeats | None = None) -> None:
-        self._cleaning, self._account, self._repeated = cleaning, account, repeated
+    def __init__(
+        self, cleaning: Cleaning, account: Account, keeper: Keeper | None = None, repeated: Repeats | None = None
+    ) -> None:
+        self._cleaning, self._account, self._keeper, self._repeated = cleaning, account, keeper, repeated
         self.reasons = ["kept"]
         #: By reason: the setting that decided it, and the characters that it dropped.
         self._settings: dict[str, str] = {}
         self._chars: Counter[str] = Counter()
-        #: The bytes of the lines that C4's rules removed.
-        self._trimmed = 0
+        #: By column of `_LINE_LOSSES`: the bytes of the lines that were removed.
+        self.trimmed: Counter[str] = Counter()
         self._lengths = np.zeros(33, np.int64)
         self._languages = np.zeros(len(LANGUAGES), np.int64)
 
     def rows(self, part: Path) -> Iterator[tuple[IndexRows, Flags]]:
         """Each batch of rows comes with those that a report may quote."""
         fields = sorted({name for step in self._cleaning.steps for name in step.judged_columns})
+        start = 0
         for batch in read_measured(part, fields):
             measured = Measured(batch)
             rows = np.zeros(len(batch), ROW)
@@ -85,12 +91,15 @@ class Judge:
                 rows["verdict"][dropped] = code_of(reason, self.reasons)
             live = rows["verdict"] == KEPT
             rejections = [rejection for step in self._cleaning.steps for rejection in step.rejections(measured)]
+            if self._keeper:
+                rejections += self._keeper.rejections(part, start, len(rows))
             if self._repeated:
                 rejections.append(Rejection(REPEATED_ID, "id_field", self._repeated.among_next(len(rows))))
             self._reject(rejections, measured, rows["verdict"])
             book(self._account, rows[live], self.reasons)
             self._count(measured, live, rows["verdict"] == KEPT)
             yield rows, _quotable(rejections, len(rows))
+            start += len(rows)
 
     def _reject(self, rejections: Sequence[Rejection], measured: Measured, verdicts: NDArray[np.uint8]) -> None:
         for reason, setting, rows, _ in rejections:
@@ -103,8 +112,8 @@ class Judge:
         _, bits = np.frexp(measured["chars"][kept])
         self._lengths += np.bincount(bits, minlength=len(self._lengths))
         self._languages += np.bincount(measured["language"][live], minlength=len(LANGUAGES))
-        if "trimmed" in measured.batch.schema.names:
-            self._trimmed += int(measured["trimmed"].sum())
+        for column in _LINE_LOSSES.keys() & measured.batch.schema.names:
+            self.trimmed[column] += int(measured[column].sum())
 
     def lengths(self) -> list[LengthBin]:
         used = np.flatnonzero(self._lengths).tolist()
@@ -133,10 +142,12 @@ class Judge:
 
     def mass_removal(self) -> str | None:
         """The complaint, if the filters took more of the text than `max_filtered` allows."""
-        lost = Counter({reason: tally.bytes for reason, tally in self._account.dropped.items() if reason != "empty"})
-        lost["c4_lines"] = self._trimmed
-        settings = self._settings | {"c4_lines": "clean.c4"}
-        whole = self._account.read.bytes + self._trimmed
+        # To drop most of a source is what `keep` is for.
+        exempt = {"empty", *map(reason_for, self._keeper.bounds if self._keeper else ())}
+        lost = Counter({reason: tally.bytes for reason, tally in self._account.dropped.items() if reason not in exempt})
+        lost.update({name: self.trimmed[column] for column, (name, _) in _LINE_LOSSES.items()})
+        settings = self._settings | dict(_LINE_LOSSES.values())
+        whole = self._account.read.bytes + self.trimmed.total()
         if lost.total() <= self._cleaning.max_filtered * whole:
             return None
         leading = [f"{name} {size / whole:.0%} (`{settings[name]}`)" for name, size in (+lost).most_common(3)]
@@ -151,4 +162,4 @@ class Judge:
 
     @property
     def is_large(self) -> bool:
-        return self._account.read.bytes + self._trimmed >= STOPS_FROM_BYTES
+        return self._account.read.bytes + self.trimmed.total() >= STOPS_FROM_BYTES

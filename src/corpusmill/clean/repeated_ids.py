@@ -7,13 +7,13 @@ import numpy as np
 
 from corpusmill.corpus.index import KEPT, IndexRows
 from corpusmill.corpus.spill import Groups, Records, SortedPairs
-from corpusmill.text.numbers import Flags
+from corpusmill.text.numbers import Flags, Hashes
 
 REPEATED_ID = "repeated_id"
 
 
 class Repeats:
-    """The rows whose id came before, to be asked for in reading order."""
+    """The rows whose key came before, to be asked for in reading order."""
 
     def __init__(self, ascending: Iterator[Records]) -> None:
         self._ascending, self._start = ascending, 0
@@ -32,11 +32,15 @@ class Repeats:
 
 def repeated_ids(judged: Iterable[IndexRows], count: int, scratch: Path, budget: int) -> Repeats:
     """From all of a source's `count` rows."""
-    groups, start = Groups(scratch / "ids", count, budget), 0
-    for rows in judged:
-        passed = np.flatnonzero(rows["verdict"] == KEPT)
-        groups.add(rows["id"][passed], start + passed)
-        start += len(rows)
+    return repeated_keys(((rows["id"], rows["verdict"] == KEPT) for rows in judged), count, scratch, budget)
+
+
+def repeated_keys(batches: Iterable[tuple[Hashes, Flags]], count: int, scratch: Path, budget: int) -> Repeats:
+    """Each batch has keys of shape (n, 2), and the rows that take part."""
+    groups, start = Groups(scratch / "keys", count, budget), 0
+    for keys, takes_part in batches:
+        groups.add(keys[takes_part], start + np.flatnonzero(takes_part))
+        start += len(keys)
     repeats = SortedPairs(scratch / "repeats", budget // 2)
     for later, first, _ in groups.repeats():
         repeats.add(later, first)

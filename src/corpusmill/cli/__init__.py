@@ -3,7 +3,7 @@
 import json
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, is_dataclass
 from functools import wraps
 from itertools import islice
 from pathlib import Path
@@ -12,6 +12,7 @@ from typing import Any
 import click
 
 from corpusmill.base.errors import UserError
+from corpusmill.base.facts import as_json as plain_facts
 from corpusmill.base.messages import CONTROL, printable, spelled_out
 
 #: `status` tells a run that is not over from one that failed (1) and from a wrong command line (2).
@@ -70,9 +71,13 @@ class _Options:
             click.echo(show("\n".join(lines)))
 
 
+def _fields(record: Any) -> Any:
+    return asdict(record) if is_dataclass(record) and not isinstance(record, type) else plain_facts(record)
+
+
 def _as_json(value: object) -> str:
     """Unlike orjson, this takes the name of a file that is not UTF-8."""
-    return json.dumps(value, default=asdict, ensure_ascii=False, separators=(",", ":"))
+    return json.dumps(value, default=_fields, ensure_ascii=False, separators=(",", ":"))
 
 
 _json_option = click.option("--json", "as_json", is_flag=True, help="Answer in JSON.")
@@ -223,6 +228,18 @@ def inspect_find(options: _Options, wanted: str) -> None:
         options.answer(fate, fate_lines(fate))
     if fate is None:
         raise UserError(f"No document that was read has the id or title {wanted!r}. A title must be given whole.")
+
+
+@inspect.command("contaminated")
+@_about_a_run
+def inspect_contaminated(options: _Options) -> None:
+    """List the documents that quote an evaluation item, each with the shared words and that item."""
+    from corpusmill.api.catalog import Catalog
+    from corpusmill.cli.inspect import fate_lines
+    from corpusmill.cli.workspace import require_run
+
+    for fate in Catalog(require_run(options.folder)).contaminated():
+        options.answer(fate, fate_lines(fate))
 
 
 @main.command()

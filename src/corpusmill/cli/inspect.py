@@ -95,6 +95,7 @@ def _example(results: Results, example: Example) -> Entry:
 def entry_lines(entry: Entry) -> list[str]:
     facts = [entry.get("source"), entry.get("id"), entry.get("meta", {}).get("title")]
     facts += [f"{entry['tokens']:,} tokens" if "tokens" in entry else None, "pair" in entry and f"{entry['pair']} pair"]
+    facts += [f"{name} {score:.4g}" for name, score in entry.get("scores", {}).items() if score is not None]
     lines = ["  ".join([f"--- {entry['number']}", *(str(fact) for fact in facts if fact)]), entry["text"]]
     if "masked" in entry:
         lines.append("masked: " + "  ".join(f"{place}={token}" for place, token in entry["masked"]))
@@ -162,7 +163,10 @@ def trace_lines(found: Entry) -> list[str]:
 
 def fate_lines(fate: Fate) -> list[str]:
     verdict = f"kept, in {', '.join(fate.shards)}" if fate.kept else f"dropped: {fate.reason}"
-    return [_named(fate.document), f"  {verdict}" + (f" of {_named(fate.copy_of)}" if fate.copy_of else "")]
+    lines = [_named(fate.document), f"  {verdict}" + (f" of {_named(fate.copy_of)}" if fate.copy_of else "")]
+    for match in fate.matches:
+        lines += [f"  it has {match.words!r}", f"  of {match.file}, {match.place}: {match.record!r}"]
+    return lines
 
 
 def _named(document: Origin) -> str:

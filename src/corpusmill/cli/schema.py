@@ -88,7 +88,7 @@ class _Reference:
         for path, section in sections:
             for key, setting in section["properties"].items():
                 if (name := _section_of(setting)) and name not in self._headings:
-                    inner = f"{path}.{key}".lstrip(".") + (".NAME" if "additionalProperties" in setting else "")
+                    inner = f"{path}.{key}".lstrip(".") + (".NAME" if _is_by_name(setting) else "")
                     if self._definitions[name]["properties"]:
                         self._headings[name] = inner
                         sections.append((inner, self._definitions[name]))
@@ -124,6 +124,10 @@ class _Reference:
             return ", ".join(map(_literal, setting.get("enum") or [setting["const"]]))
         limits = [f"{sign} {setting[key]:,}" for key, sign in _LIMITS.items() if setting.get(key, 2**63) < 2**63]
         return " ".join([_TYPES.get(setting.get("type", ""), "mapping"), ", ".join(limits)]).strip()
+
+
+def _is_by_name(setting: Schema) -> bool:
+    return any("additionalProperties" in choice for choice in setting.get("anyOf", [setting]))
 
 
 def _section_of(setting: Schema) -> str:

@@ -25,4 +25,7 @@ class Dedup(Section):
     decontaminate: Strings = Field(
         [], description="Evaluation files, folders and globs. Documents that share an n-gram with one are dropped."
     )
+    decontaminate_fields: Strings = Field(
+        [], description="The fields or columns of those files to read, such as `question`. By default, all."
+    )
     decontaminate_ngram: int = Field(13, ge=2, le=100, description="The words in such an n-gram.")

@@ -36,6 +36,8 @@ _PATHS = (
     "url_blocklist",
     "decontaminate",
     "load",
+    "fasttext",
+    "model",
 )
 _URL_START = re.compile(r"\s*\w[\w+.-]+:([/\\]|\S*@)")
 _TRUTHS = {"true": True, "yes": True, "false": False, "no": False}
@@ -162,5 +164,5 @@ def _section_at(path: list[int | str]) -> type[Section]:
     for key in path:
         if not named_by_user and isinstance(key, str) and key in section.model_fields:
             section = section_in(annotations_of(section)[key]) or section
-        named_by_user = not named_by_user and key == "sources"
+        named_by_user = not named_by_user and key in ("sources", "scores", "keep")
     return section

@@ -56,6 +56,10 @@ class SourceIndex:
         """The cleaned part, for `corpus.parts`. It has a row for each of the index's."""
         return self._paths.part("clean", self.source, part)
 
+    def locate(self, row: int) -> tuple[str, int]:
+        """The part of a row, and the row within it."""
+        return next((part, row - span.start) for part, span in self.parts.items() if row in span)
+
     @property
     def files(self) -> dict[Path, int]:
         return {self.file_of(part): len(rows) for part, rows in self.parts.items()}

@@ -1,19 +1,38 @@
 """Finding and reading the evaluation files that `dedup.decontaminate` names."""
 
+import csv
+import io
 import json
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 from pathlib import Path
+from typing import Any, NamedTuple
 
 from corpusmill.base.errors import UserError
 from corpusmill.base.readable import why_unreadable
 from corpusmill.reading.archives import HEAD
 from corpusmill.reading.finding import matching_files, names_one_file, root_of
+from corpusmill.reading.formats.fields import field_names, spelled
 from corpusmill.reading.streams import Damaged, codec_of, decompress, open_range
 from corpusmill.text.encoding import decode
 
-_JSON_NAME = re.compile(r"\.(json|jsonl|ndjson)(\.\w+)?$")
+_KIND = re.compile(r"\.(json|jsonl|ndjson|csv|tsv|parquet|arrow)(\.(gz|bz2|xz|zstd?))?$")
+_LISTS = ("data", "examples", "instances", "items", "questions", "records", "rows")
+_ADDRESSES = re.compile(r"(\s*+https?://\S++)++\s*+")
+_HEADER_WORDS = 4
+_SPACE = re.compile(r"\s*")
+
+
+class Item(NamedTuple):
+    """One record of an evaluation file."""
+
+    #: Such as `line 12`.
+    place: str
+    fields: list[str]
+    #: True for a line of plain text that follows another. An n-gram may span both, as in a wrapped paragraph.
+    runs_on: bool = False
 
 
 def evaluation_files(patterns: Iterable[str]) -> dict[str, Path]:
@@ -46,47 +65,128 @@ def _unpacked(path: Path) -> bytes:
     return b"".join(stream)
 
 
+def evaluation_items(path: Path, fields: Sequence[str]) -> Iterator[Item]:
+    """With the strings of these `fields`, or of all. Plain text has none to choose from."""
+    kind = found[1] if (found := _KIND.search(path.name.lower())) else ""
+    try:
+        yield from _chosen(_records(path, kind), fields, path) if kind else _lines(path)
+    except (ValueError, OSError, RecursionError, csv.Error, Damaged) as error:
+        problem = error.problem if isinstance(error, Damaged) else error
+        raise UserError(
+            f"The evaluation file {path} cannot be read: {problem}. Give `dedup.decontaminate` Parquet or Arrow files, "
+            "or JSON, JSONL, CSV or text files, plain or compressed."
+        ) from error
+
+
+def _text_of(path: Path) -> str:
+    if "\0" in (text := decode(_unpacked(path))):
+        raise ValueError("it is not text")
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def _lines(path: Path) -> Iterator[Item]:
+    lines = ((number, line.strip()) for number, line in enumerate(io.StringIO(_text_of(path)), 1) if line.strip())
+    for earlier, (number, line) in enumerate(lines):
+        yield Item(f"line {number}", [line], runs_on=earlier > 0)
+
+
+def _chosen(records: Iterable[tuple[str, Any]], fields: Sequence[str], path: Path) -> Iterator[Item]:
+    present: dict[str, None] = {}
+    has_any = False
+    for place, record in records:
+        values = [value for field in fields for value in _at(record, field)] if fields else [record]
+        if texts := [text.encode(errors="replace").decode() for text in _strings(values)]:
+            has_any = True
+            yield Item(place, texts)
+        elif not present:
+            present = dict.fromkeys(field_names(record))
+    if fields and present and not has_any:
+        names = ", ".join(repr(name[:40]) for name in list(present)[:20])
+        raise UserError(
+            f"The evaluation file {path} has no text in the fields of `dedup.decontaminate_fields`. Add one of its "
+            f"own, or leave the file out: {names}."
+        )
+
+
+def _at(value: Any, field: str) -> Iterator[Any]:
+    """A dot reaches into an object, and into every item of a list."""
+    first, _, rest = field.partition(".")
+    if isinstance(value, list):
+        for item in value:
+            yield from _at(item, rest) if first == "*" and rest else [item] if field == "*" else _at(item, field)
+    elif isinstance(value, dict) and (key := spelled(field, value)) is not None:
+        yield value[key]
+    elif isinstance(value, dict) and rest and (key := spelled(first, value)) is not None:
+        yield from _at(value[key], rest)
+
+
 def _strings(value: object) -> Iterator[str]:
     if isinstance(value, str):
-        yield value
-    elif isinstance(value, dict | list):
+        # The address of a source would match every page that cites it.
+        yield from [value] if value.strip() and not _ADDRESSES.fullmatch(value) else ()
+    elif isinstance(value, dict | list | tuple):
         for item in value.values() if isinstance(value, dict) else value:
             yield from _strings(item)
 
 
-def _records(path: Path) -> Iterator[object]:
+def _records(path: Path, kind: str) -> Iterator[tuple[str, Any]]:
+    if kind in ("parquet", "arrow"):
+        return ((f"row {number}", row) for number, row in enumerate(_table_rows(path, kind), 1))
+    return _csv_rows(_text_of(path), kind) if kind in ("csv", "tsv") else _json_records(_text_of(path))
+
+
+def _table_rows(path: Path, kind: str) -> Iterator[dict[str, Any]]:
+    import pyarrow as pa
     import pyarrow.parquet as pq
 
-    name = path.name.lower()
-    if name.endswith(".parquet"):
-        with pq.ParquetFile(path) as file:
-            for batch in file.iter_batches(1000):
-                yield from batch.to_pylist()
-        return
-    text = decode(_unpacked(path))
-    if "\0" in text:
-        raise ValueError("it is not text")
-    if not _JSON_NAME.search(name):
-        yield text
-        return
-    # One value after another, which reads a JSON file and JSON lines alike.
-    decoder, place = json.JSONDecoder(strict=False), 0
-    while place < len(text):
-        if text[place].isspace():
-            place += 1
+    data = pa.py_buffer(_unpacked(path))
+    if kind == "parquet":
+        batches = pq.ParquetFile(data).iter_batches(1000)
+    else:
+        is_file = data[:6].to_pybytes() == b"ARROW1"
+        batches = (pa.ipc.open_file if is_file else pa.ipc.open_stream)(data).read_all().to_batches(1000)
+    return chain.from_iterable(batch.to_pylist() for batch in batches)
+
+
+def _csv_rows(text: str, kind: str) -> Iterator[tuple[str, dict[str, list[str]]]]:
+    """The first row names the columns. With a sentence in it, it is a record too, since some files have no header."""
+    text, skipped = text.lstrip("\n"), len(text) - len(text.lstrip("\n"))
+    delimiter = "\t" if kind == "tsv" else max(",;\t|", key=text.partition("\n")[0].count)
+    csv.field_size_limit(max(len(text), csv.field_size_limit()))
+    rows, line = csv.reader(io.StringIO(text), delimiter=delimiter), 1
+    names: list[str] = []
+    for cells in rows:
+        names += cells[len(names) :] if line == 1 else [""] * (len(cells) - len(names))
+        record: dict[str, list[str]] = {}
+        for name, cell in zip(names, cells, strict=False):
+            record.setdefault(name, []).append(cell)
+        if line > 1 or any(len(cell.split()) > _HEADER_WORDS or not cell.isascii() for cell in cells):
+            yield f"line {skipped + line}", record
+        line = rows.line_num + 1
+
+
+def _json_records(text: str) -> Iterator[tuple[str, Any]]:
+    """One value after another, which reads a JSON file and JSON lines alike."""
+    decoder, end, line = json.JSONDecoder(strict=False), 0, 1
+    counted = 0
+    while (start := _past_space(text, end)) < len(text):
+        is_first, (value, end) = end == 0, decoder.raw_decode(text, start)
+        line, counted = line + text.count("\n", counted, start), start
+        if is_first and _past_space(text, end) == len(text) and (records := _records_within(value)):
+            yield from records
         else:
-            record, place = decoder.raw_decode(text, place)
-            yield record
+            yield f"line {line}", value
 
 
-def evaluation_texts(path: Path) -> Iterator[str]:
-    """Each record's strings as one text, so that an n-gram may run from a question into its answer."""
-    try:
-        for record in _records(path):
-            yield "\n".join(_strings(record)).encode(errors="replace").decode()
-    except (ValueError, OSError, Damaged) as error:
-        problem = error.problem if isinstance(error, Damaged) else error
-        raise UserError(
-            f"The evaluation file {path} cannot be read: {problem}. Give `dedup.decontaminate` Parquet files, or JSON, "
-            "JSONL, CSV or text files, plain or compressed."
-        ) from error
+def _past_space(text: str, place: int) -> int:
+    return found.end() if (found := _SPACE.match(text, place)) else place
+
+
+def _records_within(value: Any) -> list[tuple[str, Any]]:
+    """Of a file that is one value: a list's items, or those of an object's list `data` or `examples` and the like."""
+    if isinstance(value, list):
+        return [(f"record {number}", item) for number, item in enumerate(value, 1)]
+    lists = (key for key in _LISTS if isinstance(value, dict) and isinstance(value.get(key), list))
+    if (key := next(lists, None)) is None:
+        return []
+    return [*_records_within(value.pop(key)), (f"the fields beside `{key}`", value)]

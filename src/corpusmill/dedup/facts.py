@@ -4,9 +4,16 @@ from corpusmill.base.facts import Facts
 from corpusmill.clean.facts import Excerpt
 
 
+class ItemCounts(Facts):
+    items: int
+    #: Those with too few words of their own to match any document.
+    too_short: int
+
+
 class EvalNgramsFacts(Facts):
     #: Each evaluation file's distinct n-grams, in the order that numbers the files.
     files: dict[str, int]
+    items: dict[str, ItemCounts] | None = None
 
 
 class BandsFacts(Facts):
@@ -27,6 +34,7 @@ class DedupSummary(Facts):
     clusters: list[Cluster]
     #: Documents by evaluation file.
     contaminated: dict[str, int] | None = None
+    evaluation_items: dict[str, ItemCounts] | None = None
 
 
 class DedupFacts(Facts):

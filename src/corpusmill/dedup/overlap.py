@@ -1,52 +1,105 @@
-"""Finding the documents that share an n-gram with an evaluation file."""
+"""Finding the documents that hold a run of words from an evaluation item."""
 
-from collections.abc import Iterable
-from itertools import islice
+from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from corpusmill.clean.facts import EXCERPT_CHARS
 from corpusmill.corpus.spill import Records, distinct
-from corpusmill.dedup.corpus import HIT
-from corpusmill.dedup.shingles import shingles
+from corpusmill.dedup.evidence import LENGTH_MASK, anchor_words, begin_pairs
+from corpusmill.dedup.shingles import Words, in_steps, ngram_starts, words_of
 from corpusmill.text import arrays
 from corpusmill.text.arrays import offsets_of
-from corpusmill.text.numbers import Hashes
+from corpusmill.text.hashing import SpanHasher
+from corpusmill.text.numbers import Hashes, Ints
 
 _SIEVE_BITS = 25
 
 
-def ngrams_of(texts: Iterable[str], size: int) -> Hashes:
-    """The distinct n-grams, in order."""
-    found, remaining = [np.empty(0, np.uint64)], iter(texts)
-    while batch := list(islice(remaining, 1000)):
-        found += [hashes for _, hashes, _ in shingles(pa.array(batch, pa.string()), size)]
-    return distinct(np.concatenate(found))
+class Tables(NamedTuple):
+    """What `eval_ngrams` stores, each as an array of that name."""
+
+    #: Sorted and distinct.
+    anchors: Hashes
+    #: The runs in the order of their hashes, each once for every file that holds it, with its first item there.
+    hashes: Hashes
+    files: NDArray[np.uint32]
+    items: NDArray[np.uint32]
+
+    @classmethod
+    def of(cls, runs: Records, file_of_item: NDArray[np.uint32]) -> "Tables":
+        order = np.lexsort((runs["item"], runs["hash"]))
+        hashes, items = runs["hash"][order], runs["item"][order]
+        files = file_of_item[items]
+        is_first = begin_pairs(hashes, files)
+        return cls(distinct(runs["anchor"].copy()), hashes[is_first], files[is_first], items[is_first])
 
 
-class NgramIndex:
-    """Sorted n-gram hashes, each once for every evaluation file that holds it, beside the numbers of those files."""
+class Hit(NamedTuple):
+    row: int
+    file: int
+    item: int
+    words: str
 
-    def __init__(self, hashes: Hashes, files: NDArray[np.uint32], size: int) -> None:
-        self._hashes, self._files, self._size = hashes, files, size
-        # One look-up here spares most n-grams a binary search.
+
+def _between(ascending: Hashes, least: Hashes, most: Hashes) -> tuple[Ints, Ints]:
+    """Each pair of a range's number and a place in `ascending` that lies within it."""
+    starts = ascending.searchsorted(least)
+    spans = offsets_of(ascending.searchsorted(most, "right") - starts)
+    asked = arrays.owners(spans)
+    return asked, starts[asked] + arrays.ranks(spans)
+
+
+class Finder:
+    def __init__(self, tables: Tables, ngram: int) -> None:
+        self._tables, self._anchor_words = tables, anchor_words(ngram)
+        # One look-up here spares most anchors a binary search.
         self._sieve = np.zeros(1 << _SIEVE_BITS, bool)
-        for some in np.array_split(hashes, 1 + len(hashes) // 1_000_000):
+        for some in np.array_split(tables.anchors, 1 + len(tables.anchors) // 1_000_000):
             self._sieve[some >> np.uint64(64 - _SIEVE_BITS)] = True
 
-    def hits(self, texts: pa.Array, first_row: int) -> Records:
-        """Each pair of a text and a file once."""
-        found = [np.empty(0, np.int64)]
-        for first, hashes, offsets in shingles(texts, self._size):
-            places = np.flatnonzero(self._sieve[(hashes >> np.uint64(64 - _SIEVE_BITS)).view(np.int64)])
-            places = places[np.argsort(hashes[places])]
-            starts = np.searchsorted(self._hashes, hashes[places])
-            spans = offsets_of(np.searchsorted(self._hashes, hashes[places], "right") - starts)
-            match = arrays.owners(spans)
-            rows = first + np.searchsorted(offsets, places[match], "right") - 1
-            found.append(distinct(rows << 32 | self._files[starts[match] + arrays.ranks(spans)]))
-        packed = distinct(np.concatenate(found))
-        hits = np.empty(len(packed), HIT)
-        hits["row"], hits["file"] = first_row + (packed >> 32), packed & 0xFFFFFFFF
-        return hits
+    def hits(self, texts: pa.Array) -> list[Hit]:
+        """The first of each pair of a text and a file."""
+        found: dict[tuple[int, int], Hit] = {}
+        for first, some in in_steps(texts):
+            for hit in self._hits_in(some):
+                found.setdefault((first + hit.row, hit.file), hit._replace(row=first + hit.row))
+        return [found[key] for key in sorted(found)]
+
+    def _hits_in(self, texts: pa.Array) -> Iterator[Hit]:
+        words = words_of(texts)
+        starts, ends, runs = self._runs_in(words)
+        if not len(runs):
+            return
+        rows, files = words.offsets.searchsorted(starts, "right") - 1, self._tables.files[runs]
+        characters = "".join(texts.to_pylist())
+        order = np.lexsort((-ends, starts, files, rows))
+        for group in np.split(order, np.flatnonzero((np.diff(rows[order]) != 0) | (np.diff(files[order]) != 0)) + 1):
+            first, end = group[0], _end_of_chain(starts[group], ends[group])
+            quoted = characters[words.starts[starts[first]] : words.ends[end - 1]][:EXCERPT_CHARS]
+            yield Hit(int(rows[first]), int(files[first]), int(self._tables.items[runs[first]]), quoted)
+
+    def _runs_in(self, words: Words) -> tuple[Ints, Ints, Ints]:
+        """The first word and the end of each match, and its place in the tables."""
+        hasher, (starts, _) = SpanHasher(words.hashes), ngram_starts(words.offsets, self._anchor_words)
+        anchors = hasher.of(starts, starts + self._anchor_words)
+        likely = np.flatnonzero(self._sieve[(anchors >> np.uint64(64 - _SIEVE_BITS)).view(np.int64)])
+        likely = likely[np.argsort(anchors[likely])]
+        asked, places = _between(self._tables.anchors, anchors[likely] & ~LENGTH_MASK, anchors[likely] | LENGTH_MASK)
+        starts = starts[likely[asked]]
+        ends = starts + (self._tables.anchors[places] & LENGTH_MASK).astype(np.int64)
+        fits = ends <= words.offsets[words.offsets.searchsorted(starts, "right")]
+        starts, ends = starts[fits], ends[fits]
+        hashes = hasher.of(starts, ends)
+        asked, runs = _between(self._tables.hashes, hashes, hashes)
+        return starts[asked], ends[asked], runs
+
+
+def _end_of_chain(starts: Ints, ends: Ints) -> int:
+    """Where the first match ends, with all that overlap it one after another."""
+    reached = np.maximum.accumulate(ends)
+    gaps = np.flatnonzero(starts[1:] >= reached[:-1])
+    return int(reached[gaps[0] if len(gaps) else -1])

@@ -4,15 +4,17 @@ In Chinese and Japanese each character is a word. Nowhere else: any two long boo
 """
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import regex
+from numpy.typing import NDArray
 
 from corpusmill.text import arrays
 from corpusmill.text.arrays import CHUNK_BYTES, CharacterTable, offsets_of
 from corpusmill.text.hashing import SpanHasher, word_breaks
-from corpusmill.text.numbers import Hashes, Ints
+from corpusmill.text.numbers import Flags, Hashes, Ints
 from corpusmill.text.scripts import IDEOGRAPH, LETTERS_PER_WORD, UNSPACED_LETTER
 
 #: The pieces of a long text overlap, so that no n-gram falls between two.
@@ -31,9 +33,32 @@ def _fold(character: str) -> int:
 
 
 _folded = CharacterTable(_fold, np.uint32)
+_is_digit = CharacterTable(str.isdecimal, np.uint8)
 
 
-def _words(texts: pa.Array) -> tuple[Hashes, Ints]:
+class Words(NamedTuple):
+    hashes: Hashes
+    #: They divide the words among the texts.
+    offsets: Ints
+    #: Where each word starts and ends, among the characters of all texts.
+    starts: Ints
+    ends: Ints
+    #: Those characters, as `_fold` gives them.
+    letters: NDArray[np.uint32]
+
+    @property
+    def are_ideographs(self) -> Flags:
+        return np.asarray(self.letters[self.starts] >> _KIND_SHIFT == _IDEOGRAPH)
+
+    @property
+    def are_counters(self) -> Flags:
+        """Numbers and single letters, whose runs turn up in any calendar or index."""
+        first = self.letters[self.starts]
+        is_letter = (first >> _KIND_SHIFT == _SPACED) & (self.ends - self.starts == 1)
+        return np.asarray(is_letter | (_is_digit[first & np.uint32((1 << _KIND_SHIFT) - 1)] > 0))
+
+
+def words_of(texts: pa.Array) -> Words:
     points, offsets = arrays.code_points(texts)
     letters = _folded[points]
     kinds = (letters >> _KIND_SHIFT).astype(np.uint8)
@@ -43,27 +68,34 @@ def _words(texts: pa.Array) -> tuple[Hashes, Ints]:
     cuts[unspaced] |= word_breaks(letters, unspaced, LETTERS_PER_WORD)
     cuts[offsets] = True
     starts, ends = np.flatnonzero(cuts[:-1] & (kinds > 0)), np.flatnonzero(cuts[1:] & (kinds > 0)) + 1
-    return SpanHasher(letters).of(starts, ends), np.searchsorted(starts, offsets)
+    return Words(SpanHasher(letters).of(starts, ends), np.searchsorted(starts, offsets), starts, ends, letters)
+
+
+def ngram_starts(offsets: Ints, size: int) -> tuple[Ints, Ints]:
+    """The words at which an n-gram fits into its text, and the offsets that divide those among the texts."""
+    spans = offsets_of(np.maximum(np.diff(offsets) - size + 1, 0))
+    return np.arange(spans[-1]) + np.repeat((offsets - spans)[:-1], np.diff(spans)), spans
 
 
 def _ngrams(texts: pa.Array, size: int) -> tuple[Hashes, Ints]:
-    words, offsets = _words(texts)
-    spans = offsets_of(np.maximum(np.diff(offsets) - size + 1, 0))
-    starts = np.arange(spans[-1]) + np.repeat((offsets - spans)[:-1], np.diff(spans))
+    words, offsets, *_ = words_of(texts)
+    starts, spans = ngram_starts(offsets, size)
     return SpanHasher(words).of(starts, starts + size), spans
 
 
 def shingles(texts: pa.Array, size: int) -> Iterator[tuple[int, Hashes, Ints]]:
-    """A few texts at a time: the number of the first, their n-grams, and the offsets that divide those among them.
+    """A few texts at a time: the number of the first, their n-grams, and the offsets that divide those among them."""
+    return ((first, *_ngrams(some, size)) for first, some in in_steps(texts))
 
-    A long text comes alone, in several steps.
-    """
+
+def in_steps(texts: pa.Array) -> Iterator[tuple[int, pa.Array]]:
+    """A few texts at a time, with the number of the first. A long text comes alone, in pieces."""
     data, offsets = arrays.flat(texts)
     for chunk in arrays.chunks(offsets):
         start, end = int(offsets[chunk.start]), int(offsets[chunk.stop])
         if end - start <= CHUNK_BYTES:
-            yield chunk.start, *_ngrams(texts[chunk], size)
+            yield chunk.start, texts[chunk]
             continue
         for begin in range(start, end, CHUNK_BYTES - _OVERLAP_BYTES):
             bounds = arrays.snapped(data, np.array([begin, min(begin + CHUNK_BYTES, end)]))
-            yield chunk.start, *_ngrams(arrays.strings(data, bounds), size)
+            yield chunk.start, arrays.strings(data, bounds)

@@ -11,6 +11,7 @@ from corpusmill.corpus.index import KEPT
 from corpusmill.corpus.spill import pairs
 from corpusmill.dedup.corpus import ALREADY_USED, CONTAMINATED, REASONS, Corpus
 from corpusmill.dedup.facts import Cluster
+from corpusmill.dedup.matches import matches_in
 from corpusmill.dedup.removals import Removals
 
 CLUSTERS_SHOWN = 10
@@ -39,6 +40,14 @@ class Verdicts:
                 self.overlaps.update(hits["file"].tolist())
                 sampler.offer(start - first, rows)
         self.samples[source] = sampler.samples(corpus.indexes[source].files, corpus.reasons, REASONS)
+        self._add_matches(source, self.samples[source].get(REASONS[CONTAMINATED], []))
+
+    def _add_matches(self, source: str, samples: list[Excerpt]) -> None:
+        by_id = {sample.id: sample for sample in samples}
+        for part in self._corpus.indexes[source].parts if samples else ():
+            for matched in matches_in(self._corpus.paths, source, part):
+                if sample := by_id.pop(matched.id, None):
+                    sample.match = matched.match
 
     def largest_clusters(self) -> list[Cluster]:
         """Once every source is written."""

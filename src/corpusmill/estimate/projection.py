@@ -28,7 +28,7 @@ from corpusmill.tokenizer.setup import Setup
 _SHARD = "train_00000"
 #: Their work does not grow with the corpus.
 _FIXED = (
-    *("fetch_gpt2", "eval_ngrams", "load_tokenizer", "measure_tokenizer", "gather"),
+    *("fetch_gpt2", "fetch_model", "eval_ngrams", "load_tokenizer", "measure_tokenizer", "gather"),
     *("data_args", "source_args", "electra_vocab", "parquet_card", "packed_card"),
 )
 _TRAINING = ("sample", "train_tokenizer")

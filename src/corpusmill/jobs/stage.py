@@ -105,6 +105,12 @@ class Stage:
         """The files and folders of the user's own that the job reads."""
         return ()
 
+    def typical_jobs(self, project: Project) -> Sequence[JobId]:
+        """Stand-ins that have all `user_files` between them, for a time when the parts are not known."""
+        if "source" not in self.wildcards:
+            return [JobId(self.name)]
+        return [JobId(self.name, (source, "")[: len(self.wildcards)]) for source in project.config.sources]
+
     def runs_users_code(self, project: Project) -> bool:
         """Such code may have work to do when the process ends."""
         return False

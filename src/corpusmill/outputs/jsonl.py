@@ -19,12 +19,14 @@ _LINE_BREAKS = ("\x85", "\u2028", "\u2029")
 
 def write_documents(batch: pa.RecordBatch, file: BinaryIO) -> None:
     columns = (batch[name].to_pylist() for name in ("id", "source", "title", "meta"))
-    for pieces, identity, source, title, meta in zip(in_pieces(batch["text"]), *columns, strict=True):
+    scored = batch["scores"].to_pylist() if "scores" in batch.schema.names else [""] * len(batch)
+    for pieces, identity, source, title, meta, scores in zip(in_pieces(batch["text"]), *columns, scored, strict=True):
         file.write(b'%b%b","source":%b,"text":"' % (_START, identity.hex().encode(), orjson.dumps(source)))
         for piece in pieces:
             file.write(_on_one_line(orjson.dumps(piece)[1:-1], piece))
         fields = with_title(meta, title)
-        file.write(b'","meta":%b}\n' % _on_one_line(fields.encode(), fields))
+        last = b',"scores":' + scores.encode() if scores else b""
+        file.write(b'","meta":%b%b}\n' % (_on_one_line(fields.encode(), fields), last))
 
 
 def with_title(meta: str, title: str) -> str:

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import orjson
 import pyarrow as pa
 import pyarrow.parquet as pq
 
@@ -50,12 +51,16 @@ def _naming_damage(path: Path) -> Iterator[None]:
         raise damaged(path, str(error).strip().rstrip(".")) from error
 
 
-def write_documents(shard: InputShard, path: Path) -> None:
-    with parquet_writer(path, _SCHEMA) as writer:
-        for batch in shard.batches("source", "title", "meta"):
+def write_documents(shard: InputShard, path: Path, scores: Sequence[str] = ()) -> None:
+    """Each of `scores` is a column, which is null where a document lacks it."""
+    schema = pa.schema([*_SCHEMA, *((name, pa.float64()) for name in scores)])
+    with parquet_writer(path, schema) as writer:
+        for batch in shard.batches("source", "title", "meta", *(["scores"] if scores else [])):
             ids = [identity.hex() for identity in batch["id"].to_pylist()]
             meta = list(map(with_title, batch["meta"].to_pylist(), batch["title"].to_pylist()))
-            writer.write_batch(pa.record_batch([ids, batch["source"], batch["text"], meta], _SCHEMA))
+            scored = [orjson.loads(found or "{}") for found in batch["scores"].to_pylist()] if scores else []
+            numbers = ([found.get(name) for found in scored] for name in scores)
+            writer.write_batch(pa.record_batch([ids, batch["source"], batch["text"], meta, *numbers], schema))
             shard.enter(batch)
 
 

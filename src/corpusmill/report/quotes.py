@@ -36,7 +36,10 @@ def _withhold_removed(report: dict[str, Any], project: Project) -> None:
         return not removed.holds(np.frombuffer(bytes.fromhex(excerpt["id"]), "<u8").reshape(1, 2))[0]
 
     for source in report["sources"].values():
-        source["samples"] = {reason: list(filter(stays, some)) for reason, some in source["samples"].items()}
+        for samples in _samples_in(source):
+            samples[:] = filter(stays, samples)
+        if lines := source.get("common_lines"):
+            lines["commonest"] = [line for line in lines["commonest"] if stays(line["first"])]
     report["dedup"]["clusters"] = [cluster for cluster in report["dedup"]["clusters"] if stays(cluster["first"])]
     # Nothing says which document the tokenizer's example is from.
     for name, fit in report.get("tokenizer", {}).get("sources", {}).items():
@@ -44,9 +47,15 @@ def _withhold_removed(report: dict[str, Any], project: Project) -> None:
             fit["example"] = []
 
 
+def _samples_in(source: dict[str, Any]) -> Iterator[list[dict[str, Any]]]:
+    for holder in (source, *source.get("scores", {}).values()):
+        yield from holder["samples"].values()
+
+
 def _excerpts(report: dict[str, Any]) -> Iterator[tuple[str, dict[str, Any]]]:
     for name, source in report["sources"].items():
-        yield from ((name, excerpt) for excerpts in source["samples"].values() for excerpt in excerpts)
+        yield from ((name, excerpt) for excerpts in _samples_in(source) for excerpt in excerpts)
+        yield from ((name, line["first"]) for line in source.get("common_lines", {}).get("commonest", ()))
     for cluster in report["dedup"]["clusters"]:
         yield from ((excerpt["source"], excerpt) for excerpt in (cluster["first"], cluster["copy"]))
 

@@ -1,21 +1,26 @@
 """Labelling a part's kept documents with their shard and their place in it."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 
 from corpusmill.base.errors import UserError
+from corpusmill.clean.scores.stored import scores_as_json
 from corpusmill.corpus.accounts import Account
 from corpusmill.corpus.index import SourceIndex
 from corpusmill.corpus.parts import part_groups
 from corpusmill.corpus.tables import DOCUMENT, id_words, tally
 from corpusmill.shuffle.batching import taken
 from corpusmill.shuffle.layout import Layout
-from corpusmill.shuffle.slices import ROUTED
+from corpusmill.shuffle.slices import ROUTED, SCORED
 
 
-def route(layout: Layout, index: SourceIndex, part: str) -> Iterator[pa.RecordBatch]:
+def route(
+    layout: Layout, index: SourceIndex, part: str, scores: Mapping[str, Path] | None = None
+) -> Iterator[pa.RecordBatch]:
+    """`scores` has the part's file of each score, and is `None` if no source has one."""
     source, path = index.source, index.file_of(part)
     for group in part_groups(path):
         start = index.parts[part].start + group.rows.start
@@ -28,11 +33,14 @@ def route(layout: Layout, index: SourceIndex, part: str) -> Iterator[pa.RecordBa
         batch = group.read(DOCUMENT.names, drawn)
         if not np.array_equal(first.ids, id_words(batch["id"])):
             raise UserError(f"{path} no longer holds the documents that were indexed. Delete it and run again.")
+        if scores is not None:
+            batch = batch.append_column("scores", scores_as_json(scores, group.rows, drawn))
         for copy in layout.mixture.copies(source):
             picks = layout.mixture.pick(source, copy, start, rows) if copy else first
             chosen = taken(batch, first.places.searchsorted(picks.places))
             labels = [pa.repeat(source, chosen.num_rows), layout.shards_of(picks), layout.order_of(picks)]
-            yield pa.record_batch([*chosen.columns, *labels], schema=ROUTED)
+            fields, further = chosen.columns[: len(DOCUMENT)], chosen.columns[len(DOCUMENT) :]
+            yield pa.record_batch([*fields, *labels, *further], schema=SCORED if further else ROUTED)
 
 
 def counted(batches: Iterable[pa.RecordBatch], account: Account) -> Iterator[pa.RecordBatch]:

@@ -21,7 +21,7 @@ from corpusmill.corpus.tables import TableWriter, id_words, read_batches, row_gr
 from corpusmill.shuffle.batching import canonical, runs, taken
 from corpusmill.shuffle.facts import REMOVED
 from corpusmill.shuffle.rounds import SORTING_BYTES
-from corpusmill.shuffle.slices import ENTRY, ROUTED, Entries, entries_of
+from corpusmill.shuffle.slices import CODECS, ENTRY, Entries, entries_of
 from corpusmill.shuffle.sorting import sort_batches
 from corpusmill.text.numbers import Ints
 
@@ -137,6 +137,6 @@ def _blocks(work: Path, slices: Iterable[dict[str, Any]]) -> Iterator[pa.RecordB
     for name, some in groupby(slices, itemgetter("file")):
         with CheckedFile(work / name) as file:
             for entry in some:
-                block = read_block(file, Place(*map(entry.__getitem__, Place._fields)), ROUTED, entry["codec"])
+                block = read_block(file, Place(*map(entry.__getitem__, Place._fields)), *CODECS[entry["codec"]])
                 skipped = entry.get("skipped")
                 yield taken(block, np.delete(np.arange(len(block)), skipped)) if skipped else block

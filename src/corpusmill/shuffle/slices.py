@@ -1,8 +1,8 @@
 """The files in which documents wait for their shards. A slice is a block of rows for one shard or bucket, in order.
 
 After the blocks comes a table with an `ENTRY` for each, sorted by group, then the number of each group's first entry,
-then the table's offset, the number of groups and `_MAGIC`. Before format 4 the blocks were LZ4 and unsorted, an entry
-was only a `Place`, and there was no `_MAGIC`.
+then the table's offset, the number of groups and one of `_MAGICS`. Before format 4 the blocks were LZ4 and unsorted,
+an entry was only a `Place`, and that last number was missing.
 """
 
 from collections.abc import Callable, Iterable, Iterator
@@ -23,10 +23,14 @@ from corpusmill.text.numbers import Hashes, Ints
 
 #: A document on its way: `shard` numbers all splits' shards in a row, and `order` is its place within that shard.
 ROUTED = SHARD.append(pa.field("shard", pa.uint32())).append(pa.field("order", pa.uint64()))
+#: In a run with scores. They are a JSON object, or empty for a source without any.
+SCORED = ROUTED.append(pa.field("scores", pa.string()))
+#: Each kind of block, with its schema and its compression.
+CODECS = {"lz4_raw": (ROUTED, "lz4_raw"), "zstd": (ROUTED, "zstd"), "zstd+scores": (SCORED, "zstd")}
 _PLACE = [(name, "<i8") for name in Place._fields]
 #: `first` and `last` are the slice's lowest and highest `order`. The others tally its documents.
 ENTRY = np.dtype([*_PLACE, *((name, "<u8") for name in ("first", "last", "documents", "bytes", "digest"))])
-_MAGIC = -4
+_MAGICS = {-4: "zstd", -5: "zstd+scores"}
 
 Entries = NDArray[np.void]
 #: For each `order`, a number that rises with it. No slice has two of them.
@@ -38,8 +42,11 @@ def write_slices(
 ) -> None:
     """Group the rows by `shard // width`."""
     groups, entries = [np.empty(0, np.uint32)], [np.empty(0, ENTRY)]
+    plain, scored = _MAGICS
+    magic = plain
     with path.open("wb") as file:
         for buffer, _ in buffered(batches, buffer_bytes):
+            magic = scored if buffer.schema == SCORED else plain
             group, found = _write_buffer(file, buffer, width, stretches)
             groups.append(group)
             entries.append(found)
@@ -47,9 +54,7 @@ def write_slices(
         group, count = np.concatenate(groups), -(-shards // width)
         order, table = np.argsort(group, kind="stable"), file.tell()
         file.write(np.concatenate(entries)[order].tobytes())
-        file.write(
-            np.append(group[order].searchsorted(np.arange(count + 1)), [table, count, _MAGIC]).astype("<i8").data
-        )
+        file.write(np.append(group[order].searchsorted(np.arange(count + 1)), [table, count, magic]).astype("<i8").data)
 
 
 def _write_buffer(
@@ -77,12 +82,12 @@ def _bounds(labels: Iterable[NDArray[np.integer]], sizes: Ints) -> Ints:
 
 def entries_of(file: CheckedFile, group: int) -> tuple[Entries, str]:
     """With the codec of the blocks."""
-    is_current = read_integers(file, file.size - 8, 1) == [_MAGIC]
-    footer, stored = (file.size - 24, ENTRY) if is_current else (file.size - 16, np.dtype(_PLACE))
+    codec = _MAGICS.get(read_integers(file, file.size - 8, 1)[0])
+    footer, stored = (file.size - 24, ENTRY) if codec else (file.size - 16, np.dtype(_PLACE))
     table, count = read_integers(file, footer, 2)
     first, last = read_integers(file, footer - 8 * (count + 1 - group), 2)
     entries = np.frombuffer(file.read_at(table + stored.itemsize * first, stored.itemsize * (last - first)), stored)
-    return (entries, "zstd") if is_current else (_completed(file, entries), "lz4_raw")
+    return (entries, codec) if codec else (_completed(file, entries), "lz4_raw")
 
 
 def _completed(file: CheckedFile, places: Entries) -> Entries:
@@ -99,4 +104,4 @@ def read_slices(paths: Iterable[Path], group: int) -> Iterator[pa.RecordBatch]:
         with CheckedFile(path) as file:
             entries, codec = entries_of(file, group)
             for entry in entries.tolist():
-                yield read_block(file, Place(*entry[:3]), ROUTED, codec)
+                yield read_block(file, Place(*entry[:3]), *CODECS[codec])

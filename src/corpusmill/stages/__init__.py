@@ -9,7 +9,10 @@ from corpusmill.jobs.stage import Stage
 MODULES = (
     "download",
     "reading",
+    "lines",
     "clean",
+    "scores",
+    "concatenate",
     "dedup",
     "outputs.joined",
     "tokenizer",

@@ -94,6 +94,7 @@ def _text_mb(project: Project, job: JobId) -> float:
 
 class EvalNgramsStage(Stage):
     name = "eval_ngrams"
+    revision = 2
     outgrows_memory = True
     libraries = ("regex",)
 
@@ -109,7 +110,10 @@ class EvalNgramsStage(Stage):
 
     def settings(self, project: Project, job: JobId) -> Any:
         files = [[name, project.checksum(path)] for name, path in evaluation_files_of(project).items()]
-        return {"files": files, "ngram": project.config.dedup.decontaminate_ngram}
+        fields = project.config.dedup.decontaminate_fields
+        return {"files": files, "ngram": project.config.dedup.decontaminate_ngram} | (
+            {"fields": fields} if fields else {}
+        )
 
     def user_files(self, project: Project, job: JobId) -> Sequence[Path]:
         return list(evaluation_files_of(project).values())
@@ -121,7 +125,7 @@ class EvalNgramsStage(Stage):
         )
 
     def memory_mb(self, project: Project, job: JobId) -> float:
-        return BASE_MB + 12 * self._mb(project)
+        return BASE_MB + 16 * self._mb(project)
 
     def minutes(self, project: Project, job: JobId) -> float:
         return 1 + self._mb(project) / 100
@@ -129,6 +133,7 @@ class EvalNgramsStage(Stage):
 
 class OverlapStage(Stage):
     name = "overlap"
+    revision = 2
     outgrows_memory = True
     wildcards = ("source", "part")
 

@@ -18,6 +18,7 @@ from corpusmill.jobs.stage import Stage
 from corpusmill.shuffle.facts import GatherFacts
 from corpusmill.shuffle.rounds import SORTING_BYTES, round_count, useful_buffer
 from corpusmill.stages.removal import LookupStage, RemoveStage
+from corpusmill.stages.scores import scores_of
 
 if TYPE_CHECKING:
     from corpusmill.shuffle.layout import Layout
@@ -25,6 +26,8 @@ if TYPE_CHECKING:
 
 #: What a document takes in memory beside its text and its other fields.
 _ROW_BYTES = 300
+#: A score in JSON, without its name.
+_SCORE_BYTES = 25
 
 
 def mixture_of(project: Project) -> "Mixture":
@@ -78,10 +81,11 @@ def field_sizes(project: Project, epochs: Mapping[str, float]) -> tuple[int, int
     """For `LayoutFacts`."""
     whole = largest = 0
     for source in project.config.sources:
-        for part in project.ledger("concatenate", source).facts(ConcatenateFacts).rows:
+        score_bytes = sum(len(name) + _SCORE_BYTES for name in scores_of(project, source))
+        for part, rows in project.ledger("concatenate", source).facts(ConcatenateFacts).rows.items():
             facts = project.ledger("clean", source, part).facts(CleanFacts)
-            whole += math.ceil(epochs[source] or 1) * facts.field_bytes
-            largest = max(largest, facts.largest_fields)
+            whole += math.ceil(epochs[source] or 1) * (facts.field_bytes + rows * score_bytes)
+            largest = max(largest, facts.largest_fields + score_bytes)
     return whole, largest
 
 

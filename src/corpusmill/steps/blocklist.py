@@ -21,7 +21,7 @@ BLOCKED = "blocked_url"
 
 class BlocklistSettings(Section):
     url_blocklist: Strings | None = Field(
-        None, description="Files with a domain or a URL on each line. Documents from there are dropped."
+        None, description="Lists of domains and URLs, hosts files or Adblock lists. Documents from there are dropped."
     )
     url_field: str | None = Field(
         None, description="The field that holds a document's URL; dots reach nested fields. Unset means `url`."
@@ -69,10 +69,14 @@ class Blocklist(Step[BlocklistSettings]):
         rows = self._list.blocked(measured.batch["meta"])
         yield Rejection(BLOCKED, "clean.url_blocklist", rows, may_be_quoted=False)
 
+    def counts(self) -> dict[str, int] | None:
+        return self._list.counts if self.is_on else None
+
     def warnings(self) -> list[str]:
         if self._list.saw_url:
-            return []
+            return self._list.warnings
         return [
+            *self._list.warnings,
             f"No document of {self.context.source!r} has a URL in the field {self.settings.url_field!r}, so the block "
-            "list dropped nothing. Name the field with `clean.url_field`."
+            "list dropped nothing. Name the field with `clean.url_field`.",
         ]

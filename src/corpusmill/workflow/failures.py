@@ -36,9 +36,9 @@ def log_of(project: Project, job: JobId) -> Path:
 def subject(project: Project, job: JobId) -> str:
     wildcards = all_stages()[job.stage].wildcards
     named = ", ".join(map(" ".join, zip(wildcards, job.names, strict=True)))
-    if wildcards == ("source", "part"):
+    if wildcards[:2] == ("source", "part"):
         with suppress(FileNotFoundError, DamagedFile):
-            first, *others = dict.fromkeys(piece.name for piece in read_pieces(project.paths.pieces(*job.names)))
+            first, *others = dict.fromkeys(piece.name for piece in read_pieces(project.paths.pieces(*job.names[:2])))
             named += f" ({first} and {len(others):,} more files)" if others else f" ({first})"
     return f"{job.stage} of {named}" if named else job.stage
 
@@ -80,6 +80,8 @@ def disk_advice(project: Project) -> str:
 
 
 def _memory_advice(job: JobId) -> str:
+    if job.stage == "score":
+        return f"Raise `clean.scores.{job.names[-1]}.memory_mb`."
     setting = "`tokenizer.sample_mb`" if job.stage == "train_tokenizer" else "`memory_mb`, which shrinks its buffers"
     return f"Lower {setting}, or ask for more with `--set-resources {job.stage}:mem_mb=MB`."
 

@@ -87,6 +87,13 @@ class Freshness:
         waiting = [job for job, is_current in self._verdicts.items() if not is_current]
         return self._verdicts | {job: self._has_helped(job) for job in self._helpers(waiting)}
 
+    def current_up_to(self, targets: Iterable[JobId]) -> list[JobId]:
+        """The current ones among these jobs and all that they need. Ledgers of earlier configs are not looked at."""
+        self._verdicts.clear()
+        for job in targets:
+            self.is_current(job)
+        return [job for job, is_current in self._verdicts.items() if is_current]
+
     def _has_helped(self, helper: JobId) -> bool:
         marker, version = self._project.paths.marker, self._versions.get(helper)
         return bool(version and marker.exists() and version[0] >= marker.stat().st_mtime_ns)

@@ -6,7 +6,7 @@ from functools import cache
 from pathlib import Path
 
 from corpusmill.base.errors import UserError
-from corpusmill.base.paths import CORPUS_STAGES, JobId
+from corpusmill.base.paths import CORPUS_STAGES
 from corpusmill.jobs.pooling import pool_of
 from corpusmill.jobs.project import Project
 from corpusmill.reading.finding import root_of
@@ -61,13 +61,8 @@ def _inputs(project: Project) -> Iterator[Path]:
     for source in project.config.sources:
         yield from (file.path for file in local_files_of(project, source).files)
     for stage in all_stages().values():
-        if not stage.is_on(project):
-            continue
-        if "source" in stage.wildcards:
-            jobs = [JobId(stage.name, (source, "")[: len(stage.wildcards)]) for source in project.config.sources]
-        else:
-            jobs = [JobId(stage.name)]
-        yield from (file for job in jobs for file in stage.user_files(project, job))
+        if stage.is_on(project):
+            yield from (file for job in stage.typical_jobs(project) for file in stage.user_files(project, job))
 
 
 def _refuse_writing_into_sources(project: Project) -> None:

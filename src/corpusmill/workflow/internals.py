@@ -76,6 +76,20 @@ def limit_memory(workflow: Any, megabytes: int) -> None:
         workflow.register_resource("mem_mb", megabytes)
 
 
+def limit_gpus(workflow: Any, count: int) -> None:
+    """Local jobs would otherwise crowd onto one GPU. The user's own limit stays."""
+    if count and "gpu" not in workflow.resource_settings.resources:
+        workflow.register_resource("gpu", count)
+
+
+def default_resource(workflow: Any, name: str) -> Any:
+    """Its value under `--default-resources`, which a rule that names the resource would lose. `None` without one."""
+    default = dict(workflow.resource_settings._parsed_default_resources.items()).get(name)
+    return (
+        default and default.evaluate(wildcards=None, input=[], attempt=1, threads=1, rulename="", async_run=None).value
+    )
+
+
 def lift_default_rate_limit(workflow: Any) -> None:
     """Under a rate limit, each job that has ended wakes the scheduler once a second for the rest of the run.
 

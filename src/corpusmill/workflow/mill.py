@@ -25,6 +25,7 @@ from corpusmill.jobs.stage import Stage
 from corpusmill.stages import all_stages
 from corpusmill.stages.outputs.base import SpeltOutput
 from corpusmill.stages.outputs.flat import FlatOutput
+from corpusmill.stages.scores import score_of, scores_of
 from corpusmill.stages.tokenizer import certain_files
 from corpusmill.workflow import internals, requests
 from corpusmill.workflow.internals import Mode
@@ -138,6 +139,8 @@ class Mill:
     def _require_source(self, wildcards: Any) -> None:
         if (source := wildcards.get("source")) and source not in self.config.sources:
             self._session.refuse(f"There is no source {source!r}. The sources are: {', '.join(self.config.sources)}.")
+        if (score := wildcards.get("score")) and score not in scores_of(self._project, source):
+            self._session.refuse(f"The source {source!r} has no score {score!r}. Define it under `clean.scores`.")
 
     # Inputs
 
@@ -318,6 +321,16 @@ class Mill:
             return (_LEAST_MINUTES + math.ceil(2 * expected)) << (attempt - 1)
 
         return minutes
+
+    def of_score(self, setting: str, else_default: str = "") -> Function:
+        """A setting of the job's score. Where that is unset, the profile's default for the resource `else_default`."""
+        stage = all_stages()["score"]
+
+        def value(wildcards: Any) -> Any:
+            own = getattr(score_of(self._project, self._job(stage, wildcards)), setting)
+            return own or internals.default_resource(self._workflow, else_default)
+
+        return value
 
     # Params
 

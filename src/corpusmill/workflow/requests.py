@@ -15,7 +15,10 @@ from corpusmill.workflow.freshness import Freshness
 #: The target that goes up to a stage which a checkpoint may hide.
 _TARGETS = {
     "extract": "extracted",
+    "hash_lines": "cleaned",
+    "common_lines": "cleaned",
     "clean": "cleaned",
+    "score": "cleaned",
     "concatenate": "cleaned",
     "overlap": "dedup",
     "minhash": "dedup",
@@ -28,7 +31,7 @@ _TARGETS = {
 }
 #: They read a checkpoint's output. Snakemake makes their jobs anew even after a finished one, and `--until` then
 #: overlooks their missing files.
-_ALWAYS_HIDDEN = ("extract", "concatenate", "scatter")
+_ALWAYS_HIDDEN = ("extract", "common_lines", "concatenate", "scatter")
 _MOST_FILES_NAMED = 8
 
 

@@ -29,6 +29,7 @@ from corpusmill.jobs.project import Project
 from corpusmill.pool.downloads import forget_lost_caches
 from corpusmill.report.summary import summary
 from corpusmill.stages import all_stages
+from corpusmill.stages.scores import most_gpus
 from corpusmill.workflow import failures, internals, requests, sharing, work_files
 from corpusmill.workflow.freshness import Freshness
 from corpusmill.workflow.guard import sole_run
@@ -154,6 +155,7 @@ class Session:
         internals.lift_default_rate_limit(self._workflow)
         if internals.cluster(self._workflow) is None:  # On a cluster, a limit would cap the requests.
             internals.limit_memory(self._workflow, max(1, int(_USABLE_MEMORY_SHARE * available_mb())))
+            internals.limit_gpus(self._workflow, most_gpus(self.project))
             internals.limit_choice(self._workflow)
 
     def _prepare_preview(self) -> None:

@@ -74,14 +74,13 @@ def offers(project: Project, freshness: Freshness) -> dict[JobId, Offer]:
 
 
 def _ungiven(pool: Pool, project: Project, freshness: Freshness) -> Iterator[tuple[Pooled, Ledger]]:
-    for job, ledger in freshness.ledgers.items():
-        stage = all_stages()[job.stage]
+    for job in freshness.current_up_to(JobId("concatenate", (source,)) for source in project.config.sources):
+        stage, ledger = all_stages()[job.stage], freshness.ledgers[job]
         if not is_pooled(stage) or job in freshness.damaged or ledger.version != FORMAT_VERSION:
             continue
-        if not job.names or job.names[0] in project.config.sources:
-            place = Pooled(pool, project, stage, job, ledger.key, ledger.needs)
-            if freshness.is_current(job) and not stage.is_outdated(project, ledger) and not place.is_given(ledger):
-                yield place, ledger
+        place = Pooled(pool, project, stage, job, ledger.key, ledger.needs)
+        if not stage.is_outdated(project, ledger) and not place.is_given(ledger):
+            yield place, ledger
 
 
 def trade(pool: Pool, project: Project, freshness: Freshness) -> Iterator[str]:

@@ -105,9 +105,8 @@ class Reader(ABC):
                     note_iso_2022(block.data, member.name, self.reading)
                 yield block
             elif len(data) > limit:
-                raise self.reading.too_large(
-                    f"{member.name}, {f'line {line:,}' if self.is_text else f'byte {offset:,}'}"
-                )
+                place = f"line {line:,}" if self.is_text else f"byte {offset:,}"
+                raise self.reading.too_large(f"{member.name}, {place}")
         if stream.damage:
             raise stream.damage
         if to_end:

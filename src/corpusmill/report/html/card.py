@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 FILES_SHOWN = 200
 #: As in `enwiki-20261101-pages-articles.xml.bz2` and `enwiki-2026-11-01-p10p1141529.xml.bz2`.
 _DUMP_DATE = re.compile(r"wik[a-z]*-(20\d\d)-?(\d\d)-?(\d\d)\b")
-_ORIGIN = ("wiki", "date", "dataset", "revision", "commit")
+_ORIGIN = ("wiki", "date", "dataset", "revision", "commit", "crawl")
 
 
 def as_text(value: object) -> str:

@@ -3,7 +3,7 @@
 import base64
 import io
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
@@ -90,6 +90,20 @@ def lengths(counts: pd.DataFrame) -> str:
     axes.yaxis.set_major_locator(MaxNLocator(4))
     axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
     return _image(axes, 3)
+
+
+def distribution(score: Mapping[str, Any]) -> str:
+    """A score's histogram, with a line at each threshold."""
+    bins, axes = score["histogram"], _axes(_WIDE, 1.4, ["100,000"])
+    widths = [(each["to"] - each["from"]) or max(1, abs(each["to"])) / 50 for each in bins]
+    heights = [each["documents"] for each in bins]
+    axes.bar([each["from"] for each in bins], heights, widths, align="edge", color=_MAIN, label="documents")
+    for (name, threshold), colour in zip(score["thresholds"].items(), _COLOURS[1::2], strict=False):
+        axes.axvline(threshold, color=colour, label=f"{name}: {threshold:.6g}")
+    axes.set_xlabel("score")
+    axes.yaxis.set_major_locator(MaxNLocator(4, integer=True))
+    axes.yaxis.set_major_formatter(EngFormatter())
+    return _image(axes, 4)
 
 
 def balance(shards: pd.DataFrame) -> str:

@@ -16,9 +16,17 @@ def render_page(report: Report, settings: str) -> str:
             "time": charts.usage(stages, ["CPU time"], "seconds, all jobs together"),
             "memory": charts.usage(stages, ["requested MB", "peak MB"], "MB, for the job with the highest peak"),
         }
+        scores = {
+            (source, name): charts.distribution(score)
+            for source, figures in report["sources"].items()
+            for name, score in figures.get("scores", {}).items()
+            if score["histogram"]
+        }
     named = {"sources": frames.sources(report), "reasons": frames.reasons(report), "splits": frames.splits(report)}
     named |= {"stages": stages} | ({"tokenizer": frames.tokenizer(report)} if "tokenizer" in report else {})
     shown = {name: frames.to_html(frame) for name, frame in named.items() if not frame.empty}
     template = templates(autoescape=True).get_template("report.html.jinja")
-    page = template.render(report=report, settings=settings, charts=images, tables=shown, figures=frames.figures)
+    page = template.render(
+        report=report, settings=settings, charts=images, scores=scores, tables=shown, figures=frames.figures
+    )
     return spelled_out(page.replace("\r\n", "\n"))

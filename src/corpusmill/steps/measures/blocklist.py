@@ -1,6 +1,7 @@
 """Matching URLs against lists of domains and URLs."""
 
 import re
+import unicodedata
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -10,6 +11,7 @@ import pyarrow as pa
 from xxhash import xxh3_64_intdigest
 
 from corpusmill.base.errors import UserError
+from corpusmill.steps.measures.list_syntax import entries_on
 from corpusmill.text.arrays import offsets_of, sum_between
 from corpusmill.text.numbers import Flags
 
@@ -22,16 +24,21 @@ def _parts(url: str) -> tuple[str, str]:
     """The host and what follows it, without scheme, user, `www.`, port, fragment or final slash."""
     url = url.strip().lower()
     found = _URL.fullmatch(url if "://" in url else f"//{url.removeprefix('//')}")
-    return (found[1], (found[2] or "").rstrip("/")) if found else ("", "")
+    return (_in_ascii(found[1]), (found[2] or "").rstrip("/")) if found else ("", "")
 
 
-def _entries(path: Path) -> Iterator[int]:
+def _in_ascii(host: str) -> str:
+    """As DNS spells it, such as `xn--bcher-kva` for `bücher`."""
+    if host.isascii():
+        return host
+    labels = unicodedata.normalize("NFKC", host).replace("。", ".").split(".")
+    return ".".join(label if label.isascii() else "xn--" + label[:200].encode("punycode").decode() for label in labels)
+
+
+def _lines(path: Path) -> Iterator[str]:
     try:
         with path.open(encoding="utf-8-sig") as file:
-            for line in file:
-                # The last word, so that a hosts file (`0.0.0.0 example.com`) reads too.
-                for entry in re.sub(r"(^|\s)#.*", "", line).split()[-1:]:
-                    yield xxh3_64_intdigest("".join(_parts(entry)).encode())
+            yield from file
     except UnicodeDecodeError as error:
         raise UserError(f"The block list {path} is not UTF-8 text. Unpack it, or save it as UTF-8.") from error
 
@@ -49,10 +56,33 @@ class BlockedUrls:
     """Holds 8 bytes an entry, since public lists have millions."""
 
     def __init__(self, paths: Sequence[Path], field: str) -> None:
-        self._hashes = np.fromiter((entry for path in paths for entry in _entries(path)), np.uint64)
+        self.counts = {"entries": 0, "skipped": 0}
+        self.warnings: list[str] = []
+        self._hashes = np.fromiter((entry for path in paths for entry in self._entries(path)), np.uint64)
         self._hashes.sort()
         self._field = field
         self.saw_url = False
+
+    def _entries(self, path: Path) -> Iterator[int]:
+        found, skipped, first = 0, 0, ""
+        for number, line in enumerate(_lines(path), 1):
+            if (entries := entries_on(line)) is None:
+                skipped, first = skipped + 1, first or f"line {number:,}: {line.strip()[:80]!r}"
+            for entry in entries or ():
+                found += 1
+                yield xxh3_64_intdigest("".join(_parts(entry)).encode())
+        if skipped and not found:
+            raise UserError(
+                f"The block list {path} names no domain or URL ({first}). Write one on each line, such as "
+                "`example.org` or `||example.org^`."
+            )
+        if skipped:
+            self.warnings.append(
+                f"The block list {path} has {skipped:,} lines that block no whole domain or URL, and were skipped. "
+                f"The first is {first}."
+            )
+        self.counts["entries"] += found
+        self.counts["skipped"] += skipped
 
     def _url(self, meta: str) -> str:
         value = orjson.loads(meta or "{}")

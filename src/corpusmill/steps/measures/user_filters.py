@@ -1,11 +1,12 @@
-"""Calling users' filter functions on a batch."""
+"""Calling users' own functions on documents."""
 
 import re
 import sys
 import traceback
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from typing import Any
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
 
 import numpy as np
 import orjson
@@ -14,15 +15,20 @@ from numpy.typing import NDArray
 
 from corpusmill.base.errors import UserError
 from corpusmill.base.messages import printable
-from corpusmill.steps.importing import load_filter
+from corpusmill.steps.importing import load_function
 from corpusmill.text.languages import LANGUAGES
+
+#: What `placed` reads of a batch.
+PLACED_COLUMNS = ("id", "file", "position", "title", "meta")
+_FILTER_ADVICE = "Make it return True to keep a document, and False or a reason of a few plain words to drop it."
+_STEP_ADVICE = "Make it return the document's new text. An empty one drops the document."
 
 
 @dataclass(frozen=True, slots=True)
 class Candidate:
-    """What a filter receives. It returns `True` to keep it, and `False` or a short reason to drop it."""
+    """What a user's filter, step or score receives."""
 
-    #: After repair, line removal and masking.
+    #: A step gets it after repair. Filters and scores get the final text.
     text: str
     title: str
     #: The input's other fields.
@@ -32,39 +38,82 @@ class Candidate:
     language: str
 
 
-class UserFilters:
-    def __init__(self, paths: Sequence[str], source: str) -> None:
-        self._functions = {path: load_filter(path)[0] for path in paths}
-        self._source = source
+class Placed(NamedTuple):
+    document: Candidate
+    id: bytes
+    file: str
+    position: int
 
-    def objections(self, batch: pa.RecordBatch, texts: pa.Array, languages: NDArray[np.uint8]) -> pa.Array:
-        """For each row, the reason of the first filter that drops it, or an empty string."""
-        rows = batch.select(["file", "position", "title", "meta"]).to_pylist()
-        reasons = [
-            next(self._objections(row, text, LANGUAGES[language]), "") if text else ""
-            for row, text, language in zip(rows, texts.to_pylist(), languages.tolist(), strict=True)
-        ]
-        return pa.array(reasons, pa.string())
-
-    def _objections(self, row: dict[str, Any], text: str, language: str) -> Iterator[str]:
-        document = Candidate(text, row["title"], orjson.loads(row["meta"] or "{}"), self._source, language)
-        for path, function in self._functions.items():
-            try:
-                answer = function(document)
-            except (Exception, SystemExit) as error:
-                print(printable(traceback.format_exc()), file=sys.stderr)
-                raise _failure(path, row, f"raised {type(error).__name__}: {error}") from error
-            # The prefix keeps users' reasons apart from those of the readers and of dedup.
-            if isinstance(answer, str) and re.fullmatch(r"[\w -]{1,60}", answer):
-                yield f"filter_{answer}"
-            elif not isinstance(answer, bool | np.bool_):
-                raise _failure(path, row, f"returned {printable(repr(answer)):.80}")
-            elif not answer:
-                yield f"filter_{re.split('[:.]', path)[-1]}"
+    @property
+    def name(self) -> str:
+        return f"the document at {self.position} in {self.file} (id {self.id.hex()})"
 
 
-def _failure(path: str, row: dict[str, Any], what: str) -> UserError:
-    return UserError(
-        f"The filter {path} {what} on the document at {row['position']} in {row['file']}. Make it return True to "
-        "keep a document, and False or a reason of a few plain words to drop it."
-    )
+def placed(batch: pa.RecordBatch, texts: pa.Array, languages: NDArray[np.uint8], source: str) -> Iterator[Placed]:
+    rows = batch.select(PLACED_COLUMNS).to_pylist()
+    for row, text, language in zip(rows, texts.to_pylist(), languages.tolist(), strict=True):
+        document = Candidate(text, row["title"], orjson.loads(row["meta"] or "{}"), source, LANGUAGES[language])
+        yield Placed(document, row["id"], row["file"], row["position"])
+
+
+def raised(error: BaseException) -> str:
+    """For a message. The traceback goes to the log."""
+    print(printable("".join(traceback.format_exception(error))), file=sys.stderr)
+    return f"raised {type(error).__name__}: {error}"
+
+
+def returned(answer: object) -> str:
+    return f"returned {printable(repr(answer)):.80}"
+
+
+def _answer(function: Callable[[Any], object], who: str, given: Placed, advice: str) -> object:
+    try:
+        return function(given.document)
+    except (Exception, SystemExit) as error:
+        raise UserError(f"{who} {raised(error)} on {given.name}. {advice}") from error
+
+
+def objections(paths: Sequence[str], documents: Iterable[Placed]) -> pa.Array:
+    """For each document, the reason of the first filter that drops it, or an empty string."""
+    functions = {path: load_function(path, "clean.filters")[0] for path in paths}
+    return pa.array([_objection(functions, given) if given.document.text else "" for given in documents], pa.string())
+
+
+def _objection(functions: Mapping[str, Callable[[Any], object]], given: Placed) -> str:
+    for path, function in functions.items():
+        answer = _answer(function, f"The filter {path}", given, _FILTER_ADVICE)
+        # The prefix keeps users' reasons apart from those of the readers and of dedup.
+        if isinstance(answer, str) and re.fullmatch(r"[\w -]{1,60}", answer):
+            return f"filter_{answer}"
+        if not isinstance(answer, bool | np.bool_):
+            raise UserError(f"The filter {path} {returned(answer)} on {given.name}. {_FILTER_ADVICE}")
+        if not answer:
+            return f"filter_{_short(path)}"
+    return ""
+
+
+def rewritten(paths: Sequence[str], documents: Iterable[Placed], changed: Counter[str]) -> pa.Array:
+    """The texts after each step in turn. `changed` counts the documents that each has changed."""
+    functions = [(path, load_function(path, "clean.steps")[0]) for path in paths]
+    texts = []
+    for given in documents:
+        for path, function in functions:
+            if given.document.text and (text := _new_text(function, path, given)) != given.document.text:
+                changed[f"step_{_short(path)}"] += 1
+                given = given._replace(document=replace(given.document, text=text))
+        try:
+            texts.append(given.document.text.encode())
+        except UnicodeEncodeError:
+            raise UserError(f"`clean.steps` left half a character in {given.name}. Return valid Unicode.") from None
+    return pa.array(texts, pa.string())
+
+
+def _new_text(function: Callable[[Any], object], path: str, given: Placed) -> str:
+    text = _answer(function, f"The step {path}", given, _STEP_ADVICE)
+    if not isinstance(text, str):
+        raise UserError(f"The step {path} {returned(text)} on {given.name}. {_STEP_ADVICE}")
+    return text
+
+
+def _short(path: str) -> str:
+    return re.split("[:.]", path)[-1]

@@ -1,0 +1,1 @@
+"""Scores: computing them, storing them, and keeping documents by them."""

@@ -1,0 +1,89 @@
+"""Where a score's model comes from: this machine, or the Hugging Face Hub."""
+
+import re
+from collections.abc import Iterator
+from fnmatch import fnmatch
+from pathlib import Path
+from typing import NamedTuple
+
+from corpusmill.base.errors import UserError
+from corpusmill.base.hashes import fingerprint
+from corpusmill.base.readable import why_unreadable
+from corpusmill.steps.scores import Score
+
+_REPOSITORY = r"\w[\w.-]*/\w[\w.-]*"
+_HUB_NAMES = {
+    "model": re.compile(rf"({_REPOSITORY}|\w[\w.-]*)()", re.ASCII),
+    "fasttext": re.compile(rf"({_REPOSITORY})[/:](\w[\w./-]*)", re.ASCII),
+}
+_DESCRIPTIONS = ("*.json", "*.txt", "*.model")
+#: The first kind that a model has is taken.
+_WEIGHTS = ("*.safetensors", "pytorch_model*.bin")
+
+
+class HubModel(NamedTuple):
+    repository: str
+    #: Empty for all that a classifier needs.
+    file: str
+    revision: str
+
+    @property
+    def name(self) -> str:
+        """Of its job and its folder."""
+        return f"{self.repository.rpartition('/')[2][:60]}-{fingerprint(list(self))[:8]}"
+
+
+def hub_model(score: Score) -> HubModel | None:
+    if score.kind not in _HUB_NAMES or Path(score.origin).exists():
+        return None
+    named = _HUB_NAMES[score.kind].fullmatch(score.origin)
+    return named and HubModel(named[1], named[2], score.revision)
+
+
+def local_files(score: Score, setting: str) -> list[Path]:
+    """Of a model that is not on the Hub."""
+    path = Path(score.origin).expanduser()
+    if score.model and not (path / "config.json").is_file():
+        raise UserError(f"{setting}: {path} is no folder with a config.json. Name a saved model, or one on the Hub.")
+    files = sorted(file for file in path.iterdir() if _is_needed(file.name, _WEIGHTS)) if score.model else [path]
+    for file in files:
+        if problem := why_unreadable(file):
+            raise UserError(f"{setting}: {file} {problem}. Give its path, or `owner/name/file` for a file on the Hub.")
+    return files
+
+
+def _is_needed(name: str, weights: tuple[str, ...]) -> bool:
+    return not name.startswith(".") and any(fnmatch(name, pattern) for pattern in (*_DESCRIPTIONS, *weights))
+
+
+def fetch(model: HubModel) -> tuple[str, list[Path]]:
+    """The commit, and the files in Hugging Face's own cache."""
+    try:
+        files = list(_download(model))
+    except Exception as error:  # The client passes on its HTTP library's errors beside its own.
+        reason = str(error).strip().partition("\n")[0]
+        raise UserError(
+            f"`clean.scores`: {'/'.join(filter(None, model[:2]))} is no file or folder here, and the Hugging Face Hub "
+            f"did not give it ({reason}). Check the spelling, set HF_TOKEN for a gated model, or download it and give "
+            "its path."
+        ) from error
+    return files[0].parents[model.file.count("/")].name, files
+
+
+def _download(model: HubModel) -> Iterator[Path]:
+    from huggingface_hub import hf_hub_download, snapshot_download
+    from huggingface_hub.utils.tqdm import disable_progress_bars
+
+    disable_progress_bars()
+    if model.file:
+        yield Path(hf_hub_download(model.repository, model.file, revision=model.revision))
+        return
+    for weights in _WEIGHTS:
+        wanted = [*_DESCRIPTIONS, weights]
+        folder = Path(
+            snapshot_download(model.repository, revision=model.revision, allow_patterns=wanted, ignore_patterns="*/*")
+        )
+        if any(folder.glob(weights)):
+            yield from sorted(file for file in folder.iterdir() if _is_needed(file.name, (weights,)))
+            return
+    raise ValueError("it has no weights for PyTorch")

@@ -1,0 +1,76 @@
+"""What `score` does to a part."""
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from corpusmill.base.integrity import DamagedFile
+from corpusmill.clean.cleaning import Cleaning
+from corpusmill.clean.judge import Judge
+from corpusmill.clean.scores.stored import SCORED
+from corpusmill.corpus.accounts import Account
+from corpusmill.corpus.arrays import read_records
+from corpusmill.corpus.index import KEPT
+from corpusmill.corpus.parts import part_groups, read_measured
+from corpusmill.corpus.spill import Records
+from corpusmill.corpus.tables import id_words
+from corpusmill.steps.measures.user_filters import PLACED_COLUMNS, Placed, placed
+from corpusmill.text.hashing import text_hashes
+from corpusmill.text.numbers import Flags, Hashes, scramble
+
+#: A few megabytes of documents, by their rows in the part.
+Documents = dict[int, Placed]
+#: Gives each row with its score, in any order.
+Scorer = Callable[[Iterable[Documents]], Iterator[tuple[int, float]]]
+
+
+class PartScores:
+    """A record for each row of a cleaned part, filled in as far as the scores are known."""
+
+    def __init__(self, cleaning: Cleaning, cleaned: Path) -> None:
+        self._source, self._cleaned = cleaning.source, cleaned
+        passed = [rows["verdict"] == KEPT for rows, _ in Judge(cleaning, Account()).rows(cleaned)]
+        #: The rows that pass the filters, and have no score yet.
+        self.waiting: Flags = np.concatenate([np.empty(0, np.bool_), *passed])
+        self.records: Records = np.zeros(len(self.waiting), SCORED)
+        self._languages: NDArray[np.uint8] = np.zeros(len(self.waiting), np.uint8)
+        self._describe()
+
+    def _describe(self) -> None:
+        start = 0
+        for batch in read_measured(self._cleaned, ["title", "meta"]):
+            span = slice(start, start := start + len(batch))
+            self._languages[span] = batch["language"].to_numpy()
+            seen: Hashes = self._languages[span].astype(np.uint64)
+            for hashes in (batch["hash"], text_hashes(batch["title"]), text_hashes(batch["meta"])):
+                seen = scramble(seen ^ id_words(hashes)[:, 0])
+            records = self.records[span]
+            records["seen"] = (seen | np.uint64(1)) * self.waiting[span]
+            records["score"], records["id"], records["bytes"] = np.nan, id_words(batch["id"])[:, 0], batch["bytes"]
+
+    def take_over(self, earlier_file: Path) -> int:
+        """From the same scorer's last file, the scores of the documents that are as they were. Returns how many."""
+        with suppress(FileNotFoundError, DamagedFile, ValueError):
+            earlier = read_records(earlier_file, SCORED)
+            if len(earlier) == len(self.records):
+                known = self.waiting & (earlier["seen"] == self.records["seen"])
+                self.records["score"][known] = earlier["score"][known]
+                self.waiting &= ~known
+                return int(known.sum())
+        return 0
+
+    def complete(self, scorer: Scorer) -> None:
+        scores = self.records["score"]
+        for row, score in scorer(self._documents()):
+            scores[row] = score
+
+    def _documents(self) -> Iterator[Documents]:
+        for group in part_groups(self._cleaned):
+            span = slice(group.rows.start, group.rows.stop)
+            if (wanted := self.waiting[span]).any():
+                batch = group.read([*PLACED_COLUMNS, "text"], wanted)
+                documents = placed(batch, batch["text"], self._languages[span][wanted], self._source)
+                yield dict(zip((span.start + np.flatnonzero(wanted)).tolist(), documents, strict=True))

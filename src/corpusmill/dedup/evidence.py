@@ -1,0 +1,164 @@
+"""The runs of words in evaluation items that show a document to quote one.
+
+They are the n-grams of an item, and the whole of a field or an item that has none. Wording that many items share counts
+for nothing, nor do numbers. A run is looked up by its first words, its *anchor*, and its length.
+"""
+
+from collections.abc import Callable, Iterable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+from xxhash import xxh3_64_intdigest
+
+from corpusmill.corpus.spill import Records, distinct
+from corpusmill.dedup.evalfiles import Item
+from corpusmill.dedup.shingles import Words, ngram_starts, words_of
+from corpusmill.text.arrays import CHUNK_BYTES, offsets_of, owners
+from corpusmill.text.hashing import SpanHasher
+from corpusmill.text.numbers import Flags, Hashes, Ints
+
+#: Anything shorter is too common in ordinary text.
+FEWEST_WORDS = 8
+#: Wording that this many different items have is a template.
+STOCK_ITEMS = 10
+#: A Chinese or Japanese word has about 1.7 characters.
+_WORD, _IDEOGRAPH = 17, 10
+#: An anchor's last bits hold its run's length.
+LENGTH_MASK = np.uint64(0xFF)
+#: `item` is the one in which it begins. In plain text, it may end in the next.
+RUN = np.dtype([("hash", "<u8"), ("anchor", "<u8"), ("item", "<u4"), ("is_whole", "?"), ("is_within", "?")])
+
+
+def anchor_words(ngram: int) -> int:
+    return min(FEWEST_WORDS, ngram)
+
+
+class _Batch(NamedTuple):
+    """Some items as one run of words."""
+
+    first: int
+    words: Words
+    hasher: SpanHasher
+    #: Offsets into the words: of the items, and of the passages within which an n-gram lies.
+    items: Ints
+    passages: Ints
+    #: False for an item that repeats an earlier one.
+    are_new: Flags
+
+
+def _batches(items: Iterable[Item]) -> Iterator[_Batch]:
+    seen: set[int] = set()
+    held: list[Item] = []
+    first = size = 0
+    for item in items:
+        held.append(item)
+        if (size := size + sum(map(len, item.fields))) >= CHUNK_BYTES:
+            yield _batch(first, held, seen)
+            first, held, size = first + len(held), [], 0
+    if held:
+        yield _batch(first, held, seen)
+
+
+def _batch(first: int, items: list[Item], seen: set[int]) -> _Batch:
+    words = words_of(pa.array([field for item in items for field in item.fields], pa.string()))
+    offsets = words.offsets[offsets_of(np.array([len(item.fields) for item in items]))]
+    begins = [not item.runs_on for item in items]
+    are_new = []
+    for item in items:
+        key = xxh3_64_intdigest("\n".join(item.fields).encode())
+        are_new.append(key not in seen)
+        seen.add(key)
+    passages = offsets[np.array([True, *begins[1:], True])]
+    return _Batch(first, words, SpanHasher(words.hashes), offsets, passages, np.array(are_new))
+
+
+def begin_pairs(hashes: Hashes, numbers: NDArray[np.integer]) -> Flags:
+    """Where a pair of the two differs from the one before."""
+    return np.append(True, (hashes[1:] != hashes[:-1]) | (numbers[1:] != numbers[:-1]))[: len(hashes)]
+
+
+def _once_an_item(hashes: Hashes, items: Ints) -> Hashes:
+    order = np.lexsort((items, hashes))
+    hashes, items = hashes[order], items[order]
+    return hashes[begin_pairs(hashes, items)]
+
+
+def _anchors(batch: _Batch, size: int) -> tuple[Ints, Hashes]:
+    starts, _ = ngram_starts(batch.passages, size)
+    return starts, batch.hasher.of(starts, starts + size)
+
+
+def _stock_phrases(items: Iterable[Item]) -> Hashes:
+    found = [np.empty(0, np.uint64)]
+    for batch in _batches(items):
+        starts, hashes = _anchors(batch, FEWEST_WORDS)
+        holders = owners(batch.items)[starts]
+        found.append(_once_an_item(hashes[batch.are_new[holders]], holders[batch.are_new[holders]]))
+    return _frequent(np.concatenate(found))
+
+
+def _frequent(hashes: Hashes) -> Hashes:
+    hashes.sort()
+    later = hashes[STOCK_ITEMS - 1 :]
+    return distinct(later[later == hashes[: len(later)]])
+
+
+def _among(hashes: Hashes, ascending: Hashes) -> Flags:
+    if not len(ascending):
+        return np.zeros(len(hashes), np.bool_)
+    return np.asarray(ascending.take(ascending.searchsorted(hashes), mode="clip") == hashes)
+
+
+def _are_stock(batch: _Batch, stock: Hashes) -> Flags:
+    """For each word."""
+    starts, hashes = _anchors(batch, FEWEST_WORDS)
+    starts, count = starts[_among(hashes, stock)], len(batch.words.hashes) + 1
+    depth = np.cumsum(np.bincount(starts, minlength=count) - np.bincount(starts + FEWEST_WORDS, minlength=count))
+    return np.asarray(depth[:-1] > 0)
+
+
+def _runs(batch: _Batch, stock: Hashes, ngram: int) -> Records:
+    weights = np.where(batch.words.are_ideographs, _IDEOGRAPH, _WORD)
+    worded = weights * ~batch.words.are_counters
+    length, said, own = offsets_of(weights), offsets_of(worded), offsets_of(worded * ~_are_stock(batch, stock))
+
+    starts = np.arange(len(weights))
+    # Half an ideograph may be missing.
+    ends = length.searchsorted(length[:-1] + ngram * _WORD - _IDEOGRAPH // 2)
+    fits = ends <= batch.passages[1:][owners(batch.passages)]
+    starts, ends = starts[fits], ends[fits]
+    tells = 2 * (own[ends] - own[starts]) >= length[ends] - length[starts]
+    starts, ends = starts[tells], ends[tells]
+
+    firsts, lasts = (np.concatenate([batch.words.offsets[side], batch.items[side]]) for side in np.s_[:-1, 1:])
+    has_ngram = np.append(ends, len(weights) + 1)[starts.searchsorted(firsts)] <= lasts
+    is_long = length[lasts] - length[firsts] >= anchor_words(ngram) * _WORD
+    is_whole = ~has_ngram & is_long & (2 * (said[lasts] - said[firsts]) >= anchor_words(ngram) * _WORD)
+    firsts, lasts = np.unique([firsts[is_whole], lasts[is_whole]], axis=1)
+    firsts = np.maximum(firsts, lasts - int(LENGTH_MASK))
+
+    runs = np.empty(len(starts) + len(firsts), RUN)
+    runs["is_whole"] = np.arange(len(runs)) >= len(starts)
+    starts, ends = np.concatenate([starts, firsts]), np.concatenate([ends, lasts])
+    holders = owners(batch.items)[starts]
+    runs["hash"], runs["item"] = batch.hasher.of(starts, ends), batch.first + holders
+    runs["is_within"] = ends <= batch.items[holders + 1]
+    anchors = batch.hasher.of(starts, starts + anchor_words(ngram))
+    runs["anchor"] = anchors & ~LENGTH_MASK | (ends - starts).astype(np.uint64)
+    return runs
+
+
+def evidence_in(items: Callable[[], Iterable[Item]], ngram: int) -> Records:
+    """A `RUN` for each. The items are numbered as they come, and are gone through twice."""
+    stock = _stock_phrases(items())
+    found, wholes = [np.empty(0, RUN)], [np.empty(0, np.uint64)]
+    for batch in _batches(items()):
+        found.append(runs := _runs(batch, stock, ngram))
+        counted = runs[runs["is_whole"] & batch.are_new[runs["item"] - batch.first]]
+        wholes.append(_once_an_item(counted["hash"], counted["item"].astype(np.int64)))
+    shared = _frequent(np.concatenate(wholes))
+    for number, runs in enumerate(found):
+        found[number] = runs[~_among(runs["hash"], shared)]
+    return np.concatenate(found)

@@ -1,0 +1,197 @@
+"""Under `clean.scores`: `fetch_model` gets what is on the Hub, and `score` rates one part by one score."""
+
+from collections.abc import Mapping, Sequence
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any, cast
+
+from corpusmill.base.errors import UserError
+from corpusmill.base.paths import JobId
+from corpusmill.base.units import BASE_MB, MB
+from corpusmill.clean.facts import FetchModelFacts
+from corpusmill.clean.scores.models import HubModel, hub_model, local_files
+from corpusmill.jobs.ledger import Ledger
+from corpusmill.jobs.project import Project
+from corpusmill.jobs.stage import Stage
+from corpusmill.stages.clean import declared, part_mb
+from corpusmill.steps.blocklist import Blocklist
+from corpusmill.steps.importing import module_file
+from corpusmill.steps.scores import Score, Scores, ScoreSettings, require_scored
+
+#: For the kinds that need more than a plain install: the extra, its modules, and the libraries that shape the score.
+_EXTRAS = {
+    "fasttext": ("fasttext", ("fasttext",), ("fasttext-community",)),
+    "model": ("classifier", ("torch", "transformers"), ("tokenizers", "torch", "transformers")),
+}
+_TORCH_MB, _CUDA_MB = 900, 2500
+#: Of one document on a slow core, for each megabyte of weights. BERT's 440 MB take a second.
+_SECONDS_PER_WEIGHT_MB = 1 / 440
+_GPU_SPEEDUP = 30
+
+
+def scores_of(project: Project, source: str) -> dict[str, Score]:
+    return declared(project, source).step(Scores).scores
+
+
+def score_names(project: Project) -> list[str]:
+    """Those of all sources."""
+    return list(dict.fromkeys(name for source in project.config.sources for name in scores_of(project, source)))
+
+
+def score_of(project: Project, job: JobId) -> Score:
+    return scores_of(project, job.names[0])[job.names[2]]
+
+
+def _every_score(project: Project) -> list[tuple[str, Score]]:
+    return [entry for source in project.config.sources for entry in scores_of(project, source).items()]
+
+
+def most_gpus(project: Project) -> int:
+    return max((score.gpus for _, score in _every_score(project)), default=0)
+
+
+def hub_models(project: Project) -> dict[str, HubModel]:
+    return {model.name: model for _, score in _every_score(project) if (model := hub_model(score))}
+
+
+def setting_of(name: str) -> str:
+    return f"clean.scores.{name}"
+
+
+def require_extra(name: str, score: Score) -> None:
+    extra, modules, _ = _EXTRAS.get(score.kind, ("", (), ()))
+    if not all(map(find_spec, modules)):
+        raise UserError(
+            f"{setting_of(name)}: `{score.kind}` needs {' and '.join(modules)}. In corpusmill's folder, run "
+            f'`uv sync --extra {extra}` or `pip install ".[{extra}]"`.'
+        )
+
+
+def _own_files(name: str, score: Score) -> list[Path]:
+    """The user's module or model."""
+    if score.function:
+        return [module_file(score.function, setting_of(name))]
+    return [] if score.field or hub_model(score) else local_files(score, setting_of(name))
+
+
+def _weights_mb(project: Project, job: JobId) -> float:
+    score = score_of(project, job)
+    if model := hub_model(score):
+        return sum(file.size for file in project.ledger(FetchModelStage.name, model.name).files.values()) / MB
+    return sum(file.stat().st_size for file in _own_files(job.names[2], score)) / MB
+
+
+class _ScoringStage(Stage):
+    """No `read_until`: scores are small and costly, and a model may change on the Hub."""
+
+    @property
+    def switch(self) -> str:
+        return "clean.scores"
+
+    def listing(self, project: Project, job: JobId) -> Path:
+        return project.paths.listing(job)
+
+
+class FetchModelStage(_ScoringStage):
+    """Workers need no network, so this runs on the submitting host."""
+
+    name = "fetch_model"
+    wildcards = ("model",)
+
+    def is_on(self, project: Project) -> bool:
+        return bool(hub_models(project))
+
+    def settings(self, project: Project, job: JobId) -> Any:
+        model = hub_models(project).get(job.names[0])
+        return model._asdict() if model else {}
+
+    def report(self, project: Project, ledgers: Sequence[Ledger]) -> Mapping[str, Any]:
+        commits = {ledger.settings.values["repository"]: ledger.facts(FetchModelFacts).commit for ledger in ledgers}
+        return {"models": commits}
+
+
+class ScoreStage(_ScoringStage):
+    """Its output is a listing, so that Snakemake leaves the last scores for the next job to take over."""
+
+    name = "score"
+    wildcards = ("source", "part", "score")
+    optional_libraries = tuple(name for _, _, libraries in _EXTRAS.values() for name in libraries)
+    outgrows_memory = True
+    reused_mb = 33  # The most that glibc allows.
+
+    def is_on(self, project: Project) -> bool:
+        return bool(score_names(project))
+
+    def check(self, project: Project) -> None:
+        shared = cast(ScoreSettings, project.config.clean)
+        require_scored("clean", shared.keep, list(dict.fromkeys([*(shared.scores or ()), *score_names(project)])))
+        for name, source in project.config.sources.items():
+            if own := cast(ScoreSettings | None, source.clean):
+                require_scored(f"sources.{name}.clean", own.keep, list(scores_of(project, name)))
+        for name, score in _every_score(project):
+            require_extra(name, score)
+            _own_files(name, score)
+
+    def libraries_of(self, project: Project, job: JobId) -> Sequence[str]:
+        kind = score_of(project, job).kind
+        return _EXTRAS[kind][2] if kind in _EXTRAS else ()
+
+    def needs(self, project: Project, job: JobId) -> Sequence[JobId]:
+        return [JobId("clean", job.names[:2]), *self.checked_first(project, job)]
+
+    def checked_first(self, project: Project, job: JobId) -> Sequence[JobId]:
+        model = hub_model(score_of(project, job))
+        return [JobId(FetchModelStage.name, (model.name,))] if model else []
+
+    def settings(self, project: Project, job: JobId) -> Any:
+        source, _, name = job.names
+
+        def compute() -> dict[str, Any]:
+            score = score_of(project, job)
+            scorer = {
+                "kind": score.kind,
+                "name": score.field or score.function,
+                "files": list(map(project.checksum, _own_files(name, score))),
+                "label": score.label,
+                "max_tokens": score.max_tokens,
+            }
+            return {"scorer": scorer, "filters": declared(project, source).filtering_key(project.checksum)}
+
+        return project.remember((self.name, source, name), compute)
+
+    def user_files(self, project: Project, job: JobId) -> Sequence[Path]:
+        return [
+            *_own_files(job.names[2], score_of(project, job)),
+            *declared(project, job.names[0]).step(Blocklist).files,
+        ]
+
+    def typical_jobs(self, project: Project) -> Sequence[JobId]:
+        sources = project.config.sources
+        return [JobId(self.name, (source, "", name)) for source in sources for name in scores_of(project, source)]
+
+    def runs_users_code(self, project: Project) -> bool:
+        return any(score.function for _, score in _every_score(project))
+
+    def _documents(self, project: Project, job: JobId) -> int:
+        return project.ledger("extract", *job.names[:2]).account(job.names[0]).read.documents
+
+    def memory_mb(self, project: Project, job: JobId) -> float:
+        score, lists = score_of(project, job), declared(project, job.names[0]).step(Blocklist).files
+        # The peak follows the largest document, which the part's size bounds.
+        own = BASE_MB + 5 * min(part_mb(project, *job.names[:2]), 50) + self._documents(project, job) * 70 / MB
+        own = min(own, project.config.memory_mb) + sum(path.stat().st_size for path in lists) / MB / 2
+        if score.memory_mb:
+            return max(own, score.memory_mb)
+        if score.model:
+            return own + _TORCH_MB + _CUDA_MB * score.gpus + 2 * _weights_mb(project, job)
+        return own + 1.2 * _weights_mb(project, job)
+
+    def minutes(self, project: Project, job: JobId) -> float:
+        score = score_of(project, job)
+        if score.minutes or not score.model:
+            return score.minutes or 1 + part_mb(project, *job.names[:2]) / 60
+        seconds = self._documents(project, job) * _weights_mb(project, job) * _SECONDS_PER_WEIGHT_MB
+        return 2 + seconds / (_GPU_SPEEDUP if score.gpus else score.threads) / 60
+
+
+STAGES: list[Stage] = [FetchModelStage(), ScoreStage()]
