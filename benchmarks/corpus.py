@@ -194,19 +194,21 @@ class Corpus:
 
     def crawl(self, megabytes, files=2):
         """A folder of WARC files with that much HTML: real pages, each copy with other real paragraphs in its own."""
-        pages = [gzip.decompress(path.read_bytes()) for path in sorted((self.data / "web/html/pages").iterdir())]
         rng = random.Random(4)
 
-        def paragraph(found):
-            size = len(re.sub(rb"<[^>]*>", b"", found[2]).strip())
-            if size < 100:
-                return found[0]
-            other = min(rng.sample(self._paragraphs, 5), key=lambda text: abs(len(text) - size))
-            return found[1] + html.escape(other).encode() + b"</p>"
+        def in_place_of(paragraph):
+            if (size := len(re.sub(rb"<[^>]*>", b"", paragraph).strip())) < 100:
+                return paragraph
+            return html.escape(min(rng.sample(self._paragraphs, 5), key=lambda text: abs(len(text) - size))).encode()
+
+        def copy_of(pieces):
+            return b"".join(in_place_of(piece) if at % 3 == 2 else piece for at, piece in enumerate(pieces))
 
         def write(folder):
             folder.mkdir()
-            copies = (re.sub(rb"(?s)(<p(?: [^>]*)?>)((?:(?!<p[ >]).)*?)</p>", paragraph, page) for page in cycle(pages))
+            pages = (gzip.decompress(path.read_bytes()) for path in sorted((self.data / "web/html/pages").iterdir()))
+            paragraph = re.compile(rb"(<p(?: [^>]*)?>)((?:[^<]++|<(?!/?p[ >]))*+)(?=</p>)")
+            copies = map(copy_of, cycle(map(paragraph.split, pages)))
             for number, page in enumerate(up_to(copies, megabytes)):
                 with (folder / f"{number % files}.warc.gz").open("ab") as file:
                     file.writelines(gzip.compress(record, 6) for record in capture(page, number))

@@ -1,6 +1,7 @@
-"""WARC to shards beside datatrove's FineWeb pipeline, and `extract` beside the bare libraries. Needs Debian's libmagic1."""
+"""WARC to shards beside datatrove's FineWeb pipeline, which needs libmagic. And `extract` beside the bare libraries."""
 
 import gzip
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -18,7 +19,11 @@ PEERS = Path(__file__).with_name("peers.py")
 
 def megabytes(folder):
     """Of the WARC files when unpacked."""
-    return round(sum(len(gzip.decompress(path.read_bytes())) for path in folder.iterdir()) / MB)
+    size = 0
+    for path in folder.iterdir():
+        with gzip.open(path) as file:
+            size += file.seek(0, os.SEEK_END)
+    return round(size / MB)
 
 
 def recipe_for(folder, extractor):

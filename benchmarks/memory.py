@@ -37,10 +37,6 @@ def cases(corpus, small, large):
     }
 
 
-def lengths(documents):
-    return [len(document.text) for document in documents]
-
-
 def with_a_mix(corpus, millions):
     """Short documents through a pool, a budget of nearly two epochs, a takedown and the outputs that follow a mix."""
     file = corpus.short(millions)
@@ -53,7 +49,7 @@ def with_a_mix(corpus, millions):
 
 
 def with_lines_and_scores(corpus, millions):
-    scores = {"scores": {"length": {"function": "memory:lengths"}}, "keep": {"length": {"top": 0.5}}}
+    scores = {"scores": {"length": {"function": "peers:lengths"}}, "keep": {"length": {"top": 0.5}}}
     clean = {"min_chars": 1, "max_line_documents": 10, "max_filtered": 1} | scores
     return config_for(corpus.with_menus(millions), language=None, clean=clean, outputs={"jsonl": {}})
 

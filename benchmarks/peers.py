@@ -14,6 +14,11 @@ def texts_in(*paths):
             yield from (json.loads(line)["text"] for line in lines)
 
 
+def lengths(documents):
+    """A score that costs nothing."""
+    return [len(document.text) for document in documents]
+
+
 def batches(texts, size=1000):
     batch = []
     for text in texts:

@@ -45,6 +45,7 @@ def test_other_rules_block_nothing_and_are_counted(tmp_path):
         "example.com,example.net#@#.ad",
         "example.com#$#abort-on-property-read example.net",
         "##.org",
+        ".org.",
         "@@||example.com^",
         "||example.com^$third-party",
         "||example.com^$domain=example.net",

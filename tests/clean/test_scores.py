@@ -154,7 +154,15 @@ def test_scores_reach_the_outputs_and_the_api(tmp_path, regrouped, monkeypatch):
     sources = {"books": {"clean": {"scores": {}}}, "web": {"epochs": 2}}
     clean = {"preset": "none", "scores": {"stars": {"field": "stars"}, "n": LENGTH}, "keep": {"n": {"min": 200}}}
     corpus, outputs = {"web": web, "books": pages("books", 9, (2, 3))}, {"jsonl": {}, "parquet": {}}
-    folder = workspace(tmp_path, corpus, sources, clean=clean, outputs=outputs, part_mb=0.004).build("report_html")
+    folder = workspace(
+        tmp_path,
+        corpus,
+        sources,
+        clean=clean,
+        outputs=outputs,
+        part_mb=0.004,
+        shards={"count": 4, "valid": 0, "test": 0},
+    ).build("report_html")
     documents = folder.documents("train_00000")
     assert {document["source"] for document in documents} == {"web", "books"}
     for document in documents:

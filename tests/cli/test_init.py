@@ -52,7 +52,9 @@ def test_listing_and_an_unknown_recipe_name_all_recipes_and_write_nothing(tmp_pa
     assert not list(tmp_path.iterdir())
 
 
-@pytest.mark.parametrize("command", [*main.commands, "inspect shard", "inspect token", "inspect find"])
+@pytest.mark.parametrize(
+    "command", [*main.commands, "inspect shard", "inspect token", "inspect find", "inspect contaminated"]
+)
 def test_every_command_has_help_and_a_section_in_the_manual(tmp_path, command):
     assert "Usage:" in corpusmill(tmp_path, *command.split(), "--help").output
     assert f"corpusmill {command}" in (ROOT / "docs" / "cli.md").read_text()

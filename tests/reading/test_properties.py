@@ -13,6 +13,7 @@ from corpusmill.reading.formats import reader_class
 from support import packing
 from support.packing import COMPRESSORS, tar, zipped
 from support.reading import project_for
+from support.warc import response
 
 WORDS = ["mill", "çay", "山水", "😀", "wheel"]
 #: What could be mistaken for the end of a record.
@@ -44,6 +45,8 @@ KINDS = {
     "one row group": ("parquet", lambda texts: packing.parquet({"text": texts}), True),
     "wet": ("wet", lambda texts: b"".join(map(packing.wet_record, texts)), True),
     "lines": ("lines", lambda texts: "\r\n\r\n".join(texts).encode("utf-8-sig"), False),
+    "documents": ("documents", lambda texts: "\r\n\r\n".join(texts).encode("utf-8-sig"), False),
+    "warc": ("warc", lambda texts: b"".join(response(f"<p>{text}") for text in texts), False),
     "text": ("text", _books, True),
     "gutenberg": ("gutenberg", _books, False),
     "wikipedia": ("wikipedia", packing.wiki_dump, False),

@@ -26,6 +26,8 @@ def look(wildcards):
     seen.setdefault("started_early", internals.has_started(workflow))
     seen.update(assigned=sorted(internals.assigned_outputs(workflow)))
     internals.limit_memory(workflow, 150)
+    internals.limit_gpus(workflow, 1)
+    seen.update(partition=internals.default_resource(workflow, "slurm_partition"))
     if config.get("lift"):
         internals.lift_default_rate_limit(workflow)
         internals.limit_choice(workflow)
@@ -46,8 +48,8 @@ rule second:
     input: "a.first", look
     output: "second"
     params: config.get("param", 0)
-    resources: mem_mb=200
-    shell: "echo {resources.mem_mb} >{output}"
+    resources: mem_mb=200, gpu=4
+    shell: "echo {resources.gpu} >gpus; echo {resources.mem_mb} >{output}"
 
 
 checkpoint first:
@@ -165,3 +167,11 @@ def test_a_vouching_input_stops_only_the_comparison_with_the_last_run(snakemake,
     assert would_run("--config", "vouch=1", "--forcerun", "first")
     (tmp_path / "second").unlink()
     assert would_run("--config", "vouch=1")
+
+
+def test_gpus_are_limited_and_a_default_resource_is_seen(snakemake, tmp_path):
+    assert snakemake()["partition"] is None and (tmp_path / "gpus").read_text() == "1\n"
+    assert (
+        snakemake("-F", "--resources", "gpu=2", "--default-resources", "slurm_partition=a-100")["partition"] == "a-100"
+    )
+    assert (tmp_path / "gpus").read_text() == "2\n"

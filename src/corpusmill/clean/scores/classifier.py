@@ -53,9 +53,11 @@ class Classifier:
         labels = [str(name) for _, name in sorted(self._model.config.id2label.items())]
         if label is None and len(labels) <= 2:
             return len(labels) - 1
-        for spellings in (labels, [name.lower() for name in labels], list(map(str, range(len(labels))))):
-            for wanted in {label, label and label.lower()} & set(spellings):
-                return spellings.index(str(wanted))
+        if label in labels:
+            return labels.index(label)
+        for column, name in enumerate(labels):
+            if str(label).lower() in (name.lower(), str(column)):
+                return column
         raise no_such_label(self._setting, label, labels)
 
     def __call__(self, batches: Iterable[Documents]) -> Iterator[tuple[int, float]]:

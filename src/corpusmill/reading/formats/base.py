@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, ClassVar
 from corpusmill.base.errors import UserError
 from corpusmill.reading.context import Block, FileLayout, Member, Reading
 from corpusmill.reading.formats.decoding import choose_codec, note_iso_2022, recoded, repaired
-from corpusmill.reading.streams import CHUNK, Stream
+from corpusmill.reading.streams import Stream, count_of
 from corpusmill.text.encoding import UTF8, is_utf8
 
 if TYPE_CHECKING:
@@ -101,7 +101,7 @@ class Reader(ABC):
                 block, data = Block(member.name, member.rank, layout, data[:end], offset, line), data[end:]
                 offset += end
                 if self.is_text:
-                    line += _count_lines(block.data)
+                    line += count_of(b"\n", block.data)
                     note_iso_2022(block.data, member.name, self.reading)
                 yield block
             elif len(data) > limit:
@@ -121,14 +121,6 @@ class Reader(ABC):
         Readers leave texts as bytes where they can: one emoji makes a `str` four times as large.
         """
         return data if is_utf8(data) else repaired(data, block.file, self.reading)
-
-
-def _count_lines(data: bytes) -> int:
-    """Four times as fast as `bytes.count`."""
-    import numpy as np
-
-    steps = (np.frombuffer(data, np.uint8)[start : start + CHUNK] for start in range(0, len(data), CHUNK))
-    return sum(int(np.count_nonzero(step == ord("\n"))) for step in steps)
 
 
 def _release_outgrown_buffers() -> None:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from corpusmill.base.errors import UserError
 from corpusmill.reading.context import Block
 from corpusmill.reading.formats.html import PageReader
-from corpusmill.reading.formats.warc_records import RecordReader, fields_of, meta_of, records
+from corpusmill.reading.formats.warc_records import RecordReader, kind_of, meta_of, records
 from corpusmill.reading.web.responses import Response, UnreadableResponse, read_response
 
 if TYPE_CHECKING:
@@ -19,18 +19,16 @@ class WarcReader(PageReader, RecordReader):
 
     def parse(self, block: Block, rows: Rows) -> None:
         for headers, ending in records(block.data):
-            fields = fields_of(headers)
-            kind = fields.get("warc-type", "").lower()
+            kind = kind_of(headers)
             if kind in ("response", "resource"):
                 record = block.data[headers.start(1) : ending.end()]
-                self._add(block, block.offset + headers.start(1), fields, record, rows)
+                self._add(block, block.offset + headers.start(1), meta_of(headers), record, rows)
             elif kind == "conversion":
                 raise UserError(f"{block.file} holds extracted text (WET). Set `format: wet` on the source.")
             else:
                 self.reading.counts["other_warc_records"][kind] += 1
 
-    def _add(self, block: Block, position: int, fields: dict[str, str], record: bytes, rows: Rows) -> None:
-        meta = meta_of(fields)
+    def _add(self, block: Block, position: int, meta: dict[str, str], record: bytes, rows: Rows) -> None:
         if "url" in meta:
             meta["url"] = meta["url"].removeprefix("<").removesuffix(">")  # As wget writes it.
         try:

@@ -11,6 +11,7 @@ from corpusmill.text.encoding import decode_utf8
 
 _HEADERS = re.compile(rb"(?:\xef\xbb\xbf)?\s*+(WARC/\d\.\d+\r?\n(?:[^\r\n]++\r?\n)*+)\r?\n")
 _LENGTH = re.compile(rb"\ncontent-length:[ \t]*(\d{1,18})", re.IGNORECASE)
+_KIND = re.compile(rb"\nwarc-type[ \t]*:(.*)", re.IGNORECASE)
 _RECORD_END = re.compile(rb"\r?\n\r?\n")
 _META = {
     "warc-target-uri": "url",
@@ -30,12 +31,14 @@ def records(data: bytes) -> Iterator[tuple[re.Match[bytes], re.Match[bytes]]]:
         at = ending.end()
 
 
-def fields_of(headers: re.Match[bytes]) -> dict[str, str]:
+def kind_of(headers: re.Match[bytes]) -> str:
+    found = _KIND.search(headers[1])
+    return decode_utf8(found[1]).strip().lower() if found else ""
+
+
+def meta_of(headers: re.Match[bytes]) -> dict[str, str]:
     pairs = (line.partition(":") for line in decode_utf8(headers[1]).split("\n")[1:])
-    return {name.strip().lower(): value.strip() for name, _, value in pairs}
-
-
-def meta_of(fields: dict[str, str]) -> dict[str, str]:
+    fields = {name.strip().lower(): value.strip() for name, _, value in pairs}
     return {key: fields[name] for name, key in _META.items() if name in fields}
 
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from corpusmill.base.errors import UserError
 from corpusmill.reading.context import Block
-from corpusmill.reading.formats.warc_records import RecordReader, fields_of, meta_of, records
+from corpusmill.reading.formats.warc_records import RecordReader, kind_of, meta_of, records
 
 if TYPE_CHECKING:
     from corpusmill.reading.rows import Rows
@@ -15,11 +15,10 @@ if TYPE_CHECKING:
 class WetReader(RecordReader):
     def parse(self, block: Block, rows: Rows) -> None:
         for headers, ending in records(block.data):
-            fields = fields_of(headers)
-            kind = fields.get("warc-type", "").lower()
+            kind = kind_of(headers)
             if kind == "conversion":
                 text = self.utf8(block.data[headers.end() : ending.start()], block)
-                rows.add(block, block.offset + headers.start(1), text, meta_of(fields))
+                rows.add(block, block.offset + headers.start(1), text, meta_of(headers))
             elif kind == "response":
                 raise UserError(f"{block.file} holds raw web pages (WARC). Set `format: warc` on the source.")
             else:

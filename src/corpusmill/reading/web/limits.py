@@ -3,6 +3,8 @@
 import re
 from collections import Counter
 
+from corpusmill.reading.streams import count_of
+
 TOO_LARGE, TOO_COMPLEX, TOO_SLOW = "page_too_large", "page_too_complex", "page_too_slow"
 MOST_BYTES = 10_000_000
 #: What the process that parses pages may take.
@@ -22,7 +24,7 @@ def objection_to(html: bytes) -> str:
     """A reason to drop the page that follows from its bytes alone, or an empty string."""
     if len(html) > MOST_BYTES:
         return TOO_LARGE
-    if (tags := html.count(b"<")) <= _FEW_TAGS:
+    if (tags := count_of(b"<", html)) <= _FEW_TAGS:
         return ""
     if tags > _MOST_TAGS:
         return TOO_COMPLEX

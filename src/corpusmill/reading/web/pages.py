@@ -1,5 +1,6 @@
 """A page's main text, found by a process of its own that a hostile page can end without harm."""
 
+import fcntl
 import pickle
 import re
 import signal
@@ -7,7 +8,7 @@ import subprocess
 import sys
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
+from typing import IO, NamedTuple, cast
 
 from corpusmill.base.units import MB
 from corpusmill.reading.formats.plain import BINARY
@@ -32,7 +33,7 @@ class PageExtractor:
         self._worker: subprocess.Popen[bytes] | None = None
 
     def extract(self, html: bytes, charset: str) -> Page:
-        if not html.strip():
+        if not html or html.isspace():
             return Page(dropped="no_main_text")
         if BINARY.match(html) or not _TAG.search(html):
             return Page(dropped="not_html")
@@ -55,6 +56,9 @@ class PageExtractor:
         limits = map(str, (SECONDS_PER_PAGE[self._library], WORKER_MB * MB))
         command = [sys.executable, "-P", str(Path(__file__).with_name("worker.py")), self._library, *limits]
         self._worker = worker = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+        # A page that fits into the pipe spares the two processes several turns. Only Linux can widen one.
+        with suppress(AttributeError, OSError):
+            fcntl.fcntl(cast(IO[bytes], worker.stdin), fcntl.F_SETPIPE_SZ, 1 << 20)
         # A crash before this greeting must not be blamed on every page in turn.
         if not worker.stdout or not worker.stdout.read(1):
             self.close()

@@ -63,7 +63,13 @@ def _response(data: bytes, decoding: Literal["all", "none"]) -> Response:
     media_type = (identified or stated or "").partition(";")[0].strip().lower()[:100]
     response = Response(status, media_type, (record.http_charset or "").strip("\"' "), is_cut)
     is_wanted = response.succeeded and response.may_be_html
-    return response._replace(body=record.reader.read(MOST_BYTES + 1)) if is_wanted else response
+    return response._replace(body=_body(record, len(data))) if is_wanted else response
+
+
+def _body(record: WarcRecord, stored_bytes: int) -> bytes:
+    """FastWARC clears as much memory as it is asked for, and only a compressed body outgrows its record."""
+    body = record.reader.read(expected := min(stored_bytes, MOST_BYTES + 1))
+    return body if len(body) < expected else body + record.reader.read(MOST_BYTES + 1 - expected)
 
 
 def _status(line: str | None) -> int:

@@ -55,6 +55,8 @@ def main(library: str, seconds: str, most_bytes: str) -> None:
     with suppress(ValueError):  # A lower limit is in force, or macOS refuses.
         resource.setrlimit(resource.RLIMIT_DATA, (int(most_bytes), int(most_bytes)))
     signal.signal(signal.SIGPROF, signal.SIG_DFL)
+    # What fails on any page is the installation's fault, and must show before the greeting.
+    extract("<html><body><p>A first page.</p></body></html>")
     replies.write(b"+")
     replies.flush()
     for page, charset in _requests():

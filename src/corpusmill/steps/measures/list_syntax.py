@@ -40,7 +40,8 @@ def _words(line: str) -> list[str]:
     """Beside other words, only those with a dot are addresses. A hosts file's line begins with a number."""
     words = re.sub(r"\s#.*", "", line).split()
     if len(words) == 1:
-        return words
+        is_inside_a_name = words[0].startswith(".") and words[0].endswith(".")
+        return [] if is_inside_a_name else words
     return [word for word in words[_is_ip(words[0]) :] if "." in word]
 
 
