@@ -56,9 +56,11 @@ def saved(folder, kind, labels=3, **config):
 
 
 def test_a_score_has_the_same_bits_whatever_its_part_holds(tmp_path):
-    whole = scores_of(tmp_path / "a", TEXTS, model=REGRESSOR)
-    assert whole == scores_of(tmp_path / "b", TEXTS[::-1], part_rows=7, model=REGRESSOR)[::-1]
-    assert whole == pytest.approx(plain_logits(REGRESSOR, TEXTS)[:, 0].tolist(), abs=1e-4)
+    # A batch of five has rows that the matrix product treats differently.
+    texts = TEXTS + [" ".join((PROSE.split() * 3)[start : start + 70]) for start in range(4, 40)]
+    whole = scores_of(tmp_path / "a", texts, model=REGRESSOR)
+    assert whole == scores_of(tmp_path / "b", texts[::-1], part_rows=23, model=REGRESSOR)[::-1]
+    assert whole == pytest.approx(plain_logits(REGRESSOR, texts)[:, 0].tolist(), abs=1e-4)
 
 
 @pytest.mark.parametrize(

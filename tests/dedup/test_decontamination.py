@@ -135,6 +135,8 @@ def test_a_chinese_character_is_less_than_a_word(tmp_path):
     ("name", "content", "field", "place"),
     [
         ("a.csv", f'Question;Note\r\n"{RIVER}";"{QUESTION}"\r\n', "question", "line 2"),
+        ("a.csv", f"Mill quiz\n\nq;note\n{RIVER};{QUESTION}\n", "q", "line 4"),
+        ("a.tsv", f'q\tnote\n"odd\tmark\n{RIVER}\t{QUESTION}\n', "q", "line 3"),
         ("a.tsv", f"\nq\tnote\n\n{RIVER}\t{QUESTION}\n", "q", "line 4"),
         ("a.json", json.dumps([{}, {"q": {"stem": RIVER}, "note": QUESTION}]), "q.stem", "record 2"),
         ("a.json", json.dumps({"examples": [{"qas": [{"q": RIVER, "note": QUESTION}]}]}), "qas.q", "record 1"),
@@ -145,7 +147,7 @@ def test_only_the_named_fields_are_read(tmp_path, evals, name, content, field, p
     run = checked(tmp_path, [RIVER, QUESTION], decontaminate_fields=[field, "absent"])
     assert run.verdicts() == ["contaminated", "kept"]
     assert run.report("dedup")["sources"]["web"]["samples"]["contaminated"][0]["match"]["place"] == place
-    with pytest.raises(UserError, match=f"{name} has no text in the fields.*ote"):
+    with pytest.raises(UserError, match=f"{name} has no text in the fields.*(ote|Mill quiz)"):
         checked(tmp_path, [RIVER], decontaminate_fields="absent")
 
 

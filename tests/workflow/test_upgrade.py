@@ -95,7 +95,8 @@ class TestAReleasedFolder:
         before = {path: state for path, state in old.snapshot().items() if "configs" not in path.parts}
         for arguments in (["--dry-run"], []):
             console = old.run(*arguments)
-            assert "Nothing to be done" in console and "another version" not in console
+            assert "Nothing to be done" in console
+        assert "may now give other bytes: eval_ngrams, overlap." in console
         del before[old.project.paths.lock]
         before.pop(old.project.paths.marker, None)
         assert before.items() <= old.snapshot().items()
@@ -122,7 +123,8 @@ class TestAReleasedFolder:
         del old.config["outputs"]["llmc"]
         old.run()
         assert old.deliverables() == fresh_deliverables(old, tmp_path)
-        assert bool(old.ran & old.jobs("extract", "clean", "dedup", "shard")) == old.is_tidied
+        assert bool(old.ran & old.jobs("extract", "clean", "concatenate")) == old.is_tidied
+        assert old.ran >= old.jobs("eval_ngrams", "overlap")
         assert "download/fetched" not in old.ran
 
     def test_can_be_extended(self, old):

@@ -6,7 +6,7 @@ import json
 import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain
+from itertools import chain, zip_longest
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -21,7 +21,7 @@ from corpusmill.text.encoding import decode
 _KIND = re.compile(r"\.(json|jsonl|ndjson|csv|tsv|parquet|arrow)(\.(gz|bz2|xz|zstd?))?$")
 _LISTS = ("data", "examples", "instances", "items", "questions", "records", "rows")
 _ADDRESSES = re.compile(r"(\s*+https?://\S++)++\s*+")
-_HEADER_WORDS = 4
+_HEADER_WORDS, _TITLE_ROWS = 4, 30
 _SPACE = re.compile(r"\s*")
 
 
@@ -69,7 +69,7 @@ def evaluation_items(path: Path, fields: Sequence[str]) -> Iterator[Item]:
     """With the strings of these `fields`, or of all. Plain text has none to choose from."""
     kind = found[1] if (found := _KIND.search(path.name.lower())) else ""
     try:
-        yield from _chosen(_records(path, kind), fields, path) if kind else _lines(path)
+        yield from _chosen(_records(path, kind, fields), fields, path) if kind else _lines(path)
     except (ValueError, OSError, RecursionError, csv.Error, Damaged) as error:
         problem = error.problem if isinstance(error, Damaged) else error
         raise UserError(
@@ -129,10 +129,10 @@ def _strings(value: object) -> Iterator[str]:
             yield from _strings(item)
 
 
-def _records(path: Path, kind: str) -> Iterator[tuple[str, Any]]:
+def _records(path: Path, kind: str, fields: Sequence[str]) -> Iterator[tuple[str, Any]]:
     if kind in ("parquet", "arrow"):
         return ((f"row {number}", row) for number, row in enumerate(_table_rows(path, kind), 1))
-    return _csv_rows(_text_of(path), kind) if kind in ("csv", "tsv") else _json_records(_text_of(path))
+    return _csv_rows(_text_of(path), kind, fields) if kind in ("csv", "tsv") else _json_records(_text_of(path))
 
 
 def _table_rows(path: Path, kind: str) -> Iterator[dict[str, Any]]:
@@ -148,21 +148,39 @@ def _table_rows(path: Path, kind: str) -> Iterator[dict[str, Any]]:
     return chain.from_iterable(batch.to_pylist() for batch in batches)
 
 
-def _csv_rows(text: str, kind: str) -> Iterator[tuple[str, dict[str, list[str]]]]:
-    """The first row names the columns. With a sentence in it, it is a record too, since some files have no header."""
-    text, skipped = text.lstrip("\n"), len(text) - len(text.lstrip("\n"))
-    delimiter = "\t" if kind == "tsv" else max(",;\t|", key=text.partition("\n")[0].count)
+def _csv_rows(text: str, kind: str, fields: Sequence[str]) -> Iterator[tuple[str, dict[str, str]]]:
+    """The header is the first row with one of `fields`, or else the very first."""
+    rows = list(_numbered_rows(text, kind))
+    headers = (at for at, (_, cells) in enumerate(rows[:_TITLE_ROWS]) if any(spelled(it, cells) for it in fields))
+    rows = rows[next(headers, 0) :]
+    names = rows[0][1] if rows else []
+    # Some files have no header.
+    is_record = any(len(name.split()) > _HEADER_WORDS or not name.isascii() for name in names) and not fields
+    for line, cells in rows[not is_record :]:
+        record: dict[str, str] = {}
+        for column, (name, cell) in enumerate(zip_longest(names, cells, fillvalue=""), 1):
+            record[name if name and name not in record else f"column {column}"] = cell
+        yield f"line {line}", record
+
+
+def _numbered_rows(text: str, kind: str) -> Iterator[tuple[int, list[str]]]:
+    """In TSV a quotation mark is text, and an odd one must not join rows."""
     csv.field_size_limit(max(len(text), csv.field_size_limit()))
-    rows, line = csv.reader(io.StringIO(text), delimiter=delimiter), 1
-    names: list[str] = []
+    if kind == "tsv":
+        rows = csv.reader(io.StringIO(text), delimiter="\t", quoting=csv.QUOTE_NONE)
+    else:
+        rows = csv.reader(io.StringIO(text), delimiter=_delimiter_of(text), skipinitialspace=True)
+    line = 1
     for cells in rows:
-        names += cells[len(names) :] if line == 1 else [""] * (len(cells) - len(names))
-        record: dict[str, list[str]] = {}
-        for name, cell in zip(names, cells, strict=False):
-            record.setdefault(name, []).append(cell)
-        if line > 1 or any(len(cell.split()) > _HEADER_WORDS or not cell.isascii() for cell in cells):
-            yield f"line {skipped + line}", record
+        if any(cells):
+            yield line, [cell.strip('"') for cell in cells]
         line = rows.line_num + 1
+
+
+def _delimiter_of(text: str) -> str:
+    """The one that most of the first lines have outside quotes. Prose has commas too, but a header does not."""
+    lines = re.sub(r'"[^"]*"', "", text[:100_000]).split("\n")[:_TITLE_ROWS]
+    return max(",;\t|", key=lambda delimiter: sum(delimiter in line for line in lines))
 
 
 def _json_records(text: str) -> Iterator[tuple[str, Any]]:

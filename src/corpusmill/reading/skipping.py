@@ -18,7 +18,7 @@ _PROSE = ("text", "lines", "documents", "gutenberg")
 _BESIDE = {
     "arrow": re.compile(r"(^|/)((state|dataset_dict)\.json|cache-[^/]*\.arrow)$"),
     "warc": re.compile(r"\.(cdxj?(\.gz)?|idx)$"),
-    "html": re.compile(r"\.(m?js|js\.download|map|json|xml|rss|txt|avif|eot|webm|wasm)(\?[^/]*)?$"),
+    "html": re.compile(r"\.(m?js|js\.download|map|jsonl?|xml|rss|txt|csv|avif|eot|webm|wasm)(\?[^/]*)?$"),
 }
 
 

@@ -178,13 +178,14 @@ class ScoreStage(_ScoringStage):
     def memory_mb(self, project: Project, job: JobId) -> float:
         score, lists = score_of(project, job), declared(project, job.names[0]).step(Blocklist).files
         # The peak follows the largest document, which the part's size bounds.
-        own = BASE_MB + 5 * min(part_mb(project, *job.names[:2]), 50) + self._documents(project, job) * 70 / MB
-        own = min(own, project.config.memory_mb) + sum(path.stat().st_size for path in lists) / MB / 2
+        text = min(BASE_MB + 5 * min(part_mb(project, *job.names[:2]), 50), project.config.memory_mb)
+        rows = BASE_MB + self._documents(project, job) * 70 / MB
+        own = max(text, rows) + sum(path.stat().st_size for path in lists) / MB / 2
         if score.memory_mb:
             return max(own, score.memory_mb)
         if score.model:
             return own + _TORCH_MB + _CUDA_MB * score.gpus + 2 * _weights_mb(project, job)
-        return own + 1.2 * _weights_mb(project, job)
+        return own + (1.2 * _weights_mb(project, job) if score.fasttext else 0)
 
     def minutes(self, project: Project, job: JobId) -> float:
         score = score_of(project, job)

@@ -1,10 +1,11 @@
 """Scores from a Hugging Face sequence classifier.
 
-The last bits of a float follow the shape of the batch. So a document's own length decides that shape, and the last
-batch of each length is filled up. A score is then the same whatever else its part holds.
+The last bits of a float follow the shape of the batch and the document's place in it. So its own tokens decide both,
+and empty places are filled up. A score is then the same whatever else its part holds.
 """
 
 import math
+from array import array
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -12,6 +13,7 @@ from typing import Any, NamedTuple
 
 import torch
 import transformers
+from xxhash import xxh3_64_intdigest
 
 from corpusmill.base.errors import UserError
 from corpusmill.clean.scores.scorers import no_such_label
@@ -28,6 +30,18 @@ class _Encoded(NamedTuple):
     row: int
     name: str
     inputs: dict[str, list[int]]
+
+
+#: The documents of one length that wait, by their place in a batch.
+_Queues = dict[int, list[_Encoded]]
+
+
+def _next_batch(queues: _Queues) -> dict[int, _Encoded]:
+    batch = {place: queue.pop() for place, queue in queues.items()}
+    for place in batch:
+        if not queues[place]:
+            del queues[place]
+    return batch
 
 
 def accelerator() -> torch.device | None:
@@ -61,18 +75,21 @@ class Classifier:
         raise no_such_label(self._setting, label, labels)
 
     def __call__(self, batches: Iterable[Documents]) -> Iterator[tuple[int, float]]:
-        waiting: defaultdict[int, list[_Encoded]] = defaultdict(list)
+        waiting: defaultdict[int, _Queues] = defaultdict(dict)
         for documents in batches:
             for row, given in documents.items():
-                encoded = _Encoded(row, given.name, self._encode(given.document.text))
-                if not (tokens := len(encoded.inputs["input_ids"])):
+                inputs = self._encode(given.document.text)
+                if not (ids := inputs["input_ids"]):
                     continue
-                length = self._padded_length(tokens)
-                waiting[length].append(encoded)
-                if len(waiting[length]) == self._batch_size(length):
-                    yield from self._scores(waiting.pop(length), length)
-        for length, batch in waiting.items():
-            yield from self._scores(batch, length)
+                length = self._padded_length(len(ids))
+                queues, size = waiting[length], self._batch_size(length)
+                place = xxh3_64_intdigest(array("q", ids).tobytes()) % size
+                queues.setdefault(place, []).append(_Encoded(row, given.name, inputs))
+                if len(queues) == size:
+                    yield from self._scores(_next_batch(queues), length)
+        for length, queues in waiting.items():
+            while queues:
+                yield from self._scores(_next_batch(queues), length)
 
     def _encode(self, text: str) -> dict[str, list[int]]:
         chars = _CHARS_PER_TOKEN * self._most_tokens
@@ -85,14 +102,15 @@ class Classifier:
     def _batch_size(self, length: int) -> int:
         return max(1, self._batch_tokens // length) if self._can_pad else 1
 
-    def _scores(self, batch: list[_Encoded], length: int) -> Iterator[tuple[int, float]]:
-        filled = [each.inputs for each in batch] + [batch[0].inputs] * (self._batch_size(length) - len(batch))
+    def _scores(self, batch: dict[int, _Encoded], length: int) -> Iterator[tuple[int, float]]:
+        filler = next(iter(batch.values()))
+        filled = [batch.get(place, filler).inputs for place in range(self._batch_size(length))]
         padding = "max_length" if self._can_pad else False
         inputs = self._tokenizer.pad(filled, padding, length, padding_side="right", return_tensors="pt")
         with torch.inference_mode():
             logits = self._model(**inputs.to(self._device)).logits.cpu()
-        for each, row in zip(batch, logits, strict=False):
-            if not math.isfinite(score := self._score(row.double())):
+        for place, each in batch.items():
+            if not math.isfinite(score := self._score(logits[place].double())):
                 raise UserError(f"{self._setting}: the model gave {score} for {each.name}. Check its weights.")
             yield each.row, score
 
