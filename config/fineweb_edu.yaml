@@ -10,7 +10,7 @@ sources:
   crawl:
     format: warc
     commoncrawl: {crawl: CC-MAIN-2025-38, count: 10}
-    extractor: trafilatura            # without this line, reading is 15 times as fast and keeps more boilerplate
+    extractor: trafilatura            # without this line, reading is ten times as fast and keeps more boilerplate
     language: en
 
 clean:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from corpusmill.base.errors import UserError
 from corpusmill.base.messages import printable
+from corpusmill.clean.cleaning import Cleaning
 from corpusmill.clean.facts import CleanFacts, CommonLinesFacts, ConcatenateFacts, LineSummary
 from corpusmill.clean.judge import Judge
 from corpusmill.clean.repeated_ids import REPEATED_ID, Repeats, repeated_ids
@@ -33,11 +34,7 @@ def main(job: Job) -> None:
     check_reading(job, source)
 
     cleaning = cleaning_of(project, source)
-    scores = cleaning.step(Scores)
-    scored = {
-        name: {file: job.paths.scores(source, part, name) for part, file in files.items()} for name in scores.scores
-    }
-    keeper = Keeper(scores.keep, scored)
+    keeper = keeper_for(job, cleaning)
     repeated = find_repeated_ids(job, source, files.values(), keeper) if job.config.sources[source].id_field else None
     lines = project.ledger("common_lines", source).facts(CommonLinesFacts) if cleaning.step(CommonLines).is_on else None
     commonest = lines.commonest if lines else []
@@ -56,7 +53,7 @@ def main(job: Job) -> None:
     # `dedup` samples the kept documents, since it has the last word on them.
     cleaned = {files[part]: size for part, size in sizes.items()}
     samples = sampler.samples(cleaned, judge.reasons, judge.reasons[1:])
-    summaries = {name: summary_of(list(scored[name].values()), keeper.bounds.get(name), cleaned) for name in scored}
+    summaries = {name: summary_of(keeper.files_of(name), keeper.bounds.get(name), cleaned) for name in keeper.scores}
     repairs = Counter[str]()
     for part in files:
         repairs.update(project.ledger("clean", source, part).facts(CleanFacts).repairs)
@@ -78,7 +75,7 @@ def main(job: Job) -> None:
     for step in cleaning.steps:
         job.warn(*step.warnings())
     for name, summary in summaries.items():
-        job.warn(*score_warnings(source, name, scores.scores[name], summary))
+        job.warn(*score_warnings(source, name, cleaning.step(Scores).scores[name], summary))
     if repeated:
         job.warn(*id_warnings(job, source))
     if complaint := judge.mass_removal():
@@ -88,6 +85,16 @@ def main(job: Job) -> None:
                     print(printable(f"{reason}: {sample.file}, position {sample.position}: {sample.text!r}"))
             raise UserError(f"{complaint} The log shows documents dropped for each reason.")
         job.warn(complaint)
+
+
+def keeper_for(job: Job, cleaning: Cleaning) -> Keeper:
+    source, settings = cleaning.source, cleaning.step(Scores)
+
+    def files(score: str) -> dict[Path, Path]:
+        parts = job.project.parts(source)
+        return {job.paths.part("clean", source, part): job.paths.scores(source, part, score) for part in parts}
+
+    return Keeper(settings.keep, {name: files(name) for name in settings.scores})
 
 
 def withheld(place: int, quotable: Flags) -> bool:

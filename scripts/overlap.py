@@ -29,9 +29,8 @@ def main(job: Job) -> None:
             items = read_items(job.paths.evaluation_items, {hit.item for hit in hits})
             for hit in hits:
                 match = Match(names[hit.file], *items[hit.item], hit.words)
-                lines.write(
-                    msgspec.json.encode(Matched(rows + hit.row, batch["id"][hit.row].as_py().hex(), match)) + b"\n"
-                )
+                matched = Matched(rows + hit.row, batch["id"][hit.row].as_py().hex(), match)
+                lines.write(msgspec.json.encode(matched) + b"\n")
             rows += len(batch)
             found += len({hit.row for hit in hits})
     print(f"{found:,} of {rows:,} documents overlap with evaluation files")

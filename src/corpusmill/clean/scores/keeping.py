@@ -44,7 +44,11 @@ class Keeper:
 
     def __init__(self, rules: Mapping[str, Keep], files: Mapping[str, Mapping[Path, Path]]) -> None:
         self._files = files
-        self.bounds = {name: Bounds(rule, list(files[name].values())) for name, rule in rules.items()}
+        self.scores = list(files)
+        self.bounds = {name: Bounds(rule, self.files_of(name)) for name, rule in rules.items()}
+
+    def files_of(self, score: str) -> list[Path]:
+        return list(self._files[score].values())
 
     def rejections(self, part: Path, start: int, count: int) -> Iterator[Rejection]:
         for name, bounds in self.bounds.items():

@@ -69,9 +69,8 @@ class Reader(ABC):
 
     def recode(self, member: Member) -> None:
         """Make the stream UTF-8 with line feeds. Offsets in a stream that had to change are not the file's."""
-        binary = next(
-            (name for start, name in _BINARY_FORMATS.items() if member.stream.peek(8).startswith(start)), None
-        )
+        head = member.stream.peek(8)
+        binary = next((name for start, name in _BINARY_FORMATS.items() if head.startswith(start)), None)
         encoding = UTF8 if binary else self.encoding(member.stream.peek(SAMPLE_BYTES), member.name)
         if encoding != UTF8:
             member.stream, member.path = Stream(recoded(member.stream, encoding, member.name, self.reading)), None
