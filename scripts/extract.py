@@ -24,9 +24,12 @@ def main(job: Job) -> None:
     with closing(writer), closing(bad), closing(reader):
         rows = Rows(source, reading.source.keep_fields, writer.write, bad.save, reading.source.id_field)
         for piece, blocks in read_pieces_of(job.paths, source, part, reader):
-            rows.file_meta = piece.meta
+            if piece.meta != rows.file_meta:
+                reader.flush(rows)
+                rows.file_meta = piece.meta
             for block in blocks:
                 reader.parse(block, rows)
+        reader.flush(rows)
         rows.flush()
 
     if rows.without_id:

@@ -8,7 +8,7 @@ import pytest
 
 from corpusmill.base.errors import UserError
 from corpusmill.reading.web import pages
-from corpusmill.reading.web.pages import PageExtractor
+from corpusmill.reading.web.pages import Html, PageExtractor
 from support.data import shared_data
 from support.reading import read_source
 from support.warc import SENTENCE, packed, page, record, response
@@ -130,15 +130,15 @@ def test_hostile_pages_are_dropped_and_the_next_is_read(read, monkeypatch):
 
 def test_a_small_page_that_swells_in_the_parser_is_dropped(read):
     reopened = "<p>" + "".join(f"<b id={number}>" for number in range(4000)) + "<p>x" * 5000
-    assert fates(read(response(reopened) + response(HTML), "warc")) == ["page_too_complex", TEXT]
+    assert fates(read(response(HTML) + response(reopened) + response(HTML), "warc")) == [TEXT, "page_too_complex", TEXT]
 
 
 def test_a_worker_that_is_killed_from_outside_fails_the_job():
     extractor = PageExtractor("resiliparse")
-    assert extractor.extract(HTML, "").text == TEXT.encode()
+    assert extractor.extract([Html(HTML, "")])[0].text == TEXT.encode()
     os.kill(extractor._worker.pid, signal.SIGKILL)
     with pytest.raises(RuntimeError, match="status -9"):
-        extractor.extract(HTML, "")
+        extractor.extract([Html(HTML, "")])
 
 
 @pytest.mark.parametrize("extractor", ["builtin", "trafilatura"])

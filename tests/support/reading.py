@@ -79,6 +79,7 @@ def read_quickly(path, format, block_bytes=BLOCK_BYTES, **settings):
     rows = Rows("s", None, batches.append, lambda record: None)
     for block in read_blocks(path.name, path, reader):
         reader.parse(block, rows)
+    reader.flush(rows)
     rows.flush()
     reader.close()
     return [None if row["dropped"] else row["text"] for batch in batches for row in batch.to_pylist()], reading

@@ -143,6 +143,7 @@ class Trial(Runner):
                     for block in blocks:
                         # A slice counts its lines from 1, so it needs a rank of its own for ids to differ.
                         reader.parse(replace(block, rank=f"{block.rank}#{number}") if number else block, rows)
+                    reader.flush(rows)
                     rows.flush()
                     sample.counts.append(rows.account.read.documents - before)
                     sample.weights.append(weight)

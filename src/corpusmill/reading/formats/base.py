@@ -37,6 +37,9 @@ class Reader(ABC):
     def parse(self, block: Block, rows: Rows) -> None:
         """Add every record of the block to `rows`, the bad ones too."""
 
+    def flush(self, rows: Rows) -> None:  # noqa: B027
+        """Add the records that `parse` has held back."""
+
     def close(self) -> None:  # noqa: B027
         """End what `parse` has started."""
 

@@ -8,6 +8,7 @@ from corpusmill.base.errors import UserError
 from corpusmill.reading.context import Block
 from corpusmill.reading.formats.html import PageReader
 from corpusmill.reading.formats.warc_records import RecordReader, kind_of, meta_of, records
+from corpusmill.reading.web.pages import Html
 from corpusmill.reading.web.responses import Response, UnreadableResponse, read_response
 
 if TYPE_CHECKING:
@@ -34,12 +35,11 @@ class WarcReader(PageReader, RecordReader):
         try:
             response = read_response(record)
         except UnreadableResponse as error:
-            rows.bad(block, position, position, f"the record at this byte has no readable response ({error})", record)
+            why = f"the record at this byte has no readable response ({error})"
+            self.add_bad(block, position, position, why, record, rows)
             return
-        if reason := self._reason_to_drop(response):
-            rows.add(block, position, "", meta, dropped=reason)
-        else:
-            self.add_page(block, position, response.body, response.charset, meta, rows)
+        page = Html(response.body, response.charset)
+        self.add_page(block, position, meta, page, rows, dropped=self._reason_to_drop(response))
 
     def _reason_to_drop(self, response: Response) -> str:
         if not response.succeeded:

@@ -6,6 +6,7 @@ import re
 import signal
 import subprocess
 import sys
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import IO, NamedTuple, cast
@@ -18,6 +19,7 @@ from corpusmill.reading.web.limits import TOO_COMPLEX, TOO_SLOW, WORKER_MB, obje
 SECONDS_PER_PAGE = {"resiliparse": 10.0, "trafilatura": 30.0}
 #: How the process ends when a page takes it past a limit. Any other end is not the page's doing.
 _REASONS = {-signal.SIGPROF: TOO_SLOW} | dict.fromkeys((-signal.SIGABRT, -signal.SIGSEGV, -signal.SIGBUS), TOO_COMPLEX)
+_NO_TEXT = "no_main_text"
 _TAG = re.compile(rb"<\0?[a-zA-Z!]")
 
 
@@ -27,36 +29,51 @@ class Page(NamedTuple):
     dropped: str = ""
 
 
+class Html(NamedTuple):
+    data: bytes
+    charset: str
+
+
+def reason_not_to_parse(html: bytes) -> str:
+    if not html or html.isspace():
+        return _NO_TEXT
+    return "not_html" if BINARY.match(html) or not _TAG.search(html) else objection_to(html)
+
+
 class PageExtractor:
     def __init__(self, library: str) -> None:
         self._library = library
         self._worker: subprocess.Popen[bytes] | None = None
 
-    def extract(self, html: bytes, charset: str) -> Page:
-        if not html or html.isspace():
-            return Page(dropped="no_main_text")
-        if BINARY.match(html) or not _TAG.search(html):
-            return Page(dropped="not_html")
-        if reason := objection_to(html):
-            return Page(dropped=reason)
+    def extract(self, pages: Sequence[Html]) -> list[Page]:
+        found: list[Page] = []
+        while len(found) < len(pages):
+            found += self._up_to_a_failure(pages[len(found) :])
+            if found[-1].dropped == TOO_COMPLEX:
+                # The memory that other pages left taken must not decide.
+                found[-1:] = self._up_to_a_failure([pages[len(found) - 1]])
+        return found
+
+    def _up_to_a_failure(self, pages: Sequence[Html]) -> Iterator[Page]:
         worker = self._worker or self._start()
         assert worker.stdin and worker.stdout
         try:
-            pickle.dump((html, charset), worker.stdin)
+            pickle.dump(list(map(tuple, pages)), worker.stdin)
             worker.stdin.flush()
-            text, title = pickle.load(worker.stdout)
+            for _ in pages:
+                text, title = pickle.load(worker.stdout)
+                yield Page(text, title, "" if text else _NO_TEXT)
         except (EOFError, BrokenPipeError, pickle.UnpicklingError):
             self.close()
             if worker.returncode not in _REASONS:
                 raise RuntimeError(f"{self._library} ended with status {worker.returncode}") from None
-            return Page(dropped=_REASONS[worker.returncode])
-        return Page(text, title, "" if text else "no_main_text")
+            yield Page(dropped=_REASONS[worker.returncode])
 
     def _start(self) -> "subprocess.Popen[bytes]":
         limits = map(str, (SECONDS_PER_PAGE[self._library], WORKER_MB * MB))
         command = [sys.executable, "-P", str(Path(__file__).with_name("worker.py")), self._library, *limits]
         self._worker = worker = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
-        # A page that fits into the pipe spares the two processes several turns. Only Linux can widen one.
+        # A wide pipe spares the two processes many turns. Only Linux can widen one.
         with suppress(AttributeError, OSError):
             fcntl.fcntl(cast(IO[bytes], worker.stdin), fcntl.F_SETPIPE_SZ, 1 << 20)
         # A crash before this greeting must not be blamed on every page in turn.

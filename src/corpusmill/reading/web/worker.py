@@ -43,7 +43,7 @@ def with_trafilatura() -> Extractor:
 def _requests() -> Iterator[tuple[bytes, str]]:
     with suppress(EOFError):
         while True:
-            yield pickle.load(sys.stdin.buffer)
+            yield from pickle.load(sys.stdin.buffer)
 
 
 def main(library: str, seconds: str, most_bytes: str) -> None:
@@ -67,6 +67,7 @@ def main(library: str, seconds: str, most_bytes: str) -> None:
         except Exception as error:  # The parsers report a lack of memory or of stack in many ways.
             print(f"{library} gave up on a page: {type(error).__name__}", file=sys.stderr, flush=True)
             os.abort()
+        signal.setitimer(signal.ITIMER_PROF, 0)
         pickle.dump(((text or "").strip().encode(), " ".join((title or "")[:_TITLE_CHARS].split())), replies)
         replies.flush()
 
