@@ -192,7 +192,7 @@ class Corpus:
         books = up_to(self.recombined(2, lambda rng: rng.choice(lengths)), megabytes)
         return self.file(f"books-{megabytes}.jsonl", lambda path: write_jsonl(path, books))
 
-    def crawl(self, megabytes, files=2):
+    def crawl(self, megabytes, files):
         """A folder of WARC files with that much HTML: real pages, each copy with other real paragraphs in its own."""
         rng = random.Random(4)
 
@@ -213,7 +213,7 @@ class Corpus:
                 with (folder / f"{number % files}.warc.gz").open("ab") as file:
                     file.writelines(gzip.compress(record, 6) for record in capture(page, number))
 
-        return self.file(f"crawl-{megabytes}", write)
+        return self.file(f"crawl-{megabytes}-in-{files}", write)
 
     def with_menus(self, millions):
         """Short documents of five lines: two are everywhere, one is in twelve documents, and two are their own."""

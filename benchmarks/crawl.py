@@ -56,8 +56,8 @@ def whole_runs(corpus, arguments):
     def ours(extractor):
         return lambda folder: run_workflow(recipe_for(folder, extractor), emptied(run))
 
-    def result(name, once, *sizes):
-        folders = list(map(corpus.crawl, sizes))
+    def result(name, once, *sizes, files=2):
+        folders = [corpus.crawl(size, files) for size in sizes]
         rounds = [list(map(once, folders)) for _ in range(arguments.repeats)]
         written = [file for name in ("tokens", "results/megatron") for file in (run / name).glob("*.bin")]
         print(f"{name}: {sum(file.stat().st_size for file in written) // 2:,} tokens from {sizes[1]} MB\n")
@@ -65,12 +65,16 @@ def whole_runs(corpus, arguments):
 
     theirs = result("datatrove", datatrove, 15, 240)
     compare("With trafilatura", result("corpusmill", ours("trafilatura"), 15, 240), theirs)
-    compare("With resiliparse", result("corpusmill", ours("resiliparse"), 15, 2000), theirs)
+    # Ten are what the recipe takes. Two have to go through `split`.
+    for files in (10, 2):
+        compare(
+            f"With resiliparse, {files} files", result("corpusmill", ours("resiliparse"), 15, 2000, files=files), theirs
+        )
 
 
 def extraction(corpus, arguments):
     """The jobs with their start-up, in turns with the bare loop."""
-    folder, run, rounds = corpus.crawl(2000), arguments.folder / "run", []
+    folder, run, rounds = corpus.crawl(2000, 2), arguments.folder / "run", []
     for _ in range(arguments.repeats):
         bare = measure([sys.executable, PEERS, "resiliparse", folder], emptied(run))
         alone = float((run / "seconds.txt").read_text())
