@@ -25,8 +25,8 @@ from support.cli import Workspace
 from support.http import FileServer
 from support.project import flip_a_bit, write_jsonl
 
-#: People, `corpusmill inspect` and the next layout read these.
-READ_BY_NO_LATER_JOB = {("extract", ".jsonl"), ("dedup", ".duplicates"), ("layout", ".hashes")}
+#: People, `corpusmill inspect` and the next layout read these. `dedup` reads those of `overlap` only for a sample.
+READ_BY_NO_LATER_JOB = {("extract", ".jsonl"), ("overlap", ".jsonl"), ("dedup", ".duplicates"), ("layout", ".hashes")}
 
 
 def test_a_checked_file_gives_any_range_or_refuses_it(tmp_path):
