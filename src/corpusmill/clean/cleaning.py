@@ -38,9 +38,8 @@ class Cleaning:
     def filtering_key(self, checksum: Checksum) -> dict[str, Any]:
         """The thresholds that decide which documents are scored."""
         filters = (step for step in self._all_steps if not isinstance(step, Scores))
-        return {name: value for step in filters for name, value in step.judging_key(checksum).items()} | {
-            "preset": self.preset
-        }
+        key = {name: value for step in filters for name, value in step.judging_key(checksum).items()}
+        return key | {"preset": self.preset}
 
 
 def _resolve(shared: Clean, source: SourceCleanSettings) -> Clean:

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from corpusmill.text.numbers import Flags
+from corpusmill.text.numbers import Flags, among
 
 
 def _as_strings(keys: NDArray[np.uint64]) -> NDArray[np.bytes_]:
@@ -17,8 +17,4 @@ class KeySet:
         self._strings = np.unique(_as_strings(keys))
 
     def holds(self, keys: NDArray[np.uint64]) -> Flags:
-        if not len(self._strings):
-            return np.zeros(len(keys), np.bool_)
-        asked = _as_strings(keys)
-        places = np.minimum(self._strings.searchsorted(asked), len(self._strings) - 1)
-        return np.asarray(self._strings[places] == asked)
+        return among(_as_strings(keys), self._strings)

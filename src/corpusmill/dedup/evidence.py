@@ -17,7 +17,7 @@ from corpusmill.dedup.evalfiles import Item
 from corpusmill.dedup.shingles import Words, ngram_starts, words_of
 from corpusmill.text.arrays import CHUNK_BYTES, offsets_of, owners
 from corpusmill.text.hashing import SpanHasher
-from corpusmill.text.numbers import Flags, Hashes, Ints
+from corpusmill.text.numbers import Flags, Hashes, Ints, among
 
 #: Anything shorter is too common in ordinary text.
 FEWEST_WORDS = 8
@@ -85,15 +85,15 @@ def _once_an_item(hashes: Hashes, items: Ints) -> Hashes:
     return hashes[begin_pairs(hashes, items)]
 
 
-def _anchors(batch: _Batch, size: int) -> tuple[Ints, Hashes]:
-    starts, _ = ngram_starts(batch.passages, size)
-    return starts, batch.hasher.of(starts, starts + size)
+def _phrases(batch: _Batch) -> tuple[Ints, Hashes]:
+    starts, _ = ngram_starts(batch.passages, FEWEST_WORDS)
+    return starts, batch.hasher.of(starts, starts + FEWEST_WORDS)
 
 
 def _stock_phrases(items: Iterable[Item]) -> Hashes:
     found = [np.empty(0, np.uint64)]
     for batch in _batches(items):
-        starts, hashes = _anchors(batch, FEWEST_WORDS)
+        starts, hashes = _phrases(batch)
         holders = owners(batch.items)[starts]
         found.append(_once_an_item(hashes[batch.are_new[holders]], holders[batch.are_new[holders]]))
     return _frequent(np.concatenate(found))
@@ -105,16 +105,10 @@ def _frequent(hashes: Hashes) -> Hashes:
     return distinct(later[later == hashes[: len(later)]])
 
 
-def _among(hashes: Hashes, ascending: Hashes) -> Flags:
-    if not len(ascending):
-        return np.zeros(len(hashes), np.bool_)
-    return np.asarray(ascending.take(ascending.searchsorted(hashes), mode="clip") == hashes)
-
-
 def _are_stock(batch: _Batch, stock: Hashes) -> Flags:
     """For each word."""
-    starts, hashes = _anchors(batch, FEWEST_WORDS)
-    starts, count = starts[_among(hashes, stock)], len(batch.words.hashes) + 1
+    starts, hashes = _phrases(batch)
+    starts, count = starts[among(hashes, stock)], len(batch.words.hashes) + 1
     depth = np.cumsum(np.bincount(starts, minlength=count) - np.bincount(starts + FEWEST_WORDS, minlength=count))
     return np.asarray(depth[:-1] > 0)
 
@@ -160,5 +154,5 @@ def evidence_in(items: Callable[[], Iterable[Item]], ngram: int) -> Records:
         wholes.append(_once_an_item(counted["hash"], counted["item"].astype(np.int64)))
     shared = _frequent(np.concatenate(wholes))
     for number, runs in enumerate(found):
-        found[number] = runs[~_among(runs["hash"], shared)]
+        found[number] = runs[~among(runs["hash"], shared)]
     return np.concatenate(found)

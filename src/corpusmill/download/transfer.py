@@ -22,8 +22,8 @@ class Transfer:
         *,
         is_page: bool = False,
     ) -> None:
-        self._is_page = is_page
         """`on_bytes` gets the size of each chunk and the bytes that the file has so far."""
+        self._is_page = is_page
         self._remote, self._entry, self._open, self._on_bytes = remote, entry, opener, on_bytes
         self._digests: Digests | None = None
         self._mismatches = 0

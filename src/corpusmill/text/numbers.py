@@ -17,3 +17,10 @@ def scramble(values: NDArray[np.uint64]) -> NDArray[np.uint64]:
     values = (values ^ (values >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     values = (values ^ (values >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
     return values ^ (values >> np.uint64(31))
+
+
+def among(values: NDArray[Any], ascending: NDArray[Any]) -> Flags:
+    """Unlike `np.isin`, it does not sort `ascending` again."""
+    if not len(ascending):
+        return np.zeros(len(values), np.bool_)
+    return np.asarray(ascending.take(ascending.searchsorted(values), mode="clip") == values)

@@ -9,7 +9,7 @@ import pyarrow as pa
 from xxhash import xxh3_64_intdigest
 
 from corpusmill.text.arrays import offsets_of
-from corpusmill.text.numbers import Hashes, Ints
+from corpusmill.text.numbers import Hashes, Ints, among
 
 
 def _hashes(text: bytes) -> Iterator[int]:
@@ -33,7 +33,7 @@ def without_lines(texts: pa.Array, common: Hashes) -> pa.Array:
         return texts
     plain: list[bytes] = texts.view(pa.binary()).to_pylist()
     hashes, counts = _all_lines(plain)
-    verdicts = iter((common.take(common.searchsorted(hashes), mode="clip") == hashes).tolist())
+    verdicts = iter(among(hashes, common).tolist())
     for number, count in enumerate(counts):
         if any(goes := list(islice(verdicts, count))):
             plain[number] = _without(plain[number], iter(goes))
