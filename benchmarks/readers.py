@@ -14,7 +14,8 @@ from measure import MB, emptied, options, print_table
 from corpusmill.base.paths import JobId
 from corpusmill.config import Config
 from corpusmill.jobs.project import Project
-from corpusmill.stages.reading import ExtractStage, PlanStage, SplitStage
+from corpusmill.stages.extract import ExtractStage
+from corpusmill.stages.reading import PlanStage, SplitStage
 from corpusmill.stages.runner import script_of
 
 MEMORY_MB = 500

@@ -90,12 +90,60 @@ checkpoint plans:
 
 
 # A part is named by its content, so a new plan is no reason to read it again: hence `ancient`.
+rule find_templates:
+    """Find the template pages in one part of a wiki that has several."""
+    input:
+        plan=ancient(mill.corpus / "plan/{source}/parts.txt"),
+        downloads=ancient(mill.needs("plan", download=mill.corpus / "download/{source}/receipt.jsonl")),
+        chunks=ancient(mill.needs("plan", split=mill.corpus / "split/{source}/chunks.txt")),
+        marker=mill.rerun_if_stale("find_templates"),
+    output:
+        mill.corpus / "find_templates/{source}/{part}.jsonl.zst",
+    log:
+        mill.logs / "find_templates/{source}/{part}.log",
+    conda:
+        mill.environment
+    threads: 1
+    resources:
+        mem_mb=mill.memory("find_templates"),
+        runtime=mill.minutes("find_templates"),
+    params:
+        source_settings=mill.source_settings(*ReadSettings.model_fields),
+        command=mill.command("find_templates"),
+    shell:
+        mill.shell
+
+
+checkpoint templates:
+    """Join the templates of all parts. Only a part whose wiki has other templates now is read again."""
+    input:
+        plan=mill.corpus / "plan/{source}/parts.txt",
+        found=mill.needs("templates", find_templates=mill.corpus / "find_templates/{source}/{part}.jsonl.zst"),
+        marker=mill.rerun_if_stale("templates"),
+    output:
+        mill.corpus / "templates/{source}.sqlite",
+    log:
+        mill.logs / "templates/{source}.log",
+    conda:
+        mill.environment
+    threads: 1
+    resources:
+        mem_mb=mill.memory("templates"),
+        runtime=mill.minutes("templates"),
+    params:
+        command=mill.command("templates"),
+    shell:
+        mill.shell
+
+
 rule extract:
     """Read one part's records, and turn wikitext and books into plain text."""
     input:
         plan=ancient(mill.corpus / "plan/{source}/parts.txt"),
         downloads=ancient(mill.needs("plan", download=mill.corpus / "download/{source}/receipt.jsonl")),
         chunks=ancient(mill.needs("plan", split=mill.corpus / "split/{source}/chunks.txt")),
+        found=mill.shared_templates(mill.corpus / "find_templates/{source}/{part}.jsonl.zst"),
+        library=ancient(mill.shared_templates(mill.corpus / "templates/{source}.sqlite")),
         templates=mill.user_files("extract"),
         marker=mill.rerun_if_stale("extract"),
     output:

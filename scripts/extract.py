@@ -1,17 +1,19 @@
 """Read one part of a source into a table with a row for every record, the dropped and the bad ones too."""
 
 from contextlib import closing
+from pathlib import Path
 
 from corpusmill.corpus.parts import ExtractedWriter
 from corpusmill.jobs.job import Job
 from corpusmill.jobs.script import run
 from corpusmill.reading.context import Reading
-from corpusmill.reading.facts import ExtractFacts
+from corpusmill.reading.facts import ExtractFacts, SearchFacts
 from corpusmill.reading.formats import reader_class
-from corpusmill.reading.pieces import read_pieces_of
+from corpusmill.reading.pieces import blocks_of, pieces_of
 from corpusmill.reading.rows import Rows
+from corpusmill.reading.splitting import read_chunk
 from corpusmill.reading.summary import BadRecords, findings_of, warnings_of
-from corpusmill.stages.reading import ExtractStage
+from corpusmill.stages.extract import ExtractStage, shares_templates
 
 
 def main(job: Job) -> None:
@@ -21,13 +23,14 @@ def main(job: Job) -> None:
     bad = BadRecords(lambda: job.output(job.paths.bad_records(source, part)))
 
     writer = ExtractedWriter(job.paths.part("extract", source, part), job.output)
+    copies = open_templates(job, reading) if reading.source.renders_wikitext else {}
     with closing(writer), closing(bad), closing(reader):
         rows = Rows(source, reading.source.keep_fields, writer.write, bad.save, reading.source.id_field)
-        for piece, blocks in read_pieces_of(job.paths, source, part, reader):
+        for number, (piece, path) in enumerate(pieces_of(job.paths, source, part, reading.source)):
             if piece.meta != rows.file_meta:
                 reader.flush(rows)
                 rows.file_meta = piece.meta
-            for block in blocks:
+            for block in read_chunk(copies[number]) if number in copies else blocks_of(piece, path, reader):
                 reader.parse(block, rows)
         reader.flush(rows)
         rows.flush()
@@ -39,6 +42,32 @@ def main(job: Job) -> None:
     job.record(ExtractFacts(found.counts, found.damaged, bad.places, has_paths=reading.source.format == "text"))
     job.warn(*warnings_of(source, reading))
     print(f"read {account.read.documents:,} records, kept {account.kept.documents:,}")
+
+
+def open_templates(job: Job, reading: Reading) -> dict[int, Path]:
+    """Give `reading` its library. Returns the unpacked copies that the search for templates left, by piece."""
+    from corpusmill.reading.template_search import TemplateSearch
+    from corpusmill.reading.wiki.library import Library, build_library
+
+    source, part = job.names
+    is_shared = shares_templates(job.project, source)
+
+    def copy_of(piece: int) -> Path:
+        return job.paths.unpacked(source, part, piece) if is_shared else job.scratch / f"{piece}.zst"
+
+    if is_shared:
+        file = job.paths.templates(source)
+        found = job.project.ledger("find_templates", source, part).facts(SearchFacts)
+    else:  # The only part has all the templates that there are.
+        file = job.scratch / "templates.sqlite"
+        search = TemplateSearch(reading.source, copy_of)
+        build_library(file, search.templates(pieces_of(job.paths, source, part, reading.source)))
+        found = search.facts()
+    reading.library = Library(file)
+    reading.damaged |= found.damaged
+    for name, counter in found.counts.items():
+        reading.counts[name].update(counter)
+    return {piece: copy_of(piece) for piece in found.copied}
 
 
 if __name__ == "__main__":

@@ -59,6 +59,7 @@ def plan(job: Job, source: str, listing: SourceFiles) -> None:
         windows={name: part.window for name, part in parts.items() if part.window},
         input_bytes=sum(file.size for file in listing.files),
         skipped=dict(islice(listing.skipped.items(), IN_LEDGER)),
+        shares_templates=settings.renders_wikitext and len(parts) > 1,
     )
     job.record(facts)
     planner.memo.save(job.paths.plan_memo(source))

@@ -14,7 +14,8 @@ from corpusmill.reading.files import read_blocks
 from corpusmill.reading.formats import reader_class
 from corpusmill.reading.rows import Rows
 from corpusmill.reading.summary import source_warnings
-from corpusmill.stages.reading import ExtractStage, PlanStage
+from corpusmill.stages.extract import ExtractStage
+from corpusmill.stages.reading import PlanStage
 from corpusmill.stages.runner import Runner
 
 
@@ -30,7 +31,7 @@ def plan(project):
     job = JobId("plan", ("s",))
     for each in [*PlanStage().needs(project, job), job]:
         Runner(project).run(each)
-    return project.parts("s")
+    return Runner(project).project.parts("s")
 
 
 def extract(project, part):

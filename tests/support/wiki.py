@@ -6,14 +6,18 @@ from xml.sax.saxutils import escape
 
 from corpusmill.config import Source
 from corpusmill.config.wiki import WikiSettings
+from corpusmill.reading.wiki.definitions import Definitions, included_text
 from corpusmill.reading.wiki.dialect import load_dialect
 from corpusmill.reading.wiki.dump import read_pages
 from corpusmill.reading.wiki.wikitext import Renderer
 
 
-def render(wikitext, language="en", unrendered=None, **settings):
+def render(wikitext, language="en", unrendered=None, templates=None, **settings):
     dialect = load_dialect(language, settings.get("template_files", ()))
-    renderer = Renderer(dialect, WikiSettings(**settings), {}, Counter() if unrendered is None else unrendered)
+    definitions = Definitions({name: included_text(text) for name, text in (templates or {}).items()}.get)
+    renderer = Renderer(
+        dialect, definitions, WikiSettings(**settings), {}, Counter() if unrendered is None else unrendered
+    )
     return renderer.render(wikitext, "Mill", "2020-06-15T12:00:00Z")
 
 

@@ -68,6 +68,9 @@ def test_rules_declare_what_their_jobs_write_and_an_input_from_each_job_that_the
         "fetch_gpt2",
         "regroup",
         "load_tokenizer",
+        # tests/reading/wiki runs these.
+        "find_templates",
+        "templates",
         # tests/clean runs these.
         "hash_lines",
         "common_lines",

@@ -1,13 +1,21 @@
 """The standard library's zstd, which Python has from 3.14 on."""
 
 import sys
+from pathlib import Path
 
 if sys.version_info >= (3, 14):
     from compression import zstd
 else:
     from backports import zstd
 
-__all__ = ["zstd", "zstd_window"]
+__all__ = ["zstd", "zstd_window", "zstd_writer"]
+
+
+def zstd_writer(path: Path) -> zstd.ZstdFile:
+    """For work files. One that gets no data has a frame all the same, without which it would pass for cut off."""
+    file = zstd.ZstdFile(path, "w", level=1)
+    file.write(b"")
+    return file
 
 
 def zstd_window(head: bytes) -> int:

@@ -27,6 +27,8 @@ CORPUS_STAGES = (
     "split",
     "scan",
     "plan",
+    "find_templates",
+    "templates",
     "extract",
     "hash_lines",
     "common_lines",
@@ -95,6 +97,16 @@ class Paths:
 
     def plan_memo(self, source: str) -> Path:
         return self.work("plan", source, suffix=".memo")
+
+    def found_templates(self, source: str, part: str) -> Path:
+        return self.work("find_templates", source, part, suffix=".jsonl.zst")
+
+    def unpacked(self, source: str, part: str, piece: int) -> Path:
+        """The XML of a piece in bzip2, as a chunk."""
+        return self.work("find_templates", source, part, suffix=f".{piece}.zst")
+
+    def templates(self, source: str) -> Path:
+        return self.work("templates", source, suffix=".sqlite")
 
     def part(self, stage: str, source: str, part: str) -> Path:
         """A part as `extract`, `hash_lines` or `clean` wrote it."""

@@ -31,6 +31,10 @@ class Source(HeldOutSettings, MixSettings, SourceCleanSettings, WikiSettings, Do
         return 0 not in (self.weight, self.epochs)
 
     @property
+    def renders_wikitext(self) -> bool:
+        return self.format == "wikipedia" and self.extractor != "wikiextractor"
+
+    @property
     def page_extractor(self) -> str:
         """The library that finds the main text of a web page."""
         return "resiliparse" if self.extractor == "builtin" else self.extractor

@@ -20,7 +20,8 @@ RUN_VERSIONS = "CORPUSMILL_VERSIONS"
 
 def recipe(stage: Stage, project: Project, job: JobId) -> Recipe:
     versions = stage.library_versions(*stage.libraries_of(project, job))
-    return Recipe(stage.revision, versions, stage.settings(project, job))
+    settings = stage.settings(project, job)
+    return Recipe(stage.revision_for(settings), versions, settings)
 
 
 def key_of(settings: Recipe) -> str:

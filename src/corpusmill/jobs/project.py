@@ -101,7 +101,10 @@ class Project:
 
     def parts(self, source: str) -> dict[str, int]:
         """A source's parts in reading order, each with its estimated bytes when uncompressed."""
-        return self.plan(source).parts
+        plan = self.plan(source)
+        if plan.shares_templates:  # They are in the key of `extract`.
+            self.wait_for(JobId("templates", (source,)))
+        return plan.parts
 
     def each_part(self, stage: str) -> list[JobId]:
         """A stage's jobs for the parts of all sources."""

@@ -58,6 +58,10 @@ class Stage:
     def script_name(self) -> str:
         return f"{self.script or self.name}.py"
 
+    def revision_for(self, settings: Any) -> int:
+        """Of a job with these settings. Raise this in place of `revision` where a change reaches only some jobs."""
+        return self.revision
+
     def libraries_of(self, project: Project, job: JobId) -> Sequence[str]:
         """Those that shape the output of this job, beside `libraries`."""
         return ()
@@ -126,7 +130,10 @@ class Stage:
     def is_outdated(self, project: Project, ledger: Ledger) -> bool:
         """Whether this release, with these libraries, may write other bytes than the job did."""
         used = ledger.settings
-        return (used.revision, used.libraries) != (self.revision, self.library_versions(*used.libraries))
+        return (used.revision, used.libraries) != (
+            self.revision_for(used.values),
+            self.library_versions(*used.libraries),
+        )
 
     def is_whole(self, project: Project, ledger: Ledger) -> bool:
         """Whether a finished job's files are all there, at their recorded sizes."""

@@ -5,12 +5,15 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from corpusmill.base.errors import UserError
 from corpusmill.base.units import MB
 from corpusmill.config.model import Source
 from corpusmill.reading.streams import Damaged, Stream
+
+if TYPE_CHECKING:
+    from corpusmill.reading.wiki.library import Library
 
 BLOCK_BYTES = 1 << 20
 #: What a format must know of a file's start to read any block of it, such as the columns of a CSV. JSON values.
@@ -54,6 +57,8 @@ class Reading:
     counts: dict[str, Counter[str]] = field(default_factory=lambda: defaultdict(Counter))
     #: What is wrong with each file that `keep_damaged` let through.
     damaged: dict[str, str] = field(default_factory=dict)
+    #: The template pages of a source of wikis.
+    library: "Library | None" = None
 
     @property
     def record_limit(self) -> int:

@@ -1,4 +1,4 @@
-"""What `split`, `plan` and `extract` record."""
+"""What the stages from `split` to `extract` record."""
 
 import msgspec
 
@@ -45,6 +45,21 @@ class PlanFacts(Findings):
     input_bytes: int = 0
     #: Only before format 3. Many jobs read this ledger, so the list has a file of its own: see `planned_files`.
     files: list[PlannedFile] = msgspec.field(default_factory=list)
+    #: True for wikis in several parts, whose templates the stage `templates` joins.
+    shares_templates: bool = False
+
+
+class SearchFacts(Findings):
+    """Its findings are those of the copied pieces, whose files `extract` does not read."""
+
+    #: The numbers of those pieces.
+    copied: list[int]
+    wikis: list[str]
+
+
+class TemplatesFacts(Facts):
+    #: For each part, a hash of the templates of its wikis.
+    digests: dict[str, str]
 
 
 class BadPlace(Facts):

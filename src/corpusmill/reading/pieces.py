@@ -12,6 +12,7 @@ import msgspec
 from corpusmill.base.errors import UserError
 from corpusmill.base.integrity import open_checked
 from corpusmill.base.paths import Paths
+from corpusmill.config import Source
 from corpusmill.download.receipt import check_download, downloaded_files
 from corpusmill.reading.context import Block
 from corpusmill.reading.facts import PlanFacts, PlannedFile
@@ -65,25 +66,31 @@ def planned_files(paths: Paths, source: str, plan: PlanFacts) -> Iterator[Planne
         yield from map(msgspec.json.Decoder(PlannedFile).decode, lines)
 
 
-def read_pieces_of(paths: Paths, source: str, part: str, reader: Reader) -> Iterator[tuple[Piece, Iterator[Block]]]:
+def pieces_of(paths: Paths, source: str, part: str, settings: Source) -> Iterator[tuple[Piece, Path]]:
+    """Each with its chunk or its file."""
     roots = cache(root_of)
-    downloads = downloaded_files(paths, source) if reader.source.is_remote else []
+    downloads = downloaded_files(paths, source) if settings.is_remote else []
     by_hash = {file.sha256: file.path for file in downloads}
     del downloads
     for piece in read_pieces(paths.pieces(source, part)):
         if piece.chunk:
-            yield piece, read_chunk(paths.chunk(source, piece.chunk))
-            continue
-        if piece.origin:
+            yield piece, paths.chunk(source, piece.chunk)
+        elif piece.origin:
             entry, below = piece.origin
-            path = roots(reader.source.paths[entry])[0] / below
+            yield piece, roots(settings.paths[entry])[0] / below
         else:
-            path = by_hash[piece.content]
-        _check_unchanged(piece, path)
-        if not piece.origin and not piece.range:  # A range is checked as it is read.
-            check_download(path, piece.content)
-        yield piece, read_blocks(piece.name, path, reader, piece.range and Range(*piece.range))
-        _check_unchanged(piece, path)
+            yield piece, by_hash[piece.content]
+
+
+def blocks_of(piece: Piece, path: Path, reader: Reader) -> Iterator[Block]:
+    if piece.chunk:
+        yield from read_chunk(path)
+        return
+    _check_unchanged(piece, path)
+    if not piece.origin and not piece.range:  # A range is checked as it is read.
+        check_download(path, piece.content)
+    yield from read_blocks(piece.name, path, reader, piece.range and Range(*piece.range))
+    _check_unchanged(piece, path)
 
 
 def _check_unchanged(piece: Piece, path: Path) -> None:

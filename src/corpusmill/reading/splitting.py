@@ -1,14 +1,14 @@
 """Rewrites a large file that cannot be sought as chunks of blocks, one chunk for each part."""
 
 import struct
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain
 from pathlib import Path
 
 import orjson
 import xxhash
 
-from corpusmill.base.compression import zstd
+from corpusmill.base.compression import zstd, zstd_writer
 from corpusmill.base.hashes import fingerprint
 from corpusmill.base.integrity import open_checked
 from corpusmill.config import Source
@@ -56,21 +56,37 @@ def split_file(
     chunks: list[Chunk] = []
     done = 0
     for first in blocks:
-        digest, start, layout = xxhash.xxh3_128(), done, None
+        digest, start = xxhash.xxh3_128(), done
         name = f"{fingerprint(file.name)}-{len(chunks)}"
-        with zstd.ZstdFile(output(name), "w", level=1) as out:
-            for block in chain([first], blocks):
-                changed, layout = block.layout if block.layout != layout else None, block.layout
-                head = orjson.dumps([block.file, block.rank, changed, block.offset, block.line])
-                for data in (_SIZES.pack(len(head), len(block.data)) + head, block.data):
+        with zstd_writer(output(name)) as out:
+            for head, block in _with_heads(chain([first], blocks)):
+                for data in (head, block.data):
                     out.write(data)
                     digest.update(data)
                 # The names count too, as the headers of a tar do in the estimate.
-                done += len(block.data) + len(head)
+                done += len(block.data) + len(head) - _SIZES.size
                 if done // step > start // step:
                     break
         chunks.append(Chunk(name, digest.hexdigest(), done - start))
     return chunks
+
+
+def _with_heads(blocks: Iterable[Block]) -> Iterator[tuple[bytes, Block]]:
+    """Each block with what precedes its data in a chunk."""
+    layout = None
+    for block in blocks:
+        changed, layout = block.layout if block.layout != layout else None, block.layout
+        head = orjson.dumps([block.file, block.rank, changed, block.offset, block.line])
+        yield _SIZES.pack(len(head), len(block.data)) + head, block
+
+
+def saving_chunk(blocks: Iterable[Block], path: Path) -> Iterator[Block]:
+    """Pass the blocks on, and keep them for `read_chunk`."""
+    with zstd_writer(path) as out:
+        for head, block in _with_heads(blocks):
+            out.write(head)
+            out.write(block.data)
+            yield block
 
 
 def read_chunk(path: Path) -> Iterator[Block]:

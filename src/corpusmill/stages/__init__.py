@@ -9,6 +9,7 @@ from corpusmill.jobs.stage import Stage
 MODULES = (
     "download",
     "reading",
+    "extract",
     "lines",
     "clean",
     "scores",

@@ -25,7 +25,8 @@ class ConcatenateStage(Stage):
         (source,) = job.names
         parts = project.parts(source)
         scoring = (JobId("score", (source, part, name)) for name in scores_of(project, source) for part in parts)
-        return [JobId("plan", (source,)), *(JobId("clean", (source, part)) for part in parts), *scoring]
+        templates = [JobId("templates", job.names)] if project.plan(source).shares_templates else []
+        return [JobId("plan", (source,)), *templates, *(JobId("clean", (source, part)) for part in parts), *scoring]
 
     def is_outdated(self, project: Project, ledger: Ledger) -> bool:
         """Jobs that did not count a block list's lines took Adblock's syntax for addresses."""

@@ -1,7 +1,6 @@
-"""From a source's files to parts of records: split, scan, plan and extract."""
+"""From a source's files to parts: split, scan and plan."""
 
 import math
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from operator import attrgetter
 from pathlib import Path
@@ -15,17 +14,15 @@ from corpusmill.download.receipt import downloaded_files
 from corpusmill.jobs.ledger import Ledger
 from corpusmill.jobs.project import Project
 from corpusmill.jobs.stage import Stage, share_of, shares
-from corpusmill.reading.facts import ExtractFacts, Findings, PlanFacts
+from corpusmill.reading.facts import Findings, PlanFacts
 from corpusmill.reading.files import Shape
 from corpusmill.reading.finding import names_one_file, root_of
 from corpusmill.reading.listing import InputFile, SourceFiles, local_files, status_of, with_downloads
 from corpusmill.reading.memo import Memo
 from corpusmill.reading.splitting import sampled_files, to_split
-from corpusmill.reading.summary import source_report
-from corpusmill.reading.web.limits import WORKER_MB
 
 #: Nobody knows the largest record before it is read. Requests leave room for one of this size.
-_LARGE_RECORD = 50 * MB
+LARGE_RECORD = 50 * MB
 #: `plan` hashes less than the first itself. Each job of `scan` takes about the second, and lists all files.
 _SCANNED_FROM_BYTES, _SCAN_BYTES, _MOST_SCANS = 200 * MB, 1000 * MB, 64
 #: Raise it when files are cut otherwise.
@@ -92,7 +89,7 @@ def _entries(project: Project, source: str) -> list[Path]:
     return [root / below if names_one_file(root, below) else root for root, below in entries]
 
 
-def _is_read_otherwise_now(ledger: Ledger) -> bool:
+def is_read_otherwise_now(ledger: Ledger) -> bool:
     """Jobs before format 3 read these formats, and text that is not UTF-8, by other rules."""
     if ledger.version >= 3:
         return False
@@ -102,12 +99,10 @@ def _is_read_otherwise_now(ledger: Ledger) -> bool:
     return not is_plan and not {"encodings", "repaired_records"}.isdisjoint(ledger.facts(Findings).counts)
 
 
-def _lacks_paths(ledger: Ledger) -> bool:
-    """Whether `extract` would now keep a field `path`, or take ids from it, that the job's documents did not have."""
-    values = ledger.settings.values
-    if values["format"] != "text" or ledger.facts(ExtractFacts).has_paths:
-        return False
-    return values["keep_fields"] is None or "path" in values["keep_fields"] or "id_field" in values
+def renders_wikitext(settings: Mapping[str, Any]) -> bool:
+    """For the settings in the key of `plan` or `extract`."""
+    by_program = settings.get("extractor") == "wikiextractor" or "wikiextractor" in settings.get("wiki", ())
+    return settings.get("format") == "wikipedia" and not by_program
 
 
 def _download(project: Project, source: str) -> list[JobId]:
@@ -138,7 +133,7 @@ class SplitStage(Stage):
         return _entries(project, *job.names)
 
     def is_outdated(self, project: Project, ledger: Ledger) -> bool:
-        return super().is_outdated(project, ledger) or _is_read_otherwise_now(ledger)
+        return super().is_outdated(project, ledger) or is_read_otherwise_now(ledger)
 
     def listing(self, project: Project, job: JobId) -> Path:
         return project.paths.chunk_listing(*job.names)
@@ -149,7 +144,7 @@ class SplitStage(Stage):
         return [shape for _, shape in files_to_split(project, source, files_of(project, source).files)]
 
     def memory_mb(self, project: Project, job: JobId) -> float:
-        needs = (3 * min(shape.size, _LARGE_RECORD) + shape.window for shape in self._shapes(project, *job.names))
+        needs = (3 * min(shape.size, LARGE_RECORD) + shape.window for shape in self._shapes(project, *job.names))
         return BASE_MB + max(needs, default=0) / MB
 
     def minutes(self, project: Project, job: JobId) -> float:
@@ -173,7 +168,7 @@ def _unscanned(project: Project, source: str) -> list[InputFile]:
 
 def _planning_mb(files: Sequence[InputFile]) -> float:
     largest = max((file.size for file in files), default=0)
-    return BASE_MB + (3000 * len(files) + 5 * min(3 * largest, _LARGE_RECORD)) / MB
+    return BASE_MB + (3000 * len(files) + 5 * min(3 * largest, LARGE_RECORD)) / MB
 
 
 def _planning_minutes(files: Sequence[InputFile]) -> float:
@@ -204,6 +199,9 @@ class ScanStage(Stage):
 class PlanStage(Stage):
     name = "plan"
     wildcards = ("source",)
+
+    def revision_for(self, settings: Any) -> int:
+        return self.revision + renders_wikitext(settings)
 
     def check(self, project: Project) -> None:
         for source in project.config.sources:
@@ -243,7 +241,7 @@ class PlanStage(Stage):
         return "".join(f"{paths.name_of(paths.pieces(source, part))}\n" for part in ledger.facts(PlanFacts).parts)
 
     def is_outdated(self, project: Project, ledger: Ledger) -> bool:
-        return super().is_outdated(project, ledger) or _is_read_otherwise_now(ledger)
+        return super().is_outdated(project, ledger) or is_read_otherwise_now(ledger)
 
     def memory_mb(self, project: Project, job: JobId) -> float:
         return _planning_mb(files_of(project, *job.names).files)
@@ -252,64 +250,4 @@ class PlanStage(Stage):
         return _planning_minutes(files_of(project, *job.names).files)
 
 
-class ExtractStage(Stage):
-    name = "extract"
-    wildcards = ("source", "part")
-    libraries = ("chardet", "orjson")
-    optional_libraries = ("fastwarc", "resiliparse", "trafilatura")
-    read_until = "scatter"
-
-    def libraries_of(self, project: Project, job: JobId) -> Sequence[str]:
-        source = project.config.sources[job.names[0]]
-        return sorted({"fastwarc", "resiliparse", source.page_extractor}) if source.format in PAGE_FORMATS else ()
-
-    def check(self, project: Project) -> None:
-        for source in project.config.sources:
-            self.settings(project, JobId(self.name, (source, "")))
-
-    def settings(self, project: Project, job: JobId) -> Any:
-        """The part's name stands for its content."""
-        source = project.config.sources[job.names[0]]
-
-        def compute() -> dict[str, Any]:
-            values = source.values(ReadSettings, without=["max_bad_share"])
-            if source.id_field:
-                values["id_field"] = source.id_field
-            if source.format in ("wikipedia", "wikiextractor", "gutenberg"):
-                from corpusmill.reading.wiki import settings_key
-
-                values["wiki"] = settings_key(source)
-            if source.format in PAGE_FORMATS:
-                values["extractor"] = source.page_extractor
-            return values
-
-        return project.remember(("extract settings", job.names[0]), compute)
-
-    def user_files(self, project: Project, job: JobId) -> Sequence[Path]:
-        return [Path(name).expanduser() for name in project.config.sources[job.names[0]].template_files]
-
-    def is_outdated(self, project: Project, ledger: Ledger) -> bool:
-        return super().is_outdated(project, ledger) or _is_read_otherwise_now(ledger) or _lacks_paths(ledger)
-
-    def memory_mb(self, project: Project, job: JobId) -> float:
-        source, part = job.names
-        plan = project.plan(source)
-        largest, window = min(plan.parts.get(part, 0), _LARGE_RECORD), plan.windows.get(part, 0)
-        if project.config.sources[source].format in PAGE_FORMATS:
-            return BASE_MB + WORKER_MB + (3 * largest + window) / MB
-        return BASE_MB + (5 * largest + window) / MB
-
-    def minutes(self, project: Project, job: JobId) -> float:
-        source, part = job.names
-        settings = project.config.sources[source]
-        megabytes_a_minute = 60 if settings.format == "wikipedia" or settings.extractor == "trafilatura" else 300
-        return 1 + project.parts(source).get(part, 0) / MB / megabytes_a_minute
-
-    def report(self, project: Project, ledgers: Sequence[Ledger]) -> Mapping[str, Any]:
-        by_source = defaultdict(list)
-        for ledger in ledgers:
-            by_source[JobId.parse(ledger.job).names[0]].append(ledger.facts(ExtractFacts))
-        return {"sources": {source: source_report(project.plan(source), parts) for source, parts in by_source.items()}}
-
-
-STAGES: list[Stage] = [SplitStage(), ScanStage(), PlanStage(), ExtractStage()]
+STAGES: list[Stage] = [SplitStage(), ScanStage(), PlanStage()]

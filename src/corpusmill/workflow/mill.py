@@ -23,6 +23,7 @@ from corpusmill.download.progress import CONSOLE_VARIABLE
 from corpusmill.jobs.project import Project
 from corpusmill.jobs.stage import Stage
 from corpusmill.stages import all_stages
+from corpusmill.stages.extract import FindTemplatesStage, shares_templates
 from corpusmill.stages.outputs.base import SpeltOutput
 from corpusmill.stages.outputs.flat import FlatOutput
 from corpusmill.stages.scores import score_of, scores_of
@@ -132,6 +133,13 @@ class Mill:
             getattr(self._checkpoints, checkpoint.stage).get(**wildcards)
             self._passed.add(checkpoint)
 
+    def _wait_for_templates(self, job: JobId) -> None:
+        """A wiki's part may be asked for by name, and cannot be judged before its templates are known."""
+        stage = all_stages()[job.stage]
+        is_later = "part" in stage.wildcards and not isinstance(stage, FindTemplatesStage)
+        if is_later and self.config.sources[job.names[0]].renders_wikitext:
+            self._waiting.parts(job.names[0])
+
     def _job(self, stage: Stage, wildcards: Any) -> JobId:
         self._require_source(wildcards)
         return stage.job_of(self._project, wildcards)
@@ -170,6 +178,16 @@ class Mill:
         """A function stops at its first unfinished checkpoint, so sources that are to go side by side need one each."""
         files = self.each_part(pattern)
         return lambda wildcards: files({"source": source})
+
+    def shared_templates(self, pattern: Path) -> Function:
+        """A file for the job's part, if the source is a wiki in several parts."""
+
+        def jobs(wildcards: Any) -> Iterable[JobId]:
+            job = self._job(all_stages()["extract"], wildcards)
+            self._wait_for_templates(job)
+            return [job] if shares_templates(self._project, job.names[0]) else []
+
+        return self._files(jobs, pattern)
 
     def outputs_of(self, name: str) -> Function:
         """The outputs of all jobs of a stage that the config asks for."""
@@ -262,6 +280,7 @@ class Mill:
                 return internals.vouching(session.last_marker)
             if stage.follows_removals:
                 self._waiting.removals()
+            self._wait_for_templates(job)
             if refusal := requests.refusal_of(self._waiting, job, dict(wildcards.items())):
                 session.refuse(refusal)
             return internals.vouching(session.last_marker) if session.is_current(job) else str(session.marker)

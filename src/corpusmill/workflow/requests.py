@@ -14,6 +14,8 @@ from corpusmill.workflow.freshness import Freshness
 
 #: The target that goes up to a stage which a checkpoint may hide.
 _TARGETS = {
+    "find_templates": "extracted",
+    "templates": "extracted",
     "extract": "extracted",
     "hash_lines": "cleaned",
     "common_lines": "cleaned",
@@ -31,7 +33,7 @@ _TARGETS = {
 }
 #: They read a checkpoint's output. Snakemake makes their jobs anew even after a finished one, and `--until` then
 #: overlooks their missing files.
-_ALWAYS_HIDDEN = ("extract", "common_lines", "concatenate", "scatter")
+_ALWAYS_HIDDEN = ("find_templates", "templates", "extract", "common_lines", "concatenate", "scatter")
 _MOST_FILES_NAMED = 8
 
 

@@ -1,6 +1,7 @@
 """Real articles, against what MediaWiki rendered for them."""
 
 import bz2
+import json
 import re
 import runpy
 from collections import Counter
@@ -8,6 +9,7 @@ from collections import Counter
 import pytest
 
 from support.data import SHARED, shared_data
+from support.reading import read_source
 from support.wiki import read
 
 
@@ -21,6 +23,16 @@ def test_sentences_are_whole(language, target):
         totals.update(missing=len(missing), rendered=rendered, wrong=len(wrong), extracted=extracted)
     assert 1 - totals["missing"] / totals["rendered"] >= target
     assert 1 - totals["wrong"] / totals["extracted"] >= target
+
+
+def test_a_whole_wiki_that_no_rule_was_written_for(tmp_path):
+    folder = shared_data("wiki/whole")
+    result = read_source(tmp_path, folder / "ltgwiki-2017.xml.gz", "wikipedia")
+    texts = {int(json.loads(row["meta"])["id"]): row["text"] for row in result.kept}
+    score = runpy.run_path(str(SHARED / "tools" / "wiki_score.py"))["score_wiki"]
+    missing, rendered, wrong, extracted = score(folder / "ltgwiki-2017.rendered.jsonl.gz", texts)
+    assert len(missing) <= 0.01 * rendered
+    assert len(wrong) <= 0.01 * extracted
 
 
 def test_hardly_a_paragraph_holds_leftover_markup():

@@ -111,8 +111,8 @@ def test_template(language, wikitext, text):
         ("水车（{{x}}；{{x}}）很旧。", "水车很旧。", {"X": 2}),
         ("She called it {{styled|the finest mill of all}}.", "She called it the finest mill of all.", {"Styled": 1}),
         ("It is old.{{remark|A note on the mill}} It turns.", "It is old. It turns.", {"Remark": 1}),
-        # Boxes, footnotes and whatever is dropped anyway leave no hole.
-        ("{{Box}}\nOld.{{sfn|Lee}}<ref>{{x}}</ref>\n[[File:a.png|{{x}}]]\n{|\n|{{x}} a\n|}", "Old.", {}),
+        # A box leaves no hole, but it is counted. Footnotes and whatever is dropped anyway are not.
+        ("{{Box}}\nOld.{{sfn|Lee}}<ref>{{x}}</ref>\n[[File:a.png|{{x}}]]\n{|\n|{{x}} a\n|}", "Old.", {"Box": 1}),
     ],
 )
 def test_holes_are_mended_and_counted(wikitext, text, names):

@@ -37,6 +37,8 @@ MARKUP = {
     "template in a table": ("A.\n{|\n|{{box\n|a=1\n|}}\ncell\n|}\nB.", "A.\n\nB."),
     "html table": ("A.<table><tr><td>x</td></tr></table>B.", "A.\n\nB."),
     "table that a template opens": ("A.\n{{s-start}}\n|-\n| x\n|}\nB.", "A.\n\nB."),
+    "markup after an address": ("See [http://example.org/''Archive''] now.", "See Archive now."),
+    "a brace too few": ("{{Infobox mill\n|a = {{b|c}\n|d = e\n}}\nThe mill turns.", "The mill turns."),
     "infobox": ("{{Infobox mill\n| name = {{lang|de|Mühle}}\n| a = [[b|c]]\n}}'''Mill''' is old.", "Mill is old."),
     "switches": ("__NOTOC__\nCall __init__ first.__INHALTSVERZEICHNIS_ERZWINGEN__", "Call __init__ first."),
     "empty brackets": ("Mill (<ref>a</ref>) and tide (<!-- x -->) meet.", "Mill and tide meet."),

@@ -30,6 +30,10 @@ _BODY = re.compile(rb"<page[\s>]|</mediawiki")
 _CLOSED = re.compile(rb"</mediawiki\s*>\s*(?:<!--.*?-->\s*|\x1a)*\Z", re.DOTALL)
 
 
+def site_of(block: Block) -> Site:
+    return _site(block.layout["header"], block.file)
+
+
 @lru_cache(maxsize=8)
 def _site(header: str, file: str) -> Site:
     from corpusmill.reading.wiki.dump import read_site
@@ -85,6 +89,10 @@ class WikipediaReader(Reader):
         if end is None:
             self.check_end(tail, {}, name)
 
+    def close(self) -> None:
+        if self.reading.library:
+            self.reading.library.close()
+
     def blocks(self, member: Member) -> Iterator[Block]:
         if self.reading.whole_dumps:
             return iter([Block(member.name, member.rank, {}, b"", stream=member.stream)])
@@ -94,12 +102,19 @@ class WikipediaReader(Reader):
         from corpusmill.reading.wiki.dump import read_pages
 
         reading, start = self.reading, block.offset
-        pages = partial(read_pages, file=block.file, source=self.source, counts=reading.counts, scratch=reading.scratch)
+        pages = partial(
+            read_pages,
+            file=block.file,
+            source=self.source,
+            counts=reading.counts,
+            scratch=reading.scratch,
+            library=reading.library,
+        )
         if block.stream:
             for page in pages(cast(BinaryIO, block.stream), site=None):
                 rows.add_record(block, page)
             return
-        site, line = _site(block.layout["header"], block.file), block.line
+        site, line = site_of(block), block.line
         block.data = block.data.removesuffix(b"\x1a")
         # To keep what can be read, each page is parsed by itself, so that a corrupt one takes no other along.
         for xml in _PAGE_END.split(block.data) if self.source.keep_damaged else [block.data]:

@@ -10,23 +10,12 @@ PARAGRAPH, ITEM = 0, -1
 #: A link section in mid-article that holds a paragraph this long is about its subject: a river's "Sources".
 _PROSE_CHARS = 200
 _HEADING = re.compile(r"(={1,6})(.+?)\1")
-_TOP_HEADING = re.compile(r"\n==([^=\n]++)==[ \t]*+(?=\n|\Z)")
 _NOTHING = re.compile(rf"(?:[\s{GAP}{CITATION}]++|{HOLE}[0-9]++{END})*+")
 _APOSTROPHES = re.compile(r"(''+)")
 _UNSPACED = re.compile(f"[{IDEOGRAPHIC_SPACE}{CJK_LETTERS_AND_MARKS}]")
 
 #: `PARAGRAPH`, `ITEM` or a heading's level, and the text.
 Block = tuple[int, str]
-
-
-def cut_trailing_sections(text: str, link_sections: Set[str]) -> str:
-    """Cut the references and links at the end. Done early, since they hold many of a page's templates."""
-    end = len(text)
-    for heading in reversed(list(_TOP_HEADING.finditer(text))):
-        if heading[1].strip(f" '{GAP}").casefold() not in link_sections:
-            break
-        end = heading.start()
-    return text[:end]
 
 
 def split_blocks(text: str) -> list[Block]:

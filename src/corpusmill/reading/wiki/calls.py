@@ -3,7 +3,8 @@
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from datetime import date
+from datetime import date, datetime
+from decimal import Decimal
 from functools import cached_property
 from itertools import count, takewhile
 from pathlib import Path
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
 DATA = Path(__file__).with_name("data")
 _ROMAN = {1000: "M", 900: "CM", 500: "D", 400: "CD", 100: "C", 90: "XC", 50: "L", 40: "XL", 10: "X", 9: "IX"}
 _ROMAN |= {5: "V", 4: "IV", 1: "I"}
+_PLURAL_FORMS = ("zero", "one", "two", "few", "many", "other")
 _NUMBER = re.compile(r"(?<![0-9\x04\x05])([0-9]+)(?:\.([0-9]+))?")
 
 
@@ -40,13 +42,19 @@ class Conventions:
     unit_names: Mapping[str, str]
 
     @cached_property
-    def _locale(self) -> "Locale":
+    def _own_locale(self) -> "Locale | None":
         from babel import Locale, UnknownLocaleError
 
         try:
             return Locale.parse(self.language.partition("-")[0])
         except (ValueError, UnknownLocaleError):
-            return Locale("en")
+            return None
+
+    @cached_property
+    def _locale(self) -> "Locale":
+        from babel import Locale
+
+        return self._own_locale or Locale("en")
 
     @cached_property
     def _separators(self) -> tuple[str, str]:
@@ -66,6 +74,22 @@ class Conventions:
             return digits + (decimal + match[2] if match[2] else "")
 
         return _NUMBER.sub(localize, text)
+
+    def plain_number(self, text: str) -> str:
+        """The inverse of `number`."""
+        thousands, decimal = self._separators
+        return text.replace(thousands, "").replace(decimal, ".")
+
+    def plural_form(self, number: Decimal) -> int:
+        """Its place among the language's forms, which wikis list in CLDR's order."""
+        rule = self._locale.plural_form
+        return [form for form in _PLURAL_FORMS if form in rule.tags or form == "other"].index(rule(number))
+
+    def name_in_date(self, moment: datetime, code: str) -> str | None:
+        """Of the month or the day, by CLDR's code for it. `None` where CLDR lacks the language."""
+        from babel.dates import format_date
+
+        return format_date(moment, code, self._own_locale) if self._own_locale else None
 
     def month(self, text: str) -> str:
         is_number = len(text) <= 2 and text.isdecimal() and 1 <= int(text) <= 12

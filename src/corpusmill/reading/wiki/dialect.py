@@ -4,12 +4,13 @@ import re
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import yaml
 
 from corpusmill.base.errors import UserError
 from corpusmill.reading.wiki.calls import DATA, Conventions, Rule, read_data, read_yaml
+from corpusmill.reading.wiki.definitions import normal_name
 from corpusmill.reading.wiki.functions import FUNCTIONS
 from corpusmill.reading.wiki.marks import CITATION
 from corpusmill.reading.wiki.patterns import compile_patterns
@@ -23,10 +24,27 @@ _RELATIVES = {"simple": "en", "": "en"}
 RuleFile = dict[str, Any]
 
 
+class Choice(NamedTuple):
+    """What the rule files say about a template."""
+
+    #: As the wiki spells it.
+    name: str
+    #: A rule or a fixed text.
+    rule: Rule | str | None = None
+    #: What a wildcard matched.
+    matched: str = ""
+    #: Whether the rule was written for this wiki. Any other comes after the wiki's own page for the template.
+    is_own: bool = False
+
+
 class Dialect:
     """The rules of several files. Later files win, and within a file exact names win over wildcards."""
 
-    def __init__(self, language: str, files: Sequence[RuleFile]) -> None:
+    def __init__(
+        self, language: str, borrowed: Sequence[RuleFile], own: Sequence[RuleFile], *, knows_headings: bool
+    ) -> None:
+        files = [*borrowed, *own]
+
         def names(key: str) -> frozenset[str]:
             return frozenset(name.casefold() for file in files for name in _names(file.get(key, ())))
 
@@ -34,18 +52,20 @@ class Dialect:
             return {name: value for file in files for name, value in file.get(key, {}).items()}
 
         self.link_sections, self.hidden_namespaces = names("link_sections"), names("hidden_namespaces")
+        self.knows_headings = knows_headings
         self.conventions = Conventions(language, merged("words"), merged("language_names"), merged("unit_names"))
-        self._layers = [_Layer(file) for file in reversed(files)]
+        self._layers = [(_Layer(file), place < len(own)) for place, file in enumerate(reversed(files))]
         self.find = lru_cache(1 << 14)(self._find)
 
-    def _find(self, written: str) -> tuple[str, Rule | str | None, str]:
-        """A template's name as the wiki spells it, its rule or fixed text, and what a wildcard matched."""
-        name = " ".join(written.replace("_", " ").split())
+    def _find(self, written: str) -> Choice:
+        name = normal_name(written)
         name = name[:1].upper() + name[1:]
-        for layer in self._layers:
+        for layer, is_own in self._layers:
             if found := layer.find(name):
-                return name, _compile(found[0]), found[1]
-        return name, None, ""
+                rule, matched = found
+                # A function stands for a template that is much the same everywhere, and costly to expand.
+                return Choice(name, _compile(rule), matched, is_own or isinstance(rule, dict))
+        return Choice(name)
 
 
 class _Layer:
@@ -139,7 +159,7 @@ def read_user_file(name: str) -> RuleFile:
 
 
 def _built_in(name: str) -> RuleFile:
-    return dict(read_data(name)) if name in {path.stem for path in DATA.iterdir()} - {"units"} else {}
+    return dict(read_data(name)) if name in {path.stem for path in DATA.iterdir()} - {"units", "guesses"} else {}
 
 
 def load_dialect(language: str, user_files: Sequence[str] = ()) -> Dialect:
@@ -150,5 +170,8 @@ def load_dialect(language: str, user_files: Sequence[str] = ()) -> Dialect:
 @lru_cache(maxsize=8)
 def _dialect(language: str, user_files: tuple[str, ...]) -> Dialect:
     """Cached, since a job asks again for each block of pages."""
-    files = [_built_in("common"), _built_in(language.partition("-")[0]), *map(read_user_file, user_files)]
-    return Dialect(language, files)
+    base = language.partition("-")[0]
+    guesses, common, local = read_data("guesses"), read_data("common"), _built_in(base)
+    borrowed, own = ([guesses], [common, local]) if base == "en" else ([guesses, common], [local])
+    own.extend(map(read_user_file, user_files))
+    return Dialect(language, borrowed, own, knows_headings="link_sections" in local)

@@ -1,6 +1,5 @@
 """A record for every page of a dump: an article, or the reason why it is none."""
 
-import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -9,15 +8,14 @@ from urllib.parse import urlsplit
 
 from corpusmill.config import Source
 from corpusmill.corpus.records import Record
+from corpusmill.reading.wiki.definitions import REDIRECT, Definitions
 from corpusmill.reading.wiki.dialect import load_dialect
+from corpusmill.reading.wiki.library import Library
 from corpusmill.reading.wiki.pages import Page, PageParser, Site
 from corpusmill.reading.wiki.wikitext import Renderer
 
 __all__ = ["Site", "read_pages", "read_site"]
 
-#: Old dumps do not mark redirects, and each language has its own keywords. Any one word between `#` and a link will
-#: do, unless the page goes on as a numbered list.
-_REDIRECT = re.compile(r"\s*+[#＃](?:\s*+redirect\w*+|[^\s\[:]{2,30}+)\s*+:?\s*+\[\[(?!.*\n#)", re.IGNORECASE)
 #: Valid on every wiki, beside the local names.
 _CANONICAL = ["Media", "Special", "User", "Project", "Wikipedia", "File", "Image", "MediaWiki", "Template", "Help"]
 _CANONICAL += ["Category", "Portal", "Draft", "Module"]
@@ -38,6 +36,7 @@ def read_pages(
     start: int = 0,
     last: bool = True,
     scratch: Path | None = None,
+    library: Library | None = None,
 ) -> Iterator[Record]:
     """Read a whole dump, or with its `site` any run of whole `<page>` elements that begins at byte `start`."""
     parser = PageParser(file, site)
@@ -47,7 +46,7 @@ def read_pages(
 
         records = extract_with_program(pages, parser.site, file, scratch)
     else:
-        records = _rendered(pages, parser.site, source, counts)
+        records = _rendered(pages, parser.site, source, counts, library)
     for record in records:
         if not record.text:
             record.dropped = record.dropped or "empty"
@@ -57,20 +56,25 @@ def read_pages(
 
 
 def _rendered(
-    pages: Iterable[tuple[Page, Record]], site: Site, source: Source, counts: dict[str, Counter[str]]
+    pages: Iterable[tuple[Page, Record]],
+    site: Site,
+    source: Source,
+    counts: dict[str, Counter[str]],
+    library: Library | None,
 ) -> Iterator[Record]:
     renderer = None
     for page, record in pages:
         if not record.dropped:
             # Only now is the header sure to have been read.
-            renderer = renderer or _renderer(site, source, counts["unrendered_templates"])
+            renderer = renderer or _renderer(site, source, library, counts["unrendered_templates"])
             record.text = renderer.render(page.revision.get("text", ""), page.title, page.revision.get("timestamp", ""))
         yield record
 
 
-def _renderer(site: Site, source: Source, unrendered: Counter[str]) -> Renderer:
+def _renderer(site: Site, source: Source, library: Library | None, unrendered: Counter[str]) -> Renderer:
     language = source.languages[0] if len(source.languages) == 1 else site.language
-    return Renderer(load_dialect(language, source.template_files), source, site.namespaces, unrendered)
+    definitions = library.definitions(site) if library else Definitions()
+    return Renderer(load_dialect(language, source.template_files), definitions, source, site.namespaces, unrendered)
 
 
 def _sorted_out(
@@ -83,7 +87,7 @@ def _sorted_out(
         if namespace := _namespace(page, parser.site):
             record.dropped = "other_namespace"
             counts["other_namespaces"][namespace] += 1
-        elif page.redirect or _REDIRECT.match(wikitext):
+        elif page.redirect or REDIRECT.match(wikitext):
             record.dropped = "redirect"
         elif page.revision.get("model", "wikitext") != "wikitext":
             record.dropped = "not_wikitext"

@@ -7,7 +7,11 @@ from corpusmill.reading.wiki.marks import GAP
 
 # Splitting at a plain link keeps the label, and runs no Python code for each link.
 _PLAIN = re.compile(r"\[\[(?:[^\[\]|:\n]*+\|([^\[\]]++)|([^\[\]|:\n]++))\]\]")
-_EXTERNAL = re.compile(r"\[(?:(?:https?:|ftps?:|irc:|gopher:)?//|mailto:|news:)[^\s\[\]]*+[ \t]*+([^\[\]\n]*+)\]")
+#: An address ends where markup begins.
+_EXTERNAL = re.compile(
+    r"\[(?:(?:https?:|ftps?:|irc:|gopher:)?//|mailto:|news:)"
+    r"(?:[^\s\[\]'<\"]++|'(?!'))*+[ \t]*+([^\[\]\n]*+)\]"
+)
 #: A link with no other link inside. Labels and captions may hold single brackets.
 _INNERMOST = re.compile(r"\[\[(?!\[)([^\[\]|\n]*+)(?:\|((?:[^\[\]]++|\[[^\[\]]*+\]|\[(?!\[)|\](?!\]))*+))?\]\]")
 _UNCLOSED = re.compile(r"\[\[(?:([^\[\]|:\n]{1,30}+):[^\[\n]*+|[^\[\]|\n]{0,100}+\|)?|\]\]")

@@ -13,10 +13,14 @@ LITERAL = "\x04"
 #: `HOLE`, a number and `END`: a template without a rule.
 HOLE = "\x05"
 END = "\x06"
+#: Within a template's expansion: something that the dump cannot give. It becomes a hole in the page.
+UNKNOWN = HOLE
 #: `|` and `=` that a nested template produced, and that must not split the arguments of the outer one.
 PIPE, EQUALS = "\x07", "\x08"
+#: `{`, `}`, `|` and `=` in a template's verbatim text, while it is expanded.
+ESCAPED = "\x0e\x0f\x10\x11"
 
-ANY = re.compile("[\x01-\x08]")
+ANY = re.compile(f"[\x01-\x08{ESCAPED}]")
 _LITERAL = re.compile(f"{LITERAL}([0-9]{{1,9}}){END}")
 _HOLE = re.compile(f"{HOLE}([0-9]{{1,9}}){END}")
 

@@ -29,6 +29,11 @@ class Site:
     base: str = ""
     namespaces: dict[int, str] = field(default_factory=dict)
 
+    @property
+    def name(self) -> str:
+        """Tells the wikis of one source apart."""
+        return self.base.partition("//")[2].partition("/")[0] or self.language
+
 
 @dataclass(slots=True)
 class Page:

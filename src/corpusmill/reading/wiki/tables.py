@@ -1,6 +1,7 @@
 """Removal of tables, in wikitext and in HTML."""
 
 import re
+from collections.abc import Callable
 
 from corpusmill.reading.wiki.marks import GAP
 from corpusmill.reading.wiki.nesting import spans
@@ -15,6 +16,18 @@ _ROWS = re.compile(r".*+(?:\n++[ \t]*+(?:[|!]|</?t[rdh]\b).*+)*+")
 def drop_closed_tables(text: str) -> str:
     """Safe before templates are expanded, and spares the work on those in the cells."""
     return _drop(text, _WIKI, unclosed=False)
+
+
+def replace_closed_tables(text: str, replace: Callable[[str], str]) -> str:
+    for tokens in (_WIKI, _HTML):
+        pieces: list[str] = []
+        position = 0
+        for start, end, inside in spans(text, tokens):
+            if inside is not None:
+                pieces += (text[position:start], replace(text[start:end]))
+                position = end
+        text = "".join(pieces) + text[position:]
+    return text
 
 
 def drop_tables(text: str) -> str:

@@ -4,7 +4,7 @@ import html
 import re
 from html.entities import html5
 
-from corpusmill.reading.wiki.marks import BREAK, GAP, Stash, gap_at
+from corpusmill.reading.wiki.marks import BREAK, ESCAPED, GAP, Stash, gap_at
 
 _DROPPED = (
     "ref|references|gallery|imagemap|timeline|score|graph|mapframe|maplink|hiero|inputbox|categorytree|indicator"
@@ -17,6 +17,7 @@ _EXTENSION = re.compile(
     r"(?:(?<=/>)|((?:[^<]++|<(?!/?(?i:\1)[\s/>]))*+)</(?i:\1)\s*>)?)",
     re.DOTALL,
 )
+_ESCAPES, _UNESCAPES = str.maketrans("{}|=", ESCAPED), str.maketrans(ESCAPED, "{}|=")
 _UNCLOSED_COMMENT = re.compile(r"<!--.*")
 _COMMENT_LINE = re.compile(f"\n{GAP}{GAP}[ \t]*(?=\n)")
 
@@ -72,6 +73,24 @@ def take_extensions(text: str, stash: Stash) -> str:
         text = text[:closed] + _UNCLOSED_COMMENT.sub("", text[closed:])
     # A comment on a line of its own does not end the paragraph.
     return _COMMENT_LINE.sub("", _EXTENSION.sub(replace, text))
+
+
+def escape_extensions(definition: str) -> str:
+    """Drop a template's references and the like. In its verbatim text, hide from expansion what would be markup."""
+
+    def replace(match: re.Match[str]) -> str:
+        name = (match[1] or "").lower()
+        if name == "poem":
+            return match[0]
+        if name not in _VERBATIM.split("|"):
+            return ""
+        return f"<{name}{match[2]}>{match[3].translate(_ESCAPES)}</{name}>" if match[3] else "<nowiki/>"
+
+    return _EXTENSION.sub(replace, definition)
+
+
+def unescape_extensions(expansion: str) -> str:
+    return expansion.translate(_UNESCAPES)
 
 
 def strip_html(text: str) -> str:

@@ -1,17 +1,25 @@
-"""Expansion of `{{templates}}` by a dialect's rules, from the outside in, so that an infobox costs one look-up."""
+"""Expansion of a page's `{{templates}}`, from the outside in, so that a known infobox costs one look-up."""
 
 import re
 from collections.abc import Sequence
+from typing import NamedTuple
 
+from corpusmill.reading.wiki.boxes import ends_a_sentence, letters, prose_of
 from corpusmill.reading.wiki.calls import Call, PageFacts
-from corpusmill.reading.wiki.dialect import Dialect
-from corpusmill.reading.wiki.marks import ANY, EQUALS, GAP, PIPE, Stash, gap_at
+from corpusmill.reading.wiki.definitions import Definitions
+from corpusmill.reading.wiki.dialect import Choice, Dialect
+from corpusmill.reading.wiki.marks import ANY, EQUALS, GAP, PIPE, UNKNOWN, Stash, gap_at
 from corpusmill.reading.wiki.nesting import Span, spans
+from corpusmill.reading.wiki.tags import take_extensions, unescape_extensions
+from corpusmill.reading.wiki.transclusion import Transcluder
 
 _OPENER = re.compile(r"\{\{(?!\{)(?:[^{}]*+\}\}(?P<whole>))?")
 _BRACES = re.compile(_OPENER.pattern + r"|\}\}(?P<close>)")
 _PARAMETER = re.compile(r"\{\{\{[^{}|]*+\|?([^{}]*+)\}\}\}")
 _NAME = re.compile(r"\s*+(?:(?i:(?:safe)?subst|template):)?([^|:{}]{0,200}+:?)")
+#: The name of a template that nothing closes, if an argument follows on the next line.
+_UNCLOSED_NAME = re.compile(r"[^|{}\n]{0,200}+(?=\n ?\|)")
+_LINE_ENDS = re.compile(rf"[ \t{GAP}]{{0,20}}+(?:\n|\Z|\{{\{{)")
 #: Pipes and equals signs in links, tags and variant markup do not split arguments.
 _ENCLOSED = re.compile(r"\[\[[^\[\]]*+\]\]|-\{[^{}]*+\}-|<[a-zA-Z]++ [^<>|]*+>")
 #: Deeper templates are left unrendered, which bounds how often text is copied.
@@ -19,46 +27,112 @@ _MAX_DEPTH = 12
 _PHRASE_WORDS = 4
 
 
-class Expander:
-    def __init__(self, dialect: Dialect, stash: Stash, page: PageFacts) -> None:
-        self._dialect, self._stash, self._page = dialect, stash, page
+class _Place(NamedTuple):
+    """A template in the page's text."""
 
-    def expand(self, text: str) -> str:
-        text = _PARAMETER.sub(r"\1", text)
-        text = self._replace(text, 0, len(text), spans(text, _BRACES, _OPENER), depth=0)
+    start: int
+    end: int
+    inner: Sequence[Span]
+    depth: int
+    #: Only other templates precede it on its line.
+    begins_line: bool
+
+
+class Expander:
+    """Serves one page."""
+
+    def __init__(self, text: str, page: PageFacts, dialect: Dialect, definitions: Definitions, stash: Stash) -> None:
+        self._text = _PARAMETER.sub(r"\1", text)
+        self._page, self._dialect, self._stash = page, dialect, stash
+        self._transcluder = Transcluder(definitions, dialect, page)
+        #: The templates beside the text that could not be expanded. They leave no hole in it.
+        self.left_out: list[str] = []
+
+    def expand(self) -> str:
+        text = self._replace(0, len(self._text), spans(self._text, _BRACES, _OPENER), depth=0)
         return text.replace("}}", GAP) if "}" in text else text
 
-    def _replace(self, text: str, start: int, end: int, templates: Sequence[Span], depth: int) -> str:
+    def _replace(self, start: int, end: int, templates: Sequence[Span], depth: int) -> str:
         """The stretch from `start` to `end`, with the templates in it rendered."""
+        text, begins_line = self._text, False
         pieces: list[str] = []
         for opening, closing, inner in templates:
-            result = GAP if inner is None else self._render(text, opening, closing, inner, depth)
-            pieces += (text[start:opening], _protect(result) if depth else result)
-            start = closing
+            before = text[start:opening]
+            last = before.rstrip(f" \t{GAP}")[-1:]
+            begins_line = last == "\n" if last else begins_line
+            if inner is None:
+                name = _UNCLOSED_NAME.match(text, closing, end)
+                result, start = GAP, name.end() if name else closing
+            else:
+                result, start = self._render(_Place(opening, closing, inner, depth, begins_line)), closing
+            pieces += (before, _protect(result) if depth else result)
         pieces.append(text[start:end])
         return "".join(pieces)
 
-    def _render(self, text: str, start: int, end: int, inner: Sequence[Span], depth: int) -> str:
-        head = _NAME.match(text, start + 2, end - 2)
+    def _render(self, place: _Place) -> str:
+        text = self._text
+        head = _NAME.match(text, place.start + 2, place.end - 2)
         assert head
         # A colon ends the name of a parser function, as in `formatnum:4200`, and is part of that name here.
-        name, rule, matched = self._dialect.find(head[1])
-        if isinstance(rule, str):
-            return rule or gap_at(text, start, end)
-        # What runs over several lines is a box beside the text, and leaves no hole in it.
-        if rule is None and text.find("\n|", start, end) >= 0:
-            return GAP
-        phrase = ""
-        if depth < _MAX_DEPTH and (rule or _follows_a_word(text, start)):
-            body = self._replace(text, head.end(), end - 2, inner, depth + 1)
-            arguments = _arguments(f"|{body}" if name.endswith(":") else body)
-            if rule is None:
-                phrase = _phrase(arguments)
-            elif (result := rule(Call(arguments, name, matched, self._page, self._dialect.conventions))) is not None:
+        choice = self._dialect.find(head[1])
+        if isinstance(choice.rule, str):
+            return choice.rule or gap_at(text, place.start, place.end)
+        ways = (self._by_rule, self._by_definition)
+        for way in ways if choice.is_own else reversed(ways):
+            if (result := way(place, head, choice)) is not None:
                 # `5{{frac|1|2}}` must not become 51/2.
-                fuses = result[:1].isdigit() and text[start - 1].isdigit()
-                return f" {result}" if fuses else result or gap_at(text, start, end)
-        return phrase + self._stash.hole(ANY.sub("", name) or "(computed name)")
+                fuses = result[:1].isdigit() and text[place.start - 1].isdigit()
+                return f" {result}" if fuses else result or gap_at(text, place.start, place.end)
+        return self._unrendered(place, head, choice)
+
+    def _arguments(self, place: _Place, head: re.Match[str]) -> dict[str, str]:
+        if place.depth >= _MAX_DEPTH:
+            return {}
+        body = self._replace(head.end(), place.end - 2, place.inner, place.depth + 1)
+        return _split_arguments(f"|{body}" if head[1].endswith(":") else body)
+
+    def _by_rule(self, place: _Place, head: re.Match[str], choice: Choice) -> str | None:
+        if not callable(choice.rule) or place.depth >= _MAX_DEPTH:
+            return None
+        arguments = self._arguments(place, head)
+        return choice.rule(Call(arguments, choice.name, choice.matched, self._page, self._dialect.conventions))
+
+    def _by_definition(self, place: _Place, head: re.Match[str], choice: Choice) -> str | None:
+        has_computed_name = self._text[head.end()] == "{"
+        if not has_computed_name and not self._transcluder.may_know(head[1].strip()):
+            return None
+        # A comment that began a line has left two gaps, which would count as a value.
+        call = self._text[place.start : place.end].replace(GAP * 2, "")
+        expansion, arguments = self._transcluder.expand(call, "" if has_computed_name else head[1].strip())
+        is_template = not choice.name.startswith("#")
+        text = prose_of(expansion, arguments, stands_alone=is_template and self._stands_alone(place))
+        if UNKNOWN in text:
+            if not letters(text):
+                return None
+            text = text.replace(UNKNOWN, self._stash.hole(_counted_name(choice)))
+        return take_extensions(unescape_extensions(text), self._stash)
+
+    def _unrendered(self, place: _Place, head: re.Match[str], choice: Choice) -> str:
+        """Around nothing but a phrase or a sentence, a template most likely styles or quotes it, on any wiki."""
+        text, name = self._text, _counted_name(choice)
+        is_beside = self._stands_alone(place) and not place.depth
+        # What runs over several lines is a box.
+        is_box = text.find("\n|", place.start, place.end) >= 0
+        may_quote = not is_box and choice.rule is None
+        if is_beside or is_box:
+            self.left_out.append(name)
+            # A notice about other pages has links.
+            first = self._arguments(place, head).get("1", "") if may_quote else ""
+            return f"\n\n{first}\n\n" if ends_a_sentence(first) and "[[" not in first else GAP
+        phrase = _phrase(self._arguments(place, head)) if may_quote and _follows_a_word(text, place.start) else ""
+        return phrase + self._stash.hole(name)
+
+    def _stands_alone(self, place: _Place) -> bool:
+        return place.begins_line and bool(_LINE_ENDS.match(self._text, place.end))
+
+
+def _counted_name(choice: Choice) -> str:
+    return ANY.sub("", choice.name) or "(computed name)"
 
 
 def _follows_a_word(text: str, position: int) -> bool:
@@ -67,7 +141,6 @@ def _follows_a_word(text: str, position: int) -> bool:
 
 
 def _phrase(arguments: dict[str, str]) -> str:
-    """An unknown template around nothing but a phrase most likely styles or quotes it, on any wiki."""
     text = arguments.get("1", "")
     return text if len(arguments) == 1 and len(text.split(maxsplit=_PHRASE_WORDS)) >= _PHRASE_WORDS else ""
 
@@ -76,7 +149,7 @@ def _protect(text: str) -> str:
     return text.replace("|", PIPE).replace("=", EQUALS)
 
 
-def _arguments(body: str) -> dict[str, str]:
+def _split_arguments(body: str) -> dict[str, str]:
     """What follows each pipe, by name, the unnamed ones as "1", "2" and so on."""
     arguments, position = {}, 0
     if "[[" in body or "<" in body or "-{" in body:

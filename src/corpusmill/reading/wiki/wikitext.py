@@ -7,10 +7,12 @@ from collections.abc import Mapping
 from corpusmill.config.wiki import WikiSettings
 from corpusmill.reading.wiki import blocks, tags
 from corpusmill.reading.wiki.calls import PageFacts
+from corpusmill.reading.wiki.definitions import Definitions
 from corpusmill.reading.wiki.dialect import Dialect
 from corpusmill.reading.wiki.links import resolve_links
 from corpusmill.reading.wiki.marks import BREAK, CITATION, GAP, HOLE, LITERAL, Stash
 from corpusmill.reading.wiki.mending import mend
+from corpusmill.reading.wiki.sections import without_link_sections
 from corpusmill.reading.wiki.tables import drop_closed_tables, drop_tables
 from corpusmill.reading.wiki.templates import Expander
 from corpusmill.reading.wiki.variants import choose_variants
@@ -31,11 +33,17 @@ _SPACING = {
 
 
 class Renderer:
-    """Renders the pages of one wiki, and counts in `unrendered` the templates that left a hole in their text."""
+    """Renders the pages of one wiki, and counts in `unrendered` the templates that could not be expanded."""
 
     def __init__(
-        self, dialect: Dialect, settings: WikiSettings, namespaces: Mapping[int, str], unrendered: Counter[str]
+        self,
+        dialect: Dialect,
+        definitions: Definitions,
+        settings: WikiSettings,
+        namespaces: Mapping[int, str],
+        unrendered: Counter[str],
     ) -> None:
+        self._definitions = definitions
         self._dialect, self._settings, self._unrendered = dialect, settings, unrendered
         local = {namespaces[key].casefold() for key in (_FILE, _CATEGORY) if key in namespaces}
         self._hidden_namespaces = dialect.hidden_namespaces | local
@@ -43,9 +51,12 @@ class Renderer:
     def render(self, wikitext: str, title: str = "", timestamp: str = "") -> str:
         stash = Stash()
         text = tags.take_extensions(f"\n{wikitext}", stash)
-        text = blocks.cut_trailing_sections(text, self._dialect.link_sections)
-        text = Expander(self._dialect, stash, PageFacts(title, timestamp)).expand(drop_closed_tables(text))
-        text = drop_tables(text)
+        text = without_link_sections(text, self._dialect.link_sections, are_complete=self._dialect.knows_headings)
+        expander = Expander(
+            drop_closed_tables(text), PageFacts(title, timestamp), self._dialect, self._definitions, stash
+        )
+        text = drop_tables(expander.expand())
+        self._unrendered.update(expander.left_out)
         # Looking for one character is many times faster than any pattern, and most pages have none of these left.
         if "{" in text:
             text = choose_variants(text, self._settings.chinese_variant)

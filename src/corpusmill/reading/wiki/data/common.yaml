@@ -1,4 +1,5 @@
 # Rules for every wiki. Most wikis have copied these templates from the English one, names included.
+# Outside English, a pattern serves only where the dump has no page for the template that can be expanded.
 # docs/wikipedia.md describes the format.
 
 # Files and categories. A dump's header names them too, but leaves out the aliases.
@@ -9,31 +10,14 @@ hidden_namespaces:
   - Bestand, Afbeelding, Fil, Tiedosto, Kuva, Luokka, Plik, Grafika, Kategoria, Soubor, Fájl, Kép, Kategória
   - Файл, Изображение, Картинка, Зображення, Категория, Категорія, Датотека, Категорија, Αρχείο, Εικόνα, Κατηγορία
   - ملف, صورة, تصنيف, پرونده, تصویر, رده, קובץ, תמונה, קטגוריה, Berkas, Tập tin, Hình, Thể loại
-  - चित्र, श्रेणी, ચિત્ર, શ્રેણી, Attēls, Kategorija
+  - चित्र, श्रेणी, ચિત્ર, શ્રેણી
 
-# Headings of references and links: English, then languages that have no file of their own.
+# Sections with these headings go unread. Others are judged by what they hold.
 link_sections:
   - See also, References, Reference, External links, External link, Further reading, Notes, Footnotes, Bibliography
-  - Véase también, Referencias, Enlaces externos, Bibliografía, Notas, Ver também, Referências, Ligações externas
-  - Voci correlate, Note, Bibliografia, Collegamenti esterni, Altri progetti, Zie ook, Externe links, Referenties
-  - Zobacz też, Przypisy, Linki zewnętrzne, Se även, Referenser, Källor, Externa länkar, Odkazy, Externí odkazy
-  - Katso myös, Lähteet, Viitteet, Aiheesta muualla, Lihat pula, Referensi, Pranala luar, Xem thêm, Tham khảo
-  - Liên kết ngoài, См. также, Примечания, Литература, Ссылки, Див. також, Примітки, Література, Посилання
-  - Вижте също, Източници, Бележки, Външни препратки, انظر أيضًا, انظر أيضا, مراجع, المراجع, وصلات خارجية, مصادر
-  - جستارهای وابسته, منابع, پانویس, پیوند به بیرون, ראו גם, הערות שוליים, קישורים חיצוניים, 같이 보기, 각주, 외부 링크
-  - इन्हें भी देखें, सन्दर्भ, बाहरी कड़ियाँ, સંદર્ભ, બાહ્ય કડીઓ, Nūruodis, Nūruodis i olūti, Verīs taipoš, Teiklavītys
 
 templates:
-  # Parser functions and magic words
-  "formatnum:": ["{2:hidden}{1}", "{1:number}"]
-  "#if:": {function: if}
-  "#ifeq:": {function: if_equal}
-  "#switch:": {function: switch}
-  "#expr:": {function: expression}
-  "#language:": "{1:language}"
-  "lc:": "{1:lower}"
-  "uc:": "{1:upper}"
-  "ucfirst:": "{1:capital}"
+  # The page and its date
   pagename, fullpagename, basepagename, pagenamebase: "{pagename}"
   currentyear: {function: current_year}
   age, age in years: {function: age}
@@ -199,9 +183,6 @@ templates:
   defn: "\n: {defn|1}\n"
   /[Hh]arv(|nb|txt|p|col|colnb|coltxt)/: {function: author_date}
 
-  # A wiki's own word for lang-*, as in Vol-lv
-  "/(?!Efn|Ref|Note|Col|Pp)[^ -]+-([a-z]{2,3})/": "{0:language}: {1}"
-
 # A list item that starts with one of these is a reference, and goes as a whole.
 citations:
   - cite *, cite, citation, vcite *, harvard reference, wikicite, webarchive, wayback, google books, youtube
@@ -209,7 +190,7 @@ citations:
 
 # No part of the prose: footnotes, maintenance notes, boxes and icons.
 silent:
-  - "sfn*, efn*, refn, r, rp, ref, note, ref label, note label, ref harvard, cref, cref2, fn, notetag, noteta, #tag:"
+  - "sfn*, efn*, refn, r, rp, ref, note, ref label, note label, ref harvard, cref, cref2, fn, notetag, noteta"
   - reflist, notelist, refbegin, refend, cbignore, dead link, citation needed, cn, fact, when, who, which
   - where, why, by whom, according to whom, dubious, page needed, verify *, failed verification, * needed, * inline
   - "*-inline, or, unreliable *, update*, registration required, subscription required, open access"

@@ -1,7 +1,7 @@
 """Templates that need more than a pattern. Rule files name them, as in `convert: {function: convert}`."""
 
 from corpusmill.reading.wiki.calls import Rule
-from corpusmill.reading.wiki.functions import convert, dates, french, logic, notation
+from corpusmill.reading.wiki.functions import convert, dates, french, italian, logic, notation
 
 FUNCTIONS: dict[str, Rule] = {
     "convert": convert.convert,
@@ -27,4 +27,5 @@ FUNCTIONS: dict[str, Rule] = {
     "french_date": french.date,
     "french_quantity": french.quantity,
     "french_century": french.century,
+    "italian_biography": italian.biography,
 }

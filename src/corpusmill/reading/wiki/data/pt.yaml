@@ -1,0 +1,3 @@
+# Portuguese Wikipedia, where MediaWiki groups digits otherwise than CLDR does.
+
+words: {thousands: " ", decimal: ","}

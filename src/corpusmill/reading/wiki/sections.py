@@ -1,0 +1,157 @@
+"""Sections of links and references, told by what they hold. It reads wikitext, before templates and links are gone.
+
+In every language an article ends the same way: its last prose or list, perhaps one section of related pages, and then
+its sources. A list of links further up, such as a genus's species, is content.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Set
+from enum import Enum, auto
+from itertools import pairwise
+from typing import NamedTuple
+
+from corpusmill.reading.wiki.boxes import ends_a_sentence, letters
+from corpusmill.reading.wiki.marks import GAP
+
+_TOP_HEADING = re.compile(r"\n==([^=\n]++)==[ \t]*+(?=\n|\Z)")
+_LONG_PARAGRAPH = re.compile(r"\n\w[^\n/]{300}")
+_TEMPLATE = re.compile(r"\{\{(?:[^{}]++|\{\{[^{}]*+\}\})*+\}\}")
+#: Files, categories, other languages, tags, subheadings and labels.
+_NO_TEXT = re.compile(r"\[\[[^\[\]|:\n]{1,30}+:.*|<[^<>]*+>|[=;|}].*|'''[^']*+''':?|")
+_LINK = re.compile(r"\[\[[^\[\]]*+\]\]\w*+")
+_ADDRESS = re.compile(r"\[(?:https?:|ftp:)?//|https?://")
+_YEAR = r"(?:1[5-9]|20)\d\d"
+_IMPRINT = rf"""IS[BS]N|\bdoi:
+    |\.\ ?[—–]\ \w[^\d]{{1,60}}+(?<=,\ ){_YEAR}  # Title. — Place, year
+    |[.,(]\ ?\w[\w.\ -]{{0,25}}+\ ?:\ ?\w[^,:\d]{{1,60}}+,\ ?{_YEAR}  # Title. Place: publisher, year
+"""
+_CITATION = re.compile(
+    rf"""{_IMPRINT}
+    |[.,"”»》』][^.,\d]{{3,80}}+[,，、]\ ?{_YEAR}  # Title, publisher, year
+    |^[^'"\d]{{4,80}}\(?{_YEAR}[a-z]?(?:\)[.,:]?|\.)\ (?:''|["“„«]|\w[^.]{{15,200}}+\.\ \S)  # Author (year). Title.
+    |^[^'"“„«\d]{{4,80}}(?<=[.,:]\ )(?:''|["“„«]).{{10,300}}{_YEAR}  # Author, "Title" year
+    """,
+    re.VERBOSE,
+)
+_UNMISTAKABLE = re.compile(_IMPRINT, re.VERBOSE)
+#: A line without a bullet that has more letters than this outside links is prose, however it ends.
+_LABEL_LETTERS = 80
+#: A related page may have a remark of this many letters, in a list of this many.
+_REMARK_LETTERS, _MOST_REMARKED = 40, 5
+#: A longer list of the wiki's pages is what the article is about.
+_MOST_RELATED = 25
+_CITATION_FIELDS = 3
+_JUDGED_CHARS = 600
+
+
+class _Holds(Enum):
+    NOTHING = auto()
+    CONTENT = auto()
+    PROSE = auto()
+    RELATED_PAGES = auto()
+    REMARKED_PAGES = auto()
+    WORKS = auto()
+    SITES = auto()
+
+
+class _Section(NamedTuple):
+    heading: str
+    text: str
+
+
+def without_link_sections(text: str, headings: Set[str], *, are_complete: bool) -> str:
+    """Sections at the end that have one of these `headings` go unread, since they hold many of a page's templates.
+
+    If those `are_complete` for the language, a list before them is content, such as an author's own books.
+    """
+    if not (found := list(_TOP_HEADING.finditer(text))):
+        return text
+    bounds = pairwise([*(heading.start() for heading in found), len(text)])
+    sections = [
+        _Section(it[1].strip(f" '{GAP}").casefold(), text[a:b]) for it, (a, b) in zip(found, bounds, strict=True)
+    ]
+    named: list[_Section] = []
+    while sections and sections[-1].heading in headings:
+        named.append(sections.pop())
+    kept = [] if named and are_complete else _take_appendix(sections, named)
+    body = [section.text for section in sections if "//" not in section.text or _holds(section) is not _Holds.SITES]
+    return "".join([text[: found[0].start()], *body, *kept])
+
+
+def _take_appendix(sections: list[_Section], gone: list[_Section]) -> list[str]:
+    """Remove the sections after the content, which those in `gone` followed. Returns the ones of templates alone."""
+    kept: list[str] = []
+    while sections:
+        holds = _holds(sections[-1])
+        if holds in (_Holds.CONTENT, _Holds.PROSE):
+            break
+        if holds is _Holds.RELATED_PAGES:
+            if _Holds.RELATED_PAGES not in map(_holds, [*sections[-2:-1], *gone]):
+                sections.pop()
+            break
+        if holds is _Holds.NOTHING:
+            kept.append(sections[-1].text)
+        sections.pop()
+    return kept[::-1]
+
+
+def _holds(section: _Section) -> _Holds:
+    if _LONG_PARAGRAPH.search(section.text):
+        return _Holds.PROSE
+    lines = Counter[_Holds]()
+    for line in _TEMPLATE.sub(_stand_in, section.text).split("\n"):
+        holds = _line_holds(line[:_JUDGED_CHARS].strip(f" {GAP}"))
+        if holds is _Holds.PROSE:
+            return holds
+        lines[holds] += 1
+    del lines[_Holds.NOTHING]
+    if not lines:
+        return _Holds.NOTHING
+    if 3 * lines[_Holds.SITES] >= 2 * lines.total():
+        return _Holds.SITES
+    if 2 * (lines[_Holds.SITES] + lines[_Holds.WORKS]) >= lines.total():
+        return _Holds.WORKS
+    is_short_list = lines.total() <= _MOST_RELATED and "\n===" not in section.text
+    others = lines[_Holds.CONTENT] + max(
+        0, lines[_Holds.REMARKED_PAGES] - _MOST_REMARKED * bool(lines[_Holds.RELATED_PAGES])
+    )
+    return _Holds.RELATED_PAGES if is_short_list and 4 * others <= lines.total() else _Holds.CONTENT
+
+
+def _stand_in(template: re.Match[str]) -> str:
+    """In a list, a template with an address or many fields cites something."""
+    if not template.string.endswith(("\n*", "\n* "), 0, template.start()):
+        return ""
+    return "http://" if "://" in template[0] else "ISBN" if template[0].count("=") >= _CITATION_FIELDS else ""
+
+
+def _line_holds(line: str) -> _Holds:
+    content = line.lstrip(f"*#: {GAP}")
+    if _NO_TEXT.fullmatch(content):
+        return _Holds.NOTHING
+    if not line.lstrip(":").startswith(("*", "#")):
+        return _paragraph_holds(content)
+    if address := _ADDRESS.search(content):
+        # After a sentence or a linked name, it only backs that up.
+        is_entry = address.start() < _LABEL_LETTERS and "[[" not in content[: address.start()]
+        return _Holds.SITES if is_entry else _Holds.WORKS if _CITATION.search(content) else _Holds.CONTENT
+    if _CITATION.search(content):
+        return _Holds.WORKS
+    remark = _LINK.sub("", content)
+    if not letters(remark):
+        return _Holds.RELATED_PAGES if "[[" in content else _Holds.NOTHING
+    is_remark = content.startswith("[[") and letters(remark) <= _REMARK_LETTERS and not re.search(_YEAR, remark)
+    return _Holds.REMARKED_PAGES if is_remark else _Holds.CONTENT
+
+
+def _paragraph_holds(line: str) -> _Holds:
+    if _ADDRESS.match(line.lstrip("'")):
+        return _Holds.SITES
+    if _UNMISTAKABLE.search(line):
+        return _Holds.WORKS
+    own_letters = letters(_LINK.sub("", line))
+    if not own_letters:
+        return _Holds.RELATED_PAGES if "[[" in line else _Holds.NOTHING
+    is_prose = own_letters > _LABEL_LETTERS or ends_a_sentence(line) or line.startswith("{|")
+    return _Holds.PROSE if is_prose else _Holds.CONTENT
