@@ -27,6 +27,7 @@ dependencies:
       - protobuf
       - psutil
       - pyarrow==27.0.0
+      - pycld2==0.42
       - pydantic>=2.11
       - pyyaml
       - regex==2026.12.23

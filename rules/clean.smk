@@ -75,6 +75,7 @@ rule clean:
     input:
         part=mill.corpus / "extract/{source}/{part}.parquet",
         gpt2=mill.needs("clean", fetch_gpt2=mill.corpus / "fetch_gpt2/tokenizer.json"),
+        model=mill.needs("clean", fetch_model=mill.corpus / "fetch_model/{model}.txt"),
         lines=mill.needs("clean", common_lines=mill.corpus / "common_lines/{source}.hashes"),
         marker=mill.rerun_if_stale("clean"),
     output:
@@ -96,7 +97,7 @@ rule clean:
 
 
 rule fetch_model:
-    """Fetch a score's model from the Hugging Face Hub."""
+    """Fetch the model of a score or of `clean.language_model` from the Hugging Face Hub."""
     input:
         marker=mill.rerun_if_stale("fetch_model"),
     output:
@@ -111,7 +112,7 @@ rule fetch_model:
         mem_mb=mill.memory("fetch_model"),
         runtime=mill.minutes("fetch_model"),
     params:
-        settings=mill.settings("clean.scores"),
+        settings=mill.settings("clean.scores", "clean.language_model"),
         command=mill.command("fetch_model"),
     shell:
         mill.shell

@@ -1,4 +1,4 @@
-"""Fetch a score's model from the Hugging Face Hub."""
+"""Fetch a model from the Hugging Face Hub."""
 
 import shutil
 
@@ -6,7 +6,7 @@ from corpusmill.clean.facts import FetchModelFacts
 from corpusmill.clean.scores.models import fetch
 from corpusmill.jobs.job import Job
 from corpusmill.jobs.script import run
-from corpusmill.stages.scores import FetchModelStage, hub_models
+from corpusmill.stages.models import FetchModelStage, hub_models
 
 
 def main(job: Job) -> None:

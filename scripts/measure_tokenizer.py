@@ -23,8 +23,7 @@ def main(job: Job) -> None:
     fits = {name: fit for name in job.config.sources if (fit := measure_source(job, encoder, name))}
     for name, fit in fits.items():
         print(f"{name}: {fit.bytes_per_token} bytes per token, {fit.unknown_rate:.2%} unknown")
-        if warning := judge(name, fit, job.config.tokenizer.max_unknown_rate):
-            job.warn(warning)
+        job.warn(*judge(name, fit, job.config.tokenizer.max_unknown_rate))
 
     size = corpus_size(job, fits, encoder.vocab_size)
     bytes_per_token = round(size.text_bytes / max(1, size.tokens), 3)

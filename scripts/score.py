@@ -1,20 +1,19 @@
 """Give one score to the documents of one part that pass the filters. Nothing is dropped here: `concatenate` judges."""
 
 from functools import partial
-from pathlib import Path
 
 from corpusmill.base.facts import as_json
 from corpusmill.base.hashes import fingerprint
 from corpusmill.base.paths import JobId
 from corpusmill.clean.facts import ScoreFacts
-from corpusmill.clean.scores.models import hub_model
+from corpusmill.clean.scores.models import require_extra
 from corpusmill.clean.scores.scorers import from_fasttext, from_field, from_function
 from corpusmill.clean.scores.scoring import PartScores, Scorer
 from corpusmill.jobs.job import Job
 from corpusmill.jobs.ledger import Ledger
 from corpusmill.jobs.script import run
-from corpusmill.stages.clean import cleaning_of
-from corpusmill.stages.scores import ScoreStage, require_extra, score_of, setting_of
+from corpusmill.stages.clean import cleaning_of, model_file
+from corpusmill.stages.scores import ScoreStage, score_of, setting_of
 from corpusmill.steps.scores import Score
 
 
@@ -50,9 +49,8 @@ def scorer_for(job: Job, name: str, score: Score) -> Scorer:
         return partial(from_field, score.field)
     if score.function:
         return partial(from_function, score.function, setting_of(name), score.batch_size)
-    require_extra(name, score)
-    model = hub_model(score)
-    path = job.paths.model(model.name) / Path(model.file).name if model else Path(score.origin).expanduser()
+    require_extra(setting_of(name), score)
+    path = model_file(job.project, score)
     if score.fasttext:
         return partial(from_fasttext, path, str(score.label), setting_of(name))
 

@@ -1,11 +1,13 @@
 import json
 import sys
+from collections import Counter
 
 import pyarrow as pa
 import pytest
 from pydantic import ValidationError
 
 from corpusmill.base.errors import UserError
+from corpusmill.steps.measures.addresses import mask
 from corpusmill.text.lengths import count_words
 from support.cleaning import PROSE, Run
 
@@ -53,8 +55,8 @@ def test_language_filter(tmp_path, source, expected):
 
 
 def test_a_language_that_cannot_be_identified_is_refused(tmp_path):
-    with pytest.raises(UserError, match=r"sources.web.language.*'eu'.*`language_filter: false`"):
-        Run(tmp_path, {"web": [PROSE]}, source={"language": ["en", "eu"]})
+    with pytest.raises(UserError, match=r"sources.web.language.*'ee'.*`language_filter: false`"):
+        Run(tmp_path, {"web": [PROSE]}, source={"language": ["en", "ee"]})
 
 
 def test_the_preset_none_changes_nothing_and_drops_only_empty_documents(tmp_path):
@@ -132,6 +134,23 @@ def test_masking_comes_before_dedup(tmp_path):
     assert run.column("text")[1:] == ["写信给email@example.com吧。", "From 192.0.2.1.\nAnd [2001:db8::1]:53", spared]
     assert run.verdicts() == ["kept", "duplicate", "kept", "kept"]
     assert run.report("concatenate", "web")["sources"]["web"]["repairs"] == {"masked_email": 2, "masked_ip": 1}
+
+
+@pytest.mark.parametrize(
+    ("text", "masked"),
+    [
+        ("version 4.2.1.7, Section 3.1.2.4, версия: 4.2.1.7, 版本4.2.1.7", None),
+        ("from 4.2.1.7, inversion 4.2.1.7", "from 192.0.2.1, inversion 192.0.2.1"),
+        ("addr:2a0f:1b2::7 source:2a0f:1b2::7", "addr:2001:db8::1 source:2001:db8::1"),
+        ("key ab:2a0f:1b2::7", None),
+        ("logo@2x.avif icon@2x.pdf a@1.5x.heic react@18.2.0.tgz", None),
+        ("büro@example.org a@example.xn--p1ai b@163.com", "email@example.com email@example.com email@example.com"),
+        ("info@bücher.example.org, почта@пример.рф.", "email@example.com, email@example.com."),
+        ("请写信给почта@example.org吧 a@example.org로", "请写信给email@example.com吧 email@example.com로"),
+    ],
+)
+def test_masking_takes_whole_addresses_and_nothing_else(text, masked):
+    assert mask(pa.array([text]), ["email", "ip"], Counter()).to_pylist() == [masked or text]
 
 
 @pytest.fixture

@@ -1,12 +1,15 @@
 import json
 
+import fasttext
 import pytest
 
+from corpusmill.base.errors import UserError
 from corpusmill.steps.measures.language import identify, identify_all
 from corpusmill.text.encoding import decode
-from corpusmill.text.languages import IN_LANGDETECT, LANGUAGES
-from support.cleaning import PROSE, read_texts
+from corpusmill.text.languages import IDENTIFIED, IN_LANGDETECT, LANGUAGES, TWINS, standard_code
+from support.cleaning import PROSE, Run, read_texts
 from support.data import shared_data
+from support.languages import filter_shares, ntrex
 
 GERMAN = "Die Mühle stand an der Biegung des Flusses, und die Bauern des Tales brachten ihr Korn dorthin. "
 
@@ -24,6 +27,15 @@ def identified(texts):
         ("圖書館에서는 매주 수요일에 강좌가 열립니다.", "ko"),
         ("წისქვილი მდინარის პირას იდგა.", "ka"),
         (PROSE.upper(), "en"),
+        ("Tá an muileann in aice na habhann agus tagann na feirmeoirí ann gach maidin.", "ga"),
+        ("Диірмен өзеннің жағасында тұр, ал шаруалар күн сайын таңертең бидай әкеледі.", "kk"),
+        ("ᱥᱟᱱᱛᱟᱲᱤ ᱯᱟᱹᱨᱥᱤ", "sat"),
+        (f"{PROSE}\x00\x85\ufffe{PROSE}", "en"),
+        (
+            "Aşê kevn li kêleka çem e û cotkar her sibe genimê xwe tînin wir. Êvarê ard dibin gund û nan dipêjin. " * 3,
+            "mis",
+        ),
+        ("𐒈𐒝𐒑𐒛𐒐𐒘 𐒖𐒍", "mis"),
         ("12345 67890", "und"),
         ("… 🙂 —", "und"),
         ("", "und"),
@@ -59,3 +71,57 @@ def test_keeps_the_news(language):
 def test_keeps_every_chinese_book_even_with_its_english_licence():
     books = [decode(path.read_bytes(), None) for path in shared_data("books/zh").iterdir()]
     assert identified(books) == ["zh"] * 5
+
+
+def test_each_language_keeps_its_own_news_and_little_else():
+    shares = filter_shares(ntrex())
+    assert len(IDENTIFIED) >= 160 and len(shares) >= 100
+    assert {code for code, (own, _) in shares.items() if own < 0.95} <= TWINS.keys()
+    assert max(others for _, others in shares.values()) <= 0.03
+
+
+@pytest.mark.parametrize(
+    ("written", "code"),
+    [("eus", "eu"), ("GLE", "ga"), ("arb_Arab", "ar"), ("zh-Hant", "zh"), ("fil", "tl"), ("iw", "he"), ("nob", "nb")],
+)
+def test_codes(written, code):
+    assert standard_code(written) == code
+
+
+@pytest.mark.parametrize(("language", "kept"), [("no", 2), ("nb", 1), ("nno", 1), ("hr", 2), ("eus", 1)])
+def test_the_filter_takes_near_identical_languages_as_the_manual_says(tmp_path, language, kept):
+    texts = [" ".join(lines) for (code, _), lines in ntrex().items() if code in ("nb", "nn", "hr", "bs", "eu", "da")]
+    assert len(Run(tmp_path, {"web": texts}, source={"language": language}).kept()) == kept
+
+
+EWE = "Nuŋlɔŋlɔ ƒe agbalẽ le kplɔ̃ la dzi eye ɖeviawo le exlẽm le suku."
+
+
+@pytest.fixture(scope="module")
+def model(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("model")
+    (folder / "train.txt").write_text(f"__label__ewe_Latn {EWE}\n__label__deu_Latn {GERMAN}\n" * 200)
+    trained = fasttext.train_supervised(str(folder / "train.txt"), dim=8, epoch=9, thread=12, verbose=0)
+    trained.save_model(str(folder / "lid.bin"))
+    return str(folder / "lid.bin")
+
+
+def test_a_model_brings_its_own_languages_to_filters_and_scores(tmp_path, model, monkeypatch):
+    (tmp_path / "own_ewe.py").write_text("def rate(documents):\n    return [it.language == 'ee' for it in documents]\n")
+    monkeypatch.syspath_prepend(tmp_path)
+    clean = {"language_model": model, "min_chars": 1, "scores": {"s": {"function": "own_ewe:rate"}}}
+    texts = [f"{EWE}\n{EWE}", GERMAN * 100, "12 34"]
+    run = Run(tmp_path / "out", {"web": texts}, source={"language": "ee"}, clean=clean | {"keep": {"s": {"min": 1}}})
+    assert run.verdicts() == ["kept", "other_language", "no_language"]
+    assert run.report("concatenate", "web")["sources"]["web"]["languages"] == {"de": 1, "ee": 1, "und": 1}
+
+
+def test_mistakes_with_a_model_are_named(tmp_path, model):
+    (tmp_path / "notes.bin").write_text("no model")
+    for language, file, message in [
+        ("fr", model, "does not know 'fr'.*such as de, ee"),
+        ("de", str(tmp_path / "absent.bin"), "clean.language_model: .*absent.bin"),
+        ("de", str(tmp_path / "notes.bin"), "clean.language_model: .*is no fastText model"),
+    ]:
+        with pytest.raises(UserError, match=message):
+            Run(tmp_path / "out", {"web": [GERMAN]}, source={"language": language}, clean={"language_model": file})

@@ -10,13 +10,14 @@ from ftfy import badness, chardata
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from corpusmill.steps.measures.repair import CONFIGS, NFC_STABLE, Repairer
+from corpusmill.steps.measures.repair import CONFIGS, FIXERS, NFC_STABLE, Repairer
 from support.cleaning import read_texts
 from support.data import shared_data
 
 
 def repaired(texts, level="safe"):
-    return Repairer(CONFIGS[level]).repair(pa.array(["unrelated\r\n", *texts], pa.string())[1:]).to_pylist()
+    repairer = Repairer(CONFIGS[level], FIXERS[level])
+    return repairer.repair(pa.array(["unrelated\r\n", *texts], pa.string())[1:]).to_pylist()
 
 
 def assert_equals_ftfy(texts, config):
@@ -24,7 +25,9 @@ def assert_equals_ftfy(texts, config):
     expected = [ftfy.fix_text(text, config._replace(explain=False)) for text in texts]
     for plain in ("", "plain words " * min(3 * len("".join(texts).encode()), 600_000)):
         for start in range(0, len(texts), 10_000):
-            found = Repairer(config).repair(pa.array([*texts[start : start + 10_000], plain], pa.string()))
+            found = Repairer(config, ftfy.fix_and_explain).repair(
+                pa.array([*texts[start : start + 10_000], plain], pa.string())
+            )
             assert found.to_pylist() == [*expected[start : start + 10_000], plain]
 
 
@@ -36,6 +39,11 @@ def assert_equals_ftfy(texts, config):
         "“It’s ‘late’,” she said — „ja“.",
         'page = page.replace("&amp;", "&")\n\tif x:  # &lt;b&gt;\n',
         "x² ½ ™ IRMÃ",
+        "12 Å² and 3 Å³",
+        "Ø½ pipe",
+        "“IRMÃ”, disse ela.",
+        "„SKELKAÐ“ — HEYIRÎ… «\xa0AMANHÃ\xa0» CAFÉ® već† GÜNÜ²",
+        "It is √π.",
         "ગુજરાતી ભાષા, می‌خواهم, 👩‍🔬",
     ],
 )
@@ -47,6 +55,11 @@ def test_safe_repair_leaves_good_text_alone(text):
     ("text", "expected", "kind"),
     [
         ("Ã§ay ÅŸeker", "çay şeker", "encoding"),
+        ("darbÅ³", "darbų", "encoding"),
+        ("SÃ³ 20 Â°", "Só 20 °", "encoding"),
+        ("3 Ã— 4", "3 × 4", "encoding"),
+        ("ESTALLÃ“ la bomba, seÃ±or", "ESTALLÓ la bomba, señor", "encoding"),
+        ("mill\x0bwheel\x1cand\x1fstone\ufffcdust", "mill\nwheel\nand stone dust", "control_characters"),
         ("one\r\ntwo\r\n", "one\ntwo\n", "line_breaks"),
         ("one\rtwo", "one\ntwo", "line_breaks"),
         ("\ufeffa\0b\x1b[31m", "ab", "control_characters"),
@@ -55,7 +68,7 @@ def test_safe_repair_leaves_good_text_alone(text):
     ],
 )
 def test_damage_is_repaired_and_counted(text, expected, kind):
-    repairer = Repairer(CONFIGS["safe"])
+    repairer = Repairer(CONFIGS["safe"], FIXERS["safe"])
     assert repairer.repair(pa.array(["good", text, "", text])).to_pylist() == ["good", expected, "", expected]
     assert repairer.counts == {"documents": 2, kind: 2}
 

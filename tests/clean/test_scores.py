@@ -129,7 +129,7 @@ def test_mistakes_that_a_run_finds(tmp_path, score, clean, message):
 
 
 def test_a_missing_extra_names_the_install(tmp_path, monkeypatch):
-    monkeypatch.setattr("corpusmill.stages.scores.find_spec", lambda name: None)
+    monkeypatch.setattr("corpusmill.clean.scores.models.find_spec", lambda name: None)
     with pytest.raises(UserError, match="uv sync --extra classifier"):
         run_on(tmp_path, ["text"], {"model": "owner/name"})
 

@@ -172,3 +172,20 @@ def test_every_hit_can_be_listed_also_after_tidy(tmp_path):
     assert "sums.txt, line 1" in folder.command_line("inspect", "find", "web3")
     page = (folder.results / "report.html").read_text()
     assert "&lt;script&gt;" in page and "<script>" not in page
+
+
+@pytest.mark.parametrize("name", ["sums.jsonl.txt", "sums.json.gzip", "sums.csv.json"])
+def test_a_further_suffix_does_not_make_json_plain_text(tmp_path, evals, name):
+    data = json.dumps({"question": "Which river drives the oldest tide mill in Brittany?", "id": "a"}).encode()
+    (evals / name).write_bytes(gzip.compress(data) if name.endswith("gzip") else data)
+    run = checked(tmp_path, ["Quiz: which river drives the oldest tide mill in Brittany", "Another page."])
+    assert run.verdicts() == ["contaminated", "kept"]
+
+
+def test_invisible_characters_hide_no_item(tmp_path, evals):
+    (evals / "sums.txt").write_text(QUESTION)
+    hyphenated = QUESTION.replace("ll", "l\xadl").replace("ck", "c\u200bk").replace("ee", "e\u2060e")
+    run = checked(tmp_path, ["\ufeffAn\xadother page.", f"Ex\xadam: {hyphenated}"])
+    assert run.verdicts() == ["kept", "contaminated"]
+    (sample,) = run.report("dedup")["sources"]["web"]["samples"]["contaminated"]
+    assert sample["match"]["words"].startswith("A mil\xadler grinds")

@@ -121,3 +121,11 @@ def test_whole_run_and_a_changed_threshold(tmp_path, rng):
     folder.run()
     assert [document["text"] for document in folder.documents()] == [original]
     assert not {job.partition("/")[0] for job in folder.ran} & {"clean", "minhash", "overlap", "eval_ngrams"}
+
+
+@pytest.mark.parametrize("mark", "\xad\u200b\u2060\u200c\u200d\u200e")
+def test_invisible_characters_make_no_difference(tmp_path, mark):
+    text = "Die alte Wasser{0}mühle verarbeitet jeden Morgen Ge{0}treide aus den umliegenden Dörfern."
+    run = Run(tmp_path, {"web": [text.format(mark), text.format("")]}, clean={"min_chars": 1}, dedup={"method": "near"})
+    assert run.verdicts() == ["kept", "near_duplicate"]
+    assert run.kept() == [text.format(mark)]

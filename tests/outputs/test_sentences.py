@@ -37,6 +37,22 @@ CASES = [
     "அவர் வந்தார்.| திரு. குமார் சென்றார்.",
     "یہ کتاب ہے۔| هل أنت هنا؟| نعم.",
     "ის მოვიდა.| მე წავედი.",
+    "Obst, z. B. Äpfel, ist da.| Es gibt u. a. Brot.| Sie gewann beim 4. Anlauf.| Er wurde 60.| Dann ging er.",
+    "Das Haus wurde von dem sog. Müller erbaut, der im Dorf wohnte.| Niemand kennt seinen Namen.",
+    "La casa está en la Avda. Mayor, muy cerca del mar.| Nadie vive en ella desde hace años.",
+    "I am 25.| John is older.| He turned it on.| Nobody came to see the end.| Mary did.",
+    "Πού είναι ο μύλος;| Είναι δίπλα στο ποτάμι.| Ήρθε ο κ. Νίκος\u037e| Ναι.",
+    "The mill (Greek: Μύλος; Latin: Mola) is old; Paul said so: It is.",
+    "Ջրաղացը հին է:| Գետը մոտ է:| Ժամը 12:30 է:",
+    'ወፍጮው አሮጌ ነው፡፡| ወንዙ ቅርብ ነው::| እሱ "ወንዙ ቅርብ ነው።" አለ።| ወፍጮው፡አሮጌ፡ነው።',
+    "ང་བོད་པ་ཡིན།| ཁོང་དགེ་རྒན་རེད། །|ང་འགྲོ།",
+    "Он жил в г. Туле на ул. Лесной.| Это столица, т. е. Москва.| См. рис. 3 ниже.| Проф. Орлов ушёл.",
+    "Это было в 1990 г.| Он ел рис.| Потом спал.",
+    "قال د. أحمد إن الطاحونة قديمة.| نعم.",
+    "Er rief: „Komm her!“| Sie kam.| »Gut.«| Er ging.",
+    "1.) Grind the rye.| 2.) Sift it.",
+    "a. Grind the rye.| b. Sift it.",
+    "ᱟᱢ ᱪᱮᱫ᱾| ᱤᱧ ᱞᱟᱹᱭ᱾",
 ]
 
 

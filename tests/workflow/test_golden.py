@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from corpusmill.jobs.history import ancestry
+from corpusmill.jobs.history import ancestry, by_stage
 from corpusmill.stages import all_stages
 from support.project import Folder
 
@@ -32,6 +32,7 @@ OUTPUTS = {
 def outputs_by_stage(folder):
     """For each stage: its revision summed with those of the stages that feed it, and a digest of its files."""
     ledgers = ancestry(folder.project, folder.project.ledger("verify").needs)
+    revisions = {name: max(it.settings.revision for it in jobs) for name, jobs in by_stage(ledgers).items()}
     found = {}
     for name in all_stages():
         mine = [ledger for job, ledger in ledgers.items() if job.stage == name]
@@ -43,7 +44,7 @@ def outputs_by_stage(folder):
             # Parts are named by their content, so no ledger links `extract` to the stages before it.
             before |= {"plan"} if "extract" in before else set()
             found[name] = {
-                "revisions": sum(all_stages()[earlier].revision for earlier in before),
+                "revisions": sum(revisions.get(earlier, 1) for earlier in before),
                 "output": "" if name in UNREPEATABLE else hashlib.sha256(b"".join(digests)).hexdigest()[:16],
             }
     return found

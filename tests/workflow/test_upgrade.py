@@ -20,6 +20,7 @@ from support.cli import Workspace, built_afresh, corpusmill
 from support.data import ROOT
 from support.http import FileServer
 from support.project import CLOSING, RELEASED_OUTPUTS, Folder, write_jsonl
+from support.wiki import dump, page
 
 #: A release of each earlier format of the output folder.
 RELEASES = ["20ea501", "68e7111"]
@@ -40,13 +41,14 @@ class Release:
         if archive.returncode:
             pytest.skip(f"needs a clone with the commit {commit}")
         subprocess.run(["tar", "-x"], input=archive.stdout, cwd=folder, check=True)
+        self.commit = commit
         self.snakefile, self.environment = folder / "Snakefile", os.environ | {"PYTHONPATH": str(folder / "src")}
 
     def build(self, folder):
         current, folder.snakefile = folder.snakefile, self.snakefile
         folder.run(env=self.environment)
         folder.snakefile = current
-        assert folder.project.ledger("verify").version < FORMAT_VERSION
+        assert (folder.project.ledger("verify").version < FORMAT_VERSION) == (self.commit in RELEASES)
 
     def answer(self, folder, *arguments):
         command = [sys.executable, "-m", "corpusmill", *arguments, "--output-dir", "results", "--json"]
@@ -96,7 +98,7 @@ class TestAReleasedFolder:
         for arguments in (["--dry-run"], []):
             console = old.run(*arguments)
             assert "Nothing to be done" in console
-        assert "may now give other bytes: eval_ngrams, overlap." in console
+        assert "may now give other bytes: plan, extract, clean, eval_ngrams, overlap, minhash, " in console
         del before[old.project.paths.lock]
         before.pop(old.project.paths.marker, None)
         assert before.items() <= old.snapshot().items()
@@ -123,8 +125,8 @@ class TestAReleasedFolder:
         del old.config["outputs"]["llmc"]
         old.run()
         assert old.deliverables() == fresh_deliverables(old, tmp_path)
-        assert bool(old.ran & old.jobs("extract", "clean", "concatenate")) == old.is_tidied
-        assert old.ran >= old.jobs("eval_ngrams", "overlap")
+        assert any(job.startswith("extract/web") for job in old.ran) == old.is_tidied
+        assert old.ran >= old.jobs("clean", "eval_ngrams", "overlap")
         assert "download/fetched" not in old.ran
 
     def test_can_be_extended(self, old):
@@ -158,6 +160,23 @@ def test_text_whose_encoding_a_release_guessed_is_read_again_only_with_a_change(
     folder.config["seed"] = 1
     assert "another version" not in folder.run()
     assert [job.split("/")[1] for job in folder.ran if job.startswith("extract")] == ["legacy"]
+
+
+@pytest.mark.slow
+def test_a_wiki_in_parts_gets_its_templates_only_with_a_change(tmp_path):
+    """Its keys also lack the later entries, in `concatenate` and in `score`."""
+    text = "Den gamle mølla ligger ved elva, og bøndene kommer dit med kornet sitt hver eneste morgen. " * 3
+    articles = [page(f"A{number}", f"{text}{{{{Boats|{number}}}}}", number=number) for number in range(8)]
+    (tmp_path / "release").mkdir()
+    sources = {"wiki": {"format": "wikipedia", "paths": ["wiki.xml"], "language": "nb"}}
+    folder = Folder.tiny(tmp_path, sources=sources, part_mb=0.003, clean={"scores": {"page": {"field": "id"}}})
+    (tmp_path / "wiki.xml").write_bytes(dump(*articles, page("Template:Boats", "{{{1}}} båter.", ns=10)))
+    Release("424c94a", tmp_path / "release").build(folder)
+    assert "add `--forcerun plan extract clean` to this command" in folder.run()
+    assert not folder.ran and len(folder.documents()) == 1
+    folder.config["seed"] = 1
+    assert "another version" not in folder.run()
+    assert sorted(it["text"][-8:] for it in folder.documents()) == [f"{number} båter." for number in range(8)]
 
 
 def lose_a_shard(folder):

@@ -1,8 +1,13 @@
-"""The settings that jobs' keys hold even at their defaults, by the class that defines them.
+"""What the keys of released folders hold.
 
-Folders of format 1 have these in their keys. Any other setting joins a key only when it is not at its default, so that
-adding one leaves finished folders finished. Never add a name here.
+`ALWAYS_IN_KEYS` has the settings that they hold even at their defaults, by the class that defines them.
+ Any other setting joins a key only when it is not at its default, so that
+adding one leaves finished folders finished. Never add a name to it.
 """
+
+#: Entries that keys have gained since a release. A ledger that lacks one is compared without it, so that it stays
+#: finished.
+LATER_IN_KEYS = ("language_codes", "weighs_min_chars")
 
 ALWAYS_IN_KEYS = {
     "GutenbergQuery": ("language ids count bulk"),

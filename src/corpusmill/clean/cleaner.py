@@ -21,7 +21,7 @@ from corpusmill.text.numbers import Hashes
 
 def clean_part(cleaning: Cleaning, extracted: Path, cleaned: Path, output: Output, account: Account) -> CleanFacts:
     _, no_rows = clean_batch(cleaning, pa.RecordBatch.from_pylist([], PART))
-    facts = CleanFacts(repairs={}, has_words="words" in no_rows.schema.names)
+    facts = CleanFacts(repairs={}, counts_words="words" in no_rows.schema.names)
     with closing(CleanedWriter(cleaned, output, no_rows.schema)) as writer:
         for batch in read_part(extracted):
             texts, measured = clean_batch(cleaning, batch)

@@ -14,10 +14,13 @@ _MAX_FILTERED = 0.5
 
 class Cleaning:
     def __init__(self, name: str, shared: Clean, source: SourceCleanSettings, gpt2_file: Path) -> None:
-        settings = _resolve(shared, source)
+        chosen = _chosen(shared, source)
+        settings = _over_preset(chosen)
         self.source, self.preset = name, settings.preset
         self.max_filtered = _MAX_FILTERED if settings.max_filtered is None else settings.max_filtered
-        context = Context(name, settings.preset, source.languages, settings, gpt2_file)
+        context = Context(
+            name, settings.preset, source.languages, source.language_codes, settings, frozenset(chosen), gpt2_file
+        )
         self._all_steps = [step(context) for step in STEPS]
         #: Those that are on, in order.
         self.steps = [step for step in self._all_steps if step.is_on]
@@ -42,14 +45,17 @@ class Cleaning:
         return key | {"preset": self.preset}
 
 
-def _resolve(shared: Clean, source: SourceCleanSettings) -> Clean:
-    """The source's own settings over the top-level ones, over the preset's."""
+def _chosen(shared: Clean, source: SourceCleanSettings) -> dict[str, Any]:
+    """The source's own settings over the top-level ones."""
     if source.clean and not source.clean.inherit:
         shared = Clean()
     layers = [*shared, *(source.clean or ()), ("language_filter", source.language_filter)]
-    chosen: dict[str, Any] = {name: value for name, value in layers if value is not None and name in Clean.model_fields}
+    return {name: value for name, value in layers if value is not None and name in Clean.model_fields}
+
+
+def _over_preset(chosen: dict[str, Any]) -> Clean:
     turned_off = {name: None for name, value in chosen.items() if isinstance(value, RuleSet) and not value.enabled}
-    return shared.model_copy(update=preset_values("none") | preset_values(chosen["preset"]) | chosen | turned_off)
+    return Clean().model_copy(update=preset_values("none") | preset_values(chosen["preset"]) | chosen | turned_off)
 
 
 def preset_values(preset: Preset) -> dict[str, Any]:

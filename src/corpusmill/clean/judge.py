@@ -20,7 +20,6 @@ from corpusmill.corpus.tables import id_words
 from corpusmill.steps.batches import Measured
 from corpusmill.steps.language import Language
 from corpusmill.steps.step import Rejection
-from corpusmill.text.languages import LANGUAGES
 from corpusmill.text.numbers import Flags
 
 #: A smaller source that loses too much draws only a warning.
@@ -73,7 +72,7 @@ class Judge:
         #: By column of `_LINE_LOSSES`: the bytes of the lines that were removed.
         self.trimmed: Counter[str] = Counter()
         self._lengths = np.zeros(33, np.int64)
-        self._languages = np.zeros(len(LANGUAGES), np.int64)
+        self._languages: Counter[str] = Counter()
 
     def rows(self, part: Path) -> Iterator[tuple[IndexRows, Flags]]:
         """Each batch of rows comes with those that a report may quote."""
@@ -85,7 +84,7 @@ class Judge:
             rows["id"] = id_words(batch["id"])
             rows["hash"] = id_words(batch["hash"])
             # Parts of an earlier format lack it. They are cleaned again before a split goes by it.
-            rows["as_read"] = measured["as_read"] if "as_read" in batch.schema.names else 0
+            rows["as_read"] = measured["as_read"] if measured.has("as_read") else 0
             rows["bytes"] = measured["bytes"]
             for reason, dropped in measured.reasons("dropped"):
                 rows["verdict"][dropped] = code_of(reason, self.reasons)
@@ -111,7 +110,7 @@ class Judge:
     def _count(self, measured: Measured, live: Flags, kept: Flags) -> None:
         _, bits = np.frexp(measured["chars"][kept])
         self._lengths += np.bincount(bits, minlength=len(self._lengths))
-        self._languages += np.bincount(measured["language"][live], minlength=len(LANGUAGES))
+        self._languages += measured.languages[live].counts()
         for column in _LINE_LOSSES.keys() & measured.batch.schema.names:
             self.trimmed[column] += int(measured[column].sum())
 
@@ -123,8 +122,7 @@ class Judge:
     def languages(self) -> dict[str, int]:
         if self._cleaning.step(Language).identifier == "none":
             return {}
-        counts = Counter(dict(zip(LANGUAGES, self._languages.tolist(), strict=True)))
-        return {code: count for code, count in counts.most_common() if count}
+        return dict(sorted(self._languages.items(), key=lambda entry: (-entry[1], entry[0])))
 
     def megatron_counters(self, repairs: Mapping[str, int]) -> MegatronCounters | None:
         if self._cleaning.preset != "megatron":
@@ -153,7 +151,7 @@ class Judge:
         leading = [f"{name} {size / whole:.0%} (`{settings[name]}`)" for name, size in (+lost).most_common(3)]
         found = ""
         if lost["other_language"] * 4 > lost.total():
-            found = f" Most documents are in {LANGUAGES[self._languages.argmax()]!r}."
+            found = f" Most documents are in {next(iter(self.languages()))!r}."
         return (
             f"Filters drop {lost.total() / whole:.0%} of the text of the source {self._cleaning.source!r}: "
             f"{', '.join(leading)}.{found} Change those settings, or accept the loss with "

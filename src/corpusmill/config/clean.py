@@ -1,11 +1,12 @@
 """The `clean` section, which the steps' own settings make up, and what a source says about cleaning."""
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Annotated
 
 from corpusmill.base.settings import BeforeValidator, Field, Section, as_language_codes
 from corpusmill.steps import STEPS
 from corpusmill.steps.step import Preset
-from corpusmill.text.languages import base_code
+from corpusmill.text.languages import base_code, standard_code
 
 if TYPE_CHECKING:
 
@@ -48,5 +49,13 @@ class SourceCleanSettings(Section):
     @property
     def languages(self) -> list[str]:
         """The codes in their shortest form, without script or region."""
+        return self._codes(base_code)
+
+    @property
+    def language_codes(self) -> list[str]:
+        """As identifiers spell them."""
+        return self._codes(standard_code)
+
+    def _codes(self, spell: Callable[[str], str]) -> list[str]:
         written = [self.language] if isinstance(self.language, str) else self.language or []
-        return list(dict.fromkeys(base_code(code) for code in written if code))
+        return list(dict.fromkeys(spell(code) for code in written if code))

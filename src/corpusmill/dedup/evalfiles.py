@@ -18,7 +18,8 @@ from corpusmill.reading.formats.fields import field_names, spelled
 from corpusmill.reading.streams import Damaged, codec_of, decompress, open_range
 from corpusmill.text.encoding import decode
 
-_KIND = re.compile(r"\.(json|jsonl|ndjson|csv|tsv|parquet|arrow)(\.(gz|bz2|xz|zstd?))?$")
+#: One more suffix may follow: that of a compression, or the `.txt` that a browser adds.
+_KIND = re.compile(r".*\.(json|jsonl|ndjson|csv|tsv|parquet|arrow)(\.\w+)?$")
 _LISTS = ("data", "examples", "instances", "items", "questions", "records", "rows")
 _ADDRESSES = re.compile(r"(\s*+https?://\S++)++\s*+")
 _HEADER_WORDS, _TITLE_ROWS = 4, 30
@@ -139,10 +140,11 @@ def _table_rows(path: Path, kind: str) -> Iterator[dict[str, Any]]:
     import pyarrow as pa
     import pyarrow.parquet as pq
 
-    data = pa.py_buffer(_unpacked(path))
     if kind == "parquet":
-        batches = pq.ParquetFile(data).iter_batches(1000)
+        is_packed = codec_of(open_range(path).peek(HEAD), path.name)
+        batches = pq.ParquetFile(pa.py_buffer(_unpacked(path)) if is_packed else path).iter_batches(1000)
     else:
+        data = pa.py_buffer(_unpacked(path))
         is_file = data[:6].to_pybytes() == b"ARROW1"
         batches = (pa.ipc.open_file if is_file else pa.ipc.open_stream)(data).read_all().to_batches(1000)
     return chain.from_iterable(batch.to_pylist() for batch in batches)

@@ -1,4 +1,4 @@
-"""The hashes of a text's word n-grams, without regard to letter case, punctuation or spacing.
+"""The hashes of a text's word n-grams, without regard to letter case, punctuation, spacing or invisible marks.
 
 In Chinese and Japanese each character is a word. Nowhere else: any two long books share most n-grams of letters.
 """
@@ -19,13 +19,16 @@ from corpusmill.text.scripts import IDEOGRAPH, LETTERS_PER_WORD, UNSPACED_LETTER
 
 #: The pieces of a long text overlap, so that no n-gram falls between two.
 _OVERLAP_BYTES = 8192
-_SPACED, _IDEOGRAPH, _UNSPACED = 1, 2, 3
+_SPACED, _IDEOGRAPH, _UNSPACED, _INVISIBLE = 1, 2, 3, 4
 _KIND_SHIFT = 24
 _LETTER, _IS_IDEOGRAPH, _IS_UNSPACED = map(regex.compile, (r"[\p{L}\p{M}\p{N}]", IDEOGRAPH, UNSPACED_LETTER))
+_IS_INVISIBLE = regex.compile(r"\p{Default_Ignorable_Code_Point}")
 
 
 def _fold(character: str) -> int:
     """0 between words; otherwise the lower-case character, with its kind in the top byte."""
+    if _IS_INVISIBLE.match(character):
+        return _INVISIBLE << _KIND_SHIFT
     if not _LETTER.match(character):
         return 0
     kind = _IDEOGRAPH if _IS_IDEOGRAPH.match(character) else _UNSPACED if _IS_UNSPACED.match(character) else _SPACED
@@ -61,6 +64,14 @@ class Words(NamedTuple):
 def words_of(texts: pa.Array) -> Words:
     points, offsets = arrays.code_points(texts)
     letters = _folded[points]
+    if letters.max(initial=0) >> _KIND_SHIFT < _INVISIBLE:
+        return _words_in(letters, offsets)
+    visible = np.flatnonzero(letters >> _KIND_SHIFT != _INVISIBLE)
+    words = _words_in(letters[visible], np.searchsorted(visible, offsets))
+    return words._replace(starts=visible[words.starts], ends=visible[words.ends - 1] + 1, letters=letters)
+
+
+def _words_in(letters: NDArray[np.uint32], offsets: Ints) -> Words:
     kinds = (letters >> _KIND_SHIFT).astype(np.uint8)
     cuts = np.ones(len(kinds) + 1, bool)
     cuts[1:-1] = (kinds[1:] != kinds[:-1]) | (kinds[1:] == _IDEOGRAPH)

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable
+from typing import Any
 
 import orjson
 
@@ -9,6 +10,7 @@ from corpusmill.base.errors import UserError
 from corpusmill.base.facts import as_json
 from corpusmill.base.hashes import fingerprint
 from corpusmill.base.paths import JobId
+from corpusmill.base.released import LATER_IN_KEYS
 from corpusmill.base.versions import version_of
 from corpusmill.jobs.ledger import Ledger, Recipe
 from corpusmill.jobs.project import Project
@@ -29,7 +31,14 @@ def key_of(settings: Recipe) -> str:
 
 
 def has_same_settings(stage: Stage, project: Project, ledger: Ledger) -> bool:
-    return fingerprint(ledger.settings.values) == fingerprint(stage.settings(project, JobId.parse(ledger.job)))
+    now, then = stage.settings(project, JobId.parse(ledger.job)), fingerprint(ledger.settings.values)
+    return then == fingerprint(now) or then == fingerprint(_without_later_entries(now))
+
+
+def _without_later_entries(settings: Any) -> Any:
+    if not isinstance(settings, dict):
+        return settings
+    return {name: _without_later_entries(value) for name, value in settings.items() if name not in LATER_IN_KEYS}
 
 
 def require_run_versions(libraries: Iterable[str]) -> None:

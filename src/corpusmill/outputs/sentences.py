@@ -1,4 +1,4 @@
-"""Sentence boundaries by rule: no model, no language setting, and no character lost.
+"""Sentence boundaries by rule: no language setting, and no character lost.
 
 A line break always ends a sentence. White space belongs to the sentence after it, which is where byte-level
 tokenizers attach it.
@@ -11,34 +11,53 @@ from itertools import pairwise
 
 import numpy as np
 import pyarrow as pa
+import regex
 from numpy.typing import NDArray
 
-from corpusmill.outputs.abbreviations import BEFORE_NUMBER, EITHER, LEADING, MONTHS, OPENERS, SPELT_INITIALS
+from corpusmill.outputs.abbreviations import (
+    BEFORE_NUMBER,
+    BEFORE_ORDINAL,
+    EITHER,
+    IN_CLDR,
+    LEADING,
+    MONTHS,
+    OPENERS,
+    SPELT_INITIALS,
+    is_cldr_abbreviation,
+)
 from corpusmill.text.arrays import text_offsets
 from corpusmill.text.pieces import in_pieces
 from corpusmill.text.scripts import CJK_LETTERS
+from corpusmill.text.sentence_marks import OTHER_STOPS, STAND_INS
 
-#: Chinese and Japanese, dandas, Arabic script, Armenian, Ethiopic, Burmese and Khmer. These need no space after them.
-_FULL_STOPS = "。！？｡．।॥؟۔։።፧။។"
+#: These need no space after them. Left out are Armenian's and Burmese's commas, which Unicode counts among the stops.
+_FULL_STOPS = "".join(mark for mark in OTHER_STOPS if mark not in "․၊")
 _MARKS = ".!?…" + _FULL_STOPS
 _CLOSING = re.escape("\"'”’»)]}」』）】》〉〕］_*")
 _OPENING = "\"'“‘„«([{「『（¿¡_*"
 
 _CANDIDATE = re.compile(
-    rf"""(?P<marks>[{_MARKS}][{_MARKS}]*+(?:\ \.(?!\w))*+)
-    (?P<closers>(?:[{_CLOSING}]|\[\d{{1,3}}\]|\s[»”](?!\w))*+)
+    rf"""(?P<marks>[{_MARKS}][{_MARKS}]*+(?:\ \.(?!\w)|\ [།༎])*+)
+    (?P<closers>(?:[{_CLOSING}]|\[\d{{1,3}}\]|\s[»”](?!\w)|[“‘«](?=\s))*+)
     (?=(?P<space>\s*+)[{re.escape(_OPENING)}]{{0,4}}(?P<next>\w{{1,12}}\.?|\S))""",
     re.VERBOSE,
 )
 _PLAIN = re.compile(r"(?<=[a-z]{3})\. [A-Z]")
-_ABBREVIATION_ENDINGS = frozenset(word[-3:] for word in LEADING | EITHER)
+_ABBREVIATION_ENDINGS = frozenset(word[-3:] for word in LEADING | EITHER | IN_CLDR)
 _CJK = re.compile(f"[{CJK_LETTERS}]")
 _DOTTED = re.compile(r"(?:[^\W\d_]{1,2}\.)+[^\W\d_]{1,2}")
 _ORDINAL = re.compile(r"\d{1,3}|[IVX]{1,5}")
 _TURKISH = re.compile("[ğışİ]")
 _VERSE_NUMBER = re.compile(r"\s*\d+\s*[।॥]")
-#: After 「…。」, these particles tie the quotation to the verb that reports it.
-_QUOTATIVES = ("と", "って", "など", "の", "を", "が")
+#: After 「…。」 or "…።", these tie the quotation to the verb that reports it, or are that verb.
+_QUOTATIVES = ("と", "って", "など", "の", "を", "が", "አለ", "አሉ", "ብሎ", "ብለ", "ብላ", "በማለት", "ሲል", "ሲሉ", "ይላ", "ኢሉ")
+_RUNS_OF = {script: regex.compile(rf"\p{{{script}}}+") for script in STAND_INS}
+_HAS_STAND_INS = re.compile("[\u0370-\u03ff\u0530-\u058f\u1200-\u137f]")
+#: In these scripts, hardly a word of one letter ends a sentence.
+_LONE_LETTER = regex.compile(r"(?!я)[\p{Greek}\p{Cyrillic}\p{Armenian}\p{Arabic}\p{Hebrew}]")
+_SPACED_LETTERS = re.compile(r"[^\W\d_]\.")
+_LETTERED_ITEM = re.compile(r"\s*([a-y])[.)] ")
+_PASSAGE_CHARS = 150
 _LONGEST_ABBREVIATION = 16
 _LONGEST_QUOTATION = 1000
 
@@ -66,7 +85,7 @@ def _sentence_ends(text: str) -> Iterator[int]:
     offset = 0
     for whole_line in text.splitlines(keepends=True):
         if line := whole_line.rstrip():
-            start = 0
+            start, line = 0, line if line.isascii() else _with_plain_marks(line)
             for candidate in _CANDIDATE.finditer(line):
                 place = candidate.start()
                 # Most boundaries look like `word. Word`, and a few comparisons settle them.
@@ -79,6 +98,15 @@ def _sentence_ends(text: str) -> Iterator[int]:
                 yield offset + start
             yield offset + len(line)
         offset += len(whole_line)
+
+
+def _with_plain_marks(line: str) -> str:
+    """A line of the same length, in which what its main script uses to end a sentence looks like it."""
+    for script, stand_ins in STAND_INS.items() if _HAS_STAND_INS.search(line) else ():
+        if 2 * sum(map(len, _RUNS_OF[script].findall(line))) > sum(map(str.isalpha, line)):
+            for mark in stand_ins:
+                line = line.replace(mark, "?" if len(mark) == 1 else "።።")
+    return line
 
 
 def _end_of(line: str, candidate: re.Match[str]) -> int:
@@ -108,30 +136,50 @@ def _is_boundary(line: str, start: int, candidate: re.Match[str]) -> bool:
         )
     # Georgian sentences start with letters that Unicode calls lower case.
     if first.islower() and not "\u10d0" <= first <= "\u10ff":
-        return False
-    return marks != "." or _dot_ends_sentence(line, start, place, following, closed=bool(closers))
+        item = _LETTERED_ITEM.match(line, start)
+        return bool(item and item.end() < place and following == chr(ord(item[1]) + 1) + ".")
+    return marks != "." or _dot_ends_sentence(line, start, place, following, closers)
 
 
-def _dot_ends_sentence(line: str, start: int, dot: int, following: str, *, closed: bool) -> bool:
+def _dot_ends_sentence(line: str, start: int, dot: int, following: str, closers: str) -> bool:
     before = line[max(start, dot - _LONGEST_ABBREVIATION) : dot].split()
     if not before or line[dot - 1].isspace():
         return bool(before)
     word = before[-1].rpartition("—")[2].rpartition("-")[2].lstrip(_OPENING)
+    previous = before[-2].lstrip(_OPENING) if len(before) > 1 else ""
     if word in LEADING or (len(word) > 1 and word[0].lower() + word[1:] in LEADING) or word in SPELT_INITIALS:
-        return closed
-    if following[0].isdigit() and word.lower() in BEFORE_NUMBER:
+        return bool(closers)
+    before_number = following[0].isdigit()
+    if before_number and word.lower() in BEFORE_NUMBER:
         return False
-    if _ORDINAL.fullmatch(word):
-        numbers_an_item = len(before) == 1 and dot - start <= _LONGEST_ABBREVIATION
-        if numbers_an_item and not closed:
-            return False
-        # Turkish writes `2. Dünya Savaşı`, German `3. Oktober`.
-        if following in MONTHS or _TURKISH.search(line, max(0, dot - 80), dot + 80):
-            return following in OPENERS
-    is_initial = len(word) == 1 and word.isupper()
-    if is_initial or word in EITHER or ("." in word and _is_dotted(word)):
-        return following in OPENERS or following in ("Mr.", "Mrs.", "Ms.")
-    return True
+    is_number, is_letter = bool(_ORDINAL.fullmatch(word)), len(word) == 1 and word.isalpha()
+    is_label = not previous and dot - start <= _LONGEST_ABBREVIATION and closers in ("", ")")
+    if is_label and (is_number or (is_letter and word.islower())):
+        return False
+    passage = line[max(0, dot - _PASSAGE_CHARS) : dot + _PASSAGE_CHARS]
+    may_go_on = (
+        (is_number and _may_be_ordinal(before, following, passage))
+        or (is_letter and _may_be_abbreviated(word, previous, following))
+        or word in EITHER
+        or ("." in word and _is_dotted(word))
+        or is_cldr_abbreviation(word, passage, before_number=before_number)
+    )
+    return not may_go_on or following in OPENERS or following in ("Mr.", "Mrs.", "Ms.")
+
+
+def _may_be_ordinal(before: list[str], following: str, passage: str) -> bool:
+    """Turkish writes `2. Dünya Savaşı`, German `3. Oktober` and `beim 4. Anlauf`."""
+    follows_article = len(before) > 1 and before[-2].lower() in BEFORE_ORDINAL and before[-3:-1] != ["I", "am"]
+    return follows_article or following in MONTHS or bool(_TURKISH.search(passage))
+
+
+def _may_be_abbreviated(letter: str, previous: str, following: str) -> bool:
+    """An initial, a title such as `κ.`, or a part of `z. B.`"""
+    return (
+        letter.isupper()
+        or any(map(_SPACED_LETTERS.fullmatch, (previous, following)))
+        or bool(_LONE_LETTER.match(letter))
+    )
 
 
 def _is_dotted(word: str) -> bool:

@@ -11,6 +11,7 @@ MODULES = (
     "reading",
     "extract",
     "lines",
+    "models",
     "clean",
     "scores",
     "concatenate",

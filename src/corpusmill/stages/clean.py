@@ -8,15 +8,20 @@ from corpusmill.base.paths import JobId
 from corpusmill.base.units import BASE_MB, MB
 from corpusmill.clean.cleaning import Cleaning
 from corpusmill.clean.facts import CleanFacts
+from corpusmill.clean.scores.models import as_score, hub_model, local_files, require_extra
 from corpusmill.jobs.ledger import Ledger
 from corpusmill.jobs.project import Project
 from corpusmill.jobs.stage import Stage
 from corpusmill.steps.functions import FunctionStep
+from corpusmill.steps.language import MODEL_SETTING, Language
 from corpusmill.steps.length import Length
 from corpusmill.steps.lines import CommonLines
 from corpusmill.steps.min_tokens import MinTokens
+from corpusmill.steps.scores import Score
 
 GPT2 = "openai-community/gpt2"
+_IDENTIFIER_LIBRARIES = {"builtin": "pycld2", "fasttext": "fasttext-community"}
+_REVISED_STEPS = ("steps", "mask", "gopher_quality", "gopher_repetition", "c4", "fineweb")
 
 
 def cleaning_of(project: Project, source: str) -> Cleaning:
@@ -27,6 +32,28 @@ def cleaning_of(project: Project, source: str) -> Cleaning:
 def declared(project: Project, source: str) -> Cleaning:
     """One that all declarations share, for its settings."""
     return project.remember(("cleaning", source), lambda: cleaning_of(project, source))
+
+
+def language_model_of(project: Project, source: str) -> Score | None:
+    model = declared(project, source).step(Language).settings.language_model
+    return as_score(model) if model else None
+
+
+def model_file(project: Project, score: Score) -> Path:
+    """A fastText model's file, or a classifier's folder."""
+    model = hub_model(score)
+    return project.paths.model(model.name) / Path(model.file).name if model else Path(score.origin).expanduser()
+
+
+def weights_mb(project: Project, score: Score, setting: str) -> float:
+    if model := hub_model(score):
+        return sum(file.size for file in project.ledger("fetch_model", model.name).files.values()) / MB
+    return sum(file.stat().st_size for file in local_files(score, setting)) / MB
+
+
+def _own_language_model(project: Project, source: str) -> list[Path]:
+    model = language_model_of(project, source)
+    return local_files(model, MODEL_SETTING) if model and not hub_model(model) else []
 
 
 def _calling_users(project: Project, source: str) -> list[FunctionStep[Any]]:
@@ -50,6 +77,7 @@ class CleanStage(Stage):
     name = "clean"
     wildcards = ("source", "part")
     libraries = ("ftfy", "langdetect", "regex")
+    optional_libraries = tuple(_IDENTIFIER_LIBRARIES.values())
     read_until = "scatter"
     outgrows_memory = True
 
@@ -57,21 +85,37 @@ class CleanStage(Stage):
         for source in project.config.sources:
             for step in declared(project, source).steps:
                 step.check()
+            if model := language_model_of(project, source):
+                require_extra(MODEL_SETTING, model)
+                _own_language_model(project, source)
+
+    def libraries_of(self, project: Project, job: JobId) -> Sequence[str]:
+        library = _IDENTIFIER_LIBRARIES.get(declared(project, job.names[0]).step(Language).identifier)
+        return [library] if library else []
+
+    def revision_for(self, settings: Any) -> int:
+        """The presets `none` and `megatron` by themselves give what they always gave."""
+        is_default = settings.get("identifier") == "builtin" or settings.get("repair") == "safe"
+        return self.revision + (is_default or any(map(settings.get, _REVISED_STEPS)))
 
     def needs(self, project: Project, job: JobId) -> Sequence[JobId]:
-        cleaning = declared(project, job.names[0])
-        tokenizer = [JobId("fetch_gpt2")] if cleaning.step(MinTokens).is_on else []
-        lines = [JobId("common_lines", job.names[:1])] if cleaning.step(CommonLines).is_on else []
-        return [JobId("extract", job.names), *tokenizer, *lines]
+        has_lines = declared(project, job.names[0]).step(CommonLines).is_on
+        lines = [JobId("common_lines", job.names[:1])] if has_lines else []
+        return [JobId("extract", job.names), *self.checked_first(project, job), *lines]
 
     def checked_first(self, project: Project, job: JobId) -> Sequence[JobId]:
-        return [need for need in self.needs(project, job) if need.stage == FetchGpt2Stage.name]
+        source = job.names[0]
+        fetches = [JobId(FetchGpt2Stage.name)] if declared(project, source).step(MinTokens).is_on else []
+        if (named := language_model_of(project, source)) and (model := hub_model(named)):
+            fetches.append(JobId("fetch_model", (model.name,)))
+        return fetches
 
     def holders(self, ledger: Ledger) -> Sequence[JobId]:
         return [JobId("extract", JobId.parse(ledger.job).names)] if ledger.version >= 4 else []
 
     def user_files(self, project: Project, job: JobId) -> Sequence[Path]:
-        return [file for step in _calling_users(project, job.names[0]) for file in step.files]
+        modules = [file for step in _calling_users(project, job.names[0]) for file in step.files]
+        return modules + _own_language_model(project, job.names[0])
 
     def runs_users_code(self, project: Project) -> bool:
         return any(_calling_users(project, source) for source in project.config.sources)
@@ -80,7 +124,7 @@ class CleanStage(Stage):
         """Also where the part lacks a column that the config now needs. Before format 3, none had `as_read`."""
         source = JobId.parse(ledger.job).names[0]
         needs_words = source in project.config.sources and declared(project, source).step(Length).settings.min_words
-        if needs_words and not ledger.facts(CleanFacts).has_words:
+        if needs_words and not ledger.facts(CleanFacts).counts_words:
             return True
         lacks_hash = ledger.version < 3 and project.config.shards.split_by == "text"
         return lacks_hash or super().is_outdated(project, ledger)
@@ -97,7 +141,9 @@ class CleanStage(Stage):
         source, part = job.names
         size_mb = max(part_mb(project, source, part), project.parts(source).get(part, 0) / MB)
         own = min(BASE_MB + 50 + 5 * min(size_mb, 50), project.config.memory_mb)
-        return own + sum(step.memory_mb for step in declared(project, job.names[0]).steps)
+        if model := language_model_of(project, source):
+            own += 1.2 * weights_mb(project, model, MODEL_SETTING)
+        return own + sum(step.memory_mb for step in declared(project, source).steps)
 
     def minutes(self, project: Project, job: JobId) -> float:
         seconds_per_mb = 0.3 + sum(step.seconds_per_mb for step in declared(project, job.names[0]).steps)

@@ -94,7 +94,7 @@ def _text_mb(project: Project, job: JobId) -> float:
 
 class EvalNgramsStage(Stage):
     name = "eval_ngrams"
-    revision = 2
+    revision = 3
     outgrows_memory = True
     libraries = ("regex",)
 
@@ -133,7 +133,7 @@ class EvalNgramsStage(Stage):
 
 class OverlapStage(Stage):
     name = "overlap"
-    revision = 2
+    revision = 3
     outgrows_memory = True
     wildcards = ("source", "part")
 
@@ -150,6 +150,7 @@ class OverlapStage(Stage):
 
 class MinhashStage(Stage):
     name = "minhash"
+    revision = 2
     wildcards = ("source", "part")
     libraries = ("regex",)
     read_until = "dedup"
@@ -171,6 +172,7 @@ class MinhashEarlierStage(Stage):
     """`folder` is a place in `earlier_runs`, and `piece` a shard of that folder."""
 
     name = "minhash_earlier"
+    revision = 2
     wildcards = ("folder", "piece")
     libraries = ("regex",)
     read_until = "dedup"

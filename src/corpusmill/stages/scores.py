@@ -1,28 +1,19 @@
-"""Under `clean.scores`: `fetch_model` gets what is on the Hub, and `score` rates one part by one score."""
+"""Under `clean.scores`: `score` rates one part by one score."""
 
-from collections.abc import Mapping, Sequence
-from importlib.util import find_spec
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, cast
 
-from corpusmill.base.errors import UserError
 from corpusmill.base.paths import JobId
 from corpusmill.base.units import BASE_MB, MB
-from corpusmill.clean.facts import FetchModelFacts
-from corpusmill.clean.scores.models import HubModel, hub_model, local_files
-from corpusmill.jobs.ledger import Ledger
+from corpusmill.clean.scores.models import EXTRAS, hub_model, local_files, require_extra
 from corpusmill.jobs.project import Project
 from corpusmill.jobs.stage import Stage
-from corpusmill.stages.clean import declared, part_mb
+from corpusmill.stages.clean import declared, part_mb, weights_mb
 from corpusmill.steps.blocklist import Blocklist
 from corpusmill.steps.importing import module_file
 from corpusmill.steps.scores import Score, Scores, ScoreSettings, require_scored
 
-#: For the kinds that need more than a plain install: the extra, its modules, and the libraries that shape the score.
-_EXTRAS = {
-    "fasttext": ("fasttext", ("fasttext",), ("fasttext-community",)),
-    "model": ("classifier", ("torch", "transformers"), ("tokenizers", "torch", "transformers")),
-}
 _TORCH_MB, _CUDA_MB = 900, 2500
 #: Of one document on a slow core, for each megabyte of weights. BERT's 440 MB take a second.
 _SECONDS_PER_WEIGHT_MB = 1 / 440
@@ -50,21 +41,8 @@ def most_gpus(project: Project) -> int:
     return max((score.gpus for _, score in _every_score(project)), default=0)
 
 
-def hub_models(project: Project) -> dict[str, HubModel]:
-    return {model.name: model for _, score in _every_score(project) if (model := hub_model(score))}
-
-
 def setting_of(name: str) -> str:
     return f"clean.scores.{name}"
-
-
-def require_extra(name: str, score: Score) -> None:
-    extra, modules, _ = _EXTRAS.get(score.kind, ("", (), ()))
-    if not all(map(find_spec, modules)):
-        raise UserError(
-            f"{setting_of(name)}: `{score.kind}` needs {' and '.join(modules)}. In corpusmill's folder, run "
-            f'`uv sync --extra {extra}` or `pip install ".[{extra}]"`.'
-        )
 
 
 def _own_files(name: str, score: Score) -> list[Path]:
@@ -75,14 +53,20 @@ def _own_files(name: str, score: Score) -> list[Path]:
 
 
 def _weights_mb(project: Project, job: JobId) -> float:
-    score = score_of(project, job)
-    if model := hub_model(score):
-        return sum(file.size for file in project.ledger(FetchModelStage.name, model.name).files.values()) / MB
-    return sum(file.stat().st_size for file in _own_files(job.names[2], score)) / MB
+    return weights_mb(project, score_of(project, job), setting_of(job.names[2]))
 
 
-class _ScoringStage(Stage):
-    """No `read_until`: scores are small and costly, and a model may change on the Hub."""
+class ScoreStage(Stage):
+    """No `read_until`: scores are small and costly.
+
+    Its output is a listing, so that Snakemake leaves the last scores for the next job to take over.
+    """
+
+    name = "score"
+    wildcards = ("source", "part", "score")
+    optional_libraries = tuple(name for _, _, libraries in EXTRAS.values() for name in libraries)
+    outgrows_memory = True
+    reused_mb = 33  # The most that glibc allows.
 
     @property
     def switch(self) -> str:
@@ -90,34 +74,6 @@ class _ScoringStage(Stage):
 
     def listing(self, project: Project, job: JobId) -> Path:
         return project.paths.listing(job)
-
-
-class FetchModelStage(_ScoringStage):
-    """Workers need no network, so this runs on the submitting host."""
-
-    name = "fetch_model"
-    wildcards = ("model",)
-
-    def is_on(self, project: Project) -> bool:
-        return bool(hub_models(project))
-
-    def settings(self, project: Project, job: JobId) -> Any:
-        model = hub_models(project).get(job.names[0])
-        return model._asdict() if model else {}
-
-    def report(self, project: Project, ledgers: Sequence[Ledger]) -> Mapping[str, Any]:
-        commits = {ledger.settings.values["repository"]: ledger.facts(FetchModelFacts).commit for ledger in ledgers}
-        return {"models": commits}
-
-
-class ScoreStage(_ScoringStage):
-    """Its output is a listing, so that Snakemake leaves the last scores for the next job to take over."""
-
-    name = "score"
-    wildcards = ("source", "part", "score")
-    optional_libraries = tuple(name for _, _, libraries in _EXTRAS.values() for name in libraries)
-    outgrows_memory = True
-    reused_mb = 33  # The most that glibc allows.
 
     def is_on(self, project: Project) -> bool:
         return bool(score_names(project))
@@ -129,19 +85,19 @@ class ScoreStage(_ScoringStage):
             if own := cast(ScoreSettings | None, source.clean):
                 require_scored(f"sources.{name}.clean", own.keep, list(scores_of(project, name)))
         for name, score in _every_score(project):
-            require_extra(name, score)
+            require_extra(setting_of(name), score)
             _own_files(name, score)
 
     def libraries_of(self, project: Project, job: JobId) -> Sequence[str]:
         kind = score_of(project, job).kind
-        return _EXTRAS[kind][2] if kind in _EXTRAS else ()
+        return EXTRAS[kind][2] if kind in EXTRAS else ()
 
     def needs(self, project: Project, job: JobId) -> Sequence[JobId]:
         return [JobId("clean", job.names[:2]), *self.checked_first(project, job)]
 
     def checked_first(self, project: Project, job: JobId) -> Sequence[JobId]:
         model = hub_model(score_of(project, job))
-        return [JobId(FetchModelStage.name, (model.name,))] if model else []
+        return [JobId("fetch_model", (model.name,))] if model else []
 
     def settings(self, project: Project, job: JobId) -> Any:
         source, _, name = job.names
@@ -195,4 +151,4 @@ class ScoreStage(_ScoringStage):
         return 2 + seconds / (_GPU_SPEEDUP if score.gpus else score.threads) / 60
 
 
-STAGES: list[Stage] = [FetchModelStage(), ScoreStage()]
+STAGES: list[Stage] = [ScoreStage()]

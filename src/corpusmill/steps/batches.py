@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from corpusmill.steps.measures.language_column import Languages
 from corpusmill.text.arrays import text_sizes, values
 from corpusmill.text.kernels import compute
 from corpusmill.text.numbers import Flags
@@ -28,9 +30,8 @@ class Draft:
         self._stored: pa.Array | None = None
 
     @property
-    def languages(self) -> NDArray[np.uint8]:
-        """Indices into `LANGUAGES`."""
-        return np.asarray(self.columns["language"])
+    def languages(self) -> Languages:
+        return Languages.of(self.columns["language"])
 
     def zeros(self, dtype: str) -> NDArray[Any]:
         return np.zeros(len(self.batch), dtype)
@@ -69,8 +70,13 @@ class Measured:
     def __getitem__(self, column: str) -> NDArray[Any]:
         return values(self.batch[column])
 
-    def among(self, column: str, wanted: Sequence[int]) -> Flags:
-        return np.isin(self[column], wanted)
+    def has(self, column: str) -> bool:
+        """A part that an earlier release cleaned lacks the later columns."""
+        return column in self.batch.schema.names
+
+    @cached_property
+    def languages(self) -> Languages:
+        return Languages.of(self.batch["language"])
 
     def reasons(self, column: str) -> Iterator[tuple[str, Flags]]:
         """Each reason in a column of them, with its rows."""

@@ -11,9 +11,15 @@ from corpusmill.steps.step import Checksum, Rejection, Step
 if TYPE_CHECKING:
     from corpusmill.steps.batches import Draft, Measured
 
+_PRESET_CHARS = 200
+
 
 class LengthSettings(Section):
-    min_chars: int | None = Field(None, ge=0, description="Shorter documents are dropped. 200 in the default preset.")
+    min_chars: int | None = Field(
+        None,
+        ge=0,
+        description="Shorter documents are dropped. The default preset asks for the worth of 200 letters.",
+    )
     max_chars: int | None = Field(None, ge=0, description="Longer documents are dropped. Unset or 0 means no limit.")
     min_words: int | None = Field(
         None, ge=0, description="Documents with fewer words are dropped. A Chinese or Japanese character is a word."
@@ -24,7 +30,7 @@ class Length(Step[LengthSettings]):
     """Characters are always counted, for the report. Words are counted only under `min_words`."""
 
     section = LengthSettings
-    presets = {"none": {"min_chars": 0, "max_chars": 0, "min_words": 0}, "default": {"min_chars": 200}}
+    presets = {"none": {"min_chars": 0, "max_chars": 0, "min_words": 0}, "default": {"min_chars": _PRESET_CHARS}}
     measures_final_text = True
 
     @property
@@ -34,11 +40,20 @@ class Length(Step[LengthSettings]):
     def applying_key(self, checksum: Checksum) -> dict[str, Any]:
         return {}
 
+    def judging_key(self, checksum: Checksum) -> dict[str, Any]:
+        return super().judging_key(checksum) | {"weighs_min_chars": self._weighs}
+
+    @property
+    def _weighs(self) -> bool:
+        """The preset's minimum means the same amount of text in every script. The user's own counts characters."""
+        return self.context.preset == "default" and "min_chars" not in self.context.chosen
+
     def apply(self, draft: Draft) -> None:
-        from corpusmill.text.lengths import are_blank, count_chars, count_words
+        from corpusmill.text.lengths import are_blank, count_chars, count_words, says_little
 
         texts = draft.stored_texts()
-        draft.columns["chars"] = count_chars(texts).astype("u4")
+        draft.columns["chars"] = chars = count_chars(texts).astype("u4")
+        draft.columns["says_little"] = says_little(texts, chars, _PRESET_CHARS)
         if self.settings.min_words:
             draft.columns["words"] = count_words(texts).astype("u4")
         draft.columns["blank"] = are_blank(texts)
@@ -46,7 +61,9 @@ class Length(Step[LengthSettings]):
     def rejections(self, measured: Measured) -> Iterator[Rejection]:
         limits = self.settings
         yield Rejection("empty", "", measured["blank"])
-        if limits.min_chars:
+        if self._weighs and measured.has("says_little"):
+            yield Rejection("too_short", "clean.min_chars", measured["says_little"])
+        elif limits.min_chars:
             yield Rejection("too_short", "clean.min_chars", measured["chars"] < limits.min_chars)
         if limits.max_chars:
             yield Rejection("too_long", "clean.max_chars", measured["chars"] > limits.max_chars)

@@ -36,9 +36,10 @@ class Repair(Step[RepairSettings]):
 
     @cached_property
     def _repairer(self) -> Repairer:
-        from corpusmill.steps.measures.repair import CONFIGS, Repairer
+        from corpusmill.steps.measures.repair import CONFIGS, FIXERS, Repairer
 
-        return Repairer(CONFIGS[str(self.settings.repair)])
+        level = str(self.settings.repair)
+        return Repairer(CONFIGS[level], FIXERS[level])
 
     def applying_key(self, checksum: Checksum) -> dict[str, Any]:
         return {"repair": self.settings.repair}

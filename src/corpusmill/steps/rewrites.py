@@ -35,10 +35,11 @@ class Rewrites(FunctionStep[RewriteSettings]):
 
     def apply(self, draft: Draft) -> None:
         from corpusmill.steps.measures.language import identify_all
+        from corpusmill.steps.measures.language_column import Languages
         from corpusmill.steps.measures.user_filters import placed, rewritten
 
         # The language filter has yet to look, since it is to judge the new text.
-        documents = placed(draft.batch, draft.texts, identify_all(draft.texts), self.context.source)
+        documents = placed(draft.batch, draft.texts, Languages.of(identify_all(draft.texts)), self.context.source)
         draft.rewrite(rewritten(self.paths, documents, self._changed))
 
     def changes(self) -> Counter[str]:

@@ -45,9 +45,13 @@ class Context:
 
     source: str
     preset: Preset
+    #: The source's, as `base_code` and as `standard_code` give them.
     languages: list[str]
+    language_codes: list[str]
     #: The settings of all steps, as they are in force for the source.
     settings: Section
+    #: The names of those that the config gives, and not the preset.
+    chosen: frozenset[str]
     #: Where `fetch_gpt2` puts that tokenizer.
     gpt2_file: Path
     #: Whether a step that is on reads the documents' languages.

@@ -2,7 +2,8 @@
 
 import re
 
-UNDETERMINED = "und"
+#: ISO 639's codes for a text without letters, and for a language that has no code here.
+UNDETERMINED, ANOTHER = "und", "mis"
 
 #: Languages that share a script are told apart by langdetect's letter statistics.
 # fmt: off
@@ -24,6 +25,22 @@ BY_SCRIPT = _BY_SCRIPT_IN_LANGDETECT | {
     "Armenian": "hy", "Ethiopic": "am", "Georgian": "ka", "Khmer": "km", "Lao": "lo", "Myanmar": "my", "Oriya": "or",
     "Sinhala": "si", "Thaana": "dv", "Tibetan": "bo",
 }
+#: Those that only CLD2 knows.
+_BY_CLD2 = (
+    "aa", "ab", "ak", "as", "ay", "az", "ba", "be", "bho", "bi", "br", "bs", "bug", "ceb", "chr", "ckb", "co", "crs",
+    "dz", "eo", "eu", "fj", "fo", "fy", "ga", "gd", "gl", "gn", "got", "gv", "ha", "haw", "hmn", "ht", "ia", "ie", "ig",
+    "ii", "ik", "is", "iu", "jv", "kha", "kk", "kl", "ks", "ky", "la", "lb", "lg", "lif", "ln", "mfe", "mg", "mi", "mn",
+    "mni", "ms", "mt", "na", "nn", "nqo", "nr", "nso", "ny", "oc", "om", "ps", "qu", "rm", "rn", "rw", "sa", "sat",
+    "sco", "sd", "sg", "sm", "sn", "sr", "ss", "st", "su", "syr", "tg", "ti", "tk", "tn", "to", "ts", "tt", "ug", "uz",
+    "vai", "ve", "vo", "war", "wo", "xh", "yi", "yo", "za", "zgh", "zu",
+)
+#: Near-identical languages: what the built-in identifier may take each for.
+TWINS = {
+    "bs": ("hr", "sr"), "hr": ("bs",), "sr": ("bs", "hr"), "id": ("ms",), "ms": ("id",), "nso": ("st",), "st": ("nso",),
+    "rn": ("rw",), "rw": ("rn",),
+}
+#: `no` stands for both of Norwegian's standards, and identifiers also give it for Bokmål.
+NORWEGIAN = {"no": ("nb", "nn"), "nb": ("no",)}
 _OTHER_CODES = {
     "afr": "af", "amh": "am", "ara": "ar", "ben": "bn", "bod": "bo", "bul": "bg", "cat": "ca", "ces": "cs", "cmn": "zh",
     "cym": "cy", "dan": "da", "deu": "de", "div": "dv", "ell": "el", "eng": "en", "est": "et", "fas": "fa", "fil": "tl",
@@ -38,13 +55,29 @@ _OTHER_CODES = {
 
 PROFILED = tuple(code for codes in BY_PROFILE.values() for code in codes)
 IN_LANGDETECT = (*PROFILED, *_BY_SCRIPT_IN_LANGDETECT.values())
-#: The `language` column of a cleaned part indexes this.
-LANGUAGES = (UNDETERMINED, *PROFILED, *BY_SCRIPT.values())
+#: The `language` column of a cleaned part indexes this, so a new one goes at the end.
+LANGUAGES = (UNDETERMINED, *PROFILED, *BY_SCRIPT.values(), ANOTHER, *_BY_CLD2)
+IDENTIFIED = frozenset(LANGUAGES) - {UNDETERMINED, ANOTHER}
 #: Languages in which I and ı are one letter, and İ and i another.
 DOTLESS_I = frozenset({"tr", "az", "crh", "gag"})
 
 
 def base_code(code: str) -> str:
     """`zh` for `zh-Hant`, `ZH` or `zho`."""
-    language = re.split("[-_]", code.strip().lower())[0]
+    language = _without_subtags(code)
     return _OTHER_CODES.get(language, language)
+
+
+def standard_code(code: str) -> str:
+    """The same for all of ISO 639, by CLDR's aliases. Unlike `base_code`, it keeps Bokmål and Nynorsk apart."""
+    language = _without_subtags(code)
+    if language in LANGUAGES:
+        return language
+    from babel.core import get_global
+
+    language = _without_subtags(get_global("language_aliases").get(language, language))
+    return "tl" if language == "fil" else language
+
+
+def _without_subtags(code: str) -> str:
+    return re.split("[-_]", code.strip().lower())[0]

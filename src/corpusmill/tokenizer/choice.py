@@ -9,6 +9,7 @@ import numpy as np
 from corpusmill.text.arrays import offsets_of
 from corpusmill.text.texts import Texts
 from corpusmill.tokenizer.encoder import open_backend
+from corpusmill.tokenizer.long_words import WORD_LIMITS, long_run_pattern
 from corpusmill.tokenizer.prepared import suits_gigatoken
 from corpusmill.tokenizer.reference import Backend, Reference
 from corpusmill.tokenizer.spec import Spec, ordinary_tokens, outline, steps
@@ -63,12 +64,18 @@ def _splits_at_spaces(spec: Spec) -> bool:
     return first["type"] == "ByteLevel" and first["use_regex"] and keeps_characters and is_first
 
 
+def _cuts_long_runs(step: Spec) -> bool:
+    """The rule of our own WordPiece vocabularies, which leaves short words and those in ASCII whole."""
+    return step["type"] == "Split" and step["pattern"].get("Regex") in map(long_run_pattern, WORD_LIMITS)
+
+
 def _candidates(spec: Spec) -> Iterator[str]:
     if suits_gigatoken(spec):
         yield "gigatoken"
     if ordinary_tokens(spec):
         return  # They are matched before the text is split into words.
-    bert = spec["pre_tokenizer"] == {"type": "BertPreTokenizer"} and spec["model"]["type"] == "WordPiece"
+    splitters = [step["type"] for step in steps(spec["pre_tokenizer"]) if not _cuts_long_runs(step)]
+    bert = splitters == ["BertPreTokenizer"] and spec["model"]["type"] == "WordPiece"
     if bert and all(_is_local(step, _PER_CHARACTER) for step in steps(spec["normalizer"])):
         yield BertWordCache.name
     elif _splits_at_spaces(spec):

@@ -45,6 +45,10 @@ class SourceFit(Facts):
     #: False where the source has only training text.
     held_out: bool
     example: list[str]
+    #: The share of characters that the unknown token stands for.
+    text_lost: float | None = None
+    #: The commonest characters that the tokenizer's normalization writes as others, if there are many such.
+    rewritten: str | None = None
 
 
 class CountFacts(Facts):

@@ -1,5 +1,6 @@
 """The `tokenizer/` folder: one shape for every tokenizer, whether trained, loaded or converted."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import count, islice
@@ -31,6 +32,8 @@ USUAL_TOKENS = {
     "sep_token": ("[SEP]",),
     "mask_token": ("[MASK]", "<mask>"),
 }
+_TURN_END = re.compile(r"im_end|\beot(?:_id)?\b|end.?of.?turn|turn.?end|<\|(?:end|return)\|>|<turn\|>", re.IGNORECASE)
+_BASE_ENDS = ("<|endoftext|>", "<|end_of_text|>", "<eos>", "<EOS_TOKEN>", "</s>")
 
 
 @dataclass
@@ -78,6 +81,8 @@ def complete(bundle: Bundle, settings: TokenSettings, origin: str, *, need_eod: 
         raise UserError(
             f"`tokenizer.eod_token` is {settings.eod_token!r}, which {origin} does not have. {_name_one(tokenizer)}"
         )
+    if not settings.eod_token and _ends_a_turn(config):
+        _end_documents_as_the_base_model(bundle, origin, need_eod=need_eod)
     for role, usual in USUAL_TOKENS.items():
         # The user's additions take only the roles that the tokenizer's own tokens leave free.
         guesses = sorted(usual, key=lambda token: token not in own)
@@ -88,6 +93,29 @@ def complete(bundle: Bundle, settings: TokenSettings, origin: str, *, need_eod: 
         raise UserError(f"{origin} has no end-of-document token that is known by name. {_name_one(tokenizer)}")
     mark_special(tokenizer, [config[role] for role in USUAL_TOKENS if role in config])
     mark_special(tokenizer, unused_names(-(max(vocab.values()) + 1) % settings.pad_to_multiple, vocab))
+
+
+def _ends_a_turn(config: dict[str, Any]) -> bool:
+    """Whether the saved `eos_token` is what a chat model writes after an answer."""
+    token = config.get("eos_token")
+    return isinstance(token, str) and bool(_TURN_END.search(token))
+
+
+def _end_documents_as_the_base_model(bundle: Bundle, origin: str, *, need_eod: bool) -> None:
+    turn_end = bundle.config["eos_token"]
+    # Qwen has `</s>` as an ordinary word, so only added tokens count.
+    added = {token.content for token in bundle.tokenizer.get_added_tokens_decoder().values()}
+    if base := next((token for token in _BASE_ENDS if token in added), None):
+        bundle.config["eos_token"] = base
+        bundle.warnings.append(
+            f"{origin} is a chat model's tokenizer, whose {turn_end} ends a turn. Documents end with {base}, as its "
+            "base model's did. Set `tokenizer.eod_token` to choose, and to silence this notice."
+        )
+    elif need_eod:
+        raise UserError(
+            f"The end token of {origin} is {turn_end}, which ends a chat's turn, and it has no usual one for a "
+            f"document. {_name_one(bundle.tokenizer)}"
+        )
 
 
 def _name_one(tokenizer: Tokenizer) -> str:

@@ -27,7 +27,7 @@ def read(found: Located, settings: Settings, language: str | None, *, to_wordpie
     with _reading(found.file):
         if found.kind == "sentencepiece vocab" or (found.kind == "sentencepiece" and to_wordpiece):
             tokens = wordpiece.from_pieces(_pieces(found), wordpiece.reserved(settings))
-            return wordpiece.build(tokens, wordpiece.rules_for(tokens, settings, {}, language))
+            return wordpiece.build(tokens, wordpiece.rules_for(tokens, settings, {}, language), is_new=True)
         if found.kind == "tokenizer.json":
             bundle = _tokenizer_json(found.file)
         elif found.kind == "gpt2":

@@ -1,21 +1,30 @@
-"""Thinning out a sample's long words. They never repeat, so a trainer spends ten times the usual memory on them."""
+"""Long words: cutting them for WordPiece, and thinning them out of a sample.
+
+They never repeat, so a trainer spends ten times the usual memory on them.
+"""
 
 import re
 from collections.abc import Iterable, Iterator
 
-from corpusmill.text.scripts import HAN, KANA, KHMER, THAI_TO_BURMESE
+from corpusmill.text.scripts import UNSPACED_BLOCKS
 from corpusmill.tokenizer.budget import FREE_BYTES
 
+#: WordPiece makes a longer word [UNK]. Where Han characters are not split, a whole clause is one word.
+WORD_LIMITS = MAX_WORD_CHARS, MAX_CLAUSE_CHARS = 100, 300
 LONG_LETTERS, LONG_SYMBOLS = 50, 500
 #: Past `FREE_BYTES` of long words, one byte in so many stays.
 _ONE_IN = 12
 
-#: A clause of these is one word, and the trainers' budgets allow for that.
-_UNSPACED = "".join(f"{chr(span[0])}-{chr(span[-1])}" for span in (HAN, KANA, KHMER, THAI_TO_BURMESE))
-_LETTER = rf"[^\W_{_UNSPACED}]"
-_SYMBOL = rf"[^\s{_UNSPACED}]"
+#: A clause without spaces is one word, and the trainers' budgets allow for that.
+_LETTER = rf"[^\W_{UNSPACED_BLOCKS}]"
+_SYMBOL = rf"[^\s{UNSPACED_BLOCKS}]"
 _RUNS = {_SYMBOL: LONG_SYMBOLS, r"\s": LONG_SYMBOLS, _LETTER: LONG_LETTERS}
 _LONG_WORD = re.compile("|".join(f"(?<!{kind}){kind}{{{length},}}" for kind, length in _RUNS.items()))
+
+
+def long_run_pattern(longest: int) -> str:
+    """Without spaces a whole passage is one word. This matches it in stretches that WordPiece will spell."""
+    return f"(?=.{{0,{longest}}}[{UNSPACED_BLOCKS}]).{{{longest}}}"
 
 
 def _may_have_long_word(text: str) -> bool:

@@ -1,6 +1,8 @@
 """How well a tokenizer suits a text."""
 
-from collections.abc import Iterable
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from itertools import pairwise
 
 import numpy as np
@@ -12,7 +14,8 @@ from corpusmill.tokenizer.encoder import Encoder
 from corpusmill.tokenizer.facts import SourceFit
 
 EXAMPLE_CHARS = 300
-NOTABLE_UNKNOWN_RATE = 0.01
+NOTABLE_UNKNOWN_RATE, NOTABLE_REWRITTEN_SHARE = 0.01, 0.001
+_MOST_NAMED = 10
 
 
 def is_lossless(encoder: Encoder) -> bool:
@@ -29,7 +32,8 @@ def measure(encoder: Encoder, batches: Iterable[pa.Array], *, held_out: bool) ->
         return "".join((tokenizer.normalizer.normalize_str(text) if tokenizer.normalizer else text).split())
 
     uses = np.zeros(encoder.vocab_size, np.int64)
-    size = passages = failures = 0
+    size = passages = failures = lost = 0
+    characters = Counter[str]()
     first_text = ""
     for batch in batches:
         ids, lengths = encoder.encode(batch)
@@ -38,6 +42,9 @@ def measure(encoder: Encoder, batches: Iterable[pa.Array], *, held_out: bool) ->
         for text, (start, stop) in zip(batch.to_pylist(), pairwise(offsets_of(lengths)), strict=True):
             back = tokenizer.decode(ids[start:stop].tolist(), skip_special_tokens=False)
             failures += back != text and (lossless or essence(back) != essence(text))
+            if encoder.unk_id is not None and encoder.unk_id in ids[start:stop]:
+                lost += _unknown_characters(encoder, text)
+            characters.update(text)
             size += len(text.encode())
             passages += 1
             first_text = first_text or text
@@ -53,23 +60,52 @@ def measure(encoder: Encoder, batches: Iterable[pa.Array], *, held_out: bool) ->
         round_trip_failures=failures,
         held_out=held_out,
         example=example(encoder, first_text),
+        text_lost=round(lost / max(1, characters.total()), 6),
+        rewritten=_rewritten(encoder, characters),
     )
 
 
-def judge(source: str, fit: SourceFit, max_unknown_rate: float) -> str | None:
-    """A warning, if the tokenizer loses some of the source's text. Raises if it loses too much."""
+def _unknown_characters(encoder: Encoder, text: str) -> int:
+    encoding = encoder.reference.tokenizer.encode(text, add_special_tokens=False)
+    spans = zip(encoding.ids, encoding.offsets, strict=True)
+    return sum(stop - start for token, (start, stop) in spans if token == encoder.unk_id)
+
+
+def _rewritten(encoder: Encoder, characters: Counter[str]) -> str | None:
+    """Those that NFKC and its like fold into others. A tokenizer that drops case or accents does so on purpose."""
+    normalizer = encoder.reference.tokenizer.normalizer
+    foldable = (it for it in characters if not it.isspace() and not unicodedata.is_normalized("NFKC", it))
+    folded = Counter(
+        {it: characters[it] for it in foldable if normalizer and _is_folded(it, normalizer.normalize_str(it))}
+    )
+    if folded.total() <= NOTABLE_REWRITTEN_SHARE * characters.total():
+        return None
+    return " ".join(character for character, _ in folded.most_common(_MOST_NAMED))
+
+
+def _is_folded(character: str, normal: str) -> bool:
+    return normal.strip() not in (character, character.lower())
+
+
+def judge(source: str, fit: SourceFit, max_unknown_rate: float) -> Iterator[str]:
+    """Warnings, if the tokenizer loses some of the source's text. Raises if it loses too much."""
     rate = fit.unknown_rate
-    problem = f"{rate:.1%} of the tokens of {source} are the unknown token, so that much of its text is lost."
+    lost = fit.text_lost or 0
+    problem = f"{rate:.1%} of the tokens of {source} are the unknown token, so {lost:.1%} of its text is lost."
     if rate > max_unknown_rate:
         raise UserError(
             f"{problem} Load a tokenizer for its language, or train one with enough of it in "
             f"`tokenizer.sample_shares`. To accept it, set `tokenizer.max_unknown_rate: {min(1, rate + 0.01):.2f}`."
         )
-    if rate > NOTABLE_UNKNOWN_RATE:
-        return problem
+    if max(rate, lost) > NOTABLE_UNKNOWN_RATE:
+        yield problem
+    if fit.rewritten:
+        yield (
+            f"The tokenizer's normalization turns {fit.rewritten} in {source} into other characters, so a model can "
+            "never write them. A tokenizer that is trained here keeps them."
+        )
     if (changed := fit.round_trip_failures) and not rate:
-        return f"The tokenizer loses or changes characters in {changed} of {fit.passages} passages of {source}."
-    return None
+        yield f"The tokenizer loses or changes characters in {changed} of {fit.passages} passages of {source}."
 
 
 def example(encoder: Encoder, text: str) -> list[str]:

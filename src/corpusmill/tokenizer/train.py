@@ -70,7 +70,7 @@ class Training:
         letters = wordpiece.alphabet(count_characters(self.texts()), self.settings.character_coverage or 1, empty)
         self._need(len(first) + len(letters))
         tokens = wordpiece.learn(self.texts(), empty, first, letters, self.settings.vocab_size)
-        return wordpiece.build(tokens, self.rules, split_digits=digits)
+        return wordpiece.build(tokens, self.rules, split_digits=digits, is_new=True)
 
     def _sentencepiece(self) -> Bundle:
         from corpusmill.tokenizer import spm
@@ -94,6 +94,11 @@ class Training:
         spm.make_lossless(bundle.tokenizer, steps)
         if steps:  # The model alone would not lower-case.
             bundle.sentencepiece = None
+        elif any(spm.SPACE in text for text in self.texts()):
+            bundle.warnings.append(
+                f"The text has the character {spm.SPACE}. tokenizer.json and the shards keep it, but SentencePiece "
+                "reads it as a space, so tokenizer.model gives other ids there. Use tokenizer.json for such text."
+            )
         return bundle
 
 

@@ -6,16 +6,17 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from tokenizers import Tokenizer, decoders, models, pre_tokenizers, processors, trainers
+from tokenizers import Regex, Tokenizer, decoders, models, pre_tokenizers, processors, trainers
 
 from corpusmill.config.tokenizer import TextSettings, TokenSettings
 from corpusmill.text.languages import DOTLESS_I
+from corpusmill.text.scripts import UNSPACED_BLOCKS
 from corpusmill.tokenizer.folder import Bundle, unused_names
+from corpusmill.tokenizer.long_words import MAX_CLAUSE_CHARS, MAX_WORD_CHARS, long_run_pattern
 from corpusmill.tokenizer.rules import TextRules, first_set
 
 PREFIX = "##"
-#: Longer words become [UNK]. Where Han characters are not split, a whole clause is one word.
-MAX_WORD_CHARS, MAX_CLAUSE_CHARS = 100, 300
+_UNSPACED = re.compile(f"[{UNSPACED_BLOCKS}]")
 _MARKER = re.compile(r"\[.+\]|<.+>")
 
 
@@ -27,15 +28,18 @@ def reserved(settings: TokenSettings) -> list[str]:
     )
 
 
-def build(tokens: Sequence[str], rules: TextRules, *, split_digits: bool = False) -> Bundle:
-    """A token's id is its place in `tokens`."""
+def build(tokens: Sequence[str], rules: TextRules, *, split_digits: bool = False, is_new: bool = False) -> Bundle:
+    """A token's id is its place in `tokens`. A vocabulary that `is_new` need not give the ids of BERT's own code."""
     vocab = {token: index for index, token in enumerate(tokens)}
     longest = MAX_WORD_CHARS if rules.split_cjk else MAX_CLAUSE_CHARS
     tokenizer = Tokenizer(models.WordPiece(vocab, unk_token="[UNK]", max_input_chars_per_word=longest))
     tokenizer.normalizer = rules.bert_normalizer()
-    words = pre_tokenizers.BertPreTokenizer()
-    digits = pre_tokenizers.Digits(individual_digits=True)
-    tokenizer.pre_tokenizer = pre_tokenizers.Sequence([words, digits]) if split_digits else words
+    steps: list[pre_tokenizers.PreTokenizer] = [pre_tokenizers.BertPreTokenizer()]
+    if split_digits:
+        steps.append(pre_tokenizers.Digits(individual_digits=True))
+    if is_new and any(map(_UNSPACED.search, tokens)):
+        steps.append(pre_tokenizers.Split(Regex(long_run_pattern(longest)), "isolated"))
+    tokenizer.pre_tokenizer = pre_tokenizers.Sequence(steps) if steps[1:] else steps[0]
     tokenizer.decoder = decoders.WordPiece(PREFIX)
     if "[CLS]" in vocab and "[SEP]" in vocab:
         tokenizer.post_processor = processors.BertProcessing(("[SEP]", vocab["[SEP]"]), ("[CLS]", vocab["[CLS]"]))

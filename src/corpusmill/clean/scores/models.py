@@ -1,8 +1,9 @@
-"""Where a score's model comes from: this machine, or the Hugging Face Hub."""
+"""Where a model comes from: this machine, or the Hugging Face Hub."""
 
 import re
 from collections.abc import Iterator
 from fnmatch import fnmatch
+from importlib.util import find_spec
 from pathlib import Path
 from typing import NamedTuple
 
@@ -19,6 +20,11 @@ _HUB_NAMES = {
 _DESCRIPTIONS = ("*.json", "*.txt", "*.model")
 #: The first kind that a model has is taken.
 _WEIGHTS = ("*.safetensors", "pytorch_model*.bin")
+#: For the kinds that need more than a plain install: the extra, its modules, and the libraries that shape the score.
+EXTRAS = {
+    "fasttext": ("fasttext", ("fasttext",), ("fasttext-community",)),
+    "model": ("classifier", ("torch", "transformers"), ("tokenizers", "torch", "transformers")),
+}
 
 
 class HubModel(NamedTuple):
@@ -38,6 +44,20 @@ def hub_model(score: Score) -> HubModel | None:
         return None
     named = _HUB_NAMES[score.kind].fullmatch(score.origin)
     return named and HubModel(named[1], named[2], score.revision)
+
+
+def as_score(language_model: str) -> Score:
+    """A language model is named and fetched as a score's fastText model is."""
+    return Score.restored({"fasttext": language_model})
+
+
+def require_extra(setting: str, score: Score) -> None:
+    extra, modules, _ = EXTRAS.get(score.kind, ("", (), ()))
+    if not all(map(find_spec, modules)):
+        raise UserError(
+            f"{setting}: `{score.kind}` needs {' and '.join(modules)}. In corpusmill's folder, run "
+            f'`uv sync --extra {extra}` or `pip install ".[{extra}]"`.'
+        )
 
 
 def local_files(score: Score, setting: str) -> list[Path]:
@@ -63,7 +83,7 @@ def fetch(model: HubModel) -> tuple[str, list[Path]]:
     except Exception as error:  # The client passes on its HTTP library's errors beside its own.
         reason = str(error).strip().partition("\n")[0]
         raise UserError(
-            f"`clean.scores`: {'/'.join(filter(None, model[:2]))} is no file or folder here, and the Hugging Face Hub "
+            f"{'/'.join(filter(None, model[:2]))} is no file or folder here, and the Hugging Face Hub "
             f"did not give it ({reason}). Check the spelling, set HF_TOKEN for a gated model, or download it and give "
             "its path."
         ) from error

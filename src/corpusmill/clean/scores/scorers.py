@@ -10,10 +10,10 @@ from corpusmill.base.errors import UserError
 from corpusmill.clean.scores.scoring import Documents
 from corpusmill.reading.formats.fields import take
 from corpusmill.steps.importing import load_function
+from corpusmill.steps.measures.fasttext_models import LABEL_PREFIX, load_classifier
 from corpusmill.steps.measures.user_filters import Placed, raised, returned
 
 _ADVICE = "Make it return a list with a finite number for each document in the list that it gets."
-_PREFIX = "__label__"
 _LABELS_NAMED = 20
 
 
@@ -68,15 +68,8 @@ def no_such_label(setting: str, label: str | None, labels: list[str]) -> UserErr
 
 
 def from_fasttext(file: Path, label: str, setting: str, batches: Iterable[Documents]) -> Iterator[tuple[int, float]]:
-    import fasttext
-
-    try:
-        model = fasttext.load_model(str(file))
-    except (ValueError, RuntimeError, MemoryError) as error:
-        raise UserError(f"{setting}: {file} is no fastText model, or is cut off ({error}). Fetch it again.") from None
-    if model.f.getArgs().model.name != "supervised":
-        raise UserError(f"{setting}: {file} holds word vectors. Name a fastText classifier.")
-    wanted = label if label in model.labels else _PREFIX + label
+    model = load_classifier(file, setting)
+    wanted = label if label in model.labels else LABEL_PREFIX + label
     if wanted not in model.labels:
         raise no_such_label(setting, label, model.labels)
     for documents in batches:

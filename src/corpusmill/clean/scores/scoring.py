@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
+import pyarrow as pa
 
 from corpusmill.base.integrity import DamagedFile
 from corpusmill.clean.cleaning import Cleaning
@@ -17,6 +17,7 @@ from corpusmill.corpus.index import KEPT
 from corpusmill.corpus.parts import part_groups, read_measured
 from corpusmill.corpus.spill import Records
 from corpusmill.corpus.tables import id_words
+from corpusmill.steps.measures.language_column import Languages
 from corpusmill.steps.measures.user_filters import PLACED_COLUMNS, Placed, placed
 from corpusmill.text.hashing import text_hashes
 from corpusmill.text.numbers import Flags, Hashes, scramble
@@ -36,15 +37,16 @@ class PartScores:
         #: The rows that pass the filters, and have no score yet.
         self.waiting: Flags = np.concatenate([np.empty(0, np.bool_), *passed])
         self.records: Records = np.zeros(len(self.waiting), SCORED)
-        self._languages: NDArray[np.uint8] = np.zeros(len(self.waiting), np.uint8)
-        self._describe()
+        self._languages = pa.chunked_array(list(self._describe()) or [pa.array([], pa.uint8())])
 
-    def _describe(self) -> None:
+    def _describe(self) -> Iterator[pa.Array]:
+        """Fill in the records, and give each batch's column of languages."""
         start = 0
         for batch in read_measured(self._cleaned, ["title", "meta"]):
             span = slice(start, start := start + len(batch))
-            self._languages[span] = batch["language"].to_numpy()
-            seen: Hashes = self._languages[span].astype(np.uint64)
+            yield (language := batch["language"])
+            is_number = pa.types.is_integer(language.type)
+            seen: Hashes = language.to_numpy().astype(np.uint64) if is_number else id_words(text_hashes(language))[:, 0]
             for hashes in (batch["hash"], text_hashes(batch["title"]), text_hashes(batch["meta"])):
                 seen = scramble(seen ^ id_words(hashes)[:, 0])
             records = self.records[span]
@@ -72,5 +74,6 @@ class PartScores:
             span = slice(group.rows.start, group.rows.stop)
             if (wanted := self.waiting[span]).any():
                 batch = group.read([*PLACED_COLUMNS, "text"], wanted)
-                documents = placed(batch, batch["text"], self._languages[span][wanted], self._source)
+                languages = Languages.of(self._languages[span].combine_chunks())[wanted]
+                documents = placed(batch, batch["text"], languages, self._source)
                 yield dict(zip((span.start + np.flatnonzero(wanted)).tolist(), documents, strict=True))

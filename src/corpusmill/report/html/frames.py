@@ -16,7 +16,7 @@ _FORMATS: dict[str, Callable[[float], str]] = {
     **dict.fromkeys(("text read", "text kept", "text", "written"), units.size),
     **dict.fromkeys(("time", "CPU time", "longest job", "its request"), units.duration),
     **dict.fromkeys(("share kept", "of the source", "share of tokens", "furthest from mean", "vocabulary use"), _SHARE),
-    "unknown tokens": "{:.3%}".format,
+    **dict.fromkeys(("unknown tokens", "text lost"), "{:.3%}".format),
     "bytes per token": "{:.2f}".format,
     "epochs": "{:.3g}".format,
 }
@@ -98,7 +98,7 @@ def shards(report: Report) -> pd.DataFrame:
 
 def tokenizer(report: Report) -> pd.DataFrame:
     headings = {"bytes": "text", "tokens": "tokens", "bytes_per_token": "bytes per token"}
-    headings |= {"unknown_rate": "unknown tokens", "vocabulary_use": "vocabulary use"}
+    headings |= {"unknown_rate": "unknown tokens", "text_lost": "text lost", "vocabulary_use": "vocabulary use"}
     return _frame(report["tokenizer"]["sources"], "source", headings | {"round_trip_failures": "round-trip failures"})
 
 

@@ -45,6 +45,7 @@ class JsonlStage(ShardOutput[Jsonl]):
 
 class TextStage(SpeltOutput[Text]):
     name = output = "text"
+    revision = 2
     indifferent_to = ("joined",)
     mb_per_minute = 200
 

@@ -81,6 +81,7 @@ def _example_figures(ledgers: Sequence[Ledger], lengths: Sequence[int]) -> dict[
 
 class _BertJob(TokenOutput[Bert]):
     output = "bert"
+    revision = 2
 
     def lenders(self, project: Project, shard: str) -> list[str]:
         """Where to look for a second document, in this order. Training never borrows held-out text."""
@@ -184,6 +185,7 @@ class BertStage(_BertJob, _ExampleOutput[Bert], SpeltOutput[Bert]):
 
 class ElectraStage(_ExampleOutput[Electra]):
     name = output = "electra"
+    revision = 2
     must_match = ("max_seq_length",)
 
     def settings(self, project: Project, job: JobId) -> Any:

@@ -78,6 +78,9 @@ class TokenizeStage(TokenOutput[Megatron]):
     indifferent_to = ("merge", "by_source")
     must_match = ("split_sentences", "prepend_bos", "ends_documents")
 
+    def revision_for(self, settings: Any) -> int:
+        return self.revision + bool(settings.get("split_sentences"))
+
     def check_width(self, project: Project, vocab_size: int) -> None:
         if self.options(project).dtype == "uint16" and vocab_size > UINT16_IDS:
             raise UserError(f"{vocab_size:,} ids do not fit uint16. Set `outputs.megatron.dtype` to `int32` or `auto`.")

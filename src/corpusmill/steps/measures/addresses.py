@@ -1,7 +1,6 @@
 """Replacing e-mail and IP addresses with ones that are reserved for examples."""
 
 import ipaddress
-import re
 from collections import Counter
 from collections.abc import Callable, Collection
 from functools import partial
@@ -9,23 +8,39 @@ from functools import partial
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+import regex
 
 from corpusmill.text import arrays
+from corpusmill.text.scripts import IDEOGRAPH, UNSPACED_LETTER
 
 EMAIL, IPV4, IPV6 = "email@example.com", "192.0.2.1", "2001:db8::1"
 
-# ASCII only, since Chinese text touches an address on both sides. `icon@2x.png` is no address.
-_EMAIL = re.compile(
-    r"(?<![\w.%+-])[\w.%+-]{1,64}@(?:[a-z0-9-]{1,63}\.){1,8}(?!(?:png|jpe?g|gif|svg|webp)\b)[a-z]{2,24}\b",
-    re.ASCII | re.IGNORECASE,
+#: Not of the scripts that touch an address without a space, as Chinese does on both sides.
+_LETTER = rf"[[\p{{L}}\p{{M}}]--[\p{{Hangul}}ー{IDEOGRAPH}{UNSPACED_LETTER}]]"
+_NAME, _LABEL = rf"[{_LETTER}0-9_.%+\-]", rf"[{_LETTER}0-9\-]{{1,63}}+"
+_EMAIL = regex.compile(
+    rf"""(?<!{_NAME}){_NAME}{{1,64}}+@
+    (?![0-9]+(?:\.[0-9]+)?x\.|v?[0-9]+\.[0-9]+\.)  # A picture's scale, as in icon@2x.pdf, or a package's version.
+    (?:{_LABEL}\.){{1,8}}
+    (?!(?:png|jpe?g|gif|svg|webp|avif)\b)
+    (?:xn--[a-z0-9\-]{{1,59}}|[a-z]{{2,24}}|[{_LETTER}--[a-z]]{{2,24}})(?![a-z0-9_])""",
+    regex.VERBOSE | regex.IGNORECASE | regex.VERSION1,
 )
-_IP = re.compile(
-    r"(?<![\w.])(?:\d{1,3}\.){3}\d{1,3}(?!\w|\.\d)|(?<![\w:])[23][0-9a-f]{3}(?::[0-9a-f]{0,4}){1,6}:[0-9a-f]{1,4}(?!\w|:\w)",
-    re.ASCII | re.IGNORECASE,
+#: After these, four numbers are a version or a place in a text.
+_NUMBERED = (
+    r"v|ver|versi\w{1,3}|versão|wersj\w|верси\w|release|build|rev|revision|firmware|kernel|update|patch|sec|sect"
+    r"|sections?|chapter|clause|paragraph|article|annex|appendix|table|fig|figure|abschnitt|kapitel|пункт\w{0,2}"
+)
+_IP = regex.compile(
+    rf"""(?<![a-z0-9_.])(?:[0-9]{{1,3}}\.){{3}}[0-9]{{1,3}}(?![a-z0-9_]|\.[0-9])
+        (?<!(?:\b(?:{_NUMBERED})|§|版本|バージョン)[.:：=]?\s?["']?[0-9.]{{7,15}})
+    |(?<![a-z0-9_])[23][0-9a-f]{{3}}(?<!(?:\b[0-9a-f]{{1,4}}|:):.{{4}})  # Not in the middle of a longer run of groups.
+        (?::[0-9a-f]{{0,4}}){{1,6}}:[0-9a-f]{{1,4}}(?!:?[a-z0-9_])""",
+    regex.VERBOSE | regex.IGNORECASE,
 )
 
 
-def _public_ip(found: re.Match[str]) -> str:
+def _public_ip(found: regex.Match[str]) -> str:
     """Private and loopback addresses name nobody, and manuals need them."""
     try:
         address = ipaddress.ip_address(found[0])
@@ -36,7 +51,7 @@ def _public_ip(found: re.Match[str]) -> str:
 
 #: For each kind: what RE2 must find in a line before Python looks at it, and how to mask that line.
 _KINDS: dict[str, tuple[str, Callable[[str], str]]] = {
-    "email": (r"@[\w-]+\.", partial(_EMAIL.sub, EMAIL)),
+    "email": (r"@[^\s@.]+\.", partial(_EMAIL.sub, EMAIL)),
     "ip": (r"\d\.\d+\.\d+\.\d|[23][[:xdigit:]]{3}:[[:xdigit:]]*:", partial(_IP.sub, _public_ip)),
 }
 

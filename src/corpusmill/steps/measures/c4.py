@@ -9,13 +9,12 @@ from corpusmill.text import arrays
 from corpusmill.text.arrays import matches, text_sizes, values
 from corpusmill.text.lengths import count_words
 from corpusmill.text.numbers import Columns, Flags, Ints
+from corpusmill.text.sentence_marks import OTHER_STOPS, STAND_IN, UNMARKED_END, UNSEEN
 
 _CITATION = r"\[\d*\]|\[edit\]|\[citation needed\]"
 _POLICY = "(?i)terms of use|privacy policy|cookie policy|uses? cookies|use of cookies"
-_OTHER_STOPS = "。！？।॥؟۔։።။។།"
-#: Thai and Lao end their sentences with a space alone.
-_LAST_SIGN = rf"""(?:[.?!"'{_OTHER_STOPS}\p{{Thai}}\p{{Lao}}]|[.?!{_OTHER_STOPS}][”’»“」』])$"""
-_NEXT_SENTENCE = rf"""[.?!]["'”’)\]]*[^\S\n]|[{_OTHER_STOPS}][\s”」』]*\pL|[\p{{Thai}}\p{{Lao}}] \pL"""
+_LAST_SIGN = rf"""(?:[.?!"'{OTHER_STOPS}]|[.?!{OTHER_STOPS}][”’»“」』]|{STAND_IN}|{UNMARKED_END}){UNSEEN}$"""
+_NEXT_SENTENCE = rf"""[.?!]["'”’)\]]*[^\S\n]|(?:[{OTHER_STOPS}]|{STAND_IN})[\s”」』]*\pL|{UNMARKED_END} \pL"""
 _NO_SENTENCE = rf"""(?:\b(?:{ABBREVIATIONS}|[A-Za-z])|\.)\.[^\S\n]"""
 _LONGEST_WORD = 1000
 

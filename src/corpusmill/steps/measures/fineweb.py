@@ -2,17 +2,30 @@
 
 import numpy as np
 import regex
+from numpy.typing import NDArray
 
 from corpusmill.steps.measures.lexing import HAN, SPACE
 from corpusmill.steps.measures.repetition import repeated_spans, share, split_lines
 from corpusmill.steps.measures.words import Words
 from corpusmill.text import arrays
 from corpusmill.text.arrays import CharacterTable
-from corpusmill.text.numbers import Columns
+from corpusmill.text.numbers import Columns, Flags, Ints
+from corpusmill.text.sentence_marks import OTHER_STOPS, STAND_IN, STAND_INS, UNMARKED_END, UNSEEN
 
 SHORT_LINE_CHARS = 30
-_TERMINAL = regex.compile(r"[\p{Sentence_Terminal}།]")
-_terminals = CharacterTable(lambda character: bool(_TERMINAL.match(character)), np.uint8)
+_END = regex.compile(f"(?:[.!?{OTHER_STOPS}]|{UNMARKED_END}|{STAND_IN}){UNSEEN}$")
+_MAY_END = regex.compile(f"[{''.join(mark for marks in STAND_INS.values() for mark in marks)}\\p{{Cf}}]")
+_NO, _YES, _IN_CONTEXT = range(3)
+_CONTEXT_CHARS = 6
+_endings = CharacterTable(lambda it: _YES if _END.match(it) else _IN_CONTEXT if _MAY_END.match(it) else _NO, np.uint8)
+
+
+def _end_sentences(points: NDArray[np.uint32], starts: Ints, ends: Ints) -> Flags:
+    endings = _endings[points[ends - 1]]
+    for line in np.flatnonzero(endings == _IN_CONTEXT).tolist():
+        tail = points[max(starts[line], ends[line] - _CONTEXT_CHARS) : ends[line]].tolist()
+        endings[line] = _YES if max(tail) > 127 and _END.search("".join(map(chr, tail))) else _NO
+    return np.asarray(endings == _YES)
 
 
 def measure_lines(words: Words) -> Columns:
@@ -25,9 +38,7 @@ def measure_lines(words: Words) -> Columns:
     starts, ends = starts[filled], ends[filled]
     spans = np.searchsorted(starts, tokens.offsets)
     breaks = arrays.count_between(tokens.points == ord("\n"), tokens.offsets)
-    # Thai and Lao end their sentences with a space alone.
-    last = tokens.points[ends - 1]
-    punctuated = (_terminals[last] > 0) | ((last >= 0x0E00) & (last <= 0x0EFF))
+    punctuated = _end_sentences(tokens.points, starts, ends)
     return {
         "punctuated_lines": share(arrays.sum_between(punctuated, spans), np.diff(spans)),
         "short_lines": share(arrays.sum_between(widths <= SHORT_LINE_CHARS, spans), np.diff(spans)),

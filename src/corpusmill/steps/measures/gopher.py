@@ -8,15 +8,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from corpusmill.steps.measures.language_column import Languages
 from corpusmill.steps.measures.lexing import DIGIT, HAN, UNSPACED, Tokens, word_hashes
 from corpusmill.steps.measures.repetition import share
 from corpusmill.steps.measures.stop_words import STOP_WORDS
 from corpusmill.steps.measures.words import Words
 from corpusmill.text import arrays
-from corpusmill.text.languages import LANGUAGES, UNDETERMINED
+from corpusmill.text.languages import UNDETERMINED
 from corpusmill.text.numbers import Columns, Flags, Hashes
-
-Languages = NDArray[np.uint8]
 
 
 def measure_quality(words: Words) -> Columns:
@@ -26,7 +25,10 @@ def measure_quality(words: Words) -> Columns:
     weights = np.where(tokens.kinds[tokens.starts] == HAN, lengths, 1)
     count, word_count = tokens.per_text(weights), tokens.per_text(weights * are_words)
     unspaced = arrays.count_between((tokens.kinds == HAN) | (tokens.kinds == UNSPACED), tokens.offsets)
-    has_word_lengths = (unspaced * 4 < np.diff(tokens.offsets)) & (languages != LANGUAGES.index("ko"))
+    has_word_lengths = (unspaced * 4 < np.diff(tokens.offsets)) & languages.among([*STOP_WORDS, UNDETERMINED])
+    # Where words are longer than in English, more of the tokens are punctuation.
+    lettered = tokens.per_text(weights * tokens.holding(tokens.kinds > DIGIT))
+    lettered_of = np.where(languages.among(["en", UNDETERMINED]), count, word_count)
 
     hashes, dots, ellipses = (arrays.values(pc.count_substring(tokens.texts, sign)) for sign in ("#", "...", "…"))
     data, offsets = arrays.flat(tokens.texts)
@@ -43,7 +45,7 @@ def measure_quality(words: Words) -> Columns:
         "symbols": share(np.maximum(hashes, dots + ellipses), count),
         "bullet_lines": share_of_lines(pc.starts_with, "•", "-"),
         "ellipsis_lines": share_of_lines(pc.ends_with, "...", "…"),
-        "letter_words": share(tokens.per_text(weights * tokens.holding(tokens.kinds > DIGIT)), count),
+        "letter_words": share(lettered, lettered_of),
         "stop_words": _stop_words(tokens, languages),
     }
 
@@ -55,9 +57,9 @@ def _stop_word_hashes(language: str) -> Hashes:
 
 def _stop_words(tokens: Tokens, languages: Languages) -> NDArray[np.float64]:
     """The distinct stop words in each text, or NaN where its language has no list."""
-    counts = np.full(len(languages), np.nan)
-    for language in set(languages.tolist()):
-        if len(words := _stop_word_hashes(LANGUAGES[language])):
+    counts = np.full(len(languages.numbers), np.nan)
+    for language in languages.counts():
+        if len(words := _stop_word_hashes(language)):
             present: list[Flags] = [arrays.count_between(tokens.hashes == word, tokens.spans) > 0 for word in words]
-            counts = np.where(languages == language, np.sum(present, axis=0), counts)
+            counts = np.where(languages.among([language]), np.sum(present, axis=0), counts)
     return counts

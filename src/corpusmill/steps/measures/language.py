@@ -1,192 +1,148 @@
-"""Language identification: by script, and within a shared script by langdetect's letter statistics.
+"""The built-in language identifier.
 
-All scores are integers, and a text's result does not depend on the texts beside it.
+CLD2 knows many languages, and says when a text is in none of them. The letter statistics in `profiles` know fewer and
+always answer, but are right more often on a sentence. So CLD2 decides, and they settle what it leaves in doubt. Both
+score in integers, and a text's result does not depend on the texts beside it.
 """
 
+import unicodedata
 from collections.abc import Sequence
-from functools import cache
-from importlib import resources
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
-import orjson
 import pyarrow as pa
+import pycld2
 import regex
-from langdetect.utils.ngram import NGram
-from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from corpusmill.text import arrays
-from corpusmill.text.arrays import CharacterTable, offsets_of
-from corpusmill.text.languages import BY_PROFILE, BY_SCRIPT, LANGUAGES, PROFILED
-from corpusmill.text.numbers import Bytes, Flags, Ints
+from corpusmill.text.languages import ANOTHER, BY_SCRIPT, LANGUAGES, PROFILED, TWINS, UNDETERMINED
+from corpusmill.text.numbers import Bytes, Ints
+from corpusmill.text.samples import spread_over
 
-WINDOW_BYTES = 64
-#: Windows spread over a text for a first look, and for a second one where the first leaves doubt.
-FIRST_LOOK, SECOND_LOOK = 4, 32
-#: Scores are logarithms in these steps per doubling.
-_STEPS = 8
-#: An n-gram that a profile lacks counts as one in this many.
-_RAREST = 20_000
-#: The lead that settles a first look: about a bit for every character in two windows.
-_SAFE_LEAD = 128 * _STEPS
 
-_SCRIPTS = (*BY_PROFILE, *BY_SCRIPT)
-_HAN, _KANA, _HANGUL = (_SCRIPTS.index(name) for name in ("Han", "Hiragana", "Hangul"))
-_OTHER_SCRIPT, _NO_LETTER = len(_SCRIPTS), len(_SCRIPTS) + 1
-#: Weights that make a character of each script stand for a similar amount of text.
-_WEIGHTS = np.array([3 if script in (_HAN, _KANA, _HANGUL) else 1 for script in range(_NO_LETTER)])
-#: Each script's language, or the first of several.
-_SCRIPT_LANGUAGE = np.array(
-    [LANGUAGES.index(code) for code in (*(codes[0] for codes in BY_PROFILE.values()), *BY_SCRIPT.values())] + [0]
+class _Look(NamedTuple):
+    """A sample of windows spread over a text."""
+
+    windows: int
+    window_bytes: int
+    #: The languages that a clear answer settles.
+    settles: frozenset[str]
+
+
+#: The first is for English, the commonest, and for scripts that one language has to itself.
+_LOOKS = (
+    _Look(4, 64, frozenset({"en", *BY_SCRIPT.values()} - {"am", "bn", "bo", "he"})),
+    _Look(8, 128, frozenset(LANGUAGES) - TWINS.keys()),
+    _Look(32, 128, frozenset()),
 )
-_IS_LETTER = regex.compile(r"(?![\p{Inherited}\p{Common}])[\p{L}\p{M}]")
-_SCRIPT_PATTERN = regex.compile("|".join(rf"(\p{{Script={name}}})" for name in _SCRIPTS) + r"|(\p{Katakana})|(.)")
-_SCRIPT_OF_GROUP = (*range(len(_SCRIPTS)), _KANA, _OTHER_SCRIPT)
-
-
-def _script(character: str) -> int:
-    found = _IS_LETTER.match(character) and _SCRIPT_PATTERN.match(character)
-    return _SCRIPT_OF_GROUP[found.lastindex - 1] if found and found.lastindex else _NO_LETTER
-
-
-def _fold(character: str) -> str:
-    return str(NGram.normalize(character.lower()[0]))
-
-
-class _Profiles:
-    """The scores of all 1-, 2- and 3-grams. A row includes those of its suffixes, so a character needs one look-up."""
-
-    def __init__(self) -> None:
-        folder = resources.files("langdetect") / "profiles"
-        profiles = [orjson.loads((folder / code).read_bytes()) for code in PROFILED]
-        grams = np.array([gram for profile in profiles for gram in profile["freq"]], "U3")
-        counts = np.array([count for profile in profiles for count in profile["freq"].values()])
-        language = np.repeat(np.arange(len(profiles)), [len(profile["freq"]) for profile in profiles])
-        length = np.strings.str_len(grams)
-        points = grams.view(np.uint32).reshape(-1, 3)
-
-        used = {_fold(chr(point)) for point in np.flatnonzero(np.bincount(points.ravel())).tolist()}
-        # 0 is a space, and the last number any letter that no profile has.
-        alphabet = {letter: number for number, letter in enumerate([" ", *sorted(used - {" "})])}
-        size = len(alphabet) + 1
-        self.letters = CharacterTable(lambda character: alphabet.get(_fold(character), size - 1), np.uint16)
-        first, second, third = self.letters[points].astype(np.int64).T
-
-        pairs, pair = np.unique((first * size + second)[length > 1], return_inverse=True)
-        row = first.copy()
-        row[length > 1] = size + pair
-        triples, triple = np.unique((row * size + third)[length > 2], return_inverse=True)
-        first_triple = size + len(pairs)
-        row[length > 2] = first_triple + triple
-        self._size = size
-        self._pairs = np.tile(np.arange(size, dtype=np.int32), size)
-        self._pairs[pairs] = np.arange(size, first_triple)
-        self._triples = np.zeros(first_triple * size, np.uint16)
-        self._triples[triples] = np.arange(first_triple, first_triple + len(triples))
-
-        totals = np.array([profile["n_words"] for profile in profiles])[language, length - 1]
-        cells, cell = np.unique(row * len(profiles) + language, return_inverse=True)
-        odds = np.full(len(cells), 1024)
-        np.add.at(odds, cell, counts * _RAREST * 1024 // totals)
-        levels = [round(1024 * 2 ** ((step + 0.5) / _STEPS)) for step in range(16 * _STEPS)]
-        scores = np.zeros((first_triple + len(triples), len(profiles)), np.int16)
-        scores.ravel()[cells] = np.searchsorted(levels, odds)
-        scores[0] = 0
-        scores[size:first_triple] += scores[pairs % size]
-        middle = pairs[triples // size - size] % size
-        scores[first_triple:] += scores[self._pairs[middle * size + triples % size]]
-        #: By script. NumPy copies rows fastest when their size is a power of two, so some end in empty columns.
-        self.scores = [
-            np.pad(columns.clip(max=255).astype(np.uint8), [(0, 0), (0, -columns.shape[1] % 4)])
-            for columns in np.split(scores, np.cumsum([len(codes) for codes in BY_PROFILE.values()])[:-1], axis=1)
-        ]
-
-    def rows(self, points: NDArray[np.uint32], starts: Ints) -> NDArray[np.int32]:
-        """For each character, the row of the longest known n-gram that ends there. Texts begin at `starts`."""
-        letters = self.letters[points].astype(np.int32)
-        before = np.roll(letters, 1)
-        before[starts] = 0
-        pairs = self._pairs.take(before * self._size + letters)
-        before = np.roll(pairs, 1)
-        before[starts] = 0
-        return np.maximum(pairs, self._triples.take(before * self._size + letters))
-
-
-_profiles = cache(_Profiles)
-_scripts = CharacterTable(_script, np.uint8)
+_CLEAR_PERCENT = 90
+#: With less, what CLD2 has recognised are the names and loans in another language.
+_KNOWN_PERCENT = 50
+#: It counts names as English, so a language with this much beside that is the text's own.
+_BESIDE_ENGLISH_PERCENT = 40
+#: Up to these sizes, a text is a sentence or two; a few words.
+_SENTENCE_BYTES, _PHRASE_BYTES = 400, 100
+_NEAREST = frozenset({*PROFILED, *BY_SCRIPT.values()})
+_NUMBERS = {code: number for number, code in enumerate(LANGUAGES)}
+_CLD2_CODES = {"iw": "he", "jw": "jv", "zh-Hant": "zh", "sr-ME": "sr", "bh": "bho", "ku": "ckb"}
+#: It names some scripts and not their languages.
+_CLD2_CODES |= {"xx-Bugi": "bug", "xx-Goth": "got", "xx-Mtei": "mni", "xx-Nkoo": "nqo", "xx-Olck": "sat"}
+_CLD2_CODES |= {"xx-Tfng": "zgh", "xx-Vaii": "vai", "xx-Yiii": "ii"}
+_REFUSED_BY_CLD2 = regex.compile(r"[\p{Cc}\p{Noncharacter_Code_Point}]")
+_LETTER = regex.compile(r"\p{L}")
+#: CLD2 takes many a Macedonian sentence for Serbian, which has none of these.
+_MACEDONIAN = regex.compile(r"[ѓќѕ]|\b[вс]о\b")
+_ACCENT = regex.compile("[\u0300-\u036f]")
 
 
 def identify(text: str) -> str:
-    """The ISO 639-1 code of a text's language, or `und`."""
+    """The ISO 639 code of a text's language; `mis` for another language, and `und` for a text without letters."""
     return LANGUAGES[int(identify_all([text])[0])]
 
 
 def identify_all(texts: pa.Array | Sequence[str]) -> NDArray[np.uint8]:
     """Each text's language, as an index into `LANGUAGES`."""
     data, offsets = arrays.flat(texts if isinstance(texts, pa.Array) else pa.array(texts, pa.string()))
-    starts, sizes = offsets[:-1], np.diff(offsets)
-    result = np.zeros(len(sizes), np.uint8)
-    pending = np.flatnonzero(sizes)
-    for windows in (FIRST_LOOK, SECOND_LOOK):
-        settled = sizes <= windows * WINDOW_BYTES
-        costs = np.minimum(sizes[pending], windows * WINDOW_BYTES) + WINDOW_BYTES
-        for chunk in arrays.chunks(offsets_of(costs), arrays.CHUNK_BYTES):
-            some = pending[chunk]
-            result[some], sure = _look(data, starts[some], sizes[some], windows)
-            settled[some] |= sure
-        pending = pending[~settled[pending]]
+    result = np.zeros(len(offsets) - 1, np.uint8)
+    for chunk in arrays.chunks(offsets, most=2000, size=len(data)):
+        result[chunk] = [_NUMBERS[code] for code in _identify(data, offsets[chunk.start : chunk.stop + 1])]
     return result
 
 
-def _look(data: Bytes, starts: Ints, sizes: Ints, most: int) -> tuple[Ints, Flags]:
-    """The language in up to `most` windows of each text, and whether it is beyond doubt."""
-    groups = offsets_of(np.minimum(-(-sizes // WINDOW_BYTES), most))
-    text, rank = arrays.owners(groups), arrays.ranks(groups)
-    unread = np.maximum(sizes - most * WINDOW_BYTES, 0)[text]
-    begins = starts[text] + rank * WINDOW_BYTES + unread * (2 * rank + 1) // (2 * most)
-    ends = np.minimum(begins + WINDOW_BYTES, (starts + sizes)[text])
-    points, windows = arrays.code_points(arrays.ranges_of(data, begins, ends))
-    texts = windows[groups]
-
-    script, sure = _main_script(points, texts)
-    language = _SCRIPT_LANGUAGE[script]
-    if script.min() >= len(BY_PROFILE):
-        return language, sure
-    rows = _side_by_side(_profiles().rows(points, texts[:-1]), windows)
-    for number, table in enumerate(_profiles().scores):
-        if (chosen := script == number).any():
-            # One window cannot overflow 16 bits, and narrow numbers add faster.
-            by_window = table.take(rows[chosen[text]].T, axis=0).sum(axis=0, dtype=np.uint16)
-            places = _side_by_side(np.arange(1, len(by_window) + 1), offsets_of(np.diff(groups)[chosen]))
-            scores = np.insert(by_window, 0, 0, axis=0).take(places.T, axis=0).sum(axis=0, dtype=np.int32)
-            language[chosen] += scores.argmax(axis=1)
-            second, best = np.sort(scores, axis=1)[:, -2:].T
-            sure[chosen] &= best - second >= _SAFE_LEAD
-    return language, sure
-
-
-def _side_by_side(items: NDArray[Any], offsets: Ints) -> NDArray[Any]:
-    """A row for each span of under 256, filled up with zeros. Sums over it are much faster than `reduceat`."""
-    lengths = np.diff(offsets)
-    width = lengths.max()
-    padded = np.append(items, np.zeros(width, items.dtype))
-    table: NDArray[Any] = sliding_window_view(padded, width)[offsets[:-1]]
-    table *= np.arange(width, dtype=np.uint8) < lengths.astype(np.uint8)[:, None]
-    return table
+def _identify(data: Bytes, offsets: Ints) -> list[str]:
+    starts, sizes = offsets[:-1], np.diff(offsets)
+    codes = [UNDETERMINED] * len(sizes)
+    #: The whole or the largest sample of each text that is not settled, by its place.
+    doubtful: dict[int, str] = {}
+    pending = np.flatnonzero(sizes)
+    for look in _LOOKS:
+        samples = spread_over(data, starts[pending], sizes[pending], look.windows, look.window_bytes)
+        is_last = (sizes[pending] <= look.windows * look.window_bytes) | (look is _LOOKS[-1])
+        is_open = np.zeros(len(pending), np.bool_)
+        for rank, (place, sample) in enumerate(zip(pending.tolist(), samples, strict=True)):
+            codes[place], percent = _ask_cld2(sample)
+            if percent >= _CLEAR_PERCENT and codes[place] in look.settles:
+                continue
+            if not is_last[rank]:
+                is_open[rank] = True
+            elif percent < _CLEAR_PERCENT and (respelt := _in_older_spelling(sample)):
+                codes[place] = respelt
+            elif codes[place] == ANOTHER or sizes[place] <= _SENTENCE_BYTES:
+                doubtful[place] = sample
+        pending = pending[is_open]
+    for (place, sample), nearest in zip(doubtful.items(), _nearest_languages(list(doubtful.values())), strict=True):
+        codes[place] = _second_opinion(sample, codes[place], nearest)
+    return codes
 
 
-def _main_script(points: NDArray[np.uint32], texts: Ints) -> tuple[Ints, Flags]:
-    """The script of most letters in each text, and whether it has nearly all."""
-    scripts = _scripts[points]
-    counts = np.zeros((len(texts) - 1, _NO_LETTER), np.int32)
-    for script in {0, *np.flatnonzero(np.bincount(scripts[points > 127])).tolist()} - {_NO_LETTER}:
-        counts[:, script] = arrays.count_between(scripts == script, texts) * _WEIGHTS[script]
-    # Japanese and Korean write with Han characters too.
-    han, kana, hangul = counts[:, _HAN], counts[:, _KANA], counts[:, _HANGUL]
-    together = han + kana + hangul
-    heir = np.select([hangul * 4 > together, kana * 10 > together], [_HANGUL, _KANA], _HAN)
-    counts[:, [_HAN, _KANA, _HANGUL]] = 0
-    counts[np.arange(len(counts)), heir] = together
-    most = counts.max(axis=1)
-    return np.where(most > 0, counts.argmax(axis=1), _OTHER_SCRIPT), most * 10 > counts.sum(axis=1) * 9
+def _shares(text: str, *, guess: bool = False) -> list[tuple[str, str, int, float]]:
+    """CLD2's three main languages, each as its name, code, percentage of the text and score."""
+    try:
+        return list(pycld2.detect(text, True, bestEffort=guess)[2])
+    except pycld2.error:
+        return list(pycld2.detect(_REFUSED_BY_CLD2.sub(" ", text), True, bestEffort=guess)[2])
+
+
+def _ask_cld2(text: str) -> tuple[str, int]:
+    """The main language, and its percentage of the text."""
+    (_, code, percent, _), (_, second, second_percent, _), _ = _shares(text)
+    if code == "en" and second_percent >= _BESIDE_ENGLISH_PERCENT:
+        code, percent = second, second_percent
+    code = _CLD2_CODES.get(code, code)
+    is_known = code in _NUMBERS and percent + second_percent >= _KNOWN_PERCENT
+    return (code, percent) if is_known else (ANOTHER, 0)
+
+
+def main_language(passage: str) -> str:
+    """By CLD2 alone, for a caller that asks about one short passage at a time."""
+    return _ask_cld2(passage)[0]
+
+
+def _nearest_languages(samples: list[str]) -> list[str]:
+    if not samples:
+        return []
+    from corpusmill.steps.measures.profiles import nearest_languages
+
+    return [LANGUAGES[number] for number in nearest_languages(pa.array(samples, pa.string()))]
+
+
+def _second_opinion(sample: str, by_cld2: str, nearest: str) -> str:
+    if nearest == "mk" and _MACEDONIAN.search(sample):
+        return "mk"
+    if by_cld2 != ANOTHER:
+        is_new = by_cld2 not in _NEAREST and by_cld2 not in TWINS.get(nearest, ())
+        return by_cld2 if is_new or nearest == UNDETERMINED else nearest
+    if not _LETTER.search(sample):
+        return UNDETERMINED
+    guesses = {_CLD2_CODES.get(code, code) for _, code, _, _ in _shares(sample, guess=True)}
+    is_backed = not guesses.isdisjoint([nearest, *TWINS.get(nearest, ())])
+    is_phrase = len(sample.encode()) <= _PHRASE_BYTES
+    return nearest if nearest != UNDETERMINED and (is_backed or is_phrase) else ANOTHER
+
+
+def _in_older_spelling(text: str) -> str | None:
+    """CLD2 learned Yoruba and Tongan without their accents, and Sorani without its letter ە."""
+    respelt = _ACCENT.sub("", unicodedata.normalize("NFD", text)).replace("ە", "ه\u200c")
+    code = _ask_cld2(respelt)[0] if respelt != text else None
+    return code if code in ("yo", "to", "ckb") else None

@@ -12,10 +12,10 @@ from corpusmill.text import arrays
 from corpusmill.text.arrays import CharacterTable
 from corpusmill.text.hashing import SpanHasher, word_breaks
 from corpusmill.text.numbers import Flags, Hashes, Ints
-from corpusmill.text.scripts import IDEOGRAPH, LETTERS_PER_WORD, UNSPACED_LETTER
+from corpusmill.text.scripts import ETHIOPIC_SPACE, IDEOGRAPH, LETTERS_PER_WORD, UNSPACED_LETTER
 
 _PATTERNS = (
-    r"[\s\x1c-\x1f]",
+    rf"[\s\x1c-\x1f{ETHIOPIC_SPACE}]",
     r"[\p{Terminal_Punctuation}!\"#%&'()*\-<=>\[\]_`{}$§«»“”„‘’–—…「」『』（）《》〈〉【】·]",
     r"[\p{So}\p{Sc}]",
     r"[^\p{L}\p{M}\p{N}]",

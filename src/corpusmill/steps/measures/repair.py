@@ -1,4 +1,4 @@
-"""ftfy's repairs, with the same result as `ftfy.fix_text` at a small part of its cost.
+"""ftfy's repairs, at a small part of the cost of `ftfy.fix_text`.
 
 ftfy works line by line, and leaves nearly all lines alone. One pattern, built from its own tables, finds every line
 that it could change. Only those go through it.
@@ -7,13 +7,14 @@ that it could change. Only those go through it.
 import re
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 import ftfy
 import numpy as np
 import pyarrow as pa
 from ftfy import badness, chardata
 
+from corpusmill.steps.measures.safe_repair import fix_safely
 from corpusmill.text.arrays import (
     count_between,
     flat,
@@ -32,6 +33,8 @@ CONFIGS = {
     # These three would rewrite code, typographic quotes and Chinese punctuation.
     "safe": ftfy.TextFixerConfig(unescape_html=False, uncurl_quotes=False, fix_character_width=False),
 }
+LineFixer = Callable[[str, ftfy.TextFixerConfig], ftfy.ExplainedText]
+FIXERS: dict[str, LineFixer] = {"ftfy": ftfy.fix_and_explain, "safe": fix_safely}
 #: Common characters that NFC never changes or combines with the one before.
 NFC_STABLE = "\x00-\u02ff\u0400-\u0482\u2002-\u20cf\u3000-\u3029\u3041-\u3096\u30a0-\u30ff\u4e00-\u9fff\uff00-\uffef"
 _SPACES = "\t-\r\x1c- \x85\xa0\u1680\u2000-\u200a\u2028\u2029\u202f\u205f\u3000"
@@ -95,8 +98,9 @@ def _are_composed(lines: pa.Array) -> Flags:
 
 
 class Repairer:
-    def __init__(self, config: ftfy.TextFixerConfig) -> None:
-        self._config = config
+    def __init__(self, config: ftfy.TextFixerConfig, fix_line: LineFixer) -> None:
+        """`fix_line` may change only lines that ftfy would."""
+        self._config, self._fix_line = config, fix_line
         self._gate = _gate(config)
         #: The documents changed, in all and by kind of repair.
         self.counts: Counter[str] = Counter()
@@ -165,7 +169,7 @@ class Repairer:
         configs = self._config, self._config._replace(unescape_html=False)
         replacements, kinds = [], []
         for line, html in zip(compute("take", lines, suspects).to_pylist(), in_html.tolist(), strict=True):
-            fixed, plan = ftfy.fix_and_explain(line, configs[html])
+            fixed, plan = self._fix_line(line, configs[html])
             replacements.append(fixed)
             kinds.append({_KINDS.get(name, "encoding") for _, name in plan or () if fixed != line})
         mask = np.zeros(len(lines), bool)

@@ -11,12 +11,11 @@ from typing import Any, NamedTuple
 import numpy as np
 import orjson
 import pyarrow as pa
-from numpy.typing import NDArray
 
 from corpusmill.base.errors import UserError
 from corpusmill.base.messages import printable
 from corpusmill.steps.importing import load_function
-from corpusmill.text.languages import LANGUAGES
+from corpusmill.steps.measures.language_column import Languages
 
 #: What `placed` reads of a batch.
 PLACED_COLUMNS = ("id", "file", "position", "title", "meta")
@@ -34,7 +33,7 @@ class Candidate:
     #: The input's other fields.
     meta: dict[str, Any]
     source: str
-    #: The identified language's code, or `und`.
+    #: The identified language's code, `mis` or `und`.
     language: str
 
 
@@ -49,10 +48,10 @@ class Placed(NamedTuple):
         return f"the document at {self.position} in {self.file} (id {self.id.hex()})"
 
 
-def placed(batch: pa.RecordBatch, texts: pa.Array, languages: NDArray[np.uint8], source: str) -> Iterator[Placed]:
+def placed(batch: pa.RecordBatch, texts: pa.Array, languages: Languages, source: str) -> Iterator[Placed]:
     rows = batch.select(PLACED_COLUMNS).to_pylist()
-    for row, text, language in zip(rows, texts.to_pylist(), languages.tolist(), strict=True):
-        document = Candidate(text, row["title"], orjson.loads(row["meta"] or "{}"), source, LANGUAGES[language])
+    for row, text, language in zip(rows, texts.to_pylist(), languages.to_list(), strict=True):
+        document = Candidate(text, row["title"], orjson.loads(row["meta"] or "{}"), source, language)
         yield Placed(document, row["id"], row["file"], row["position"])
 
 

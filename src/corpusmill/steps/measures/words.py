@@ -9,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from corpusmill.steps.measures.language_column import Languages
 from corpusmill.steps.measures.lexing import Tokens
 from corpusmill.text import arrays
 from corpusmill.text.numbers import Columns, Ints
@@ -22,7 +23,7 @@ class Words:
     """A few texts, cut into words."""
 
     tokens: Tokens
-    languages: NDArray[np.uint8]
+    languages: Languages
     #: The bytes of each whole text.
     sizes: Ints
 
@@ -34,7 +35,7 @@ class Words:
 WordMeasure = Callable[[Words], Columns]
 
 
-def measure_words(texts: pa.Array, languages: NDArray[np.uint8], measures: Sequence[WordMeasure]) -> Columns:
+def measure_words(texts: pa.Array, languages: Languages, measures: Sequence[WordMeasure]) -> Columns:
     data, offsets = arrays.flat(texts)
     pieces: defaultdict[str, list[NDArray[Any]]] = defaultdict(list)
     # An empty batch must still give the columns.
