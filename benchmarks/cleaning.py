@@ -22,10 +22,11 @@ from corpusmill.steps.batches import Measured
 from corpusmill.steps.measures.language import identify, identify_all
 from corpusmill.steps.measures.megatron import detect_languages
 from corpusmill.text.arrays import BATCH_BYTES
-from corpusmill.text.languages import IN_LANGDETECT, LANGUAGES
+from corpusmill.text.languages import IN_LANGDETECT, LANGUAGES, TWINS
 
 sys.path.append(str(ROOT / "tests"))
 from support.cleaning import RULE_SETS, Run, datatrove_keeps, extracted
+from support.languages import filter_shares, joined, ntrex
 from support.megatron_cleanup import plain_cleanup
 
 
@@ -74,7 +75,25 @@ def language(corpus):
         rows.append([name, len(texts), f"{ours:.1%}", f"{theirs:.1%}"])
         passed &= ours >= 0.99
     print_table(["Text", "Documents", "corpusmill", "langdetect"], rows)
-    return passed
+    return passed and language_filter(corpus)
+
+
+def language_filter(corpus):
+    varieties = ntrex(corpus.data / "languages" / "sentences-ntrex.jsonl.gz")
+    shares = filter_shares(varieties)
+    own = {code: share for code, (share, _) in shares.items() if code not in TWINS}
+    others = {code: share for code, (_, share) in shares.items()}
+    worst_own, worst_others = min(own, key=own.get), max(others, key=others.get)
+    unknown = [text for (code, _), lines in varieties.items() if code not in shares for text in joined(lines)]
+    rows = [
+        ["Languages supported, of 119", len(shares)],
+        ["The least that one keeps of its own", f"{own[worst_own]:.1%} ({worst_own})"],
+        ["The same for near-identical ones", f"{min(shares[code][0] for code in TWINS.keys() & shares.keys()):.1%}"],
+        ["The most that one passes of the others", f"{others[worst_others]:.1%} ({worst_others})"],
+        ["Other languages answered as `mis`", f"{np.mean([identify(text) == 'mis' for text in unknown]):.0%}"],
+    ]
+    print_table(["NTREX, in documents of 500 characters", ""], rows)
+    return len(shares) >= 100 and own[worst_own] >= 0.95 and others[worst_others] <= 0.03
 
 
 def megatron(corpus):

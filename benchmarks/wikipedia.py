@@ -1,20 +1,26 @@
-"""Wikipedia extraction beside WikiExtractor: sentences kept whole, leftover markup, and speed from bzip2."""
+"""Wikipedia extraction beside WikiExtractor: sentences kept whole, leftover markup, speed from bzip2, and memory."""
 
 import argparse
 import bz2
-import gzip
 import importlib.util
+import random
 import re
 import statistics
 import sys
+import tempfile
 from collections import Counter, defaultdict
+from contextlib import redirect_stdout
 from pathlib import Path
 
 import orjson
-from measure import MB, emptied, measure, options, print_table
+from measure import MB, emptied, measure, options, print_table, run_workflow
 
-from corpusmill.config import Source
-from corpusmill.reading.wiki.dump import read_pages
+from corpusmill.base.paths import Paths
+from corpusmill.config import Config
+from corpusmill.corpus.parts import read_part
+from corpusmill.jobs.ledger import Ledger
+from corpusmill.jobs.project import Project
+from corpusmill.stages.runner import Runner
 
 #: Recall and precision to reach.
 TARGETS = {"en": 0.985, "de": 0.985, "fr": 0.95}
@@ -23,16 +29,26 @@ LEFTOVER = re.compile(r"\{\{|\}\}|\[\[|\]\]|\{\||\|\}|''|</?[a-zA-Z][^<>]*>|&#?\
 TEX = re.compile(r"\$[^$]*\\[^$]*\$")
 
 
+def extracted(dump, folder, **settings):
+    """Runs the jobs up to `extract` in this process. Returns the project."""
+    source = {"format": "wikipedia", "paths": [str(dump)]}
+    runner = Runner(Project(Config.model_validate({"output_dir": str(folder), "sources": {"s": source}} | settings)))
+    with redirect_stdout(None):
+        for job in runner.project.each_part("extract"):
+            runner.make(job)
+    return runner.project
+
+
 def our_pages(dump):
-    source, counts = Source(format="wikipedia", paths=[str(dump)]), defaultdict(Counter)
-    with {".bz2": bz2.open, ".gz": gzip.open}.get(dump.suffix, open)(dump, "rb") as stream:
-        for record in read_pages(stream, file=dump.name, site=None, source=source, counts=counts):
-            if not record.dropped:
-                yield record
+    with tempfile.TemporaryDirectory() as folder:
+        project = extracted(dump, folder)
+        for part in project.parts("s"):
+            for batch in read_part(project.paths.part("extract", "s", part)):
+                yield from (row for row in batch.to_pylist() if not row["dropped"])
 
 
 def our_texts(dump):
-    return (page.text for page in our_pages(dump))
+    return (page["text"] for page in our_pages(dump))
 
 
 def their_command(dump):
@@ -69,7 +85,7 @@ def print_scores(data, extractors):
 def print_whole_wiki(data):
     """No rule was written for this wiki, nor from its pages."""
     folder = data / "wiki" / "whole"
-    texts = {int(page.meta["id"]): page.text for page in our_pages(folder / "ltgwiki-2017.xml.gz")}
+    texts = {int(orjson.loads(it["meta"])["id"]): it["text"] for it in our_pages(folder / "ltgwiki-2017.xml.gz")}
     missing, rendered, wrong, got = load_scorer(data).score_wiki(folder / "ltgwiki-2017.rendered.jsonl.gz", texts)
     row = ["Latgalian", f"{rendered:,}", f"{1 - len(missing) / rendered:.3f}", f"{1 - len(wrong) / got:.3f}"]
     print_table(["Whole wiki", "Sentences", "Recall", "Precision"], [row])
@@ -96,14 +112,14 @@ def print_speed(dump, folder):
     """Whole processes, taking turns so that a busy machine slows all alike.
 
     Start-up is paid once for a part of 256 MB, but weighs on a small dump. The marginal figures leave it out by
-    subtracting the time for the dump's first pages.
+    subtracting the time for the dump's first half, which also has all that `plan` samples.
     """
     xml = bz2.decompress(dump.read_bytes())
-    first_pages = xml[: xml.index(b"</page>", len(xml) // 50)] + b"</page>\n</mediawiki>\n"
+    first_pages = xml[: xml.index(b"</page>", len(xml) // 2)] + b"</page>\n</mediawiki>\n"
     small = folder.with_name("first-pages.xml.bz2")
     small.write_bytes(bz2.compress(first_pages))
     rounds = defaultdict(list)
-    for _ in range(5):
+    for _ in range(9):
         for path in (dump, small):
             for name, command in commands(path).items():
                 rounds[name, path].append(measure(command, emptied(folder)).cpu)
@@ -122,14 +138,46 @@ def print_speed(dump, folder):
     print_table(["Extractor", "CPU seconds", "Speed-up", "Marginal MB of XML a second", "Marginal speed-up"], rows)
 
 
+def write_wiki_of_templates(path, count):
+    """So many templates of 500 bytes, and a tenth as many articles that each call ten of them."""
+    rng = random.Random(0)
+
+    def page(title, namespace, text):
+        return f"<page><title>{title}</title><ns>{namespace}</ns><revision><text>{text}</text></revision></page>\n"
+
+    with path.open("w") as file:
+        file.write('<mediawiki xml:lang="lv">\n')
+        for number in range(count):
+            cases = "".join(f"|{case}={rng.getrandbits(128):x}" for case in range(13))
+            file.write(page(f"Template:T{number}", 10, "{{#switch:{{{1}}}" + cases + "}}"))
+            if number % 10 == 0:
+                calls = " ".join(f"{{{{T{rng.randrange(count)}|{case}}}}}" for case in range(10))
+                file.write(page(f"A{number}", 0, f"It has {calls}."))
+        file.write("</mediawiki>\n")
+
+
+def print_memory(folder):
+    rows = []
+    for count in (100_000, 1_000_000):
+        write_wiki_of_templates(dump := emptied(folder) / "wiki.xml", count)
+        config = {"sources": {"s": {"format": "wikipedia", "paths": [str(dump)]}}, "part_mb": 40 * count / 100_000}
+        run_workflow(config, folder, "extracted")
+        for stage in ("find_templates", "templates", "extract"):
+            jobs = [Ledger.read(file).usage for file in (Paths(folder / "results").ledgers / stage).rglob("*.json")]
+            peaks = (max(getattr(job, name) for job in jobs) for name in ("peak_mb", "requested_mb"))
+            rows.append([f"{count:,}", stage, f"{sum(job.cpu_seconds for job in jobs):.1f}", *peaks])
+    emptied(folder)
+    print_table(["Templates", "Stage", "CPU s", "Peak MB", "Requested MB"], rows)
+
+
 def main():
     parser = options(__doc__)
     parser.add_argument("--dump", type=Path, help="a bzip2 dump; by default enwiki-2022 under --data")
+    parser.add_argument("--memory", action="store_true", help="also with a million templates, which takes minutes")
     parser.add_argument("--extract", type=Path, help=argparse.SUPPRESS)
     arguments = parser.parse_args()
     if arguments.extract:
-        with Path("out.jsonl").open("wb") as file:
-            file.writelines(orjson.dumps({"text": text}) + b"\n" for text in our_texts(arguments.extract))
+        extracted(arguments.extract, "out")
         return
     data, folder = arguments.data.resolve(), arguments.folder.resolve() / "wikipedia"
     dump = (arguments.dump or data / "wiki" / "dumps" / "enwiki-2022.xml.bz2").resolve()
@@ -138,6 +186,8 @@ def main():
     print_whole_wiki(data)
     print_leftovers(dump, extractors)
     print_speed(dump, folder)
+    if arguments.memory:
+        print_memory(folder)
 
 
 if __name__ == "__main__":

@@ -17,7 +17,7 @@ from corpusmill.jobs.project import Project
 from corpusmill.jobs.stage import MeasuringStage, Stage
 from corpusmill.stages.earlier import earlier_runs, tokenizer_ledger
 from corpusmill.text.languages import DOTLESS_I
-from corpusmill.tokenizer.budget import script_of
+from corpusmill.tokenizer.budget import FREE_BYTES, script_of
 from corpusmill.tokenizer.facts import MeasureFacts, SampleFacts, TokenizerFacts
 from corpusmill.tokenizer.locate import is_hub_name
 from corpusmill.tokenizer.setup import Setup
@@ -153,7 +153,6 @@ class _Builder(_TokenizerStage):
 
 class TrainTokenizerStage(_Builder):
     name = "train_tokenizer"
-    revision = 2
     libraries = ("tokenizers", "sentencepiece", "gigatoken")
 
     def needs(self, project: Project, job: JobId) -> Sequence[JobId]:
@@ -163,6 +162,17 @@ class TrainTokenizerStage(_Builder):
         setup = Setup(project.config)
         values = project.config.tokenizer.values(TrainSettings, TokenSettings)
         return values | {"train": setup.trainer, "rules": vars(setup.rules)}
+
+    def revision_for(self, settings: Any) -> int:
+        return self.revision + bool(settings and settings["train"] == "wordpiece")
+
+    def is_outdated(self, project: Project, ledger: Ledger) -> bool:
+        """Before format 3, training did not thin out long words. It leaves a small sample whole."""
+        if ledger.version < 3:
+            sample = Ledger.read_intact(project.paths.ledger(JobId(SampleStage.name)))
+            if sample is None or sample.facts(SampleFacts).bytes > FREE_BYTES:
+                return True
+        return super().is_outdated(project, ledger)
 
     def memory_mb(self, project: Project, job: JobId) -> float:
         sample = project.ledger(SampleStage.name).facts(SampleFacts)

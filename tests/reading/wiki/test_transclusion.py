@@ -6,9 +6,12 @@ from collections import Counter
 
 import pytest
 
+from corpusmill.config.wiki import WikiSettings
 from corpusmill.reading.wiki import definitions
 from corpusmill.reading.wiki.definitions import Definitions
+from corpusmill.reading.wiki.dialect import load_dialect
 from corpusmill.reading.wiki.parser_functions import PARSER_FUNCTIONS
+from corpusmill.reading.wiki.wikitext import Renderer
 from support.wiki import render
 
 TEMPLATES = {
@@ -242,3 +245,11 @@ def test_random_templates_never_raise_or_leak_marks(seed):
         first, second, page = ("".join(rng.choices(PIECES, k=rng.randrange(25))) for _ in range(3))
         text = render(f"x {{{{a|{page}}}}}\n{{{{b}}}}\n{page}", "lv", None, {"A": first, "B": second})
         assert not re.search("[\x00-\x08\x0e-\x11]", text), (first, second, page)
+
+
+def test_a_result_is_kept_only_where_no_page_can_change_it():
+    pages = {"Name": "{{PAGENAME}}" + " " * 20, "Dated": "{{#time:Y}}", "Old": "{{age|1901}}", "Fixed": "the mill"}
+    renderer = Renderer(load_dialect("en"), Definitions(pages.get), WikiSettings(), {}, Counter())
+    for title, year in ("Wheel", 2001), ("Stone", 2002):
+        text = renderer.render("At {{fixed}}: {{name}} {{dated}} {{old}}", title, f"{year}-06-15T12:00:00Z")
+        assert text == f"At the mill: {title} {year} {year - 1901}"

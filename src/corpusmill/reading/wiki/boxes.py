@@ -29,7 +29,6 @@ _HEADER_CELL = re.compile(r"\n!|<th\b", re.IGNORECASE)
 _FRAME_ROWS = 3
 _TAG = re.compile(r"<[^<>]*+>")
 _TABLE_MARKUP = re.compile(r"^\s*\{\|.*|[\w-]{1,30}+ ?= ?(?:\"[^\"\n]*+\"|[^\s|]*+)", re.MULTILINE)
-_NO_LETTERS = regex.compile(r"[^\p{L}\p{M}\p{N}]+")
 _LINK = re.compile(r"\[\[[^\[\]]*+\]\]|\[(?:https?:)?//[^\[\]]*+\]")
 #: A link that asks the reader to edit, or that leads to the wiki's own rules.
 _ABOUT_THE_WIKI = re.compile(r"action=edit|\[\[ ?:?(?:Wikipedia|WP|Project|Help) ?:", re.IGNORECASE)
@@ -68,10 +67,13 @@ def prose_of(expansion: str, arguments: Iterable[str], *, stands_alone: bool) ->
 
 def letters(wikitext: str) -> int:
     """How many a reader sees, digits included."""
-    return len(_NO_LETTERS.sub("", _TAG.sub("", resolve_links(wikitext, frozenset()))))
+    text = resolve_links(wikitext, frozenset()) if "[" in wikitext else wikitext
+    return sum(map(str.isalnum, _TAG.sub("", text) if "<" in text else text))
 
 
 def _replace_tables(text: str, replace: Callable[[str], str]) -> str:
+    if "{|" not in text and "<" not in text:
+        return text
     return replace_closed_tables(f"\n{text}", replace).removeprefix("\n")
 
 
@@ -110,6 +112,8 @@ def _framed_passage(table: str, passages: list[str]) -> str:
 
 def _is_signpost(text: str, *, quotes: bool) -> bool:
     """A notice or navigation without a box. `quotes` says that it passes on a text from the article."""
+    if "[" not in text:
+        return False
     if _ABOUT_THE_WIKI.search(text):
         return True
     if quotes or not _LINK.search(text):

@@ -27,8 +27,9 @@ _NOT_INCLUDED = re.compile(r"<noinclude\s*/>|<noinclude\s*>.*?(?:</noinclude\s*>
 class Definition(NamedTuple):
     nodes: Nodes
     chars: int
-    #: Lua reads its caller's arguments unseen.
     has_parameters: bool
+    #: What a call without arguments gave, with its steps, by whether it stood alone.
+    results: dict[bool, tuple[str, int]]
 
 
 def included_text(page: str) -> str:
@@ -71,7 +72,7 @@ class Definitions:
                 return None
             if not (redirect := REDIRECT.match(text)):
                 text = without_fixed_tables(escape_extensions(text))
-                return Definition(parse(text), len(text), "{{{" in text or "#invoke" in text)
+                return Definition(parse(text), len(text), "{{{" in text, {})
             target = _TARGET.match(text, redirect.end())
             assert target
             name = self.without_namespace(target[0].removeprefix(":"))

@@ -193,7 +193,8 @@ _FIXED = {"!": "|", "=": "=", "NAMESPACE": "", "NAMESPACEE": "", "ARTICLESPACE":
 _TIME_CODES = {"YEAR": "Y", "MONTH": "m", "MONTH1": "n", "MONTHNAME": "F", "MONTHNAMEGEN": "xg", "DAY": "j"}
 _TIME_CODES |= {"DAY2": "d", "DAYNAME": "l", "TIMESTAMP": "YmdHis"}
 _TIMES = {clock + name: code for clock in ("CURRENT", "LOCAL", "REVISION") for name, code in _TIME_CODES.items()}
-VARIABLES = frozenset({*_TITLES, *_FIXED, *_TIMES})
+OF_THE_PAGE = frozenset({*_TITLES, *_TIMES})
+VARIABLES = OF_THE_PAGE.union(_FIXED)
 
 
 def variable(name: str, page: PageFacts, conventions: Conventions) -> str:

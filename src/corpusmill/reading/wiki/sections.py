@@ -34,6 +34,8 @@ _CITATION = re.compile(
     """,
     re.VERBOSE,
 )
+#: Spares most lines the two others, which are slow.
+_MAY_CITE = re.compile(f"{_YEAR}|IS[BS]N|doi:")
 _UNMISTAKABLE = re.compile(_IMPRINT, re.VERBOSE)
 #: A line without a bullet that has more letters than this outside links is prose, however it ends.
 _LABEL_LETTERS = 80
@@ -100,7 +102,7 @@ def _holds(section: _Section) -> _Holds:
     if _LONG_PARAGRAPH.search(section.text):
         return _Holds.PROSE
     lines = Counter[_Holds]()
-    for line in _TEMPLATE.sub(_stand_in, section.text).split("\n"):
+    for line in filter(None, _TEMPLATE.sub(_stand_in, section.text).split("\n")):
         holds = _line_holds(line[:_JUDGED_CHARS].strip(f" {GAP}"))
         if holds is _Holds.PROSE:
             return holds
@@ -136,7 +138,7 @@ def _line_holds(line: str) -> _Holds:
         # After a sentence or a linked name, it only backs that up.
         is_entry = address.start() < _LABEL_LETTERS and "[[" not in content[: address.start()]
         return _Holds.SITES if is_entry else _Holds.WORKS if _CITATION.search(content) else _Holds.CONTENT
-    if _CITATION.search(content):
+    if _MAY_CITE.search(content) and _CITATION.search(content):
         return _Holds.WORKS
     remark = _LINK.sub("", content)
     if not letters(remark):
@@ -148,7 +150,7 @@ def _line_holds(line: str) -> _Holds:
 def _paragraph_holds(line: str) -> _Holds:
     if _ADDRESS.match(line.lstrip("'")):
         return _Holds.SITES
-    if _UNMISTAKABLE.search(line):
+    if _MAY_CITE.search(line) and _UNMISTAKABLE.search(line):
         return _Holds.WORKS
     own_letters = letters(_LINK.sub("", line))
     if not own_letters:

@@ -90,7 +90,7 @@ def escape_extensions(definition: str) -> str:
 
 
 def unescape_extensions(expansion: str) -> str:
-    return expansion.translate(_UNESCAPES)
+    return expansion.translate(_UNESCAPES) if any(map(expansion.__contains__, ESCAPED)) else expansion
 
 
 def strip_html(text: str) -> str:

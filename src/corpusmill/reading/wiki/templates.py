@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from corpusmill.reading.wiki.boxes import ends_a_sentence, letters, prose_of
+from corpusmill.reading.wiki.boxes import ends_a_sentence, letters
 from corpusmill.reading.wiki.calls import Call, PageFacts
 from corpusmill.reading.wiki.definitions import Definitions
 from corpusmill.reading.wiki.dialect import Choice, Dialect
@@ -103,14 +103,14 @@ class Expander:
             return None
         # A comment that began a line has left two gaps, which would count as a value.
         call = self._text[place.start : place.end].replace(GAP * 2, "")
-        expansion, arguments = self._transcluder.expand(call, "" if has_computed_name else head[1].strip())
-        is_template = not choice.name.startswith("#")
-        text = prose_of(expansion, arguments, stands_alone=is_template and self._stands_alone(place))
+        stands_alone = not choice.name.startswith("#") and self._stands_alone(place)
+        text = self._transcluder.prose(call, "" if has_computed_name else head[1].strip(), stands_alone=stands_alone)
         if UNKNOWN in text:
             if not letters(text):
                 return None
             text = text.replace(UNKNOWN, self._stash.hole(_counted_name(choice)))
-        return take_extensions(unescape_extensions(text), self._stash)
+        text = unescape_extensions(text)
+        return take_extensions(text, self._stash) if "<" in text else text
 
     def _unrendered(self, place: _Place, head: re.Match[str], choice: Choice) -> str:
         """Around nothing but a phrase or a sentence, a template most likely styles or quotes it, on any wiki."""

@@ -6,11 +6,12 @@ from contextlib import suppress
 from functools import partial
 from itertools import count
 
+from corpusmill.reading.wiki.boxes import prose_of
 from corpusmill.reading.wiki.calls import Call, PageFacts
 from corpusmill.reading.wiki.definitions import Definitions
 from corpusmill.reading.wiki.dialect import Choice, Dialect
 from corpusmill.reading.wiki.marks import UNKNOWN
-from corpusmill.reading.wiki.parser_functions import PARSER_FUNCTIONS, VARIABLES, Use, variable
+from corpusmill.reading.wiki.parser_functions import OF_THE_PAGE, PARSER_FUNCTIONS, VARIABLES, Use, variable
 from corpusmill.reading.wiki.syntax import Braces, Nodes, Part, parse
 
 #: Levels of calls, functions and parameters within each other.
@@ -42,27 +43,41 @@ class Transcluder:
         self._definitions, self._dialect, self._page = definitions, dialect, page
         self._page_steps = PAGE_STEPS
         self._steps = self._depth = 0
+        #: Of the present call: the arguments that went into it, and whether the page's title or date may have.
         self._used: dict[str, str] = {}
+        self._saw_page = False
 
     def may_know(self, name: str) -> bool:
         """A quick look at a name, which ends in a colon if the call has one before its first pipe."""
         return not name or name.endswith(":") or name in VARIABLES or self._definitions.find(name) is not None
 
-    def expand(self, call: str, name: str) -> tuple[str, list[str]]:
-        """Wikitext without templates, and the call's arguments that went into it.
+    def prose(self, call: str, name: str, *, stands_alone: bool) -> str:
+        """What a call adds to the text, as wikitext without templates. `name` is empty where that is computed.
 
-        `UNKNOWN` stands for what needs Lua or other data, and for all of a call that passes a limit. `name` is
-        the template's, where the call spells it out.
+        `UNKNOWN` stands for what needs Lua or other data, and for all of a call that passes a limit.
         """
-        if (definition := self._definitions.find(name)) and not definition.has_parameters:
-            call = f"{{{{{name}}}}}"  # Most infoboxes have none left, and their arguments are costly to read.
+        definition = self._definitions.find(name)
+        if definition is None or (definition.has_parameters and "|" in call):
+            return self._expand(call, stands_alone)[0]
+        # Most navigation, notices and infoboxes are the same on every page, once their tables are gone.
+        has_all_steps = self._page_steps >= CALL_STEPS
+        if has_all_steps and (known := definition.results.get(stands_alone)):
+            self._page_steps -= known[1]
+            return known[0]
+        text, steps = self._expand(f"{{{{{name}}}}}", stands_alone)
+        if has_all_steps and not self._saw_page and len(text) <= definition.chars:
+            definition.results[stands_alone] = text, steps
+        return text
+
+    def _expand(self, call: str, stands_alone: bool) -> tuple[str, int]:
+        """The prose, and the steps that it took."""
         allowed = self._steps = min(CALL_STEPS, self._page_steps)
-        self._depth, self._used, result = 0, {}, UNKNOWN
+        self._depth, self._used, self._saw_page, expansion = 0, {}, False, UNKNOWN
         with suppress(_LimitError):
             self._spend(len(call) // _CHARS_PER_STEP)
-            result = self._text(parse(call), None)
-        self._page_steps -= allowed - self._steps
-        return result, [value.strip() for value in self._used.values()]
+            expansion = self._text(parse(call), None)
+        self._page_steps -= (steps := allowed - self._steps)
+        return prose_of(expansion, map(str.strip, self._used.values()), stands_alone=stands_alone), steps
 
     def _spend(self, steps: int) -> None:
         self._steps -= steps
@@ -96,6 +111,7 @@ class Transcluder:
     def _call(self, name: str, parts: list[Part], frame: _Frame | None) -> str:
         if substitution := _SUBSTITUTION.match(name):
             name = name[substitution.end() :].lstrip()
+        self._saw_page |= name in OF_THE_PAGE or name.lower().startswith("#time")
         if name in VARIABLES:
             return variable(name, self._page, self._dialect.conventions)
         prefix, colon, first = name.partition(":")
@@ -129,6 +145,7 @@ class Transcluder:
     def _by_rule(self, choice: Choice, frame: _Frame) -> str | None:
         if not callable(choice.rule):
             return None
+        self._saw_page = True
         arguments = {name.lower(): self._argument(name, frame).strip() for name in frame.arguments}
         return choice.rule(Call(arguments, choice.name, choice.matched, self._page, self._dialect.conventions))
 
