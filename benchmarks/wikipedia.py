@@ -83,7 +83,7 @@ def print_scores(data, extractors):
 
 
 def print_whole_wiki(data):
-    """No rule was written for this wiki, nor from its pages."""
+    """No template rule was written for this wiki."""
     folder = data / "wiki" / "whole"
     texts = {int(orjson.loads(it["meta"])["id"]): it["text"] for it in our_pages(folder / "ltgwiki-2017.xml.gz")}
     missing, rendered, wrong, got = load_scorer(data).score_wiki(folder / "ltgwiki-2017.rendered.jsonl.gz", texts)

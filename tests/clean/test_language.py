@@ -116,6 +116,14 @@ def test_a_model_brings_its_own_languages_to_filters_and_scores(tmp_path, model,
     assert run.report("concatenate", "web")["sources"]["web"]["languages"] == {"de": 1, "ee": 1, "und": 1}
 
 
+def test_a_model_on_the_hub_is_fetched_once_for_all_parts(tmp_path, model, monkeypatch):
+    asked = []
+    monkeypatch.setattr("huggingface_hub.hf_hub_download", lambda *names, revision: asked.append(names) or model)
+    clean = {"language_model": "owner/name/lid.bin", "min_chars": 1}
+    run = Run(tmp_path, {"web": [EWE, GERMAN]}, source={"language": "ewe"}, clean=clean, part_rows=1)
+    assert (run.verdicts(), asked) == (["kept", "other_language"], [("owner/name", "lid.bin")])
+
+
 def test_mistakes_with_a_model_are_named(tmp_path, model):
     (tmp_path / "notes.bin").write_text("no model")
     for language, file, message in [

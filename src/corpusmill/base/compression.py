@@ -11,9 +11,9 @@ else:
 __all__ = ["zstd", "zstd_window", "zstd_writer"]
 
 
-def zstd_writer(path: Path) -> zstd.ZstdFile:
+def zstd_writer(path: Path, level: int = 1) -> zstd.ZstdFile:
     """For work files. One that gets no data has a frame all the same, without which it would pass for cut off."""
-    file = zstd.ZstdFile(path, "w", level=1)
+    file = zstd.ZstdFile(path, "w", level=level)
     file.write(b"")
     return file
 

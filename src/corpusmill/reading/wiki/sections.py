@@ -125,7 +125,7 @@ def _stand_in(template: re.Match[str]) -> str:
     """In a list, a template with an address or many fields cites something."""
     if not template.string.endswith(("\n*", "\n* "), 0, template.start()):
         return ""
-    return "http://" if "://" in template[0] else "ISBN" if template[0].count("=") >= _CITATION_FIELDS else ""
+    return "ISBN" if template[0].count("=") >= _CITATION_FIELDS else "http://" if "://" in template[0] else ""
 
 
 def _line_holds(line: str) -> _Holds:
