@@ -52,6 +52,7 @@ CASES = [
     "Er rief: „Komm her!“| Sie kam.| »Gut.«| Er ging.",
     "1.) Grind the rye.| 2.) Sift it.",
     "a. Grind the rye.| b. Sift it.",
+    "𑄌𑄋𑄴𑄟𑄳𑄦𑅁| 𑄞𑄌𑄴𑅁",
     "ᱟᱢ ᱪᱮᱫ᱾| ᱤᱧ ᱞᱟᱹᱭ᱾",
 ]
 

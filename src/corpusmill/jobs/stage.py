@@ -130,10 +130,8 @@ class Stage:
     def is_outdated(self, project: Project, ledger: Ledger) -> bool:
         """Whether this release, with these libraries, may write other bytes than the job did."""
         used = ledger.settings
-        return (used.revision, used.libraries) != (
-            self.revision_for(used.values),
-            self.library_versions(*used.libraries),
-        )
+        now = self.revision_for(used.values), self.library_versions(*used.libraries)
+        return (used.revision, used.libraries) != now
 
     def is_whole(self, project: Project, ledger: Ledger) -> bool:
         """Whether a finished job's files are all there, at their recorded sizes."""

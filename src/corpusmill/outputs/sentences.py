@@ -31,7 +31,9 @@ from corpusmill.text.scripts import CJK_LETTERS
 from corpusmill.text.sentence_marks import OTHER_STOPS, STAND_INS
 
 #: These need no space after them. Left out are Armenian's and Burmese's commas, which Unicode counts among the stops.
-_FULL_STOPS = "".join(mark for mark in OTHER_STOPS if mark not in "․၊")
+_FULL_STOPS = "".join(mark for mark in OTHER_STOPS if mark not in "․၊" and mark <= "\uffff")
+#: In a class with the others, these would make `re` four times slower.
+_RARE_STOPS = {ord(mark): "。" for mark in OTHER_STOPS if mark > "\uffff"}
 _MARKS = ".!?…" + _FULL_STOPS
 _CLOSING = re.escape("\"'”’»)]}」』）】》〉〕］_*")
 _OPENING = "\"'“‘„«([{「『（¿¡_*"
@@ -52,7 +54,7 @@ _VERSE_NUMBER = re.compile(r"\s*\d+\s*[।॥]")
 #: After 「…。」 or "…።", these tie the quotation to the verb that reports it, or are that verb.
 _QUOTATIVES = ("と", "って", "など", "の", "を", "が", "አለ", "አሉ", "ብሎ", "ብለ", "ብላ", "በማለት", "ሲል", "ሲሉ", "ይላ", "ኢሉ")
 _RUNS_OF = {script: regex.compile(rf"\p{{{script}}}+") for script in STAND_INS}
-_HAS_STAND_INS = re.compile("[\u0370-\u03ff\u0530-\u058f\u1200-\u137f]")
+_HAS_OTHER_MARKS = re.compile("[\u0370-\u03ff\u0530-\u058f\u1200-\u137f\U00010a00-\U0001dfff]")
 #: In these scripts, hardly a word of one letter ends a sentence.
 _LONE_LETTER = regex.compile(r"(?!я)[\p{Greek}\p{Cyrillic}\p{Armenian}\p{Arabic}\p{Hebrew}]")
 _SPACED_LETTERS = re.compile(r"[^\W\d_]\.")
@@ -102,7 +104,10 @@ def _sentence_ends(text: str) -> Iterator[int]:
 
 def _with_plain_marks(line: str) -> str:
     """A line of the same length, in which what its main script uses to end a sentence looks like it."""
-    for script, stand_ins in STAND_INS.items() if _HAS_STAND_INS.search(line) else ():
+    if not _HAS_OTHER_MARKS.search(line):
+        return line
+    line = line.translate(_RARE_STOPS)
+    for script, stand_ins in STAND_INS.items():
         if 2 * sum(map(len, _RUNS_OF[script].findall(line))) > sum(map(str.isalpha, line)):
             for mark in stand_ins:
                 line = line.replace(mark, "?" if len(mark) == 1 else "።።")
@@ -136,6 +141,7 @@ def _is_boundary(line: str, start: int, candidate: re.Match[str]) -> bool:
         )
     # Georgian sentences start with letters that Unicode calls lower case.
     if first.islower() and not "\u10d0" <= first <= "\u10ff":
+        # In a list, `b.` follows the item `a.`
         item = _LETTERED_ITEM.match(line, start)
         return bool(item and item.end() < place and following == chr(ord(item[1]) + 1) + ".")
     return marks != "." or _dot_ends_sentence(line, start, place, following, closers)

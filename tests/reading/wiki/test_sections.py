@@ -34,6 +34,9 @@ def test_a_section_of_other_sites_goes_in_mid_article_too():
     "sections",
     [
         "== Note ==\nLa nota è un suono della scala.\n* [[Do]]\n* [[Re]]",
+        "== Edizioni ==\nIl libro (ISBN 88-00-00000-0) vendette molte copie.",
+        "== Storia ==\n[http://example.org La ditta] fu fondata da un mugnaio.",
+        "== Seguito ==\n[[Mulini: il ritorno]] uscì poco dopo.\n* [[Mulino]]",
         "== Specie ==\n* [[Canis aureus]] Linnaeus, 1758\n* [[Canis lupus]] Linnaeus, 1758",
         "== Dischi ==\n* ''[[Mulini]]'' (1990)\n* ''[[Fiumi]]'' (1992)",
         "== Persone ==\n* [[Ada Riva]], pittrice\n* [[Ugo Riva]], mugnaio",

@@ -32,7 +32,7 @@ _TABLE_MARKUP = re.compile(r"^\s*\{\|.*|[\w-]{1,30}+ ?= ?(?:\"[^\"\n]*+\"|[^\s|]
 _LINK = re.compile(r"\[\[[^\[\]]*+\]\]|\[(?:https?:)?//[^\[\]]*+\]")
 #: A link that asks the reader to edit, or that leads to the wiki's own rules.
 _ABOUT_THE_WIKI = re.compile(r"action=edit|\[\[ ?:?(?:Wikipedia|WP|Project|Help) ?:", re.IGNORECASE)
-_ITALIC_LINE = re.compile(r"[:\s]*+''(?!'[^']).*''\W*")
+_ITALIC_LINE = re.compile(r"[:\s]*+''(?!'[^']).*''\W{0,9}")
 _SENTENCE = regex.compile(r"\p{Sentence_Terminal}['\"\p{Pe}\p{Pf}\p{Pi}]*$")
 _PASSAGE_CHARS, _SENTENCE_CHARS = 80, 10
 

@@ -18,9 +18,10 @@ _TOP_HEADING = re.compile(r"\n==([^=\n]++)==[ \t]*+(?=\n|\Z)")
 _LONG_PARAGRAPH = re.compile(r"\n\w[^\n/]{300}")
 _TEMPLATE = re.compile(r"\{\{(?:[^{}]++|\{\{[^{}]*+\}\})*+\}\}")
 #: Files, categories, other languages, tags, subheadings and labels.
-_NO_TEXT = re.compile(r"\[\[[^\[\]|:\n]{1,30}+:.*|<[^<>]*+>|[=;|}].*|'''[^']*+''':?|")
+_NO_TEXT = re.compile(r"\[\[[^\[\]|:\n]{1,30}+:.*\]\]|<[^<>]*+>|[=;|}].*|'''[^']*+''':?|")
 _LINK = re.compile(r"\[\[[^\[\]]*+\]\]\w*+")
 _ADDRESS = re.compile(r"\[(?:https?:|ftp:)?//|https?://")
+_SITE = re.compile(r"'*(?:\[(?:https?:)?//[^\]]*+|https?://\S*+)")
 _YEAR = r"(?:1[5-9]|20)\d\d"
 _IMPRINT = rf"""IS[BS]N|\bdoi:
     |\.\ ?[—–]\ \w[^\d]{{1,60}}+(?<=,\ ){_YEAR}  # Title. — Place, year
@@ -36,15 +37,16 @@ _CITATION = re.compile(
 )
 #: Spares most lines the two others, which are slow.
 _MAY_CITE = re.compile(f"{_YEAR}|IS[BS]N|doi:")
-_UNMISTAKABLE = re.compile(_IMPRINT, re.VERBOSE)
+#: At the end of a line, but for numbers and short words such as `pp.`
+_IS_IMPRINT = re.compile(rf"(?:{_IMPRINT})(?!.*[^\W\d]{{4}})", re.VERBOSE)
 #: A line without a bullet that has more letters than this outside links is prose, however it ends.
 _LABEL_LETTERS = 80
-#: A related page may have a remark of this many letters, in a list of this many.
-_REMARK_LETTERS, _MOST_REMARKED = 40, 5
+#: Beside a bare link, so many related pages may have a remark of so many letters.
+_MOST_REMARKED, _REMARK_LETTERS = 5, 40
 #: A longer list of the wiki's pages is what the article is about.
 _MOST_RELATED = 25
-_CITATION_FIELDS = 3
-_JUDGED_CHARS = 600
+_CITATION_FIELDS, _CITATION_CHARS = 3, 300
+_JUDGED_CHARS = 400
 
 
 class _Holds(Enum):
@@ -103,7 +105,7 @@ def _holds(section: _Section) -> _Holds:
         return _Holds.PROSE
     lines = Counter[_Holds]()
     for line in filter(None, _TEMPLATE.sub(_stand_in, section.text).split("\n")):
-        holds = _line_holds(line[:_JUDGED_CHARS].strip(f" {GAP}"))
+        holds = _line_holds(_shortened(line).strip(f" {GAP}"))
         if holds is _Holds.PROSE:
             return holds
         lines[holds] += 1
@@ -115,10 +117,14 @@ def _holds(section: _Section) -> _Holds:
     if 2 * (lines[_Holds.SITES] + lines[_Holds.WORKS]) >= lines.total():
         return _Holds.WORKS
     is_short_list = lines.total() <= _MOST_RELATED and "\n===" not in section.text
-    others = lines[_Holds.CONTENT] + max(
-        0, lines[_Holds.REMARKED_PAGES] - _MOST_REMARKED * bool(lines[_Holds.RELATED_PAGES])
-    )
+    allowed_remarks = _MOST_REMARKED if lines[_Holds.RELATED_PAGES] else 0
+    others = lines[_Holds.CONTENT] + max(0, lines[_Holds.REMARKED_PAGES] - allowed_remarks)
     return _Holds.RELATED_PAGES if is_short_list and 4 * others <= lines.total() else _Holds.CONTENT
+
+
+def _shortened(line: str) -> str:
+    """Both ends of a long line, which bounds the patterns' time."""
+    return line if len(line) <= 2 * _JUDGED_CHARS else line[:_JUDGED_CHARS] + line[-_JUDGED_CHARS:]
 
 
 def _stand_in(template: re.Match[str]) -> str:
@@ -136,7 +142,8 @@ def _line_holds(line: str) -> _Holds:
         return _paragraph_holds(content)
     if address := _ADDRESS.search(content):
         # After a sentence or a linked name, it only backs that up.
-        is_entry = address.start() < _LABEL_LETTERS and "[[" not in content[: address.start()]
+        before = content[: address.start()]
+        is_entry = len(before) < _LABEL_LETTERS and "[[" not in before and letters(content) <= _CITATION_CHARS
         return _Holds.SITES if is_entry else _Holds.WORKS if _CITATION.search(content) else _Holds.CONTENT
     if _MAY_CITE.search(content) and _CITATION.search(content):
         return _Holds.WORKS
@@ -148,9 +155,10 @@ def _line_holds(line: str) -> _Holds:
 
 
 def _paragraph_holds(line: str) -> _Holds:
-    if _ADDRESS.match(line.lstrip("'")):
-        return _Holds.SITES
-    if _MAY_CITE.search(line) and _UNMISTAKABLE.search(line):
+    """Prose may begin with a link or name an ISBN too, but then goes on."""
+    if site := _SITE.match(line):
+        return _Holds.PROSE if ends_a_sentence(line[site.end() :]) else _Holds.SITES
+    if len(line) <= _CITATION_CHARS and _MAY_CITE.search(line) and _IS_IMPRINT.search(line):
         return _Holds.WORKS
     own_letters = letters(_LINK.sub("", line))
     if not own_letters:

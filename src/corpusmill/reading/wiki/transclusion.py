@@ -19,6 +19,7 @@ MAX_DEPTH = 60
 #: Time is limited by counting steps, since a clock would make the text depend on the machine. A step is a piece of
 #: wikitext visited, or this many characters read or written.
 CALL_STEPS, PAGE_STEPS, _CHARS_PER_STEP = 50_000, 500_000, 20
+_LONGEST_TITLE = 300
 _SUBSTITUTION = re.compile(r"(?:safe)?subst:", re.IGNORECASE)
 #: MediaWiki starts a line for a template that begins with one of these.
 _BLOCK_STARTS = ("{|", "*", "#", ":", ";")
@@ -118,7 +119,7 @@ class Transcluder:
         if colon and (function := PARSER_FUNCTIONS.get(prefix.lower())):
             expand = partial(self._text, frame=frame)
             return function(Use(first.strip(), parts, expand, self._page, self._dialect.conventions))
-        if name.startswith("#"):
+        if name.startswith("#") or len(name) > _LONGEST_TITLE:
             return UNKNOWN
         return self._template(self._definitions.without_namespace(name), parts, frame)
 

@@ -51,7 +51,8 @@ _CLD2_CODES |= {"xx-Bugi": "bug", "xx-Goth": "got", "xx-Mtei": "mni", "xx-Nkoo":
 _CLD2_CODES |= {"xx-Tfng": "zgh", "xx-Vaii": "vai", "xx-Yiii": "ii"}
 _REFUSED_BY_CLD2 = regex.compile(r"[\p{Cc}\p{Noncharacter_Code_Point}]")
 _LETTER = regex.compile(r"\p{L}")
-#: CLD2 takes many a Macedonian sentence for Serbian, which has none of these.
+#: CLD2 takes some sentences in the neighbouring languages for Serbian. Their letters tell them apart.
+_SERBIAN = regex.compile("[ђјљњћџ]")
 _MACEDONIAN = regex.compile(r"[ѓќѕ]|\b[вс]о\b")
 _ACCENT = regex.compile("[\u0300-\u036f]")
 
@@ -88,7 +89,7 @@ def _identify(data: Bytes, offsets: Ints) -> list[str]:
                 is_open[rank] = True
             elif percent < _CLEAR_PERCENT and (respelt := _in_older_spelling(sample)):
                 codes[place] = respelt
-            elif codes[place] == ANOTHER or sizes[place] <= _SENTENCE_BYTES:
+            elif codes[place] in (ANOTHER, "sr") or sizes[place] <= _SENTENCE_BYTES:
                 doubtful[place] = sample
         pending = pending[is_open]
     for (place, sample), nearest in zip(doubtful.items(), _nearest_languages(list(doubtful.values())), strict=True):
@@ -130,6 +131,8 @@ def _nearest_languages(samples: list[str]) -> list[str]:
 def _second_opinion(sample: str, by_cld2: str, nearest: str) -> str:
     if nearest == "mk" and _MACEDONIAN.search(sample):
         return "mk"
+    if by_cld2 == "sr" and nearest in ("bg", "ru", "uk") and not _SERBIAN.search(sample):
+        return nearest
     if by_cld2 != ANOTHER:
         is_new = by_cld2 not in _NEAREST and by_cld2 not in TWINS.get(nearest, ())
         return by_cld2 if is_new or nearest == UNDETERMINED else nearest
