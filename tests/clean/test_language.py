@@ -90,7 +90,7 @@ def test_codes(written, code):
     assert standard_code(written) == code
 
 
-@pytest.mark.parametrize(("language", "kept"), [("no", 2), ("nb", 1), ("nno", 1), ("hr", 2), ("eus", 1)])
+@pytest.mark.parametrize(("language", "kept"), [("no", 2), ("nb", 2), ("nno", 1), ("hr", 2), ("eus", 1)])
 def test_the_filter_takes_near_identical_languages_as_the_manual_says(tmp_path, language, kept):
     texts = [" ".join(lines) for (code, _), lines in ntrex().items() if code in ("nb", "nn", "hr", "bs", "eu", "da")]
     assert len(Run(tmp_path, {"web": texts}, source={"language": language}).kept()) == kept

@@ -37,7 +37,7 @@ _BY_CLD2 = (
 #: Near-identical languages: what the built-in identifier may take each for.
 TWINS = {
     "bs": ("hr", "sr"), "hr": ("bs",), "sr": ("bs", "hr"), "id": ("ms",), "ms": ("id",), "nso": ("st",), "st": ("nso",),
-    "rn": ("rw",), "rw": ("rn",),
+    "rn": ("rw",), "rw": ("rn",), "nb": ("nn",),
 }
 #: `no` stands for both of Norwegian's standards, and identifiers also give it for Bokmål.
 NORWEGIAN = {"no": ("nb", "nn"), "nb": ("no",)}
