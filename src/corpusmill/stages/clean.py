@@ -20,6 +20,8 @@ from corpusmill.steps.min_tokens import MinTokens
 from corpusmill.steps.scores import Score
 
 GPT2 = "openai-community/gpt2"
+#: The memory of a loaded fastText model, for each megabyte of its file.
+FASTTEXT_MB_PER_MB = 1.2
 _IDENTIFIER_LIBRARIES = {"builtin": "pycld2", "fasttext": "fasttext-community"}
 _REVISED_STEPS = ("steps", "mask", "gopher_quality", "gopher_repetition", "c4", "fineweb")
 
@@ -51,9 +53,14 @@ def weights_mb(project: Project, score: Score, setting: str) -> float:
     return sum(file.stat().st_size for file in local_files(score, setting)) / MB
 
 
-def _own_language_model(project: Project, source: str) -> list[Path]:
-    model = language_model_of(project, source)
-    return local_files(model, MODEL_SETTING) if model and not hub_model(model) else []
+def fetches_of(score: Score | None) -> list[JobId]:
+    """The job that gets its model, if that is on the Hub."""
+    model = hub_model(score) if score else None
+    return [JobId("fetch_model", (model.name,))] if model else []
+
+
+def own_model_files(score: Score | None, setting: str) -> list[Path]:
+    return local_files(score, setting) if score and not hub_model(score) else []
 
 
 def _calling_users(project: Project, source: str) -> list[FunctionStep[Any]]:
@@ -87,7 +94,7 @@ class CleanStage(Stage):
                 step.check()
             if model := language_model_of(project, source):
                 require_extra(MODEL_SETTING, model)
-                _own_language_model(project, source)
+                own_model_files(model, MODEL_SETTING)
 
     def libraries_of(self, project: Project, job: JobId) -> Sequence[str]:
         library = _IDENTIFIER_LIBRARIES.get(declared(project, job.names[0]).step(Language).identifier)
@@ -105,17 +112,15 @@ class CleanStage(Stage):
 
     def checked_first(self, project: Project, job: JobId) -> Sequence[JobId]:
         source = job.names[0]
-        fetches = [JobId(FetchGpt2Stage.name)] if declared(project, source).step(MinTokens).is_on else []
-        if (named := language_model_of(project, source)) and (model := hub_model(named)):
-            fetches.append(JobId("fetch_model", (model.name,)))
-        return fetches
+        tokenizer = [JobId(FetchGpt2Stage.name)] if declared(project, source).step(MinTokens).is_on else []
+        return tokenizer + fetches_of(language_model_of(project, source))
 
     def holders(self, ledger: Ledger) -> Sequence[JobId]:
         return [JobId("extract", JobId.parse(ledger.job).names)] if ledger.version >= 4 else []
 
     def user_files(self, project: Project, job: JobId) -> Sequence[Path]:
         modules = [file for step in _calling_users(project, job.names[0]) for file in step.files]
-        return modules + _own_language_model(project, job.names[0])
+        return modules + own_model_files(language_model_of(project, job.names[0]), MODEL_SETTING)
 
     def runs_users_code(self, project: Project) -> bool:
         return any(_calling_users(project, source) for source in project.config.sources)
@@ -142,7 +147,7 @@ class CleanStage(Stage):
         size_mb = max(part_mb(project, source, part), project.parts(source).get(part, 0) / MB)
         own = min(BASE_MB + 50 + 5 * min(size_mb, 50), project.config.memory_mb)
         if model := language_model_of(project, source):
-            own += 1.2 * weights_mb(project, model, MODEL_SETTING)
+            own += FASTTEXT_MB_PER_MB * weights_mb(project, model, MODEL_SETTING)
         return own + sum(step.memory_mb for step in declared(project, source).steps)
 
     def minutes(self, project: Project, job: JobId) -> float:

@@ -6,10 +6,10 @@ from typing import Any, cast
 
 from corpusmill.base.paths import JobId
 from corpusmill.base.units import BASE_MB, MB
-from corpusmill.clean.scores.models import EXTRAS, hub_model, local_files, require_extra
+from corpusmill.clean.scores.models import EXTRAS, require_extra
 from corpusmill.jobs.project import Project
 from corpusmill.jobs.stage import Stage
-from corpusmill.stages.clean import declared, part_mb, weights_mb
+from corpusmill.stages.clean import FASTTEXT_MB_PER_MB, declared, fetches_of, own_model_files, part_mb, weights_mb
 from corpusmill.steps.blocklist import Blocklist
 from corpusmill.steps.importing import module_file
 from corpusmill.steps.scores import Score, Scores, ScoreSettings, require_scored
@@ -49,7 +49,7 @@ def _own_files(name: str, score: Score) -> list[Path]:
     """The user's module or model."""
     if score.function:
         return [module_file(score.function, setting_of(name))]
-    return [] if score.field or hub_model(score) else local_files(score, setting_of(name))
+    return [] if score.field else own_model_files(score, setting_of(name))
 
 
 def _weights_mb(project: Project, job: JobId) -> float:
@@ -96,8 +96,7 @@ class ScoreStage(Stage):
         return [JobId("clean", job.names[:2]), *self.checked_first(project, job)]
 
     def checked_first(self, project: Project, job: JobId) -> Sequence[JobId]:
-        model = hub_model(score_of(project, job))
-        return [JobId("fetch_model", (model.name,))] if model else []
+        return fetches_of(score_of(project, job))
 
     def settings(self, project: Project, job: JobId) -> Any:
         source, _, name = job.names
@@ -141,7 +140,7 @@ class ScoreStage(Stage):
             return max(own, score.memory_mb)
         if score.model:
             return own + _TORCH_MB + _CUDA_MB * score.gpus + 2 * _weights_mb(project, job)
-        return own + (1.2 * _weights_mb(project, job) if score.fasttext else 0)
+        return own + (FASTTEXT_MB_PER_MB * _weights_mb(project, job) if score.fasttext else 0)
 
     def minutes(self, project: Project, job: JobId) -> float:
         score = score_of(project, job)

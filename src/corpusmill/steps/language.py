@@ -42,8 +42,8 @@ class Language(Step[LanguageSettings]):
 
     def __init__(self, context: Context) -> None:
         super().__init__(context)
-        #: That of `language_model`. For one from the Hub, `clean` sets it.
-        self.model_file = Path(self.settings.language_model or "").expanduser()
+        #: That of `language_model`. `clean` sets it.
+        self.model_file: Path | None = None
 
     @property
     def is_on(self) -> bool:
@@ -106,6 +106,7 @@ class Language(Step[LanguageSettings]):
     def _model(self) -> LanguageModel:
         from corpusmill.steps.measures.fasttext_models import LanguageModel
 
+        assert self.model_file
         model = LanguageModel(self.model_file, MODEL_SETTING)
         self._require_known(model.codes)
         return model

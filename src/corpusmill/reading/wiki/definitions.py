@@ -80,8 +80,8 @@ class Definitions:
 
     def _page(self, name: str) -> str | None:
         """Most wikis begin every title with a capital, but Wiktionaries and scripts such as Georgian do not."""
-        text = self._text_of(name)
-        return self._text_of(name[:1].upper() + name[1:]) if text is None else text
+        text, capitalised = self._text_of(name), name[:1].upper() + name[1:]
+        return self._text_of(capitalised) if text is None and capitalised != name else text
 
 
 def _room_for(name: str, definition: Definition | None) -> int:

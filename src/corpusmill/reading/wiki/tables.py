@@ -15,32 +15,31 @@ _ROWS = re.compile(r".*+(?:\n++[ \t]*+(?:[|!]|</?t[rdh]\b).*+)*+")
 
 def drop_closed_tables(text: str) -> str:
     """Safe before templates are expanded, and spares the work on those in the cells."""
-    return _drop(text, _WIKI, unclosed=False)
+    return _replace(text, _WIKI, unclosed=False)
 
 
 def replace_closed_tables(text: str, replace: Callable[[str], str]) -> str:
     for tokens in (_WIKI, _HTML):
-        pieces: list[str] = []
-        position = 0
-        for start, end, inside in spans(text, tokens):
-            if inside is not None:
-                pieces += (text[position:start], replace(text[start:end]))
-                position = end
-        text = "".join(pieces) + text[position:]
+        text = _replace(text, tokens, replace, unclosed=False)
     return text
 
 
 def drop_tables(text: str) -> str:
-    return _drop(_drop(text, _WIKI, unclosed=True) if "{" in text else text, _HTML, unclosed=True)
+    return _replace(_replace(text, _WIKI, unclosed=True) if "{" in text else text, _HTML, unclosed=True)
 
 
-def _drop(text: str, tokens: re.Pattern[str], *, unclosed: bool) -> str:
-    kept, position = [], 0
+def _blank_line(table: str) -> str:
+    return "\n\n"
+
+
+def _replace(text: str, tokens: re.Pattern[str], by: Callable[[str], str] = _blank_line, *, unclosed: bool) -> str:
+    pieces: list[str] = []
+    position = 0
     for start, end, inside in spans(text, tokens):
         if inside is not None:
-            kept.append(text[position:start])
+            pieces += (text[position:start], by(text[start:end]))
             position = max(position, end)
         elif unclosed and end > position and (rows := _ROWS.match(text, end)):
-            kept.append(text[position:start])
+            pieces += (text[position:start], by(text[start : rows.end()]))
             position = rows.end()
-    return "\n\n".join([*kept, text[position:]])
+    return "".join(pieces) + text[position:]
