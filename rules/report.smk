@@ -56,7 +56,7 @@ rule verify:
         mill.logs / "verify.log",
     conda:
         mill.environment
-    threads: 4
+    threads: mill.local_threads(4)
     resources:
         mem_mb=mill.memory("verify"),
         runtime=mill.minutes("verify"),

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# A real two-node SLURM on loopback, with all of its state in one folder.
+# A real three-node SLURM on loopback, with all of its state in one folder.
 #   slurm.sh start FOLDER    then: export SLURM_CONF=FOLDER/slurm.conf PATH=FOLDER/bin:$PATH
 #   slurm.sh stop FOLDER
 # Needs Debian's slurmctld, slurmd, slurm-client and munge.
@@ -17,12 +17,12 @@ if [[ $action == stop ]]; then
     exit
 fi
 
-read -r controller_port port1 port2 < <(python3 -c '
+read -r controller_port port1 port2 port3 < <(python3 -c '
 import socket
-servers = [socket.create_server(("127.0.0.1", 0)) for _ in range(3)]
+servers = [socket.create_server(("127.0.0.1", 0)) for _ in range(4)]
 print(*(server.getsockname()[1] for server in servers))')
 
-mkdir -p "$folder"/{bin,state,cgroup,spool-node1,spool-node2}
+mkdir -p "$folder"/{bin,state,cgroup,spool-node{1,2,3}}
 cat >"$SLURM_CONF" <<CONF
 ClusterName=corpusmill
 SlurmctldHost=$(hostname -s)(127.0.0.1)
@@ -55,14 +55,26 @@ SchedulerParameters=batch_sched_delay=0,sched_interval=1
 SlurmdParameters=config_overrides
 NodeName=node1 NodeHostname=$(hostname -s) NodeAddr=127.0.0.1 Port=$port1 CPUs=2 RealMemory=8000
 NodeName=node2 NodeHostname=$(hostname -s) NodeAddr=127.0.0.1 Port=$port2 CPUs=2 RealMemory=8000
+NodeName=node3 NodeHostname=$(hostname -s) NodeAddr=127.0.0.1 Port=$port3 CPUs=2 RealMemory=8000
 PartitionName=main Nodes=node1,node2 Default=YES State=UP
-PartitionName=second Nodes=node2 State=UP
+PartitionName=second Nodes=node2 State=UP Hidden=YES MaxTime=15
+# A job of the last partition ends the jobs on its node, or sends them back to the queue.
+PreemptType=preempt/partition_prio
+PreemptMode=CANCEL
+PartitionName=cancelled Nodes=node3 State=UP PreemptMode=CANCEL
+PartitionName=requeued Nodes=node3 State=UP PreemptMode=REQUEUE
+PartitionName=urgent Nodes=node3 State=UP PriorityTier=2
 CONF
 printf '%s\n' CgroupPlugin=cgroup/v1 CgroupAutomount=no "CgroupMountpoint=$folder/cgroup" >"$folder/cgroup.conf"
 
 # Snakemake's jobstep plugin drops SLURM_CONF before it calls srun.
 printf '#!/bin/sh\nSLURM_CONF="%s" exec "%s" "$@"\n' "$SLURM_CONF" "$(command -v srun)" >"$folder/bin/srun"
-chmod +x "$folder/bin/srun"
+# No partition is hidden from root.
+if [[ $EUID == 0 ]]; then
+    chmod a+rx "$folder"
+    printf '#!/bin/sh\nexec setpriv --reuid=nobody --regid=nogroup --clear-groups "%s" "$@"\n' "$(command -v squeue)" >"$folder/bin/squeue"
+fi
+chmod +x "$folder"/bin/*
 
 mungekey --create --force --keyfile="$folder/munge.key"
 munged --force --key-file="$folder/munge.key" --socket="$folder/munge.socket" --pid-file="$folder/munged.pid" \
@@ -70,9 +82,10 @@ munged --force --key-file="$folder/munge.key" --socket="$folder/munge.socket" --
 slurmctld -c
 slurmd -N node1
 slurmd -N node2
+slurmd -N node3
 
 for _ in {1..120}; do
-    if [[ $(sinfo --noheader --partition=main --states=idle --format=%D) == 2 ]]; then
+    if [[ $(sinfo --noheader --partition=main,urgent --states=idle --format=%D) == 3 ]]; then
         exit
     fi
     sleep 0.5

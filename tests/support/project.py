@@ -153,7 +153,8 @@ class Folder:
 
     def command(self, *arguments, cores=2):
         (self.path / "config.yaml").write_text(yaml.safe_dump(self.config, sort_keys=False, allow_unicode=True))
-        options = ["--snakefile", str(self.snakefile), "--configfile", "config.yaml", "--cores", str(cores)]
+        options = ["--snakefile", str(self.snakefile), "--configfile", "config.yaml"]
+        options += ["--cores", str(cores)] if cores else []
         return [sys.executable, "-m", "snakemake", *options, *arguments]
 
     def run(self, *arguments, cores=2, fails=False, env=None):
@@ -169,11 +170,11 @@ class Folder:
         return done.stdout
 
     @contextmanager
-    def started(self, *arguments, env=None):
+    def started(self, *arguments, cores=2, env=None):
         """A run in the background, with its console in `console.txt`."""
-        env = env or self.environment
+        command, env = self.command(*arguments, cores=cores), env or self.environment
         with (self.path / "console.txt").open("w") as console:
-            process = subprocess.Popen(self.command(*arguments), cwd=self.path, env=env, stdout=console, stderr=console)
+            process = subprocess.Popen(command, cwd=self.path, env=env, stdout=console, stderr=console)
         try:
             yield process
         finally:

@@ -310,6 +310,11 @@ class Paths:
         """Exists if the latest run sent its jobs to SLURM."""
         return self.work("submitted")
 
+    @property
+    def submissions(self) -> Path:
+        """Holds a list of jobs for each SLURM job that is under way."""
+        return self.work("submissions")
+
 
 def is_work_file(name: str) -> bool:
     """For a path as `Paths.name_of` spells it. Any other file is a deliverable."""

@@ -156,7 +156,7 @@ def run(arguments: tuple[str, ...]) -> None:
 @main.command()
 @_about_a_run
 def status(options: _Options) -> None:
-    """List what is done, running and failed.
+    """List what is done, queued, running and failed.
 
     It describes the folder's latest run. With --configfile, it shows what a run with that config has left to do.
     Exits with 0 if the run is finished, 1 if a job failed, and 3 otherwise.

@@ -30,6 +30,8 @@ from corpusmill.config.files import read_file
 _WATCHING_SHARE = 0.02
 #: Off a terminal, a stage that goes on is mentioned this often.
 _LINE_SECONDS = 30
+#: On SLURM each look is a question to the controller, which all users share.
+_SQUEUE_SECONDS = 30
 
 
 def _options(arguments: Sequence[str]) -> argparse.Namespace:
@@ -98,7 +100,8 @@ def _watch(
         if status and process.poll() is None:
             yield status
         # The first looks also pay for imports, and a young run has to show progress all the same.
-        pause = min(60, (time.process_time() - before) / _WATCHING_SHARE, (time.time() - since) / 10)
+        spared = _SQUEUE_SECONDS if project and project.paths.submitted.exists() else 0
+        pause = min(60, max(spared, (time.process_time() - before) / _WATCHING_SHARE), (time.time() - since) / 10)
         relay.join(max(1, pause))
 
 
@@ -111,11 +114,8 @@ def _draw(statuses: Iterator[Status], console: Console) -> None:
 def _bars(status: Status) -> Table:
     grid = Table.grid(padding=(0, 2))
     for stage in status.stages:
-        remarks = [
-            f"{stage.running:,} running" if stage.running else "",
-            f"{stage.failed:,} failed" if stage.failed else "",
-            f"{duration(stage.seconds_left)} left" if stage.seconds_left else "",
-        ]
+        remarks = [f"{count:,} {name}" for name, count in stage.counts().items() if count]
+        remarks.append(f"{duration(stage.seconds_left)} left" if stage.seconds_left else "")
         bar = ProgressBar(stage.jobs, stage.done, width=30)
         grid.add_row(stage.name, bar, f"{stage.done:,}/{stage.jobs:,}", ", ".join(filter(None, remarks)))
     grid.add_row("", "", "", status.headline())
@@ -123,11 +123,11 @@ def _bars(status: Status) -> Table:
 
 
 def _print_lines(statuses: Iterator[Status], console: Console) -> None:
-    seen: set[str] = set()
+    seen: set[tuple[str, bool]] = set()
     last_time = 0.0
     for status in statuses:
-        active = [stage for stage in status.stages if stage.running or 0 < stage.done < stage.jobs]
-        names = {stage.name for stage in active}
+        active = [it for it in status.stages if it.running or it.queued or it.preempted or 0 < it.done < it.jobs]
+        names = {(stage.name, bool(stage.preempted)) for stage in active}
         if active and (names - seen or time.monotonic() - last_time >= _LINE_SECONDS):
             counts = ", ".join(f"{stage.name} {stage.done:,}/{stage.jobs:,}" for stage in active)
             console.print(f"[{time.strftime('%H:%M:%S')}] {counts}; {status.headline()}")

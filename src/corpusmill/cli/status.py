@@ -1,11 +1,11 @@
-"""What is done, running and failed: for `corpusmill status`, and for the progress of `corpusmill run`."""
+"""What is done, waiting, running and failed: for `corpusmill status`, and for the progress of `corpusmill run`."""
 
 import copy
-import shutil
 import socket
 import time
+from collections import Counter, defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass, field
-from pathlib import Path
 from statistics import fmean
 from typing import Literal
 
@@ -19,9 +19,12 @@ from corpusmill.jobs.project import Project
 from corpusmill.jobs.state import State
 from corpusmill.pool.users import linked_pool, other_users
 from corpusmill.stages import all_stages
-from corpusmill.workflow import failures, slurm
+from corpusmill.workflow import failures
+from corpusmill.workflow.cluster.waiting import Queue, queue_of, waits
 from corpusmill.workflow.freshness import Freshness, review
 from corpusmill.workflow.sharing import offers
+
+RunState = Literal["finished", "running", "queued", "failed", "unfinished"]
 
 
 @dataclass(frozen=True)
@@ -33,6 +36,19 @@ class StageStatus:
     failed: int
     #: From the stage's finished jobs, at the present number of parallel jobs. `None` until one has finished.
     seconds_left: float | None
+    queued: int = 0
+    preempted: int = 0
+
+    def counts(self) -> dict[str, int]:
+        return {"queued": self.queued, "preempted": self.preempted, "running": self.running, "failed": self.failed}
+
+
+@dataclass(frozen=True)
+class Waiting:
+    job: str
+    slurm_job: str
+    #: squeue's, such as `Resources`.
+    reason: str
 
 
 @dataclass(frozen=True)
@@ -52,7 +68,7 @@ class FailedJob:
 
 @dataclass(frozen=True)
 class Status:
-    state: Literal["finished", "running", "failed", "unfinished"]
+    state: RunState
     output_dir: str
     stages: list[StageStatus]
     running: list[Running]
@@ -62,6 +78,9 @@ class Status:
     corpus_dir: str | None = None
     #: The other output folders that use it.
     shared_with: list[str] = field(default_factory=list)
+    queued: list[Waiting] = field(default_factory=list)
+    #: They go on when SLURM has room again.
+    preempted: list[Waiting] = field(default_factory=list)
 
     def time_left(self) -> str:
         left = [stage.seconds_left for stage in self.stages]
@@ -72,20 +91,22 @@ class Status:
     def headline(self) -> str:
         done, jobs = sum(stage.done for stage in self.stages), sum(stage.jobs for stage in self.stages)
         counted = f"{done:,} of {jobs:,}{'' if self.all_jobs_known else '+'} jobs done"
-        return ", ".join(filter(None, [counted, self.time_left() if self.running else ""]))
+        waiting = [f"{len(jobs):,} {name}" for name in ("queued", "preempted") if (jobs := getattr(self, name))]
+        return ", ".join(filter(None, [counted, *waiting, self.time_left() if self.running else ""]))
 
     def lines(self) -> list[str]:
-        rows = [("stage", "done", "running", "failed", "")]
+        shown = [*(name for name in ("queued", "preempted") if getattr(self, name)), "running", "failed"]
+        rows = [("stage", "done", *shown, "")]
         for stage in self.stages:
             left = f"{duration(stage.seconds_left)} left" if stage.seconds_left and self.running else ""
-            rows.append(
-                (stage.name, f"{stage.done:,}/{stage.jobs:,}", *_blank_zeros(stage.running, stage.failed), left)
-            )
+            counts = (f"{count:,}" if count else "" for name, count in stage.counts().items() if name in shown)
+            rows.append((stage.name, f"{stage.done:,}/{stage.jobs:,}", *counts, left))
         details = [
             f"Running: {job.job}, for {duration(job.seconds)} on {job.host}"
             + (f" (SLURM job {job.slurm_job})" if job.slurm_job else "")
             for job in self.running
         ]
+        details += [*_by_slurm_job("Queued", self.queued), *_by_slurm_job("Preempted", self.preempted)]
         details += [f"Failed: {failure.job} {failure.cause} Log: {failure.log}" for failure in self.failed]
         if self.corpus_dir:
             others = ", ".join(self.shared_with) or "no other folder"
@@ -93,8 +114,13 @@ class Status:
         return [*table(rows), "", *details, f"{self.output_dir}: {self.state}, {self.headline()}."]
 
 
-def _blank_zeros(first: int, second: int) -> tuple[str, str]:
-    return f"{first:,}" if first else "", f"{second:,}" if second else ""
+def _by_slurm_job(heading: str, waiting: list[Waiting]) -> Iterator[str]:
+    groups = defaultdict(list)
+    for one in waiting:
+        groups[one.slurm_job].append(one)
+    for first, *others in groups.values():
+        jobs = f"{first.job} and {len(others):,} more" if others else first.job
+        yield f"{heading}: {jobs}, in SLURM job {first.slurm_job} ({first.reason})"
 
 
 def status_of(project: Project, *, explain: bool = True) -> Status:
@@ -105,11 +131,17 @@ def status_of(project: Project, *, explain: bool = True) -> Status:
         project.offered = {job: offer.ledger for job, offer in offers(project, Freshness(project)).items()}
         wanted |= dict.fromkeys(project.offered, True)
     states = {job: State.read(paths.state(job)) for job in jobs_under(paths.states) if job in wanted}
+    queue = queue_of(paths, states)
+    alive = {job: state for job, state in states.items() if _is_alive(state, queue)}
+    waiting = {job: wait for job, wait in waits(paths, queue or {}, states).items() if job not in alive}
+    queued = {job: wait for job, wait in waiting.items() if not wait.is_preempted}
+    preempted = {job: wait for job, wait in waiting.items() if wait.is_preempted}
     # A job that is forced, or that remakes freed files, has a current ledger all along.
-    wanted |= dict.fromkeys(states, False)
+    wanted |= dict.fromkeys([*states, *waiting], False)
     # A job that ends between these looks has removed its state, and must not pass for a killed one.
-    alive = _alive(states)
-    failed = {job for job in states.keys() - alive.keys() if paths.state(job).exists() and states[job].pid}
+    stopped = states.keys() - alive.keys() - waiting.keys()
+    failed = {job for job in stopped if paths.state(job).exists() and states[job] != State()}
+    failures_in, queued_in, preempted_in = (Counter(job.stage for job in jobs) for jobs in (failed, queued, preempted))
 
     stages = []
     for name in all_stages():
@@ -117,9 +149,16 @@ def status_of(project: Project, *, explain: bool = True) -> Status:
             done = [job for job in jobs if wanted[job]]
             running = [state for job, state in alive.items() if job.stage == name]
             left = _seconds_left(project, done, len(jobs) - len(done), running, len(alive))
-            stages.append(StageStatus(name, len(jobs), len(done), len(running), len(failed.intersection(jobs)), left))
+            counts = len(jobs), len(done), len(running), failures_in[name]
+            stages.append(StageStatus(name, *counts, left, queued_in[name], preempted_in[name]))
+    signs: dict[RunState, object] = {
+        "finished": all(wanted.values()),
+        "running": alive,
+        "queued": waiting,
+        "failed": failed,
+    }
     return Status(
-        state="finished" if all(wanted.values()) else "running" if alive else "failed" if failed else "unfinished",
+        state=next((state for state, sign in signs.items() if sign), "unfinished"),
         output_dir=str(paths.root),
         stages=stages,
         running=[
@@ -133,21 +172,18 @@ def status_of(project: Project, *, explain: bool = True) -> Status:
         all_jobs_known=wanted.get(JobId("layout"), False) and wanted.get(JobId("remove"), True),
         corpus_dir=str(pool.root) if pool else None,
         shared_with=list(map(str, other_users(pool))) if pool and explain else [],
+        queued=[Waiting(str(job), wait.slurm_job, wait.reason) for job, wait in queued.items()],
+        preempted=[Waiting(str(job), wait.slurm_job, wait.reason) for job, wait in preempted.items()],
     )
 
 
-def _alive(states: dict[JobId, State]) -> dict[JobId, State]:
-    unended = {job: state for job, state in states.items() if state.pid and not state.error}
-    ask_slurm = any(state.slurm_job for state in unended.values()) and shutil.which("squeue")
-    queued = slurm.live_jobs(Path.cwd().resolve()) if ask_slurm else []
-
-    def lives(state: State) -> bool:
-        if state.host == socket.gethostname():
-            return state.runs_on_this_host
-        # Of a process on another host, nothing is known but that it has not reported an end.
-        return state.slurm_job in queued if state.slurm_job and ask_slurm else True
-
-    return {job: state for job, state in unended.items() if lives(state)}
+def _is_alive(state: State, queue: Queue | None) -> bool:
+    if not state.pid or state.error:
+        return False
+    if state.slurm_job and queue is not None and not (state.slurm_job in queue and queue[state.slurm_job].is_running):
+        return False
+    # Of a process on another host, no more is known.
+    return state.runs_on_this_host if state.host == socket.gethostname() else True
 
 
 def _seconds_left(project: Project, done: list[JobId], to_do: int, running: list[State], parallel: int) -> float | None:

@@ -86,6 +86,12 @@ class Config(Section):
     seed: int = Field(0, ge=0, lt=2**63, description="Decides the splits, the shuffle and every random draw.")
     memory_mb: int = Field(2000, ge=300, description="What one job may use.")
     part_mb: float = Field(256, gt=0, description="Input per extract and clean job. Does not change the results.")
+    job_minutes: float = Field(
+        10,
+        ge=0,
+        le=1440,
+        description="On SLURM, short jobs share a submission of about this length. 0 submits each alone.",
+    )
     sources: dict[str, Source] = Field(description="The corpora, by name. Earlier sources win in dedup.")
     clean: Clean = Clean()
     dedup: Dedup = Dedup()

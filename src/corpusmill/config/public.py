@@ -10,7 +10,7 @@ from corpusmill.config.model import Config
 
 #: These leave the results as they are, and may hold logins, keys or an e-mail address.
 _PRIVATE = ("mirror", "network", "storage_options")
-_OF_THE_MACHINE = {"output_dir", "corpus_dir", "memory_mb", "part_mb"}
+_OF_THE_MACHINE = {"output_dir", "corpus_dir", "memory_mb", "part_mb", "job_minutes"}
 
 
 def public_settings(config: Config) -> dict[str, Any]:

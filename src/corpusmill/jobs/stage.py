@@ -46,6 +46,8 @@ class Stage:
     is_helper: ClassVar[bool] = False
     #: True where a job cannot spill, so that its request may exceed `memory_mb`.
     outgrows_memory: ClassVar[bool] = False
+    #: How many times longer `minutes` is than a usual job. `benchmarks/cluster.py` sets the two side by side.
+    caution: ClassVar[float] = 12
     #: The largest block of memory that a job keeps for its next batch. Fresh pages would cost a tenth of its time.
     reused_mb: ClassVar[int] = 9
 
@@ -179,6 +181,14 @@ class Stage:
     def minutes(self, project: Project, job: JobId) -> float:
         """The job's time on a slow core. The workflow adds a margin."""
         return 1
+
+    def usual_seconds(self, project: Project, job: JobId) -> float:
+        """On an ordinary core. On SLURM, jobs share a submission until these add up to `job_minutes`."""
+        return 60 * self.minutes(project, job) / self.caution
+
+    def may_be_slow(self, project: Project) -> bool:
+        """Whether even a small corpus may take long, so that no time is guessed before the job's inputs are there."""
+        return self.runs_users_code(project)
 
     def verify(self, project: Project, ledger: Ledger) -> None:
         """Read a finished job's deliverables back; raise `UserError` unless they hold what its ledger says."""

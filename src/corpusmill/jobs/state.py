@@ -9,6 +9,13 @@ from pathlib import Path
 import orjson
 
 
+def slurm_job_id() -> str:
+    """Of the SLURM job that this process is in, as squeue spells it. Empty outside one."""
+    if array := os.environ.get("SLURM_ARRAY_JOB_ID"):
+        return f"{array}_{os.environ.get('SLURM_ARRAY_TASK_ID')}"
+    return os.environ.get("SLURM_JOB_ID", "")
+
+
 @dataclass
 class State:
     host: str = ""
@@ -18,14 +25,14 @@ class State:
     requested_mb: int = 0
     #: Empty while the job runs, and after it was killed.
     error: str = ""
-    #: The error is a `UserError`, which no retry can mend.
+    #: The error is a `UserError` or SLURM's refusal, which no retry can mend.
     refused: bool = False
     #: The run's own files that it found damaged, as ledgers name them. The next run makes them anew.
     damaged: list[str] = field(default_factory=list)
 
     @classmethod
     def of_this_process(cls, requested_mb: int) -> "State":
-        return cls(socket.gethostname(), os.getpid(), os.environ.get("SLURM_JOB_ID", ""), time.time(), requested_mb)
+        return cls(socket.gethostname(), os.getpid(), slurm_job_id(), time.time(), requested_mb)
 
     @classmethod
     def read(cls, path: Path) -> "State":
@@ -38,6 +45,11 @@ class State:
     def write(self, path: Path) -> None:
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(orjson.dumps(self))
+
+    @property
+    def is_unsubmitted(self) -> bool:
+        """Whether the error is that SLURM did not take the job."""
+        return bool(self.error) and not self.pid
 
     @property
     def runs_on_this_host(self) -> bool:

@@ -66,6 +66,7 @@ class ScoreStage(Stage):
     wildcards = ("source", "part", "score")
     optional_libraries = tuple(name for _, _, libraries in EXTRAS.values() for name in libraries)
     outgrows_memory = True
+    caution = 2
     reused_mb = 33  # The most that glibc allows.
 
     @property
@@ -126,6 +127,9 @@ class ScoreStage(Stage):
 
     def runs_users_code(self, project: Project) -> bool:
         return any(score.function for _, score in _every_score(project))
+
+    def may_be_slow(self, project: Project) -> bool:
+        return any(not score.field for _, score in _every_score(project))
 
     def _documents(self, project: Project, job: JobId) -> int:
         return project.ledger("extract", *job.names[:2]).account(job.names[0]).read.documents

@@ -12,15 +12,28 @@ from corpusmill.jobs.project import Project
 from corpusmill.jobs.state import State
 from corpusmill.reading.pieces import read_pieces
 from corpusmill.stages import all_stages
-from corpusmill.workflow import slurm
+from corpusmill.workflow.cluster import slurm
 from corpusmill.workflow.internals import RuleJob
 from corpusmill.workflow.requests import stage_of
 
 _DISK_FULL = ("No space left on device", "Disk quota exceeded")
+_MOST_SHOWN = 20
+
+
+def worth_telling(project: Project, jobs: Iterable[JobId]) -> list[JobId]:
+    """The first of these failed jobs. Of those that SLURM refused in the same words, one stands for all."""
+    by_cause: dict[object, JobId] = {}
+    for job in jobs:
+        state = State.read(project.paths.state(job))
+        by_cause.setdefault(state.error if state.is_unsubmitted else job, job)
+    return list(by_cause.values())[:_MOST_SHOWN]
 
 
 def explain(project: Project, job: JobId) -> str:
-    return f"{subject(project, job)} {cause(project, job)} Log: {log_of(project, job)}"
+    sentence = f"{subject(project, job)} {cause(project, job)}"
+    return (
+        sentence if State.read(project.paths.state(job)).is_unsubmitted else f"{sentence} Log: {log_of(project, job)}"
+    )
 
 
 def culprits(project: Project, group: Iterable[RuleJob]) -> list[JobId]:
@@ -45,6 +58,8 @@ def subject(project: Project, job: JobId) -> str:
 
 def cause(project: Project, job: JobId) -> str:
     state = State.read(project.paths.state(job))
+    if state.is_unsubmitted:
+        return f"did not start. {state.error}"
     log_file = log_of(project, job)
     log = log_file.read_text(errors="replace")[-4000:] if log_file.exists() else ""
     verdict = ""
@@ -56,7 +71,7 @@ def cause(project: Project, job: JobId) -> str:
         return f"ran out of disk space. {disk_advice(project)}"
     if state.refused:
         return f"stopped: {state.error}"
-    if verdict == "TIMEOUT" or "DUE TO TIME LIMIT" in log:
+    if not state.error and (verdict == "TIMEOUT" or "DUE TO TIME LIMIT" in log):
         return f"ran out of time. {_smaller_jobs(job)}, or pass `--set-resources {job.stage}:runtime=MINUTES`."
     if verdict == "OUT_OF_MEMORY" or "MemoryError" in state.error or "memory limit" in log or "oom-kill" in log.lower():
         return f"ran out of memory, with {state.requested_mb:,} MB requested. {_memory_advice(job)}"

@@ -10,7 +10,7 @@ from corpusmill.base.locks import locked
 from corpusmill.base.paths import Paths
 from corpusmill.jobs.history import jobs_under
 from corpusmill.jobs.state import State
-from corpusmill.workflow import slurm
+from corpusmill.workflow.cluster import slurm
 
 
 @contextmanager

@@ -1,6 +1,6 @@
 """All that the workflow uses of Snakemake beyond its manual. tests/workflow/test_internals.py tries each function."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from enum import Enum, auto
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -70,6 +70,13 @@ def assigned_outputs(workflow: Any) -> set[str]:
     }
 
 
+def drop_assigned(workflow: Any, jobs: Collection[tuple[str, dict[str, str]]]) -> int:
+    """On a node, leave out these jobs, given by rule and wildcards. Returns how many are left."""
+    settings = workflow.dag_settings
+    settings.target_jobs = [job for job in settings.target_jobs if (job.rulename, job.wildcards_dict) not in jobs]
+    return len(settings.target_jobs)
+
+
 def limit_memory(workflow: Any, megabytes: int) -> None:
     """Without a global limit, local jobs start whatever they request. The user's own limit stays."""
     if "mem_mb" not in workflow.resource_settings.resources:
@@ -129,7 +136,11 @@ def failed_groups(workflow: Any) -> Iterator[list[RuleJob]]:
     """Each failed job by itself, or with the members of its group, which all fail together."""
     for failed in workflow.scheduler.failed if has_started(workflow) else ():
         members = failed.jobs if failed.is_group() else [failed]
-        yield [RuleJob(_log_pattern(job.rule), dict(job.wildcards_dict or {})) for job in members]
+        yield list(map(rule_job, members))
+
+
+def rule_job(job: Any) -> RuleJob:
+    return RuleJob(_log_pattern(job.rule), dict(job.wildcards_dict or {}))
 
 
 def vouching(file: Path) -> Any:

@@ -29,6 +29,7 @@ from corpusmill.stages.outputs.flat import FlatOutput
 from corpusmill.stages.scores import score_of, scores_of
 from corpusmill.stages.tokenizer import certain_files
 from corpusmill.workflow import internals, requests
+from corpusmill.workflow.cluster import node
 from corpusmill.workflow.internals import Mode
 from corpusmill.workflow.origin import DEFAULT_FILE, Origin
 from corpusmill.workflow.session import Session, plain_errors
@@ -70,6 +71,7 @@ def open_mill(
     origin = Origin([DEFAULT_FILE] if is_default else files, is_default)
     if not internals.is_head(workflow) and variable in os.environ:
         project = Project.thaw(Path(os.environ[variable]))
+        node.skip_finished(workflow, project.paths)
     else:
         with plain_errors():
             layers = [check_file(Path(os.path.relpath(file))) for file in internals.by_precedence(workflow)]
@@ -327,10 +329,17 @@ class Mill:
         def memory(wildcards: Any, attempt: int) -> int:
             peak = self._estimate(stage.memory_mb, self._job(stage, wildcards), allowed)
             request = stage.request_mb(peak, allowed) << (attempt - 1)
-            on_cluster = not self._is_head or internals.cluster(self._workflow) is not None
-            return request + CLUSTER_OVERHEAD_MB * on_cluster
+            return request + CLUSTER_OVERHEAD_MB * self._is_on_cluster
 
         return memory
+
+    @property
+    def _is_on_cluster(self) -> bool:
+        return not self._is_head or internals.cluster(self._workflow) is not None
+
+    def local_threads(self, count: int) -> Function:
+        """On a cluster the job takes one, since no more can be counted on in a node."""
+        return lambda wildcards: 1 if self._is_on_cluster else count
 
     def minutes(self, name: str) -> Function:
         stage = all_stages()[name]

@@ -41,7 +41,6 @@ from corpusmill.workflow.ownership import Ownership
 from corpusmill.workflow.repairs import repair
 from corpusmill.workflow.touched import settle_touched_inputs
 
-_MOST_FAILURES_SHOWN = 20
 _USABLE_MEMORY_SHARE = 0.9
 
 
@@ -157,6 +156,10 @@ class Session:
             internals.limit_memory(self._workflow, max(1, int(_USABLE_MEMORY_SHARE * available_mb())))
             internals.limit_gpus(self._workflow, most_gpus(self.project))
             internals.limit_choice(self._workflow)
+        elif internals.cluster(self._workflow) == "slurm":
+            from corpusmill.workflow.cluster.scheduler import take_over
+
+            take_over(self._workflow, self.project)
 
     def _prepare_preview(self) -> None:
         """A run may be under way, so the folder is only read, unless no release with listings has run in it yet."""
@@ -217,7 +220,7 @@ class Session:
             return []
         project, groups = self.project, internals.failed_groups(self._workflow)
         jobs = sorted(job for group in groups for job in failures.culprits(project, group))
-        messages = [failures.explain(project, job) for job in jobs[:_MOST_FAILURES_SHOWN]]
+        messages = [failures.explain(project, job) for job in failures.worth_telling(project, jobs)]
         if len(jobs) > len(messages):
             messages.append(f"{len(jobs) - len(messages)} more jobs failed. `corpusmill status` lists them.")
         if not messages and not project.paths.page.exists() and failures.disk_is_full(project):

@@ -11,6 +11,7 @@ from corpusmill.jobs.history import jobs_under
 from corpusmill.jobs.ledger import Ledger
 from corpusmill.jobs.project import Project
 from corpusmill.stages import all_stages
+from corpusmill.workflow.cluster import submissions
 
 
 def free(project: Project, ledgers: Iterable[Ledger]) -> None:
@@ -21,8 +22,10 @@ def free(project: Project, ledgers: Iterable[Ledger]) -> None:
 
 
 def clear_remains(paths: Paths) -> None:
-    """The states and scratch folders of jobs that failed or were killed."""
+    """The states, submissions and scratch folders of jobs that failed or were killed."""
     stages = all_stages()
+    for slurm_job in submissions.recorded(paths):
+        submissions.forget(paths, slurm_job)
     for job in jobs_under(paths.states):
         if job.stage in stages:
             paths.state(job).unlink()

@@ -21,9 +21,12 @@ from corpusmill.shuffle.facts import LayoutFacts
 from corpusmill.stages import tokenizer
 from corpusmill.stages.earlier import earlier_runs
 from corpusmill.stages.shuffle import reading_mb
+from corpusmill.tokenizer.facts import TokenizerFacts
 
 Options = TypeVar("Options", bound=Section)
 _ENCODED_WHOLE_BYTES = 128_000
+#: Against the reference library's.
+_ENCODER_SPEEDS = {"gigatoken": 15, "word cache": 3, "BERT word cache": 3}
 
 
 class OutputStage(Stage, Generic[Options]):
@@ -136,6 +139,10 @@ class TokenOutput(ShardOutput[Options]):
 
     def memory_mb(self, project: Project, job: JobId) -> float:
         return super().memory_mb(project, job) + tokenizer.encoder_mb(project)
+
+    def usual_seconds(self, project: Project, job: JobId) -> float:
+        encoder = project.ledger(tokenizer.builder(project).stage).facts(TokenizerFacts).encoder
+        return super().usual_seconds(project, job) / _ENCODER_SPEEDS.get(encoder, 1)
 
     def figures(self, project: Project, ledgers: Sequence[Ledger]) -> dict[str, Any]:
         return super().figures(project, ledgers) | {"tokens": tokens_in(ledgers)}
