@@ -18,6 +18,9 @@ def main(job: Job) -> None:
     outcomes = fetcher.fetch_all(listing)
     print(f"{len(outcomes):,} files listed, {sum(outcome.cached for outcome in outcomes):,} found in the cache")
     job.warn(*(f"Source {name}: {warning}" for warning in listing.warnings + fetcher.warnings))
+    if advice := fetcher.contact_advice():
+        job.warn(advice)  # In the same words for every source, so that the run says it once.
+        listing.advice = f"{advice} {listing.advice}"
     require_success(name, source.min_success, listing, outcomes, dead_links)
 
     write_receipt(job.output(job.paths.receipt(name)), outcomes, job.paths)

@@ -4,6 +4,7 @@ import shutil
 
 import huggingface_hub
 
+from corpusmill.base.certificates import share_bundle
 from corpusmill.base.errors import UserError
 from corpusmill.jobs.job import Job
 from corpusmill.jobs.script import run
@@ -11,6 +12,7 @@ from corpusmill.stages.clean import GPT2, FetchGpt2Stage
 
 
 def main(job: Job) -> None:
+    share_bundle()
     try:
         cached = huggingface_hub.hf_hub_download(GPT2, "tokenizer.json")
     except Exception as error:

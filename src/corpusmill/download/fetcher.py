@@ -1,25 +1,24 @@
 """Fetching a source's files: in parallel, politely, with retries, and only those that the cache lacks."""
 
-import random
 import threading
 from collections.abc import Callable, Mapping
 from concurrent.futures import CancelledError, ThreadPoolExecutor, as_completed
 from contextlib import AbstractContextManager
 from functools import partial
-from itertools import count
 from pathlib import Path
 from typing import TypeVar
 from urllib.parse import quote
 
 from corpusmill.base.addresses import host_of, is_http, shown
+from corpusmill.base.certificates import share_bundle
 from corpusmill.base.errors import UserError
 from corpusmill.base.paths import Paths
 from corpusmill.config import Source
 from corpusmill.download.cache import Entry, Payload
-from corpusmill.download.hosts import Host, NotTried
+from corpusmill.download.hosts import WIKIMEDIA_DUMPS, Host
 from corpusmill.download.progress import Progress
 from corpusmill.download.receipt import Outcome
-from corpusmill.download.remote import Body, Dead, Failure, Listing, Remote, Unreachable
+from corpusmill.download.remote import Body, Dead, Failure, Listing, Remote
 from corpusmill.download.stores import open_object
 from corpusmill.download.transfer import Transfer
 from corpusmill.download.web import Web
@@ -27,8 +26,11 @@ from corpusmill.download.web import Web
 T = TypeVar("T")
 #: Enough to keep several hosts busy. Each host has its own, lower limit.
 _THREADS = 12
-_LONGEST_BACKOFF_SECONDS = 60
 _LARGEST_INDEX_BYTES = 50_000_000
+_NO_CONTACT = (
+    "Wikimedia asks everyone who downloads for a contact, and may answer HTTP 403 without one. Set the source's "
+    "`network.contact` to your e-mail or web address."
+)
 
 
 class Fetcher:
@@ -38,6 +40,7 @@ class Fetcher:
         self._name, self._settings, self._network = name, settings, settings.network
         self._hosts_folder = paths.hosts
         self._hosts: dict[str, Host] = {}
+        share_bundle()
         self._web = Web(self._network)
         self._stop = threading.Event()
 
@@ -82,34 +85,22 @@ class Fetcher:
         except Failure as failure:
             if failure.status in (404, 410):
                 return None
-            raise UserError(f"Cannot read {shown(url)}: {failure}. Run again later, or set another `mirror`.") from None
+            fix = (failure.status == 403 and self.contact_advice()) or "Run again later, or set another `mirror`."
+            raise UserError(f"Cannot read {shown(url)}: {failure}. {fix}") from None
 
     def persist(self, url: str, attempt: Callable[[], T], headway: Callable[[], int] = lambda: 0) -> T:
-        """Call `attempt` in the host's turn until it succeeds or the retries are spent. New `headway` renews them."""
-        name = host_of(url)
-        host = self._hosts.get(name) or self._hosts.setdefault(
-            name, Host(name, self._hosts_folder, self._network, self._stop)
-        )
-        tries, furthest = count(), headway()
-        while True:
-            try:
-                with host.turn():
-                    result = attempt()
-            except NotTried:
-                raise
-            except Failure as failure:
-                if headway() > furthest:
-                    tries, furthest = count(-1), headway()
-                retry, silent = next(tries), isinstance(failure, Unreachable)
-                if isinstance(failure, Dead) or retry >= self._network.retries:
-                    host.unanswered = host.unanswered + 1 if silent else 0
-                    raise
-                print(f"{shown(url)}: {failure}; trying again", flush=True)
-                backoff = min(_LONGEST_BACKOFF_SECONDS, self._network.backoff_seconds * 2 ** min(retry, 30))
-                host.sleep(backoff * random.uniform(1, 1.25))
-            else:
-                host.unanswered = 0
-                return result
+        """As `Host.persist`."""
+        return self._host(url).persist(url, attempt, headway)
+
+    def _host(self, url: str) -> Host:
+        if (name := host_of(url)) not in self._hosts:
+            self._hosts.setdefault(name, Host(name, self._hosts_folder, self._network, self._stop))
+        return self._hosts[name]
+
+    def contact_advice(self) -> str:
+        """If Wikimedia was asked without a contact, or any host of its dumps has refused us."""
+        is_refused = self._settings.wiki and any(host.has_forbidden for host in self._hosts.values())
+        return _NO_CONTACT if not self._network.contact and (WIKIMEDIA_DUMPS in self._hosts or is_refused) else ""
 
     def _outcome(self, remote: Remote, headers: Mapping[str, str], progress: Progress) -> Outcome:
         entries = [(choice, Entry(self.folder, choice)) for choice in remote.choices()]
@@ -131,6 +122,8 @@ class Fetcher:
     def _fetch(
         self, remote: Remote, entry: Entry, headers: Mapping[str, str], on_bytes: Callable[[int, int], None]
     ) -> Payload:
+        host = self._host(remote.url)
+
         def opener(start: int, version: str | None) -> AbstractContextManager[Body]:
             if is_http(remote.url):
                 return self._web.open(remote.url, start, version, headers)
@@ -138,12 +131,13 @@ class Fetcher:
 
         def advance(chunk_bytes: int, file_bytes: int) -> None:
             on_bytes(chunk_bytes, file_bytes)
+            host.note_bytes()
             if self._stop.is_set():
                 raise CancelledError
 
         earlier = entry.note.get("sha256")
         transfer = Transfer(remote, entry, opener, advance, is_page=self._settings.format == "html")
-        payload = self.persist(remote.url, transfer.attempt, transfer.resumable_bytes)
+        payload = host.persist(remote.url, transfer.attempt, transfer.resumable_bytes)
         if earlier not in (None, payload.sha256):
             self.warnings.append(
                 f"{remote.name} was fetched again, and has changed on the server since the first time."

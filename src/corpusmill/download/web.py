@@ -1,6 +1,7 @@
 """One HTTP request, with every way in which it fails turned into a `Failure`."""
 
 import re
+import ssl
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from http.client import responses
@@ -121,4 +122,6 @@ def root_cause(error: BaseException) -> str:
     """What the operating system said, such as `Connection refused`."""
     while cause := error.__cause__ or error.__context__:
         error = cause
+    if isinstance(error, ssl.SSLCertVerificationError):
+        return f"{error.verify_message}; for a private authority, name its file in REQUESTS_CA_BUNDLE"
     return getattr(error, "strerror", None) or type(error).__name__

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
+from corpusmill.base.certificates import share_bundle
 from corpusmill.base.errors import UserError
 from corpusmill.tokenizer.known_ranks import OPENAI
 
@@ -112,6 +113,7 @@ def _download(name: str, revision: str | None) -> Path:
     from huggingface_hub import snapshot_download
     from huggingface_hub.utils.tqdm import disable_progress_bars
 
+    share_bundle()
     wanted = [*COMPANIONS, "tokenizer.json", "vocab.json", "merges.txt", "vocab.txt", "*.model", "*.tiktoken"]
     try:
         with disable_progress_bars():

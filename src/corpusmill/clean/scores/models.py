@@ -7,6 +7,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import NamedTuple
 
+from corpusmill.base.certificates import share_bundle
 from corpusmill.base.errors import UserError
 from corpusmill.base.hashes import fingerprint
 from corpusmill.base.readable import why_unreadable
@@ -94,6 +95,7 @@ def _download(model: HubModel) -> Iterator[Path]:
     from huggingface_hub import hf_hub_download, snapshot_download
     from huggingface_hub.utils.tqdm import disable_progress_bars
 
+    share_bundle()
     disable_progress_bars()
     if model.file:
         yield Path(hf_hub_download(model.repository, model.file, revision=model.revision))
