@@ -1,21 +1,27 @@
 """Politeness: connection limits, pauses and the progress line."""
 
+import errno
+import fcntl
 import os
 import pty
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from email.utils import formatdate
 from itertools import pairwise
+from unittest.mock import Mock
 
 import pytest
 
 from corpusmill.base.addresses import host_of
 from corpusmill.base.errors import UserError
-from corpusmill.download import hosts, progress
+from corpusmill.download import hosts, pacing, progress
+from corpusmill.download.receipt import downloaded_files
 from corpusmill.download.web import refusal
 from support import services
 from support.downloads import Downloads
 from support.http import Reply
+from support.project import Folder
 
 
 @pytest.fixture
@@ -82,6 +88,67 @@ def test_a_host_that_is_down_is_not_asked_for_every_file(download, urls, silent_
     reasons = [link["reason"] for link in download.report["dead_links"]]
     assert 10 <= reasons.count("no connection (Connection refused)") <= 22
     assert sum(reason.startswith("not tried") for reason in reasons) >= 18
+
+
+@pytest.fixture
+def parts(server):
+    server.files |= {f"/part-{number}": b"mill" for number in range(60)}
+    return [server.url(path) for path in server.files]
+
+
+@pytest.mark.parametrize("status", [429, 503])
+def test_a_server_that_allows_one_connection_gives_every_part(download, server, parts, status):
+    server.connections, server.busy, server.default = 1, Reply(status=status), Reply(delay=0.02)
+    assert len(download(urls=parts, network={"connections": 6, "retries": 2, "backoff_seconds": 0.1})) == 60
+    assert 0 < server.refused < 30
+
+
+@pytest.mark.slow
+def test_the_jobs_of_a_run_back_off_together(server, parts, tmp_path):
+    server.connections, server.default = 1, Reply(delay=0.05)
+    network = {"connections": 4, "retries": 2, "backoff_seconds": 0.05}
+    sources = {name: {"format": "text", "urls": parts[at::2], "network": network} for at, name in enumerate("ab")}
+    folder = Folder.tiny(tmp_path, sources=sources)
+    folder.run("--until", "download")
+    assert [len(downloaded_files(folder.project.paths, name)) for name in "ab"] == [30, 30]
+    assert 0 < server.refused < 30
+
+
+def test_a_host_gets_its_connections_back_with_time(tmp_path, monkeypatch):
+    def free_slots():
+        with ExitStack() as held:
+            return sum(pacing.Pace("host", tmp_path, 3).take_slot(held) for _ in range(5))
+
+    for _ in range(4):
+        pacing.Pace("host", tmp_path, 3).give_up_a_connection()
+    now, found = time.time(), []
+    for periods in range(4):
+        monkeypatch.setattr(pacing.time, "time", lambda later=periods * pacing.RECOVERY_SECONDS: now + later)
+        found.append(free_slots())
+    assert found == [1, 2, 3, 3]
+
+
+@pytest.mark.parametrize("status", [403, 429])
+def test_a_host_that_refuses_everything_is_left_alone(download, server, parts, status):
+    server.default = Reply(status=status)
+    with pytest.raises(UserError):
+        download(urls=parts, network={"connections": 1, "retries": 2})
+    reasons = (download.cache / "dead_links.tsv").read_text()
+    assert reasons.count(f"not tried, as {host_of(server.url())} answered HTTP {status} for 10 files in a row") >= 45
+    assert len(server.requests) < 30
+
+
+def test_refusals_of_single_files_do_not_add_up(download, server, parts):
+    server.rule = lambda request: int(request.path.rpartition("-")[2]) % 3 == 0 and Reply(status=403)
+    assert len(download(urls=parts, min_success=0.5, network={"connections": 1})) == 40
+
+
+@pytest.mark.parametrize("code", [errno.ENOSYS, errno.ENOLCK, errno.EOPNOTSUPP, 524])
+def test_without_file_locks_a_job_keeps_its_connection_limit(download, server, urls, monkeypatch, code):
+    monkeypatch.setattr(fcntl, "flock", Mock(side_effect=OSError(code, "no locks here")))
+    server.default = Reply(delay=0.03)
+    assert len(download(urls=urls, network={"connections": 2})) == 6
+    assert fcntl.flock.called and server.most_at_once == 2
 
 
 def test_the_user_agent_names_the_contact(download, server, urls):

@@ -7,6 +7,7 @@ with FileServer({"/books/11.txt": b"..."}) as server:
 
 import hashlib
 import html
+import ssl
 import threading
 import time
 from collections import defaultdict, deque
@@ -49,18 +50,27 @@ class Request:
 class FileServer:
     """Serves `files` (path to bytes or `Path`) with ETags, ranges and HTML folder listings, and records `requests`."""
 
-    def __init__(self, files=None):
+    def __init__(self, files=None, certificate=None):
+        """With a `certificate` of trustme's, it speaks TLS."""
         self.files = dict(files or {})
         self.requests = []
         #: The reply to every request that has no scripted one.
         self.default = Reply()
-        #: The most requests that were waiting for their answer at one time.
-        self.most_at_once = 0
+        #: Gives a request a reply before any other, or `None`.
+        self.rule = lambda request: None
+        #: A request that finds so many waiting gets `busy`.
+        self.connections, self.busy = None, Reply(status=429)
+        #: The most requests that were waiting for their answer at one time, and how many got `busy`.
+        self.most_at_once = self.refused = 0
         self._waiting = 0
         self._scripts = defaultdict(deque)
         self._lock = threading.Lock()
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
         self._server.owner = self
+        self.port, self._scheme = self._server.server_port, "https" if certificate else "http"
+        if certificate:
+            certificate.configure_cert(context := ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER))
+            self._server.socket = context.wrap_socket(self._server.socket, server_side=True)
 
     def __enter__(self):
         threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True).start()
@@ -71,7 +81,7 @@ class FileServer:
         self._server.server_close()
 
     def url(self, path=""):
-        return f"http://127.0.0.1:{self._server.server_port}{path}"
+        return f"{self._scheme}://127.0.0.1:{self.port}{path}"
 
     def script(self, path, *replies):
         """Answer the next requests for `path` with `replies`, in order."""
@@ -83,8 +93,11 @@ class FileServer:
     def _receive(self, request):
         with self._lock:
             self.requests.append(request)
+            if self._waiting == self.connections:
+                self.refused += 1
+                return self.busy
             script = self._scripts[request.path]
-            reply = script.popleft() if script else self.default
+            reply = self.rule(request) or (script.popleft() if script else self.default)
             self._waiting += 1
             self.most_at_once = max(self.most_at_once, self._waiting)
         time.sleep(reply.delay)

@@ -40,6 +40,7 @@ class Host:
         self._pace = Pace(name, folder, connections)
         # The threads of one job queue here, and poll the lock files only against other jobs.
         self._queue = threading.Semaphore(connections)
+        self._slowing = threading.Lock()
         self._headway_noted = 0.0
         #: The pauses since the host last sent anything, and its headway as of then.
         self._pauses = self._headway_at_pause = 0
@@ -99,7 +100,8 @@ class Host:
             try:
                 yield
             except Failure as failure:
-                self._slow_down(failure, was_busy)
+                with self._slowing:  # Refusals that come together make one pause.
+                    self._slow_down(failure, was_busy)
                 raise
             finally:
                 self._stop.wait(self._gap_seconds)
