@@ -63,10 +63,12 @@ def test_a_group_that_takes_too_long_leaves_the_rest_to_another(cluster, unfinis
     folder.config["job_minutes"] = 0.05
     with cluster.started(folder, "--retries", "0", fault=f"{BEFORE} wait") as run:
         waiting_job(folder)
-        time.sleep(35)
+        time.sleep(30)
         (folder.path / "waiting").unlink()
         assert run.wait(600) == 0
-    assert sum("tokenize" in comment for comment in cluster.submitted(folder)) == 2
+    first, *later = (job for job in cluster.submitted(folder, "%k %T") if "tokenize" in job)
+    assert first.endswith("FAILED") and later and all(job.endswith("COMPLETED") for job in later)
+    assert "Error" not in console_of(folder)
     assert folder.deliverables() == finished_example.deliverables()
 
 

@@ -59,7 +59,7 @@ def in_partition(name):
 
 def waiting_job(folder):
     """The SLURM job in which the fault `wait` holds a job."""
-    return wait_until(lambda: (folder.path / "waiting").exists() and (folder.path / "waiting").read_text())
+    return wait_until(lambda: (folder.path / "waiting").exists() and (folder.path / "waiting").read_text(), 120)
 
 
 def console_of(folder):

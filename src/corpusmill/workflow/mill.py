@@ -29,7 +29,6 @@ from corpusmill.stages.outputs.flat import FlatOutput
 from corpusmill.stages.scores import score_of, scores_of
 from corpusmill.stages.tokenizer import certain_files
 from corpusmill.workflow import internals, requests
-from corpusmill.workflow.cluster import node
 from corpusmill.workflow.internals import Mode
 from corpusmill.workflow.origin import DEFAULT_FILE, Origin
 from corpusmill.workflow.session import Session, plain_errors
@@ -70,8 +69,10 @@ def open_mill(
     files = list(dict.fromkeys(map(os.path.relpath, internals.config_files(workflow))))
     origin = Origin([DEFAULT_FILE] if is_default else files, is_default)
     if not internals.is_head(workflow) and variable in os.environ:
+        from corpusmill.workflow.cluster import node
+
         project = Project.thaw(Path(os.environ[variable]))
-        node.skip_finished(workflow, project.paths)
+        node.take_over(project.paths)
     else:
         with plain_errors():
             layers = [check_file(Path(os.path.relpath(file))) for file in internals.by_precedence(workflow)]

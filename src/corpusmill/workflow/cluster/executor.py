@@ -11,7 +11,7 @@ from snakemake_executor_plugin_slurm import Executor as SlurmExecutor
 
 from corpusmill.base.errors import UserError
 from corpusmill.workflow.cluster import slurm
-from corpusmill.workflow.cluster.groups import Group
+from corpusmill.workflow.cluster.groups import STARTING_SECONDS, Group
 from corpusmill.workflow.cluster.outcomes import Ending
 
 _SBATCH_MESSAGE = re.compile(r"The error message was '(.*?)'\.\n    sbatch call", re.DOTALL)
@@ -37,12 +37,9 @@ class Executor(SlurmExecutor):  # type: ignore[misc]
         command = str(super().format_job_exec(job))
         if not isinstance(job, Group):
             return command
-        # On SIGTERM, Snakemake finishes the job that it has begun.
-        python = self.get_python_executable()
-        timed = f"timeout --foreground {job.starting_seconds} {python} -m snakemake"
         # The plugin's own executor for nodes would start one more Snakemake for each member.
         in_turn = f"--executor local --jobs {job.threads} --cores {job.threads} --keep-going"
-        return f"{command.replace(f'{python} -m snakemake', timed, 1)} {in_turn}"
+        return f"export {STARTING_SECONDS}={job.starting_seconds} && {command} {in_turn}"
 
     def report_job_submission(self, job_info: Any, register_job: bool = True) -> None:
         self.workflow.scheduler.note_submission(job_info.job, job_info.external_jobid)

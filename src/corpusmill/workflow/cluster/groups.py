@@ -16,6 +16,8 @@ _SIZES = ("mem_mb", "disk_mb", "runtime")
 _OF_NO_ACCOUNT = ("mem", "mem_mib", "disk", "disk_mib", "tmpdir")
 #: For the start of the Snakemake on the node.
 _START_SECONDS = 20
+#: The variable that tells it a group's `starting_seconds`.
+STARTING_SECONDS = "CORPUSMILL_STARTING_SECONDS"
 
 
 class Group(GroupJob):  # type: ignore[misc]
@@ -56,7 +58,7 @@ def grouped(
 
     def freed_by(leader: Any, members: Set[Any]) -> Iterator[Any]:
         dag = leader.dag
-        for job in sorted(dag.depending[leader], key=_in_order):
+        for job in sorted(dag.depending[leader], key=in_order):
             if may_join(job) and dag.needrun(job):
                 awaited = (need for need in dag.dependencies[job] if dag.needrun(need) and not dag.finished(need))
                 # What follows a checkpoint is known only afterwards.
@@ -65,14 +67,14 @@ def grouped(
                     yield job
 
     by_kind = defaultdict(list)
-    for job in sorted(ready, key=_in_order):
+    for job in sorted(ready, key=in_order):
         by_kind[kind_of(job)].append(job)
     for jobs in by_kind.values():
         for found in pack(jobs, seconds_of, freed_by, wanted_seconds):
             yield Group(found, wanted_seconds) if len(found.members) > 1 else next(iter(found.members))
 
 
-def _in_order(job: Any) -> tuple[str, list[str]]:
+def in_order(job: Any) -> tuple[str, list[str]]:
     return job.rule.name, list(job.wildcards)
 
 
