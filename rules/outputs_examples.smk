@@ -84,6 +84,28 @@ rule bert:
         mill.shell
 
 
+rule link_bert:
+    """Give each split's TFRecords a folder of links under `bert/by_split/`, and list those."""
+    input:
+        files=mill.all_needs("link_bert"),
+        marker=mill.rerun_if_stale("link_bert"),
+    output:
+        mill.work / "link_bert/links.txt",
+    log:
+        mill.logs / "link_bert.log",
+    localrule: True
+    conda:
+        mill.environment
+    threads: 1
+    resources:
+        mem_mb=mill.memory("link_bert"),
+        runtime=mill.minutes("link_bert"),
+    params:
+        command=mill.command("link_bert"),
+    shell:
+        mill.shell
+
+
 rule electra_vocab:
     """Put the vocabulary where ELECTRA's trainer looks for it."""
     input:

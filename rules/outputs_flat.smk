@@ -51,6 +51,28 @@ rule join_nanogpt:
         mill.shell
 
 
+rule nanogpt_meta:
+    """Tell nanoGPT the vocabulary's size in `meta.pkl`, unless it is GPT-2's, and list that file."""
+    input:
+        fit=mill.work / "measure_tokenizer.json",
+        marker=mill.rerun_if_stale("nanogpt_meta"),
+    output:
+        mill.work / "nanogpt_meta/files.txt",
+    log:
+        mill.logs / "nanogpt_meta.log",
+    localrule: True
+    conda:
+        mill.environment
+    threads: 1
+    resources:
+        mem_mb=mill.memory("nanogpt_meta"),
+        runtime=mill.minutes("nanogpt_meta"),
+    params:
+        command=mill.command("nanogpt_meta"),
+    shell:
+        mill.shell
+
+
 rule llmc:
     """Tokenize one shard into a file for llm.c, such as `corpus_train_000000.bin`."""
     input:

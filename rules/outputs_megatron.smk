@@ -58,6 +58,7 @@ rule data_args:
     """List the datasets for `--per-split-data-args-path`."""
     input:
         layout=mill.work / "layout.npz",
+        merged=mill.needs("data_args", merge=rules.merge.output.offsets),
         marker=mill.rerun_if_stale("data_args"),
     output:
         mill.results / "megatron/data_args.json",

@@ -2,7 +2,8 @@
 
 from corpusmill.jobs.job import Job
 from corpusmill.jobs.script import run
-from corpusmill.stages.outputs.megatron import DataArgsStage, write_blends
+from corpusmill.stages.outputs.megatron import DataArgsStage
+from corpusmill.stages.outputs.megatron_flags import write_blends
 
 
 def main(job: Job) -> None:

@@ -2,7 +2,7 @@
 
 from corpusmill.jobs.job import Job
 from corpusmill.jobs.script import run
-from corpusmill.outputs.flat import llmc_header, write_tokens
+from corpusmill.outputs.flat import check_llmc_size, llmc_header, write_tokens
 from corpusmill.outputs.plain_tokens import LLMC_HEADER_BYTES
 from corpusmill.stages.outputs.flat import LlmcStage
 
@@ -12,6 +12,7 @@ def main(job: Job) -> None:
     with job.output(LlmcStage().file(job.project, shard)).open("wb") as file:
         file.seek(LLMC_HEADER_BYTES)
         facts = write_tokens(LlmcStage().tokens(job), file, delimiter_first=True)
+        check_llmc_size(facts.dtype, facts.tokens)
         file.seek(0)
         file.write(llmc_header(facts.dtype, facts.tokens))
     job.record(facts)

@@ -3,7 +3,7 @@
 from corpusmill.jobs.job import Job
 from corpusmill.jobs.script import run
 from corpusmill.stages.outputs.by_source import SourceArgsStage
-from corpusmill.stages.outputs.megatron import write_blends
+from corpusmill.stages.outputs.megatron_flags import write_blends
 
 STAGE = SourceArgsStage()
 

@@ -1,14 +1,10 @@
 """Megatron's datasets for each source, and the weights that mix them."""
 
-import argparse
 import json
 import resource
 import shlex
 from collections import Counter
-from pathlib import Path
 from random import Random
-from types import SimpleNamespace
-from unittest.mock import patch
 
 import numpy as np
 import pyarrow as pa
@@ -26,6 +22,7 @@ from corpusmill.outputs.megatron_index import Index, IndexWriter
 from corpusmill.shuffle.shard_files import read_shard
 from corpusmill.stages import all_stages
 from support.cli import Workspace
+from support.megatron import arguments_of, built_for_gpt
 from support.outputs import SEP, Run, read_megatron, varied_documents
 from support.project import CLOSING, flip_a_bit, write_jsonl
 
@@ -177,50 +174,13 @@ def test_a_source_cannot_have_the_name_of_the_list(tmp_path):
 
 
 def megatrons_arguments(run):
-    """The printed flags, read as Megatron-LM's scripts read them. Those are no part of megatron-core."""
-    from megatron.core.datasets.utils import get_blend_from_list
-
-    parser = argparse.ArgumentParser()
-    for flag in ("--per-split-data-args-path", "--tokenizer-type", "--tokenizer-model"):
-        parser.add_argument(flag)
-    for flag in ("--train-data-path", "--valid-data-path", "--test-data-path", "--validation-set-names"):
-        parser.add_argument(flag, nargs="+")
-    for flag in ("--multiple-validation-sets", "--full-validation"):
-        parser.add_argument(flag, action="store_true")
-    arguments = parser.parse_args(flags_of(run))
-    blends = [arguments.train_data_path, arguments.valid_data_path, arguments.test_data_path]
-    if file := arguments.per_split_data_args_path:
-        blends = [json.loads(Path(file).read_text())[split] for split in ("train", "valid", "test")]
-    arguments.blend_per_split = list(map(get_blend_from_list, blends))
-    return arguments
-
-
-def built_by_megatron(arguments, cache, length, samples):
-    from megatron.core.datasets.blended_megatron_dataset_builder import BlendedMegatronDatasetBuilder
-    from megatron.core.datasets.gpt_dataset import GPTDataset, GPTDatasetConfig
-
-    config = GPTDatasetConfig(
-        random_seed=1,
-        sequence_length=length,
-        blend_per_split=arguments.blend_per_split,
-        multiple_validation_sets=arguments.multiple_validation_sets,
-        full_validation=arguments.full_validation,
-        path_to_cache=str(cache),
-        tokenizer=SimpleNamespace(eod=SEP, vocab_size=20_000, unique_identifiers={}),
-        reset_position_ids=False,
-        reset_attention_mask=False,
-        eod_mask_loss=False,
-        create_attention_mask=False,
-    )
-    sizes = [samples, None if arguments.full_validation else 10, 10]
-    with patch("torch.distributed.get_rank", return_value=0):
-        return BlendedMegatronDatasetBuilder(GPTDataset, sizes, lambda: True, config).build()
+    return arguments_of(run.reported("source_args")["outputs"]["megatron"]["usage"])
 
 
 @pytest.mark.readers
-def test_megatrons_builder_gives_the_mix_and_a_validation_set_for_each_source(mixed, tmp_path):
+def test_megatrons_builder_gives_the_mix_and_a_validation_set_for_each_source(mixed):
     arguments = megatrons_arguments(mixed)
-    train, valid, test = built_by_megatron(arguments, tmp_path, length=16, samples=1000)
+    train, valid, test = built_for_gpt(arguments, length=16, samples=1000)
     copies = [copy for split in ("train", "valid", "test") for copy in in_shards(mixed, split)]
     origins = {token: record["source"] for record, (ids,) in copies for token in ids if token != SEP}
 
@@ -237,8 +197,8 @@ def test_megatrons_builder_gives_the_mix_and_a_validation_set_for_each_source(mi
 
 
 @pytest.mark.readers
-def test_megatrons_builder_takes_held_out_datasets_that_are_shorter_than_a_sample(mixed, tmp_path):
-    train, valid, test = built_by_megatron(megatrons_arguments(mixed), tmp_path, length=2048, samples=10)
+def test_megatrons_builder_takes_held_out_datasets_that_are_shorter_than_a_sample(mixed):
+    train, valid, test = built_for_gpt(megatrons_arguments(mixed), length=2048, samples=10)
     assert len(train[0]["tokens"]) == len(test[0]["tokens"]) == 2048
     assert list(map(len, valid)) == [0, 0, 0]
 

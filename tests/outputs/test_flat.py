@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from corpusmill.base.errors import UserError
-from corpusmill.outputs.flat import llmc_header
+from corpusmill.outputs.flat import check_llmc_size
 from support.outputs import FIRST_WORD, SEP, Run, numbered_vocabulary, varied_documents
 
 
@@ -49,6 +49,8 @@ def test_a_large_vocabulary_gets_32_bits(tmp_path):
     assert np.fromfile(results / "nanotron" / "train" / "train_00000.ds", "<u4").tolist() == [FIRST_WORD + 69_000, SEP]
 
 
-def test_a_shard_that_llmc_cannot_count_is_refused():
+@pytest.mark.parametrize(("dtype", "most"), [("uint16", 2**30 - 512), ("uint32", 2**31 - 1)])
+def test_a_shard_that_llmc_cannot_read_to_its_end_is_refused(dtype, most):
+    check_llmc_size(dtype, most)
     with pytest.raises(UserError, match=r"shards\.count"):
-        llmc_header("uint16", 2**31)
+        check_llmc_size(dtype, most + 1)

@@ -96,7 +96,11 @@ def test_data_args_lists_absolute_prefixes_that_survive_spaces(tmp_path, merge):
     assert listed["train"] == [f"{path.parent / name}_text_document" for name in names]
     assert listed["valid"] and listed["test"] is None
     usage = run.reported("data_args")["outputs"]["megatron"]["usage"]
-    assert shlex.split(usage[0]) == ["--per-split-data-args-path", str(path)]
+    flag, *values = shlex.split(usage[0])
+    if merge:
+        assert (flag, values) == ("--per-split-data-args-path", [str(path)])
+    else:
+        assert (flag, values[1::2]) == ("--train-data-path", listed["train"])
 
 
 def test_tokens_are_reported_by_source_for_the_training_split(tmp_path):

@@ -142,8 +142,9 @@ class TestAReleasedFolder:
         moved.run()
         assert moved.ran == {"data_args"} | CLOSING
         assert moved.deliverables() == old.deliverables()
-        for name in ("sources", "splits", "shards", "tokenizer", "dedup", "warnings", "format_version"):
+        for name in ("sources", "splits", "shards", "tokenizer", "dedup", "format_version"):
             assert moved.report()[name] == before[name]
+        assert [text for text in moved.report()["warnings"] if "llm.c" not in text] == before["warnings"]
 
 
 @pytest.mark.slow
@@ -177,6 +178,32 @@ def test_a_wiki_in_parts_gets_its_templates_only_with_a_change(tmp_path):
     folder.config["seed"] = 1
     assert "another version" not in folder.run()
     assert sorted(it["text"][-8:] for it in folder.documents()) == [f"{number} båter." for number in range(8)]
+
+
+@pytest.mark.slow
+def test_a_folder_gets_the_files_of_a_later_release_only_on_request_or_with_a_change(tmp_path):
+    (tmp_path / "release").mkdir()
+    settings = {"outputs": {"megatron": {}, "nanogpt": {}, "bert": {"max_seq_length": 32}}}
+    settings |= {"shards": {"count": 3, "valid": 0.4}, "tokenizer": {"train": "wordpiece", "vocab_size": 400}}
+    folder = Folder.example(tmp_path / "project", **settings)
+    Release("ad3acf1", tmp_path / "release").build(folder)
+    changed, before = folder.copy_to(tmp_path / "changed"), folder.deliverables()
+    meta = folder.results / "nanogpt/meta.pkl"
+    meta.write_bytes(b"The user's own.")
+    assert "add `--forcerun merge nanogpt_meta link_bert` to this command" in folder.run()
+    assert not folder.ran
+    assert "meta.pkl was not written by corpusmill" in folder.run("--forcerun", "nanogpt_meta", fails=True)
+    meta.unlink()
+    folder.run("--forcerun", "report")
+    assert folder.deliverables() == before and "valid_00001" in folder.report()["outputs"]["megatron"]["usage"][1]
+    assert "another version" not in folder.run("--forcerun", "merge", "nanogpt_meta", "link_bert")
+    assert folder.ran == {"merge/valid", "data_args", "nanogpt_meta", "link_bert"} | CLOSING
+    assert folder.deliverables() == fresh_deliverables(folder, tmp_path)
+    changed.config["outputs"]["jsonl"] = {}
+    changed.run()
+    assert folder.deliverables().items() - before.items() <= changed.deliverables().items() | {
+        ("SHA256SUMS", folder.deliverables()["SHA256SUMS"])
+    }
 
 
 def lose_a_shard(folder):

@@ -311,6 +311,11 @@ class Paths:
         return self.work("submitted")
 
     @property
+    def megatron_cache(self) -> Path:
+        """The trainer writes its indices here."""
+        return self.work_dir / "megatron_cache"
+
+    @property
     def submissions(self) -> Path:
         """Holds a list of jobs for each SLURM job that is under way."""
         return self.work("submissions")

@@ -11,6 +11,8 @@ TOKEN_OUTPUTS = ("megatron", "nanotron", "llmc", "nanogpt", "packed", "bert", "e
 UINT16_IDS = 1 << 16
 #: Megatron's own limit for 16-bit tokens, a little short of what they can hold.
 MEGATRON_NARROW_BELOW = 65_500
+#: Megatron keeps six files open for each dataset, and a process may usually have 1,024.
+_MOST_UNMERGED_SHARDS = 128
 #: Flags of BERT's and ELECTRA's scripts, with the settings that do their work here.
 _TOKENIZER_FLAGS = {
     "vocab_file": "tokenizer.load",
@@ -36,7 +38,11 @@ SequenceLength = Annotated[int, Field(ge=8, le=8192)]
 
 
 class Megatron(Section):
-    merge: bool = Field(False, description="Also join each split's shards into one dataset.")
+    merge: bool | None = Field(
+        None,
+        description="Also join each split's shards into one dataset. Unset joins over 128 training shards. Several "
+        "held-out shards are always joined.",
+    )
     by_source: bool = Field(
         False, description="Also write each source's documents once, as datasets that Megatron blends by weight."
     )
@@ -48,6 +54,13 @@ class Megatron(Section):
     dtype: Literal["auto", "uint16", "int32"] = Field(
         "auto", description="The width of a token. `auto` is uint16 below 65,500 ids, as in Megatron."
     )
+
+    def needs_merging(self, training_shards: int) -> bool:
+        """Whether the flags would otherwise name too many datasets. With `by_source` they name no shard."""
+        return training_shards > _MOST_UNMERGED_SHARDS and not self.by_source
+
+    def merges_training(self, training_shards: int) -> bool:
+        return self.needs_merging(training_shards) if self.merge is None else self.merge
 
     @property
     def ends_documents(self) -> bool:

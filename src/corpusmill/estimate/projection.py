@@ -29,7 +29,7 @@ _SHARD = "train_00000"
 #: Their work does not grow with the corpus.
 _FIXED = (
     *("fetch_gpt2", "fetch_model", "eval_ngrams", "load_tokenizer", "measure_tokenizer", "gather"),
-    *("data_args", "source_args", "electra_vocab", "parquet_card", "packed_card"),
+    *("data_args", "source_args", "link_bert", "electra_vocab", "nanogpt_meta", "parquet_card", "packed_card"),
 )
 _TRAINING = ("sample", "train_tokenizer")
 #: SHA-256, and the search for record ends.
@@ -109,7 +109,7 @@ class Projection:
             cpu[job.stage] += round(self._trial.working[job] * scale + starting * jobs[job])
             counts[job.stage] += jobs[job]
             for name, file in self._tried.ledger(job.stage, *job.names).files.items():
-                written = round(file.size * (1 if name.startswith(("tokenizer/", "work/tokenizer/")) else scale))
+                written = round(file.disk_bytes * (1 if name.startswith(("tokenizer/", "work/tokenizer/")) else scale))
                 disk[job.stage] += written
                 deliverables += written * (not is_work_file(name))
         memory = self._requests({job: scales[job] / jobs[job] for job in scales})

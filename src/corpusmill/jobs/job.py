@@ -1,9 +1,12 @@
 """A running job: its settings, its files and its ledger."""
 
+import os
 import shutil
 import time
 from collections.abc import Callable
 from pathlib import Path
+
+import msgspec
 
 from corpusmill.base.facts import Facts, as_json
 from corpusmill.base.hashes import fingerprint
@@ -52,6 +55,11 @@ class Job:
     def output(self, path: Path) -> Path:
         """The temporary file to write in place of `path`. The job must create it."""
         return self._outputs.setdefault(path, self.scratch / f"output-{len(self._outputs)}-{path.name}")
+
+    def link(self, path: Path, maker: Ledger, name: str) -> None:
+        """Make `path` a link to a deliverable of another job. It is relative, so the folder can be moved."""
+        self.output(path).symlink_to(os.path.relpath(self.paths.root / name, path.parent))
+        self.ledger.files[self.paths.name_of(path)] = msgspec.structs.replace(maker.files[name], is_link=True)
 
     def rely_on(self, path: Path, size: int) -> None:
         """Count a file that is already in place as the job's, so that the job runs again if it is lost or cut."""
@@ -114,6 +122,8 @@ class Job:
             if not account.balances:
                 raise RuntimeError(f"{self.id}: the account of {name} does not balance: {account}")
         for path, temporary in list(self._outputs.items()):
+            if temporary.is_symlink():
+                continue
             name, size = self.paths.name_of(path), temporary.stat().st_size
             if is_work_file(name):
                 ledger.files[name] = FileRecord(size, xxh3=write_sums(temporary, self.output(sums_file(path))))

@@ -29,6 +29,16 @@ class FileRecord(Facts):
     start: str = ""
     #: Of a work file.
     xxh3: str = ""
+    #: True for a symbolic link to another deliverable, which the other fields describe.
+    is_link: bool = False
+
+    @property
+    def disk_bytes(self) -> int:
+        return 0 if self.is_link else self.size
+
+    def is_link_at(self, path: Path) -> bool:
+        """Whatever has become of the file behind it. A copy of the folder may have that file in its place."""
+        return self.is_link and path.is_symlink()
 
     @classmethod
     def of_deliverable(cls, path: Path, sha256: str = "") -> "FileRecord":

@@ -44,6 +44,8 @@ class Stage:
     follows_removals: ClassVar[bool] = False
     #: True where its jobs are the `helpers` of another. They count only within their run.
     is_helper: ClassVar[bool] = False
+    #: True where a config asks for jobs that it did not under an earlier release. A finished folder may lack them.
+    is_addition: ClassVar[bool] = False
     #: True where a job cannot spill, so that its request may exceed `memory_mb`.
     outgrows_memory: ClassVar[bool] = False
     #: How many times longer `minutes` is than a usual job. `benchmarks/cluster.py` sets the two side by side.
@@ -194,7 +196,7 @@ class Stage:
         """Read a finished job's deliverables back; raise `UserError` unless they hold what its ledger says."""
 
     def report(self, project: Project, ledgers: Sequence[Ledger]) -> Mapping[str, Any]:
-        """What the stage's finished jobs add to `report.json`. Mappings merge by key."""
+        """What the stage's finished jobs add to `report.json`. Mappings merge by key, and `warnings` add up."""
         return {}
 
 

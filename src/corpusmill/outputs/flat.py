@@ -14,6 +14,8 @@ from corpusmill.outputs.token_files import check_tokens, read_numbers
 
 #: The magic number and version of its GPT-2 and Llama 3 files.
 _LLMC_KINDS = {"uint16": (20240520, 1), "uint32": (20240801, 7)}
+#: Its loader in C holds a file's offsets in an `int`, and the header holds the count in one.
+_MOST_LLMC_TOKENS = {"uint16": (2**31 - LLMC_HEADER_BYTES) // 2, "uint32": 2**31 - 1}
 
 
 def write_tokens(
@@ -35,9 +37,12 @@ def write_tokens(
     )
 
 
+def check_llmc_size(dtype: str, tokens: int) -> None:
+    if tokens > (most := _MOST_LLMC_TOKENS[dtype]):
+        raise UserError(f"A shard has {tokens:,} tokens, and llm.c reads {most:,} at most. Raise `shards.count`.")
+
+
 def llmc_header(dtype: str, tokens: int) -> bytes:
-    if tokens >= 2**31:
-        raise UserError(f"A shard has {tokens:,} tokens, but llm.c counts to 2^31. Raise `shards.count`.")
     return np.array([*_LLMC_KINDS[dtype], tokens], "<i4").tobytes().ljust(LLMC_HEADER_BYTES, b"\0")
 
 

@@ -33,7 +33,9 @@ def build_report(project: Project, ledgers: ByStage) -> dict[str, Any]:
         "versions": {name: version_of(name) for name in libraries},
     }
     for name, stage in stages.items():
-        _merge(report, stage.report(project, ledgers[name]))
+        addition = dict(stage.report(project, ledgers[name]))
+        report["warnings"] += addition.pop("warnings", ())
+        _merge(report, addition)
     _add_token_shares(report)
     if any(ledger.version >= 4 for ledger in ledgers.get("measure_tokenizer", ())):  # Earlier reports stay the same.
         _settle_size(report)
@@ -68,7 +70,7 @@ def _usage(ledgers: Sequence[Ledger]) -> dict[str, float]:
         "requested_seconds": 60 * slowest.usage.requested_minutes,
         "peak_mb": hungriest.usage.peak_mb,
         "requested_mb": hungriest.usage.requested_mb,
-        "written_bytes": sum(file.size for ledger in ledgers for file in ledger.files.values()),
+        "written_bytes": sum(file.disk_bytes for ledger in ledgers for file in ledger.files.values()),
     }
 
 

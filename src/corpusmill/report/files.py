@@ -45,6 +45,8 @@ def manifest(sums: dict[str, str]) -> str:
 
 def read_back(project: Project, ledgers: Mapping[JobId, Ledger], threads: int) -> None:
     """Raise unless these jobs' deliverables have their checksums, and hold what the ledgers say."""
-    check_files(project.paths.root, checksums(ledgers.values()), threads)
+    root = project.paths.root
+    links = {name for it in ledgers.values() for name, file in it.files.items() if file.is_link_at(root / name)}
+    check_files(root, {name: it for name, it in checksums(ledgers.values()).items() if name not in links}, threads)
     for job, ledger in ledgers.items():
         all_stages()[job.stage].verify(project, ledger)

@@ -24,9 +24,9 @@ def prune(project: Project, live: dict[JobId, Ledger]) -> Iterator[str]:
         ledger = Ledger.read_intact(record) or Ledger("")
         for name, written in ledger.files.items():
             file = paths.root / name
-            if name in owned or not file.is_file() or file.is_relative_to(paths.work("download")):
+            if name in owned or file.is_relative_to(paths.work("download")):
                 continue
-            if is_work_file(name) or written.resembles(file):
+            if written.is_link_at(file) or (file.is_file() and (is_work_file(name) or written.resembles(file))):
                 _remove(file, paths.root)
                 yield name
         record.unlink()

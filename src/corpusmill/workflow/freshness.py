@@ -42,6 +42,8 @@ class Freshness:
         self._unusable |= {job for job, it in self.ledgers.items() if not self.reported.isdisjoint(it.files)}
         self._verdicts: dict[JobId, bool] = {}
         self._has_changes = False
+        #: What the run that finished the folder knew of. `None` once an upgrade is not all that has changed.
+        self._verified = verify.needs if (verify := self.ledgers.get(JobId("verify"))) else None
         self._removals_seen = self._versions.get(_REMOVE)
         #: The stages that an upgrade would rebuild, in a folder that is left as it is.
         self.kept_outdated = self._settle_upgrade()
@@ -49,14 +51,29 @@ class Freshness:
     def _settle_upgrade(self) -> list[str]:
         """An upgrade alone leaves a finished folder as it is. After any change, its jobs are out of date."""
         outdated = {job for job, it in self.ledgers.items() if self._stages[job.stage].is_outdated(self._project, it)}
-        if not outdated:
+        additions = self._missing_additions()
+        if not outdated and not additions:
+            self._verified = None
             return []
         wanted = self.wanted()
         if self._has_changes or not outdated.isdisjoint(self._unusable & wanted.keys()):
+            self._verified = None
             self.require(outdated)
             return []
-        stages = {job.stage for job in outdated if job in wanted}
+        stages = {job.stage for job in (*outdated.intersection(wanted), *additions)}
         return [name for name in self._stages if name in stages]
+
+    def _missing_additions(self) -> list[JobId]:
+        with suppress(_PendingError):
+            stages = (stage for stage in self._stages.values() if stage.is_addition and self._verified)
+            return [job for stage in stages for job in stage.targets(self._project) if self._is_excused(job)]
+        return []
+
+    def _is_excused(self, job: JobId) -> bool:
+        """Whether the folder was finished without this job, by a release that did not have it."""
+        if self._verified is None or not self._stages[job.stage].is_addition:
+            return False
+        return job not in self.ledgers and str(job) not in self._verified
 
     def require(self, jobs: Iterable[JobId]) -> None:
         """Count these jobs as out of date."""
@@ -99,6 +116,8 @@ class Freshness:
         return bool(version and marker.exists() and version[0] >= marker.stat().st_mtime_ns)
 
     def is_current(self, job: JobId) -> bool:
+        if self._is_excused(job):
+            return True
         if job not in self._verdicts:
             self._verdicts[job] = self._judge(job)
         return self._verdicts[job]
@@ -118,7 +137,7 @@ class Freshness:
             return False
 
     def _fits_its_ledger(self, job: JobId) -> bool:
-        needs = self._stages[job.stage].needs(self._project, job)
+        needs = [need for need in self._stages[job.stage].needs(self._project, job) if not self._is_excused(need)]
         if self._stages[job.stage].follows_removals:
             self._project.removals()
         # Not `all` over a generator: `wanted` finds the jobs by visiting every one.

@@ -1,6 +1,6 @@
 """All that the workflow uses of Snakemake beyond its manual. tests/workflow/test_internals.py tries each function."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from enum import Enum, auto
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -70,13 +70,6 @@ def assigned_outputs(workflow: Any) -> set[str]:
     }
 
 
-def drop_assigned(workflow: Any, jobs: Collection[tuple[str, dict[str, str]]]) -> int:
-    """On a node, leave out these jobs, given by rule and wildcards. Returns how many are left."""
-    settings = workflow.dag_settings
-    settings.target_jobs = [job for job in settings.target_jobs if (job.rulename, job.wildcards_dict) not in jobs]
-    return len(settings.target_jobs)
-
-
 def limit_memory(workflow: Any, megabytes: int) -> None:
     """Without a global limit, local jobs start whatever they request. The user's own limit stays."""
     if "mem_mb" not in workflow.resource_settings.resources:
@@ -119,6 +112,12 @@ def limit_choice(workflow: Any) -> None:
 def make_plain(checkpoint: Any) -> None:
     """Turn one of `rules` from a checkpoint into an ordinary rule."""
     checkpoint.rule.is_checkpoint = False
+
+
+def asks_plainly(workflow: Any) -> bool:
+    """Whether the command names no target and forces no job."""
+    asked = workflow.dag_settings
+    return not (asked.targets or asked.forcerun or asked.forceall or asked.forcetargets or asked.until)
 
 
 def until_logs(workflow: Any) -> dict[str, str]:

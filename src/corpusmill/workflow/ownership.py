@@ -84,7 +84,11 @@ class Ownership:
         path = self._paths.root / name
         if name not in self.recorded:
             return name in _UNLISTED and self._paths.manifest.name in self._adopted.files and path.is_file()
-        return path.is_file() and any(ledger.files[name].began(path) for ledger in self.recorded[name])
+        is_begun = path.is_file() and any(ledger.files[name].began(path) for ledger in self.recorded[name])
+        return is_begun or self._is_own_link(name)
+
+    def _is_own_link(self, name: str) -> bool:
+        return any(ledger.files[name].is_link_at(self._paths.root / name) for ledger in self.recorded.get(name, ()))
 
     def refuse_strangers(self) -> None:
         strangers = [self._paths.root / name for name in sorted(self.claimed) if not self._is_own(name)]
@@ -107,7 +111,7 @@ class Ownership:
             fits = FileRecord.describes if name in damaged or "/" not in name else FileRecord.resembles
             return any(fits(ledger.files[name], self._paths.root / name) for ledger in self.recorded.get(name, ()))
 
-        names = sorted(self.claimed.union(self.recorded))
+        names = sorted(name for name in self.claimed.union(self.recorded) if not self._is_own_link(name))
         return [name for name in names if self._is_own(name) and not is_as_written(name)]
 
     def take_over(self, altered: Sequence[str]) -> Path | None:
@@ -141,7 +145,7 @@ def work_places(paths: Paths) -> list[Path]:
     folders = [paths.work(stage) for stage in all_stages() if stage != "download"]
     records = [paths.ledgers, paths.retired, paths.states, paths.configs, paths.lock, paths.marker, paths.submitted]
     files = [paths.sample, paths.layout, paths.held_out, paths.slice_listing, paths.figures(JobId("measure_tokenizer"))]
-    return [*folders, *records, *files, paths.encoder_choice.parent, paths.catalog]
+    return [*folders, *records, *files, paths.submissions, paths.encoder_choice.parent, paths.catalog]
 
 
 def log_places(paths: Paths) -> list[Path]:

@@ -82,6 +82,8 @@ def refusal_of(project: Project, job: JobId, wildcards: Mapping[str, str]) -> st
         exists = names["shard"] in project.shards()
     elif "split" in names:
         exists = bool(project.shards(names["split"]))
+        if exists and job not in stage.targets(project):
+            return off_message(stage)
     else:
         return ""
     if exists and stage.rule_wildcards(project, job) == wildcards:

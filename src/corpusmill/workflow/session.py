@@ -92,7 +92,7 @@ class Session:
             refuse_forgotten_config(project, self._origin)
             ownership = Ownership(project)
             refuse_endangered_inputs(project, ownership.claimed.union(ownership.recorded))
-            ownership.refuse_strangers()
+            self._refuse_strangers(ownership)
         if self.mode is Mode.RUN:
             if not was_used:
                 self._lock()
@@ -110,6 +110,16 @@ class Session:
             self._prepare_preview()
         self._touches_in_vain = self.mode is Mode.TOUCH and not all(self.freshness.wanted().values())
         self.last_marker = project.paths.marker if project.paths.marker.exists() else self.marker
+
+    def _refuse_strangers(self, ownership: Ownership) -> None:
+        """A user may have made a file that a later release writes. It is safe in a folder that is left as it is."""
+        try:
+            ownership.refuse_strangers()
+        except UserError:
+            freshness = Freshness(self.project)
+            lacks_additions = any(all_stages()[name].is_addition for name in freshness.kept_outdated)
+            if not (lacks_additions and all(freshness.wanted().values()) and internals.asks_plainly(self._workflow)):
+                raise
 
     def _lock(self) -> None:
         on_slurm = internals.cluster(self._workflow) == "slurm"

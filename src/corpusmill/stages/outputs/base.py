@@ -183,10 +183,16 @@ def uncovered(project: Project) -> list[str]:
     ]
 
 
+def link_line(original: Path, link: str) -> str:
+    """A shell line. It replaces an earlier link, which plain `ln -s` would leave pointing to the earlier data."""
+    return shlex.join(["ln", "-sfn", str(original), link])
+
+
 def linking(folders: Sequence[Path], extension: str, target: str) -> list[str]:
     """Shell lines that gather the files of several folders in one, for a trainer that reads only one."""
     return [
         f"mkdir -p {target}",
+        f"find {target} -type l -delete",
         *(
             f'for file in {shlex.quote(str(folder))}/*{extension}; do ln -sf "$file" '
             f'"{target}/$(basename "$file" "{extension}")-{number}{extension}"; done'

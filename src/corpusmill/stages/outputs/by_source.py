@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from corpusmill.base.errors import UserError
 from corpusmill.base.paths import JobId, Paths
@@ -13,8 +13,17 @@ from corpusmill.jobs.claims import Claim
 from corpusmill.jobs.ledger import Ledger
 from corpusmill.jobs.project import Project
 from corpusmill.outputs.facts import BySourceFacts, SourceDataset
-from corpusmill.stages.outputs.base import OutputStage, ShardOutput, SplitOutput, possible_splits, tokens_in, written
-from corpusmill.stages.outputs.megatron import Blends, check_blends, dataset_file, usage_lines
+from corpusmill.stages.outputs.base import OutputStage, ShardOutput, SplitOutput, possible_splits, written
+from corpusmill.stages.outputs.megatron import dataset_file, dataset_prefix, split_datasets
+from corpusmill.stages.outputs.megatron_flags import (
+    Blends,
+    Dataset,
+    check_blends,
+    content_of,
+    data_flags,
+    flags_report,
+    weighted,
+)
 
 _LIST = "data_args.json"
 
@@ -29,15 +38,6 @@ def source_file(project: Project, source: str, split: str, extension: str) -> Pa
 
 def _datasets(project: Project, split: str) -> dict[str, SourceDataset]:
     return project.ledger("by_source", split).facts(BySourceFacts).datasets if project.shards(split) else {}
-
-
-class _Member(NamedTuple):
-    """A dataset in a blend."""
-
-    name: str
-    prefix: str
-    #: With the repeats of the mix.
-    tokens: int
 
 
 class _BySource(OutputStage[Megatron]):
@@ -111,6 +111,7 @@ class BySourceStage(_BySource, SplitOutput[Megatron]):
 
 class SourceArgsStage(_BySource):
     name = "source_args"
+    revision = 2
     names_its_folder = True
     reads_work_files = False
 
@@ -130,29 +131,29 @@ class SourceArgsStage(_BySource):
     def blends(self, project: Project) -> Blends:
         return {split: self._blend(project, split) or None for split in SPLITS}
 
-    def _blend(self, project: Project, split: str) -> list[str | float]:
+    def _blend(self, project: Project, split: str) -> Sequence[str | float]:
         """Megatron takes no weights for separate validation losses. Without any, it fails on a tiny test dataset."""
-        blend: list[str | float] = []
         members = self._members(project, split)
-        whole = sum(member.tokens for member in members)
-        for member in members:
-            blend += [member.prefix] if split == "valid" else [member.tokens / whole, member.prefix]
-        return blend
+        is_apart = split == "valid" and (len(members) == 1 or not self.options(project).split_sentences)
+        return [member.prefix for member in members] if is_apart else weighted(members)
 
-    def _members(self, project: Project, split: str) -> list[_Member]:
-        """An earlier folder without `by_source` joins with its shards. Megatron cannot open a file without tokens."""
+    def _members(self, project: Project, split: str) -> list[Dataset]:
+        """An earlier folder without `by_source` joins as a whole. Megatron cannot open a file without tokens."""
         members = []
         for run in self.runs(project):
-            if self.options(run).by_source:
-                datasets = {
-                    f"sources/{name}/{split}": (name, it.mixed_tokens) for name, it in _datasets(run, split).items()
-                }
-            else:
-                datasets = {name: (name, tokens_in([run.ledger("tokenize", name)])) for name in run.shards(split)}
+            own = self._sources(run, split) if self.options(run).by_source else split_datasets(run, split)
             owner = "" if run is project else f"{run.paths.root.resolve().name}-"
-            for stem, (name, tokens) in datasets.items():
-                members.append(_Member(owner + name, f"{self.folder(run) / stem}{self.options(run).suffix}", tokens))
-        return [member for member in members if member.tokens]
+            members += [member._replace(name=owner + member.name) for member in own if member.tokens]
+        return members
+
+    def _sources(self, run: Project, split: str) -> list[Dataset]:
+        if not (datasets := _datasets(run, split)):
+            return []
+        content = content_of(run.ledger("by_source", split))
+        return [
+            Dataset(source, dataset_prefix(run, f"sources/{source}/{split}"), dataset.mixed_tokens, content)
+            for source, dataset in datasets.items()
+        ]
 
     def verify(self, project: Project, ledger: Ledger) -> None:
         check_blends(written(project, ledger))
@@ -166,17 +167,12 @@ class SourceArgsStage(_BySource):
                 )
 
     def report(self, project: Project, ledgers: Sequence[Ledger]) -> Mapping[str, Any]:
-        """Its flags replace those of `data_args`, since Megatron takes one list."""
-        file = self.folder(project) / "sources" / _LIST
-        usage = usage_lines(project, self.blends(project), file, self._validation_flags(project))
-        return {"outputs": {"megatron": {"usage": usage}}}
-
-    def _validation_flags(self, project: Project) -> list[list[str]]:
-        if not (sources := [member.name for member in self._members(project, "valid")]):
-            return [["--eval-iters", "0"]]
-        if len(sources) == 1 or self.options(project).split_sentences:  # BERT and T5 have one validation loss.
-            return []
-        return [["--multiple-validation-sets", "--full-validation", "--validation-set-names", *sources]]
+        members = {split: self._members(project, split) for split in SPLITS}
+        flags = data_flags(project, self.blends(project), self.folder(project) / "sources" / _LIST)
+        sources = [member.name for member in members["valid"]]
+        if len(sources) > 1 and not self.options(project).split_sentences:  # BERT and T5 have one validation loss.
+            flags.append(["--multiple-validation-sets", "--full-validation", "--validation-set-names", *sources])
+        return flags_report(project, members, flags)
 
 
 STAGES: list[OutputStage[Any]] = [LabelSourcesStage(), BySourceStage(), SourceArgsStage()]

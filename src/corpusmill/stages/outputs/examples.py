@@ -25,6 +25,7 @@ from corpusmill.stages.outputs.base import (
     SpeltOutput,
     SplitOutput,
     TokenOutput,
+    link_line,
     linking,
     of_split,
     one_or_all,
@@ -35,6 +36,11 @@ from corpusmill.stages.outputs.base import (
 #: Copies of one repeated document, or documents without tokens, can leave a shard this small with a single one.
 _FEW_DOCUMENTS = 4
 _ELECTRA = Spelling("pretrain", "valid", "test")
+_FOLDERS = Spelling("training", "valid", "test")
+_ONE_FILE = (
+    "NVIDIA's PyTorch BERT trains on an HDF5 file only while it loads the next, so with one it takes no step. Set "
+    "`shards.count` to 2 or more."
+)
 
 
 class _ExampleOutput(TokenOutput[Options]):
@@ -165,7 +171,12 @@ class BertStage(_BertJob, _ExampleOutput[Bert], SpeltOutput[Bert]):
 
     def figures(self, project: Project, ledgers: Sequence[Ledger]) -> dict[str, Any]:
         usage = [line for length in self.options(project).max_seq_length for line in self._usage(project, length)]
-        return super().figures(project, ledgers) | {"usage": usage}
+        return super().figures(project, ledgers) | {"usage": [*usage, *LinkBertStage().usage(project)]}
+
+    def report(self, project: Project, ledgers: Sequence[Ledger]) -> Mapping[str, Any]:
+        files = sum(len(run.shards("train")) for run in self.runs(project))
+        warnings = [_ONE_FILE] if self.container(project) == "hdf5" and files == 1 else []
+        return {**super().report(project, ledgers), "warnings": warnings}
 
     def _usage(self, project: Project, length: int) -> list[str]:
         options = self.options(project)
@@ -179,8 +190,62 @@ class BertStage(_BertJob, _ExampleOutput[Bert], SpeltOutput[Bert]):
         elif options.container == "hdf5":
             target = f"extended/bert/seq_len_{length}"
             source, links = f"--input_dir={target}", linking(list(folders), ".hdf5", target)
-        sizes = [f"--max_seq_length={length}", f"--max_predictions_per_seq={options.predictions[length]}"]
-        return [*links, shlex.join([source, *sizes])]
+        return [*links, shlex.join([source, *_size_flags(options, length)])]
+
+
+def _size_flags(options: Bert, length: int) -> list[str]:
+    return [f"--max_seq_length={length}", f"--max_predictions_per_seq={options.predictions[length]}"]
+
+
+class LinkBertStage(OutputStage[Bert]):
+    """NVIDIA's TensorFlow BERT trains on every file of a folder, so each split gets one, of links."""
+
+    name = "link_bert"
+    output = "bert"
+    indifferent_to = tuple(Bert.model_fields)
+    reads_work_files = False
+    is_addition = True
+
+    @property
+    def switch(self) -> str:
+        return "outputs.bert.container: tfrecord"
+
+    def is_on(self, project: Project) -> bool:
+        return super().is_on(project) and self.options(project).container == "tfrecord"
+
+    def needs(self, project: Project, job: JobId) -> Sequence[JobId]:
+        return BertStage().targets(project)
+
+    def listing(self, project: Project, job: JobId) -> Path:
+        return project.paths.work(self.name, "links", suffix=".txt")
+
+    def split_folder(self, project: Project, length: int, split: str) -> Path:
+        return project.paths.deliverable("bert", "by_split", f"seq_len_{length}", _FOLDERS.word(split))
+
+    def claims(self, project: Project) -> Sequence[Claim]:
+        folders = [_FOLDERS.word(split) for split in possible_splits(project)]
+        return [
+            (output, "by_split", length, folder, files)
+            for output, length, files in BertStage().claims(project)
+            for folder in folders
+        ]
+
+    def usage(self, project: Project) -> list[str]:
+        """None while a folder that this one extends is without the links."""
+        runs, options = self.runs(project), self.options(project)
+        if not all(run.paths.ledger(JobId(self.name)).exists() for run in runs) or not self.is_on(project):
+            return []
+
+        def folders(length: int, split: str) -> str:
+            return ",".join(str(self.split_folder(run, length, split).resolve()) for run in runs if run.shards(split))
+
+        lines = []
+        for length in options.max_seq_length:
+            held_out = folders(length, "valid") or folders(length, "test")
+            evaluation = [f"--eval_files_dir={held_out}"] if held_out else []
+            training = f"--input_files_dir={folders(length, 'train')}"
+            lines.append(shlex.join([training, *evaluation, *_size_flags(options, length)]))
+        return lines
 
 
 class ElectraStage(_ExampleOutput[Electra]):
@@ -216,11 +281,11 @@ class ElectraStage(_ExampleOutput[Electra]):
         sizes = {"vocab_size": vocab_size, "max_seq_length": self.options(project).max_seq_length}
         folder, links = str(self.folder(project)), []
         if len(runs := self.runs(project)) > 1:
-            vocabulary, folder = f"{folder}/vocab.txt", "extended/electra"
+            vocabulary, folder = self.folder(project) / "vocab.txt", "extended/electra"
             links = linking(
                 [self.folder(run) / "pretrain_tfrecords" for run in runs], "", f"{folder}/pretrain_tfrecords"
             )
-            links.append(shlex.join(["ln", "-sf", vocabulary, f"{folder}/vocab.txt"]))
+            links.append(link_line(vocabulary, f"{folder}/vocab.txt"))
         usage = shlex.join(["--data-dir", folder, "--hparams", json.dumps(sizes)])
         return super().figures(project, ledgers) | {"usage": [*links, usage]}
 
@@ -245,6 +310,7 @@ STAGES: list[OutputStage[Any]] = [
     CountBertStage(),
     BalanceBertStage(),
     BertStage(),
+    LinkBertStage(),
     ElectraVocabStage(),
     ElectraStage(),
 ]

@@ -1,8 +1,9 @@
 """Token files for nanoGPT, llm.c and Nanotron."""
 
+import glob
 import json
 import shlex
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
 
@@ -15,7 +16,7 @@ from corpusmill.jobs.keys import has_same_settings
 from corpusmill.jobs.ledger import Ledger
 from corpusmill.jobs.project import Project
 from corpusmill.outputs.facts import TokenFileFacts
-from corpusmill.stages import all_stages
+from corpusmill.stages import all_stages, tokenizer
 from corpusmill.stages.outputs.base import (
     PLAIN,
     Options,
@@ -25,11 +26,14 @@ from corpusmill.stages.outputs.base import (
     SplitOutput,
     TokenOutput,
     documents_in,
+    link_line,
     linking,
+    of_split,
     one_or_all,
     possible_splits,
     written,
 )
+from corpusmill.tokenizer.facts import MeasureFacts
 
 if TYPE_CHECKING:
     from corpusmill.jobs.job import Job
@@ -37,6 +41,9 @@ if TYPE_CHECKING:
 
 #: As nanoGPT and llm.c name their files.
 SHORT = Spelling("train", "val", "test", digits=6)
+_GPT2_IDS, _GPT2_PADDED_IDS = 50_257, 50_304
+#: Eight processes with 64 rows of 1,024 tokens, as in llm.c's scripts for GPT-2.
+_LLMC_STEP_TOKENS = 8 * 64 * 1024
 
 
 class FlatOutput(TokenOutput[Options]):
@@ -50,6 +57,16 @@ class FlatOutput(TokenOutput[Options]):
         is_plain = outputs.megatron and outputs.megatron.has_plain_documents
         on = {"tokenize": is_plain, "nanotron": outputs.nanotron, "llmc": outputs.llmc}
         return next((JobId(stage, job.names) for stage in self.donors if on[stage]), None)
+
+    def warnings(self, project: Project, ledgers: Sequence[Ledger]) -> Iterator[str]:
+        """Of what the trainer would fail on."""
+        yield from ()
+
+    def report(self, project: Project, ledgers: Sequence[Ledger]) -> Mapping[str, Any]:
+        return {**super().report(project, ledgers), "warnings": list(self.warnings(project, ledgers))}
+
+    def has_validation(self, project: Project) -> bool:
+        return any(run.shards("valid") for run in self.runs(project))
 
     def tokens(self, job: "Job") -> "PlainTokens":
         """The job's shard as tokens. Its account is complete once they have been read."""
@@ -100,18 +117,23 @@ class NanogptStage(FlatOutput[Nanogpt]):
     def figures(self, project: Project, ledgers: Sequence[Ledger]) -> dict[str, Any]:
         return super().figures(project, ledgers) | {"usage": self._usage(project)}
 
+    def warnings(self, project: Project, ledgers: Sequence[Ledger]) -> Iterator[str]:
+        if not self.has_validation(project):
+            yield "nanoGPT does not start without `val.bin`, and no document is held out for it. Raise `shards.valid`."
+
     def _usage(self, project: Project) -> list[str]:
+        has_meta = NanogptMetaStage().is_needed(project)
+        remarks = ["# sample.py needs this corpus's tokenizer in place of `stoi` and `itos`."] if has_meta else []
         if len(runs := self.runs(project)) == 1:
-            return [
-                shlex.join(["ln", "-s", str(self.folder(project)), "data/corpus"]),
-                "python train.py --dataset=corpus",
-            ]
+            return [link_line(self.folder(project), "data/corpus"), *remarks, "python train.py --dataset=corpus"]
         lines = ["mkdir -p data/extended"]
+        if has_meta:
+            lines.append(link_line(self.folder(project) / "meta.pkl", "data/extended/meta.pkl"))
         for split in ("train", "valid"):
             name = f"{SHORT.word(split)}.bin"
             if files := [str(self.folder(run) / name) for run in runs if run.shards(split)]:
                 lines.append(f"cat {shlex.join(files)} > data/extended/{name}")
-        return [*lines, "python train.py --dataset=extended"]
+        return [*lines, *remarks, "python train.py --dataset=extended"]
 
 
 class JoinNanogptStage(SplitOutput[Nanogpt]):
@@ -136,6 +158,27 @@ class JoinNanogptStage(SplitOutput[Nanogpt]):
         check_tokens(written(project, ledger), facts, [np.array([facts.tokens - 1])])
 
 
+class NanogptMetaStage(OutputStage[Nanogpt]):
+    name = "nanogpt_meta"
+    output = "nanogpt"
+    reads_work_files = False
+    is_addition = True
+
+    def is_needed(self, project: Project) -> bool:
+        """Without the file, nanoGPT takes the vocabulary for GPT-2's. With it, `sample.py` takes it for characters."""
+        facts = project.ledger("measure_tokenizer").facts(MeasureFacts)
+        return facts.eod_id != _GPT2_IDS - 1 or facts.vocab_size > _GPT2_PADDED_IDS
+
+    def needs(self, project: Project, job: JobId) -> Sequence[JobId]:
+        return [tokenizer.tokenizer_job(project)]
+
+    def listing(self, project: Project, job: JobId) -> Path:
+        return project.paths.work(self.name, "files", suffix=".txt")
+
+    def claims(self, project: Project) -> Sequence[Claim]:
+        return [("nanogpt", "meta.pkl")]
+
+
 class LlmcStage(FlatOutput[Llmc], SpeltOutput[Llmc]):
     name = output = "llmc"
     donors = ("tokenize", "nanotron")
@@ -155,11 +198,38 @@ class LlmcStage(FlatOutput[Llmc], SpeltOutput[Llmc]):
         check_llmc(written(project, ledger), ledger.facts(TokenFileFacts))
 
     def figures(self, project: Project, ledgers: Sequence[Ledger]) -> dict[str, Any]:
-        stem, links = self.folder(project) / self.options(project).dataset, []
+        dtype = ledgers[0].facts(TokenFileFacts).dtype
+        return super().figures(project, ledgers) | {"dtype": dtype, "usage": self._usage(project, dtype)}
+
+    def _usage(self, project: Project, dtype: str) -> list[str]:
+        stem, links = glob.escape(str(self.folder(project) / self.options(project).dataset)), []
         if len(runs := self.runs(project)) > 1:
-            stem, links = Path("extended/llmc/*"), linking(list(map(self.folder, runs)), ".bin", "extended/llmc")
-        usage = [*links, shlex.join(["-i", f"{stem}_train_*.bin", "-j", f"{stem}_val_*.bin"])]
-        return super().figures(project, ledgers) | {"dtype": ledgers[0].facts(TokenFileFacts).dtype, "usage": usage}
+            stem, links = "extended/llmc/*", linking(list(map(self.folder, runs)), ".bin", "extended/llmc")
+        training, validation = f"{stem}_train_*.bin", f"{stem}_val_*.bin"
+        if dtype == "uint16":
+            return [*links, shlex.join(["-i", training, "-j", validation])]
+        # The loader in C reads no wider tokens. Left to itself, this script trains on its first batch alone.
+        command = ["python", "train_llama3.py", "--overfit_single_batch", "0", "--input_bin", training]
+        if self.has_validation(project):
+            command += ["--input_val_bin", validation]
+        return [*links, shlex.join(command)]
+
+    def warnings(self, project: Project, ledgers: Sequence[Ledger]) -> Iterator[str]:
+        read = [*of_split(ledgers, "train"), *of_split(ledgers, "valid")]
+        smallest = min(read, key=lambda ledger: ledger.facts(TokenFileFacts).tokens)
+        facts = smallest.facts(TokenFileFacts)
+        if facts.tokens <= _LLMC_STEP_TOKENS:
+            yield (
+                f"llm.c needs processes × B × T + 1 tokens in every shard, and {written(project, smallest).name} has "
+                f"{facts.tokens:,}. Train with smaller batches, or lower `shards.count` or raise `shards.valid`."
+            )
+        if facts.dtype == "uint16" and facts.vocab_size > _GPT2_IDS:
+            yield (
+                f"llm.c's train_gpt2.cu is written for {_GPT2_IDS:,} ids, and the tokenizer has {facts.vocab_size:,}. "
+                "Raise `vocab_size` and `padded_vocab_size` there, or use a smaller tokenizer."
+            )
+        if facts.dtype == "uint16" and not self.has_validation(project):
+            yield "llm.c does not start without a `val` shard, and no document is held out. Raise `shards.valid`."
 
 
 class NanotronStage(FlatOutput[Nanotron]):
@@ -186,11 +256,11 @@ class NanotronStage(FlatOutput[Nanotron]):
     def figures(self, project: Project, ledgers: Sequence[Ledger]) -> dict[str, Any]:
         folders = one_or_all([str(self.folder(run) / "train") for run in self.runs(project)])
         usage = [
-            shlex.join(["ln", "-s", str(project.paths.tokenizer.resolve()), "tokenizer"]),
+            link_line(project.paths.tokenizer.resolve(), "tokenizer"),
             "tokenizer_name_or_path: tokenizer",
             f"dataset_folder: {json.dumps(folders)}",
         ]
         return super().figures(project, ledgers) | {"dtype": ledgers[0].facts(TokenFileFacts).dtype, "usage": usage}
 
 
-STAGES: list[OutputStage[Any]] = [NanogptStage(), JoinNanogptStage(), LlmcStage(), NanotronStage()]
+STAGES: list[OutputStage[Any]] = [NanogptStage(), JoinNanogptStage(), NanogptMetaStage(), LlmcStage(), NanotronStage()]

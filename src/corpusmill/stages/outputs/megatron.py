@@ -1,12 +1,8 @@
 """Megatron's datasets, and the file that lists them for the trainer."""
 
-import json
-import shlex
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
-
-import orjson
 
 from corpusmill.base.errors import UserError
 from corpusmill.base.paths import JobId
@@ -15,7 +11,6 @@ from corpusmill.corpus.shards import SPLITS
 from corpusmill.jobs.claims import Claim
 from corpusmill.jobs.ledger import Ledger
 from corpusmill.jobs.project import Project
-from corpusmill.outputs.checks import expect
 from corpusmill.outputs.facts import TokenFileFacts
 from corpusmill.stages.outputs.base import (
     PLAIN,
@@ -24,11 +19,17 @@ from corpusmill.stages.outputs.base import (
     TokenOutput,
     documents_in,
     possible_splits,
+    tokens_in,
     written,
 )
-
-#: By split, as Megatron takes them: prefixes, each after its weight if they have weights.
-Blends = Mapping[str, Sequence[str | float] | None]
+from corpusmill.stages.outputs.megatron_flags import (
+    Dataset,
+    check_blends,
+    content_of,
+    data_flags,
+    flags_report,
+    weighted,
+)
 
 
 def dataset_file(project: Project, name: str, extension: str) -> Path:
@@ -36,38 +37,28 @@ def dataset_file(project: Project, name: str, extension: str) -> Path:
     return project.paths.deliverable("megatron", name + TokenizeStage().options(project).suffix + extension)
 
 
+def dataset_prefix(run: Project, name: str) -> str:
+    return f"{TokenizeStage().folder(run) / name}{TokenizeStage().options(run).suffix}"
+
+
+def _whole_split(run: Project, split: str) -> list[JobId]:
+    """The jobs of the fewest datasets that hold one folder's split. An earlier release merged only when told to."""
+    merge = JobId(MergeStage.name, (split,))
+    if merge in MergeStage().targets(run) and (MergeStage().options(run).merge or run.paths.ledger(merge).exists()):
+        return [merge]
+    return [JobId(TokenizeStage.name, (shard,)) for shard in run.shards(split)]
+
+
+def split_datasets(run: Project, split: str) -> list[Dataset]:
+    ledgers = {job.names[0]: run.ledger(job.stage, *job.names) for job in _whole_split(run, split)}
+    return [Dataset(name, dataset_prefix(run, name), tokens_in([it]), content_of(it)) for name, it in ledgers.items()]
+
+
 def _verify_dataset(project: Project, ledger: Ledger, documents: int) -> None:
     from corpusmill.outputs.megatron_index import check_dataset
 
     tokens, index = written(project, ledger, ".bin"), written(project, ledger, ".idx")
     check_dataset(tokens, index, ledger.facts(TokenFileFacts), documents)
-
-
-def write_blends(blends: Blends, path: Path) -> None:
-    # Escaped to ASCII, since Megatron opens the file in the locale's encoding.
-    path.write_text(json.dumps(blends, indent=2) + "\n")
-
-
-def check_blends(path: Path) -> None:
-    for blend in orjson.loads(path.read_bytes()).values():
-        for prefix in (item for item in blend or () if isinstance(item, str)):
-            expect(all(Path(prefix + end).is_file() for end in (".bin", ".idx")), path, f"{prefix} is missing")
-
-
-def usage_lines(project: Project, blends: Blends, file: Path, more: Sequence[list[str]] = ()) -> list[str]:
-    """The trainer's flags for these blends, which are in `file`."""
-    if TokenizeStage().options(project).split_sentences:
-        # The scripts for BERT and T5 take the splits from these flags, and do not read the file.
-        lines = [[f"--{split}-data-path", *map(str, blend)] for split, blend in blends.items() if blend]
-    else:
-        lines = [["--per-split-data-args-path", str(file)]]
-    tokenizer = [
-        "--tokenizer-type",
-        "HuggingFaceTokenizer",
-        "--tokenizer-model",
-        str(project.paths.tokenizer.resolve()),
-    ]
-    return [shlex.join(line) for line in (*lines, *more, tokenizer)]
 
 
 class TokenizeStage(TokenOutput[Megatron]):
@@ -103,19 +94,30 @@ class MergeStage(SplitOutput[Megatron]):
     joins = "tokenize"
     indifferent_to = ("by_source",)
     reads_work_files = False
+    is_addition = True
 
     @property
     def switch(self) -> str:
         return "outputs.megatron.merge"
 
-    def is_on(self, project: Project) -> bool:
-        return super().is_on(project) and self.options(project).merge
+    def _may_join(self, project: Project, split: str) -> bool:
+        return split != "train" or self.options(project).merges_training(project.config.shards.count)
+
+    def jobs(self, project: Project) -> Sequence[tuple[str, ...]]:
+        """Megatron repeats a lone dataset for as many evaluations as a run has."""
+        fewest = 1 if self.options(project).merge else 2
+        return [(it,) for it in SPLITS if self._may_join(project, it) and len(project.shards(it)) >= fewest]
+
+    def settings(self, project: Project, job: JobId) -> Any:
+        """The bytes are the same whatever has asked for them."""
+        return super().settings(project, job) | {"merge": True}
 
     def checked_first(self, project: Project, job: JobId) -> Sequence[JobId]:
         return self.needs(project, job)
 
     def claims(self, project: Project) -> Sequence[Claim]:
-        stems = (split + self.options(project).suffix for split in possible_splits(project))
+        splits = (split for split in possible_splits(project) if self._may_join(project, split))
+        stems = (split + self.options(project).suffix for split in splits)
         return [("megatron", stem + extension) for stem in stems for extension in (".bin", ".idx")]
 
     def verify(self, project: Project, ledger: Ledger) -> None:
@@ -130,16 +132,19 @@ class DataArgsStage(OutputStage[Megatron]):
     reads_work_files = False
 
     def needs(self, project: Project, job: JobId) -> Sequence[JobId]:
-        # The names follow from the layout alone, so rebuilding a shard does not rewrite the list.
-        return [JobId("layout")]
+        # The names follow from the layout, so a rebuilt shard does not rewrite the list. A merge that no setting
+        # names may come later than the folder.
+        return [JobId("layout"), *([] if self.options(project).merge else MergeStage().targets(project))]
 
     def settings(self, project: Project, job: JobId) -> Any:
         options = self.options(project)
-        values = {"folder": str(self.folder(project)), "merge": options.merge, "suffix": options.suffix}
+        values = {"folder": str(self.folder(project)), "merge": bool(options.merge), "suffix": options.suffix}
         # The layout says nothing of earlier folders, nor of the shards that `remove` has emptied.
-        earlier = [self.own_prefixes(run, split) for run in self.runs(project)[:-1] for split in SPLITS]
+        earlier = [self._prefixes_of(run, split) for run in self.runs(project)[:-1] for split in SPLITS]
         emptied = [name for name in project.removals().shards if name not in project.shards()]
-        return values | {name: found for name, found in {"earlier": earlier, "emptied": emptied}.items() if found}
+        declines = options.merge is False and options.needs_merging(project.config.shards.count)
+        further = {"earlier": earlier, "emptied": emptied, "declines_merge": declines}
+        return values | {name: found for name, found in further.items() if found}
 
     def claims(self, project: Project) -> Sequence[Claim]:
         return [("megatron", "data_args.json")]
@@ -147,22 +152,27 @@ class DataArgsStage(OutputStage[Megatron]):
     def prefixes(self, project: Project) -> dict[str, list[str] | None]:
         """Lists, because Megatron would split a string at the spaces in a folder's name."""
         runs = self.runs(project)
-        return {split: [it for run in runs for it in self.own_prefixes(run, split)] or None for split in SPLITS}
+        return {split: [it for run in runs for it in self._prefixes_of(run, split)] or None for split in SPLITS}
 
-    def own_prefixes(self, run: Project, split: str) -> list[str]:
-        options, shards = self.options(run), list(run.shards(split))
-        return [
-            f"{self.folder(run) / name}{options.suffix}" for name in ([split] if options.merge and shards else shards)
-        ]
+    def _prefixes_of(self, run: Project, split: str) -> list[str]:
+        return [dataset_prefix(run, *job.names) for job in _whole_split(run, split)]
 
     def verify(self, project: Project, ledger: Ledger) -> None:
         check_blends(written(project, ledger))
 
     def report(self, project: Project, ledgers: Sequence[Ledger]) -> Mapping[str, Any]:
-        if not ledgers:
+        """The flags name the file only where it needs no weights. Those of `by_source` replace them."""
+        if not ledgers or self.options(project).by_source:
             return {}
-        usage = usage_lines(project, self.prefixes(project), self.folder(project) / "data_args.json")
-        return {"outputs": {"megatron": {"usage": usage}}}
+        datasets = {split: self._datasets(project, split) for split in SPLITS}
+        blends = {split: weighted(its) if its[1:] else [it.prefix for it in its] for split, its in datasets.items()}
+        is_listed = all(blend == (self.prefixes(project)[split] or []) for split, blend in blends.items())
+        file = self.folder(project) / "data_args.json" if is_listed else None
+        return flags_report(project, datasets, data_flags(project, blends, file))
+
+    def _datasets(self, project: Project, split: str) -> list[Dataset]:
+        """Megatron cannot open a file without tokens."""
+        return [it for run in self.runs(project) for it in split_datasets(run, split) if it.tokens]
 
 
 STAGES: list[OutputStage[Any]] = [TokenizeStage(), MergeStage(), DataArgsStage()]
