@@ -5,37 +5,37 @@ dependencies:
   - python=3.11
   - pip
   - pip:
-      - babel
-      - backports.zstd
+      - babel>=2.16
+      - backports.zstd>=1
       - chardet==7.7.0
-      - click
+      - click>=8.2
       - fastwarc==2.1.0
-      - filelock
+      - filelock>=3.30
       - ftfy==6.3.1
       - gigatoken==0.10.0
-      - google-crc32c
+      - google-crc32c>=1.7
       - h5py==3.16.0
-      - huggingface-hub
-      - isal
-      - jinja2
+      - huggingface-hub>=1.16
+      - isal>=1.7.1
+      - jinja2>=3.1
       - langdetect==1.0.9
-      - matplotlib
-      - msgspec
+      - matplotlib>=3.10.7
+      - msgspec>=0.21
       - numpy>=2
       - orjson==3.13.0
-      - pandas
-      - protobuf
-      - psutil
+      - pandas>=2.2.3
+      - protobuf>=5.28
+      - psutil>=6
       - pyarrow==27.0.0
       - pycld2==0.42
       - pydantic>=2.11
-      - pyyaml
+      - pyyaml>=6.0.2
       - regex==2026.12.23
-      - requests
+      - requests>=2.33
       - resiliparse==2.1.0
-      - rich
+      - rich>=13.9
       - sentencepiece==0.2.3
       - tokenizers==0.23.3
       - trafilatura==2.4.0
       - urllib3>=2.2
-      - xxhash
+      - xxhash>=3.5

@@ -85,7 +85,7 @@ rule bert:
 
 
 rule link_bert:
-    """Give each split's TFRecords a folder of links under `bert/by_split/`, and list those."""
+    """Give each split's TFRecords a folder of links under `bert_splits/`, and list those."""
     input:
         files=mill.all_needs("link_bert"),
         marker=mill.rerun_if_stale("link_bert"),

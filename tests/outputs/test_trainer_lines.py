@@ -130,7 +130,7 @@ def test_every_file_in_the_folders_for_nvidias_tensorflow_bert_is_of_the_right_s
 def test_nvidias_pytorch_bert_is_warned_of_a_single_file(tmp_path, count, is_warned):
     run = Run(tmp_path, varied_documents(10), {"bert": {"container": "hdf5"}}, shards={"count": count}).finish()
     assert ("takes no step" in warnings_of(run, "bert")) == is_warned
-    assert not (run.results / "bert/by_split").exists()
+    assert not (run.results / "bert_splits").exists()
 
 
 @pytest.mark.slow
@@ -140,7 +140,7 @@ def test_the_links_follow_the_shards_also_in_a_copy(tmp_path, keeps_links):
     built = Workspace.tiny(tmp_path / "built", varied_documents(12), shards={"count": 3, "valid": 0}, **config).build()
     folder = Workspace(shutil.copytree(built.path, tmp_path / "copy", symlinks=keeps_links), built.config)
     shutil.rmtree(built.path)
-    links = folder.results / "bert/by_split/seq_len_32/training"
+    links = folder.results / "bert_splits/seq_len_32/training"
     assert "All " in corpusmill(folder.path, "verify", "--output-dir", "results").output
     (folder.results / "bert/seq_len_32/corpus_training_1.tfrecord").unlink()
     folder.run()
@@ -150,4 +150,4 @@ def test_the_links_follow_the_shards_also_in_a_copy(tmp_path, keeps_links):
     assert [file.is_symlink() and file.is_file() for file in links.iterdir()] == [True, True]
     folder.config["outputs"]["bert"]["container"] = "hdf5"
     folder.run()
-    assert not (folder.results / "bert/by_split").exists()
+    assert not (folder.results / "bert_splits").exists()

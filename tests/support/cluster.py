@@ -23,10 +23,10 @@ class Cluster:
         return with_fault(*fault.split(), self.environment) if fault else self.environment
 
     def run(self, folder, *arguments, fault="", cores=None, fails=False):
-        return folder.run(*arguments, *SLURM, cores=cores, fails=fails, env=self._environment(fault))
+        return folder.run(*SLURM, *arguments, cores=cores, fails=fails, env=self._environment(fault))
 
     def started(self, folder, *arguments, fault=""):
-        return folder.started(*arguments, *SLURM, cores=None, env=self._environment(fault))
+        return folder.started(*SLURM, *arguments, cores=None, env=self._environment(fault))
 
     def corpusmill(self, folder, *arguments):
         command = [sys.executable, "-m", "corpusmill", *arguments]

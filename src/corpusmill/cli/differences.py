@@ -68,7 +68,9 @@ def _in_force(config: Config) -> Config:
     """With the unset settings filled in that take their value from a preset or from other settings."""
     sources = {name: _source(config, name) for name in config.sources}
     clean = _clean(config, SourceCleanSettings())
-    return config.model_copy(update={"sources": sources, "clean": clean, "tokenizer": _tokenizer(config)})
+    outputs = config.outputs.with_merge_settled(config.shards.count)
+    filled = {"sources": sources, "clean": clean, "tokenizer": _tokenizer(config), "outputs": outputs}
+    return config.model_copy(update=filled)
 
 
 def _clean(config: Config, source: SourceCleanSettings) -> SourceClean:

@@ -207,6 +207,12 @@ class Outputs(Section):
         """An output's settings, or its defaults while it is off."""
         return getattr(self, output) or getattr(Outputs.restored({output: {}}), output)
 
+    def with_merge_settled(self, training_shards: int) -> Self:
+        if not self.megatron:
+            return self
+        merge = self.megatron.merges_training(training_shards)
+        return self.model_copy(update={"megatron": self.megatron.model_copy(update={"merge": merge})})
+
     @property
     def with_tokens(self) -> list[str]:
         """The names of the token outputs that are on."""

@@ -66,12 +66,9 @@ def _for_a_sample(config: Config, folder: Path, sample_mb: float) -> Config:
     tokenizer: dict[str, object] = {"sample_mb": min(sample_mb, config.tokenizer.sample_mb or sample_mb)}
     if Setup(config).wanted and not config.tokenizer.load:  # A budget alone may have asked for it.
         tokenizer["train"] = Setup(config).trainer
-    outputs = config.outputs
-    if outputs.megatron and outputs.megatron.merges_training(config.shards.count):
-        outputs = outputs.model_copy(update={"megatron": outputs.megatron.model_copy(update={"merge": True})})
     return config.model_copy(
         update={
-            "outputs": outputs,
+            "outputs": config.outputs.with_merge_settled(config.shards.count),
             "output_dir": str(folder),
             "corpus_dir": None,
             "remove": [],

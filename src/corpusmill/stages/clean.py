@@ -82,6 +82,7 @@ class FetchGpt2Stage(Stage):
 
 class CleanStage(Stage):
     name = "clean"
+    caution = 30
     wildcards = ("source", "part")
     libraries = ("ftfy", "langdetect", "regex")
     optional_libraries = tuple(_IDENTIFIER_LIBRARIES.values())

@@ -86,6 +86,7 @@ class TemplatesStage(_TemplateStage):
 
 class ExtractStage(Stage):
     name = "extract"
+    caution = 30
     wildcards = ("source", "part")
     libraries = ("chardet", "orjson")
     optional_libraries = ("fastwarc", "resiliparse", "trafilatura")

@@ -177,6 +177,7 @@ def _planning_minutes(files: Sequence[InputFile]) -> float:
 
 class ScanStage(Stage):
     name = "scan"
+    caution = 5
     wildcards = ("source", "share")
     is_helper = True
     read_until = "plan"

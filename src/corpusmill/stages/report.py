@@ -42,6 +42,7 @@ def _text_bytes(project: Project) -> int:
 
 class CheckStage(MeasuringStage):
     name = "check"
+    caution = 60
     wildcards = ("share",)
     is_helper = True
     reads_work_files = False

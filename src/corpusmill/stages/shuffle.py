@@ -146,6 +146,7 @@ class LayoutStage(Stage):
 
 class ScatterStage(Stage):
     name = "scatter"
+    caution = 9
     wildcards = ("source", "part")
     read_until = "verify"
     reused_mb = 33  # The most that glibc allows.
@@ -190,6 +191,7 @@ class GatherStage(Stage):
 
 class RegroupStage(Stage):
     name = "regroup"
+    caution = 15
     wildcards = ("bucket",)
     read_until = "verify"
 

@@ -26,7 +26,7 @@ from corpusmill.tokenizer.facts import TokenizerFacts
 Options = TypeVar("Options", bound=Section)
 _ENCODED_WHOLE_BYTES = 128_000
 #: Against the reference library's.
-_ENCODER_SPEEDS = {"gigatoken": 15, "word cache": 3, "BERT word cache": 3}
+_ENCODER_SPEEDS = {"gigatoken": 20, "word cache": 3, "BERT word cache": 3}
 
 
 class OutputStage(Stage, Generic[Options]):

@@ -36,7 +36,7 @@ from corpusmill.stages.outputs.base import (
 #: Copies of one repeated document, or documents without tokens, can leave a shard this small with a single one.
 _FEW_DOCUMENTS = 4
 _ELECTRA = Spelling("pretrain", "valid", "test")
-_FOLDERS = Spelling("training", "valid", "test")
+_LINKS, _FOLDERS = "bert_splits", Spelling("training", "valid", "test")
 _ONE_FILE = (
     "NVIDIA's PyTorch BERT trains on an HDF5 file only while it loads the next, so with one it takes no step. Set "
     "`shards.count` to 2 or more."
@@ -220,15 +220,11 @@ class LinkBertStage(OutputStage[Bert]):
         return project.paths.work(self.name, "links", suffix=".txt")
 
     def split_folder(self, project: Project, length: int, split: str) -> Path:
-        return project.paths.deliverable("bert", "by_split", f"seq_len_{length}", _FOLDERS.word(split))
+        return project.paths.deliverable(_LINKS, f"seq_len_{length}", _FOLDERS.word(split))
 
     def claims(self, project: Project) -> Sequence[Claim]:
         folders = [_FOLDERS.word(split) for split in possible_splits(project)]
-        return [
-            (output, "by_split", length, folder, files)
-            for output, length, files in BertStage().claims(project)
-            for folder in folders
-        ]
+        return [(_LINKS, length, name, files) for _, length, files in BertStage().claims(project) for name in folders]
 
     def usage(self, project: Project) -> list[str]:
         """None while a folder that this one extends is without the links."""
