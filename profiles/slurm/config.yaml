@@ -1,6 +1,6 @@
 # snakemake --profile profiles/slurm
 executor: slurm
-jobs: 200 # In the queue at once.
+jobs: 200 # Submissions in the queue at once. The config's `job_minutes` sets how much each holds.
 local-cores: 4 # For downloads and trivial rules on the submit host.
 keep-going: true
 rerun-incomplete: true

@@ -1,5 +1,7 @@
 """The shipped profile on a real SLURM, whose nodes have two CPUs."""
 
+import time
+
 import pytest
 
 from support.cluster import in_partition
@@ -38,13 +40,15 @@ def test_the_users_own_groups_hold_also_over_old_outputs(cluster, finished_examp
 
 
 def test_the_jobs_of_an_array_are_known_by_their_ids(cluster, unfinished, finished_example):
-    folder = unfinished("train_00000", "train_00001")
-    with cluster.started(folder, "--slurm-array-jobs", "tokenize", fault="tokenize/train_00001 wait") as run:
-        wait_until((folder.path / "waiting").exists)
-        running = {job["job"]: job["slurm_job"] for job in cluster.status(folder)["running"]}
-        assert "_" in running["tokenize/train_00001"]
-        assert running["tokenize/train_00001"] in cluster.submitted(folder, "%i")
-        (folder.path / "waiting").unlink()
+    folder = unfinished("train_00000", "train_00001", "valid_00000")
+    options = ("--slurm-array-jobs", "tokenize", "--jobs", "2")  # One job has to wait for the array.
+    with cluster.started(folder, *options, fault="tokenize/ wait") as run:
+        running = wait_until(lambda: len(found := cluster.status(folder)["running"]) == 2 and found)
+        ids = {job["slurm_job"] for job in running}
+        assert all("_" in name for name in ids) and ids == set(cluster.submitted(folder, "%i"))
+        while run.poll() is None:
+            (folder.path / "waiting").unlink(missing_ok=True)
+            time.sleep(0.2)
         assert run.wait(600) == 0
     assert folder.deliverables() == finished_example.deliverables()
 

@@ -22,7 +22,7 @@ seen["layers"] = [*(file.name for file in internals.by_precedence(workflow)), in
 
 def look(wildcards):
     seen.update(mode=internals.mode(workflow).name, cluster=internals.cluster(workflow))
-    seen.update(until=internals.until_logs(workflow))
+    seen.update(until=internals.until_logs(workflow), plain=internals.asks_plainly(workflow))
     seen.setdefault("started_early", internals.has_started(workflow))
     seen.update(assigned=sorted(internals.assigned_outputs(workflow)))
     internals.limit_memory(workflow, 150)
@@ -100,6 +100,7 @@ def test_the_command_line_is_seen(snakemake, tmp_path):
     assert (plain["configs"], plain["until"], plain["conda"]) == ([], {}, False)
     seen = snakemake("--summary", "--configfile", "mine.yaml", "--until", "first", "--sdm", "conda")
     assert (seen["configs"], seen["until"], seen["conda"]) == (["mine.yaml"], {"first": "logs/{name}.log"}, True)
+    assert plain["plain"] and not any(snakemake("-n", *it)["plain"] for it in (["second"], ["--forcerun", "first"]))
 
 
 def test_the_layers_of_the_config_are_seen_in_the_order_in_which_they_win(snakemake, tmp_path):

@@ -86,6 +86,15 @@ def old(request, release, released_folder, tmp_path):
     saved.rename(released_folder.path)
 
 
+def holds(found, released):
+    """Whether the two are the same, but for keys that have been added."""
+    if isinstance(released, dict):
+        return all(key in found and holds(found[key], value) for key, value in released.items())
+    if isinstance(released, list):
+        return len(found) == len(released) and all(map(holds, found, released))
+    return found == released
+
+
 def fresh_deliverables(folder, tmp_path):
     return built_afresh(folder, tmp_path / "fresh", "example").deliverables()
 
@@ -107,7 +116,7 @@ class TestAReleasedFolder:
         for question in QUESTIONS:
             ours = corpusmill(old.path, *question, "--output-dir", "results", "--json").stdout
             for found, released in zip(ours.splitlines(), release.answer(old, *question).splitlines(), strict=True):
-                assert json.loads(released).items() <= json.loads(found).items(), question
+                assert holds(json.loads(found), json.loads(released)), question
         results = Results(old.results)
         for shard in results.shards():
             assert len(list(shard.documents())) == len(shard.tokens()) == shard.size
@@ -199,11 +208,11 @@ def test_a_folder_gets_the_files_of_a_later_release_only_on_request_or_with_a_ch
     assert "another version" not in folder.run("--forcerun", "merge", "nanogpt_meta", "link_bert")
     assert folder.ran == {"merge/valid", "data_args", "nanogpt_meta", "link_bert"} | CLOSING
     assert folder.deliverables() == fresh_deliverables(folder, tmp_path)
-    changed.config["outputs"]["jsonl"] = {}
     changed.run()
-    assert folder.deliverables().items() - before.items() <= changed.deliverables().items() | {
-        ("SHA256SUMS", folder.deliverables()["SHA256SUMS"])
-    }
+    assert changed.ran == {"data_args"} | CLOSING and changed.deliverables() == before
+    changed.config["outputs"]["megatron"]["merge"] = True
+    assert "another version" not in changed.run()
+    assert changed.deliverables().keys() > folder.deliverables().keys()
 
 
 def lose_a_shard(folder):

@@ -1,4 +1,4 @@
-"""What the keys of released folders hold.
+"""What released folders hold.
 
 `ALWAYS_IN_KEYS` has the settings that they hold even at their defaults, by the class that defines them. Any other
 setting joins a key only when it is not at its default, so that adding one leaves finished folders finished. Never add a
@@ -8,6 +8,8 @@ name to it.
 #: Entries that keys have gained since a release. A ledger that lacks one is compared without it, so that it stays
 #: finished.
 LATER_IN_KEYS = ("language_codes", "weighs_min_chars", "declines_merge")
+#: Stages of which an unchanged config now asks for further jobs. A folder that was finished without them stays so.
+LATER_STAGES = ("merge", "nanogpt_meta", "link_bert")
 
 ALWAYS_IN_KEYS = {
     "GutenbergQuery": ("language ids count bulk"),

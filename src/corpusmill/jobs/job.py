@@ -13,6 +13,7 @@ from corpusmill.base.hashes import fingerprint
 from corpusmill.base.integrity import DamagedFile, sums_file, write_sums
 from corpusmill.base.messages import printable
 from corpusmill.base.paths import JobId, is_work_file
+from corpusmill.base.released import LATER_STAGES
 from corpusmill.base.units import MB
 from corpusmill.corpus.accounts import Account
 from corpusmill.jobs.history import retire, withdraw_reports
@@ -36,9 +37,13 @@ class Job:
         self._stage, self._started = stage, time.time()
         self._outputs: dict[Path, Path] = {}
         settings = recipe(stage, project, self.id)
-        needs = {str(need): project.ledger(need.stage, *need.names).stamp for need in stage.needs(project, self.id)}
+        made = filter(self._is_not_left_out, stage.needs(project, self.id))
+        needs = {str(need): project.ledger(need.stage, *need.names).stamp for need in made}
         key = key_of(settings)
         self.ledger = Ledger(str(self.id), key, settings=settings, needs=needs, usage=granted or Usage())
+
+    def _is_not_left_out(self, need: JobId) -> bool:
+        return need.stage not in LATER_STAGES or self.paths.ledger(need).exists()
 
     def helpers(self) -> list[Ledger]:
         """Those that have finished in this run."""

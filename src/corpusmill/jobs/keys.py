@@ -31,8 +31,20 @@ def key_of(settings: Recipe) -> str:
 
 
 def has_same_settings(stage: Stage, project: Project, ledger: Ledger) -> bool:
-    now, then = stage.settings(project, JobId.parse(ledger.job)), fingerprint(ledger.settings.values)
-    return then == fingerprint(now) or then == fingerprint(_without_later_entries(now))
+    return _are_same(ledger.settings.values, stage.settings(project, JobId.parse(ledger.job)))
+
+
+def has_only_moved(stage: Stage, project: Project, ledger: Ledger) -> bool:
+    """Whether the settings are the same but for the places of folders."""
+    if not stage.names_its_folder:
+        return False
+    places = {"folder": "", "earlier": ""}
+    return _are_same((ledger.settings.values or {}) | places, stage.settings(project, JobId.parse(ledger.job)) | places)
+
+
+def _are_same(then: Any, now: Any) -> bool:
+    known = fingerprint(then)
+    return known == fingerprint(now) or known == fingerprint(_without_later_entries(now))
 
 
 def _without_later_entries(settings: Any) -> Any:

@@ -38,14 +38,12 @@ class Stage:
     read_until: ClassVar[str | None] = None
     #: False where a job reads only ledgers and deliverables, so that it can run again after `corpusmill tidy`.
     reads_work_files: ClassVar[bool] = True
-    #: True where its files name the folder that they are in, so that a move alone changes its settings.
+    #: True where its files name the folder that they are in, so that a move alone changes its `folder` and `earlier`.
     names_its_folder: ClassVar[bool] = False
     #: True where it cannot be told whether a job is current before `remove` has run, though no job `needs` that.
     follows_removals: ClassVar[bool] = False
     #: True where its jobs are the `helpers` of another. They count only within their run.
     is_helper: ClassVar[bool] = False
-    #: True where a config asks for jobs that it did not under an earlier release. A finished folder may lack them.
-    is_addition: ClassVar[bool] = False
     #: True where a job cannot spill, so that its request may exceed `memory_mb`.
     outgrows_memory: ClassVar[bool] = False
     #: How many times longer `minutes` is than a usual job. `benchmarks/cluster.py` sets the two side by side.

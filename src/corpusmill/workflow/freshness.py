@@ -4,8 +4,9 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
 
 from corpusmill.base.paths import JobId
+from corpusmill.base.released import LATER_STAGES
 from corpusmill.jobs.history import CLOSING, jobs_under, reported_damage, stored_ledgers
-from corpusmill.jobs.keys import has_same_settings
+from corpusmill.jobs.keys import has_only_moved, has_same_settings
 from corpusmill.jobs.ledger import Ledger
 from corpusmill.jobs.project import Project
 from corpusmill.stages import all_stages
@@ -65,13 +66,13 @@ class Freshness:
 
     def _missing_additions(self) -> list[JobId]:
         with suppress(_PendingError):
-            stages = (stage for stage in self._stages.values() if stage.is_addition and self._verified)
-            return [job for stage in stages for job in stage.targets(self._project) if self._is_excused(job)]
+            stages = (self._stages[name] for name in LATER_STAGES if self._verified)
+            return [job for stage in stages for job in stage.targets(self._project) if self.is_excused(job)]
         return []
 
-    def _is_excused(self, job: JobId) -> bool:
+    def is_excused(self, job: JobId) -> bool:
         """Whether the folder was finished without this job, by a release that did not have it."""
-        if self._verified is None or not self._stages[job.stage].is_addition:
+        if self._verified is None or job.stage not in LATER_STAGES:
             return False
         return job not in self.ledgers and str(job) not in self._verified
 
@@ -116,7 +117,7 @@ class Freshness:
         return bool(version and marker.exists() and version[0] >= marker.stat().st_mtime_ns)
 
     def is_current(self, job: JobId) -> bool:
-        if self._is_excused(job):
+        if self.is_excused(job):
             return True
         if job not in self._verdicts:
             self._verdicts[job] = self._judge(job)
@@ -137,7 +138,7 @@ class Freshness:
             return False
 
     def _fits_its_ledger(self, job: JobId) -> bool:
-        needs = [need for need in self._stages[job.stage].needs(self._project, job) if not self._is_excused(need)]
+        needs = [need for need in self._stages[job.stage].needs(self._project, job) if not self.is_excused(need)]
         if self._stages[job.stage].follows_removals:
             self._project.removals()
         # Not `all` over a generator: `wanted` finds the jobs by visiting every one.
@@ -154,7 +155,7 @@ class Freshness:
     def _has_same_settings(self, job: JobId, ledger: Ledger) -> bool:
         stage = self._stages[job.stage]
         is_same = has_same_settings(stage, self._project, ledger) or has_same_content(self._project, ledger)
-        self._has_changes |= not is_same and not stage.names_its_folder
+        self._has_changes |= not is_same and not has_only_moved(stage, self._project, ledger)
         return is_same
 
     def _wait_for(self, checkpoint: JobId) -> None:

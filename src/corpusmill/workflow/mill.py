@@ -231,9 +231,8 @@ class Mill:
         def files(wildcards: Any) -> list[str]:
             is_touching = self._is_head and self._session.mode is Mode.TOUCH
             try:
-                found = [
-                    (job.stage, all_stages()[job.stage].rule_wildcards(self._waiting, job)) for job in jobs(wildcards)
-                ]
+                wanted = (job for job in jobs(wildcards) if not (self._is_head and self._session.leaves_out(job)))
+                found = [(job.stage, all_stages()[job.stage].rule_wildcards(self._waiting, job)) for job in wanted]
             except FileNotFoundError:
                 if is_touching:  # It counts a checkpoint as run that has written nothing.
                     return []

@@ -20,6 +20,7 @@ import orjson
 from corpusmill.base.errors import UserError
 from corpusmill.base.messages import printable
 from corpusmill.base.paths import JobId
+from corpusmill.base.released import LATER_STAGES
 from corpusmill.base.versions import version_of
 from corpusmill.clean.surprises import surprises
 from corpusmill.jobs.keys import RUN_VERSIONS
@@ -117,7 +118,7 @@ class Session:
             ownership.refuse_strangers()
         except UserError:
             freshness = Freshness(self.project)
-            lacks_additions = any(all_stages()[name].is_addition for name in freshness.kept_outdated)
+            lacks_additions = any(name in LATER_STAGES for name in freshness.kept_outdated)
             if not (lacks_additions and all(freshness.wanted().values()) and internals.asks_plainly(self._workflow)):
                 raise
 
@@ -202,6 +203,10 @@ class Session:
                 f"future. Correct the clock, or their times with `find {root} -newer {marker} -exec touch {{}} +`."
             )
         return is_current
+
+    def leaves_out(self, job: JobId) -> bool:
+        """A finished folder that is only moved or mended does not gain a later release's files."""
+        return self.freshness.is_excused(job) and internals.asks_plainly(self._workflow)
 
     def require_file(self, job: JobId, file: Path) -> None:
         """Says nothing while the job has yet to run."""

@@ -204,7 +204,6 @@ class LinkBertStage(OutputStage[Bert]):
     output = "bert"
     indifferent_to = tuple(Bert.model_fields)
     reads_work_files = False
-    is_addition = True
 
     @property
     def switch(self) -> str:

@@ -162,7 +162,6 @@ class NanogptMetaStage(OutputStage[Nanogpt]):
     name = "nanogpt_meta"
     output = "nanogpt"
     reads_work_files = False
-    is_addition = True
 
     def is_needed(self, project: Project) -> bool:
         """Without the file, nanoGPT takes the vocabulary for GPT-2's. With it, `sample.py` takes it for characters."""

@@ -94,7 +94,6 @@ class MergeStage(SplitOutput[Megatron]):
     joins = "tokenize"
     indifferent_to = ("by_source",)
     reads_work_files = False
-    is_addition = True
 
     @property
     def switch(self) -> str:

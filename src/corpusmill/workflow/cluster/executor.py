@@ -3,6 +3,7 @@
 import os
 import re
 import shlex
+from collections import defaultdict
 from collections.abc import AsyncIterator
 from functools import cache
 from typing import Any
@@ -25,6 +26,21 @@ class Executor(SlurmExecutor):  # type: ignore[misc]
         self._reported: set[str] = set()
         self._seen_ended: set[str] = set()
         super().__post_init__(test_mode)
+
+    def run_jobs(self, jobs: list[Any]) -> None:
+        """The plugin never submits the jobs of an array that come while others of their rule still wait."""
+        arrays = defaultdict(list)
+        for job in jobs:
+            arrays[job.name if self.is_for_array(job) else None].append(job)
+        super().run_jobs(arrays.pop(None, []))
+        for members in arrays.values():
+            if len(members) > 1:
+                self._submit_array_jobs(members)
+            else:
+                self._submit_job(*members)
+
+    def is_for_array(self, job: Any) -> bool:
+        return not job.is_group() and not self.array_jobs.isdisjoint(("all", job.name))
 
     def run_job_pre(self, job: Any) -> None:
         """A request is a cautious guess, and past the partition's limit the job would never start."""

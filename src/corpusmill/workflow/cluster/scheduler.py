@@ -5,6 +5,7 @@ outputs. These are formed when their jobs are ready, and dissolved when they end
 """
 
 import dataclasses
+import warnings
 from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any, NamedTuple
@@ -32,6 +33,8 @@ def take_over(workflow: Any, project: Project) -> None:
     """Call it before the workflow's first job. Other workflows of this process keep Snakemake's scheduler."""
     _PROJECTS[id(workflow)].append(project)
     snakemake.workflow.JobScheduler = _scheduler_for
+    # Snakemake draws it whenever `--default-resources` meets a job whose inputs are not made yet.
+    warnings.filterwarnings("ignore", "coroutine 'InputFiles", RuntimeWarning)
 
 
 def _scheduler_for(workflow: Any, plugin: Any, *others: Any) -> Any:
@@ -68,7 +71,7 @@ class Scheduler(JobScheduler):  # type: ignore[misc]
 
     def _project_of(self, job: Any) -> Project | None:
         """`None` for a job that goes its own way: a local one, the user's, and one in the user's groups or arrays."""
-        if job.is_group() or job.group or job.is_local or self._executor.array_jobs & {"all", job.rule.name}:
+        if job.is_group() or job.group or job.is_local or self._executor.is_for_array(job):
             return None
         own = self._own(job)
         return own.project if own else None

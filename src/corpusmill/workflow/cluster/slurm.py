@@ -14,6 +14,7 @@ _ENDED = re.compile("BOOT_FAIL|CANCELLED|COMPLETED|DEADLINE|FAILED|NODE_FAIL|OUT
 _ENDLESS_WAITS = re.compile(r"Partition(TimeLimit|Config)|MaxMemPerLimit|(QOS|Assoc)Max\w+Per(Job|Node)(Limit)?")
 #: sbatch's complaints about the moment, not about the job.
 _PASSING_REFUSALS = re.compile(r"timed out|[Uu]nable to contact|temporar|MaxSubmit|GrpSubmit|[Cc]onnection|Zero Bytes")
+_FIELDS = "--format=%i|%T|%r|%k|%Z"
 
 
 class Entry(NamedTuple):
@@ -40,7 +41,7 @@ class Entry(NamedTuple):
 def _ask(program: str, *options: str) -> list[str]:
     # Variables such as SQUEUE_PARTITION would hide jobs.
     variables = {name: value for name, value in os.environ.items() if not name.startswith(f"{program.upper()}_")}
-    command = [program, "--all", "--noheader", *options]
+    command = [program, "--noheader", *options]
     done = subprocess.run(command, env=variables, capture_output=True, text=True, check=True, timeout=120)
     return done.stdout.splitlines()
 
@@ -48,7 +49,7 @@ def _ask(program: str, *options: str) -> list[str]:
 def queue(*filters: str) -> dict[str, Entry]:
     """The user's jobs by id, hidden partitions included. SLURM forgets a job some minutes after its end."""
     try:
-        lines = _ask("squeue", f"--user={os.getuid()}", "--states=all", "--array", "--format=%i|%T|%r|%k|%Z", *filters)
+        lines = _ask("squeue", "--all", f"--user={os.getuid()}", "--states=all", "--array", _FIELDS, *filters)
     except (OSError, subprocess.SubprocessError) as error:
         raise UserError(
             f"squeue did not answer, so jobs of this folder may still be alive: {error} Run this on a host of the "
