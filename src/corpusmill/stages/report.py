@@ -51,7 +51,9 @@ class CheckStage(MeasuringStage):
         return share_of(job, _delivering(project))
 
     def minutes(self, project: Project, job: JobId) -> float:
-        return _text_bytes(project) / (1000 * MB) / len(VerifyStage().helpers(project, job) or [job])
+        """One share may hold a file that joins all shards."""
+        ledgers = (project.ledger(need.stage, *need.names) for need in self.needs(project, job))
+        return sum(file.disk_bytes for ledger in ledgers for file in ledger.files.values()) / (500 * MB)
 
 
 class VerifyStage(_Closing):
