@@ -3,7 +3,7 @@
 from corpusmill.jobs.job import Job
 from corpusmill.jobs.script import run
 from corpusmill.outputs.facts import BalanceBertFacts, CountBertFacts
-from corpusmill.stages.outputs.examples import BalanceBertStage
+from corpusmill.stages.outputs.bert import BalanceBertStage
 
 #: Beyond this share of repeated examples, the user should know.
 NOTABLE_REPEATS = 0.1

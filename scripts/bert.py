@@ -10,7 +10,7 @@ from corpusmill.outputs.facts import BalanceBertFacts
 from corpusmill.outputs.shard import InputShard
 from corpusmill.outputs.vocabulary import Vocabulary
 from corpusmill.outputs.windows import store_windows
-from corpusmill.stages.outputs.examples import BertStage
+from corpusmill.stages.outputs.bert import BertStage
 from corpusmill.tokenizer.encoder import open_encoder
 
 

@@ -7,7 +7,7 @@ from corpusmill.outputs.facts import CountBertFacts
 from corpusmill.outputs.shard import InputShard
 from corpusmill.outputs.vocabulary import Vocabulary
 from corpusmill.outputs.windows import store_windows
-from corpusmill.stages.outputs.examples import CountBertStage
+from corpusmill.stages.outputs.bert import CountBertStage
 from corpusmill.tokenizer.encoder import open_encoder
 
 

@@ -11,7 +11,7 @@ from corpusmill.outputs.spans import Cutter
 from corpusmill.outputs.tfrecord import write_tfrecords
 from corpusmill.outputs.vocabulary import Vocabulary
 from corpusmill.outputs.windows import Window, store_windows
-from corpusmill.stages.outputs.examples import ElectraStage
+from corpusmill.stages.outputs.electra import ElectraStage
 from corpusmill.tokenizer.encoder import open_encoder
 
 

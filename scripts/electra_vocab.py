@@ -4,7 +4,7 @@ import shutil
 
 from corpusmill.jobs.job import Job
 from corpusmill.jobs.script import run
-from corpusmill.stages.outputs.examples import ElectraVocabStage
+from corpusmill.stages.outputs.electra import ElectraVocabStage
 
 
 def main(job: Job) -> None:

@@ -4,7 +4,8 @@ from corpusmill.jobs.job import Job
 from corpusmill.jobs.script import run
 from corpusmill.outputs.facts import TokenFileFacts
 from corpusmill.outputs.joining import join_files, joined_facts
-from corpusmill.stages.outputs.flat import SHORT, JoinNanogptStage
+from corpusmill.stages.outputs.flat import SHORT
+from corpusmill.stages.outputs.nanogpt import JoinNanogptStage
 
 
 def main(job: Job) -> None:

@@ -4,7 +4,7 @@ from corpusmill.jobs.job import Job
 from corpusmill.jobs.script import run
 from corpusmill.outputs.flat import check_llmc_size, llmc_header, write_tokens
 from corpusmill.outputs.plain_tokens import LLMC_HEADER_BYTES
-from corpusmill.stages.outputs.flat import LlmcStage
+from corpusmill.stages.outputs.llmc import LlmcStage
 
 
 def main(job: Job) -> None:

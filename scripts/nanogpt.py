@@ -3,7 +3,7 @@
 from corpusmill.jobs.job import Job
 from corpusmill.jobs.script import run
 from corpusmill.outputs.flat import write_tokens
-from corpusmill.stages.outputs.flat import NanogptStage
+from corpusmill.stages.outputs.nanogpt import NanogptStage
 
 
 def main(job: Job) -> None:

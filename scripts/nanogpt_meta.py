@@ -4,7 +4,7 @@ import pickle
 
 from corpusmill.jobs.job import Job
 from corpusmill.jobs.script import run
-from corpusmill.stages.outputs.flat import NanogptMetaStage
+from corpusmill.stages.outputs.nanogpt import NanogptMetaStage
 from corpusmill.tokenizer.facts import MeasureFacts
 
 

@@ -3,7 +3,7 @@
 from corpusmill.jobs.job import Job
 from corpusmill.jobs.script import run
 from corpusmill.outputs.flat import nanotron_metadata, write_tokens
-from corpusmill.stages.outputs.flat import NanotronStage
+from corpusmill.stages.outputs.nanotron import NanotronStage
 
 
 def main(job: Job) -> None:

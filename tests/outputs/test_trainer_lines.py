@@ -6,6 +6,7 @@ import shlex
 import shutil
 import subprocess
 from pathlib import Path
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -124,6 +125,12 @@ def test_every_file_in_the_folders_for_nvidias_tensorflow_bert_is_of_the_right_s
             assert predicted and predicted <= words_in(run, split)
             assert len(files) == len(run.live.shards(split))
             assert {file.resolve().parent for file in files} == {run.results / f"bert/seq_len_{length}"}
+
+
+def test_a_file_system_without_links_costs_only_those_folders(tmp_path, monkeypatch):
+    monkeypatch.setattr(Path, "symlink_to", Mock(side_effect=PermissionError(1, "Operation not permitted")))
+    run = Run(tmp_path, varied_documents(5), {"bert": {}}).finish()
+    assert "has no links" in run.live.ledger("link_bert").warnings[0] and len(usage_of(run, "bert")) == 1
 
 
 @pytest.mark.parametrize(("count", "is_warned"), [(1, True), (2, False)])

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, ClassVar, TypeVar
 
+from corpusmill.base.errors import UserError
 from corpusmill.base.integrity import sums_bytes, sums_file
 from corpusmill.base.paths import JobId
 from corpusmill.base.units import BASE_MB, MB
@@ -15,6 +16,8 @@ from corpusmill.jobs.ledger import FileRecord, Ledger
 from corpusmill.jobs.project import Project
 
 T = TypeVar("T")
+#: What asking for a job's memory or time raises before its inputs are made. Bad input is for the job to report.
+NOT_KNOWN_YET = (FileNotFoundError, KeyError, UserError)
 
 
 class Stage:

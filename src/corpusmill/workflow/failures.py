@@ -31,9 +31,8 @@ def worth_telling(project: Project, jobs: Iterable[JobId]) -> list[JobId]:
 
 def explain(project: Project, job: JobId) -> str:
     sentence = f"{subject(project, job)} {cause(project, job)}"
-    return (
-        sentence if State.read(project.paths.state(job)).is_unsubmitted else f"{sentence} Log: {log_of(project, job)}"
-    )
+    has_log = not State.read(project.paths.state(job)).is_unsubmitted
+    return f"{sentence} Log: {log_of(project, job)}" if has_log else sentence
 
 
 def culprits(project: Project, group: Iterable[RuleJob]) -> list[JobId]:

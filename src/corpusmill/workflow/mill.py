@@ -13,7 +13,6 @@ from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
-from corpusmill.base.errors import UserError
 from corpusmill.base.paths import JobId
 from corpusmill.config.files import check_file, read_file
 from corpusmill.config.layers import with_last_choice
@@ -21,7 +20,7 @@ from corpusmill.config.loading import check_config
 from corpusmill.config.public import named_settings, public_settings
 from corpusmill.download.progress import CONSOLE_VARIABLE
 from corpusmill.jobs.project import Project
-from corpusmill.jobs.stage import Stage
+from corpusmill.jobs.stage import NOT_KNOWN_YET, Stage
 from corpusmill.stages import all_stages
 from corpusmill.stages.extract import FindTemplatesStage, shares_templates
 from corpusmill.stages.outputs.base import SpeltOutput
@@ -319,8 +318,7 @@ class Mill:
     def _estimate(self, measure: Function, job: JobId, fallback: float) -> float:
         try:
             return float(measure(self._project, job))
-        except (FileNotFoundError, KeyError, UserError):
-            # Its inputs are not made yet, and Snakemake asks again when they are. Bad input is for the job to report.
+        except NOT_KNOWN_YET:  # Snakemake asks again when the job is ready.
             return fallback
 
     def memory(self, name: str) -> Function:

@@ -1,14 +1,29 @@
 """The stages that turn shards into deliverables."""
 
-from corpusmill.stages.outputs import by_source, documents, examples, flat, joined, megatron, parquet, wikiextractor
+from corpusmill.stages.outputs import (
+    bert,
+    by_source,
+    documents,
+    electra,
+    joined,
+    llmc,
+    megatron,
+    nanogpt,
+    nanotron,
+    parquet,
+    wikiextractor,
+)
 
 STAGES = [
     *joined.STAGES,
     *megatron.STAGES,
     *by_source.STAGES,
     *documents.STAGES,
-    *flat.STAGES,
+    *nanogpt.STAGES,
+    *llmc.STAGES,
+    *nanotron.STAGES,
     *parquet.STAGES,
-    *examples.STAGES,
+    *bert.STAGES,
+    *electra.STAGES,
     *wikiextractor.STAGES,
 ]

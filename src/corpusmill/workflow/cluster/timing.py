@@ -3,16 +3,15 @@
 from collections import defaultdict
 from contextlib import suppress
 
-from corpusmill.base.errors import UserError
 from corpusmill.base.paths import JobId
 from corpusmill.base.units import MB
 from corpusmill.jobs.project import Project
+from corpusmill.jobs.stage import NOT_KNOWN_YET
 from corpusmill.stages import all_stages
 
 _START_SECONDS = 0.5
 #: For a job whose inputs are not made yet, and for all the text that it may have to read.
 _GUESSED_MB_PER_SECOND = 10
-_NOT_KNOWN_YET = (FileNotFoundError, KeyError, UserError)
 
 
 class Timing:
@@ -26,16 +25,16 @@ class Timing:
     def seconds(self, job: JobId) -> float:
         """Infinite where nothing can be said."""
         stage = all_stages()[job.stage]
-        with suppress(*_NOT_KNOWN_YET):
+        with suppress(*NOT_KNOWN_YET):
             correction = self._taken[job.stage] / self._declared[job.stage] if self._declared[job.stage] else 1
             return _START_SECONDS + stage.usual_seconds(self._project, job) * correction
         if not stage.may_be_slow(self._project):
-            with suppress(*_NOT_KNOWN_YET):
+            with suppress(*NOT_KNOWN_YET):
                 return _START_SECONDS + self._planned_mb(job) / _GUESSED_MB_PER_SECOND
         return float("inf")
 
     def learn(self, finished: JobId) -> None:
-        with suppress(*_NOT_KNOWN_YET):
+        with suppress(*NOT_KNOWN_YET):
             taken = self._project.ledger(finished.stage, *finished.names).usage.seconds
             self._declared[finished.stage] += all_stages()[finished.stage].usual_seconds(self._project, finished)
             self._taken[finished.stage] += taken
