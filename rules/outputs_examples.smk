@@ -106,6 +106,18 @@ rule link_bert:
         mill.shell
 
 
+rule link_bert_file:
+    """Stand for one of the links that the rule above lists, so that other rules can depend on it."""
+    input:
+        mill.work / "link_bert/links.txt",
+    output:
+        mill.results / "bert_splits/{name}.tfrecord",
+    wildcard_constraints:
+        name=r"seq_len_\d+/\w+/[^/]+",
+    params:
+        mill.written_by("link_bert"),
+
+
 rule electra_vocab:
     """Put the vocabulary where ELECTRA's trainer looks for it."""
     input:

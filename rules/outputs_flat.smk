@@ -73,6 +73,16 @@ rule nanogpt_meta:
         mill.shell
 
 
+rule nanogpt_meta_file:
+    """Stand for the file that the rule above lists, so that other rules can depend on it."""
+    input:
+        mill.work / "nanogpt_meta/files.txt",
+    output:
+        mill.results / "nanogpt/meta.pkl",
+    params:
+        mill.written_by("nanogpt_meta"),
+
+
 rule llmc:
     """Tokenize one shard into a file for llm.c, such as `corpus_train_000000.bin`."""
     input:

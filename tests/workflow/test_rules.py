@@ -31,6 +31,7 @@ RULES = dict(re.findall(r"^ *(?:rule|checkpoint) (\w+):\n((?: {4}.*\n)+)", TEXT,
 #: A release's parts have no `.texts`, and are finished without.
 UNDECLARED = re.compile(
     r"work/(split/|plan/|tokenizer/|held_out)|\.(duplicates|(bad|matched)\.jsonl|texts)$|/wiki_(?!00)|/sources/.+/"
+    r"|^bert_splits/|/meta\.pkl$"
 )
 
 

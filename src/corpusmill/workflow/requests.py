@@ -100,4 +100,5 @@ def refusal_of_file(project: Project, ledger: Ledger, file: Path) -> str:
         return ""
     names = sorted(name for name in ledger.files if not is_work_file(name))
     written = ", ".join(names) if len(names) <= _MOST_FILES_NAMED else f"{names[0]} to {names[-1]}"
-    return f"With this config, `{JobId.parse(ledger.job).stage}` writes no {file}. Its files are {written}."
+    others = f" Its files are {written}." if names else ""
+    return f"With this config, `{JobId.parse(ledger.job).stage}` writes no {file}.{others}"
