@@ -38,7 +38,9 @@ def recipe_for(folder, extractor):
 def datatrove_python(folder):
     python = folder / "bin" / "python"
     if not python.exists():
-        pinned = [f"{name}=={version_of(name)}" for name in ("tokenizers", "trafilatura", "ftfy", "langdetect")]
+        pinned = [
+            f"{name}=={version_of(name)}" for name in ("tokenizers", "trafilatura", "ftfy", "langdetect", "pycld2")
+        ]
         wanted = [*pinned, "datatrove[io]==0.10.1", "spacy", "nltk", "regex", "xxhash<4", "fasteners", "tldextract"]
         subprocess.run(["uv", "venv", "--quiet", "--python", sys.executable, folder], check=True)
         subprocess.run(["uv", "pip", "install", "--quiet", "--compile", "--python", python, *wanted], check=True)

@@ -77,7 +77,9 @@ class Bench:
         self.run = folder / "run"
         self.python = folder / "peers" / "bin" / "python"
         if not self.python.exists():
-            pinned = [f"{name}=={version_of(name)}" for name in ("tokenizers", "gigatoken", "ftfy", "langdetect")]
+            pinned = [
+                f"{name}=={version_of(name)}" for name in ("tokenizers", "gigatoken", "ftfy", "langdetect", "pycld2")
+            ]
             wanted = [*pinned, "datatrove==0.10.1", "wikiextractor==3.1.0", "orjson", "regex", "pyarrow", "pydantic"]
             subprocess.run(["uv", "venv", "--quiet", "--python", sys.executable, folder / "peers"], check=True)
             subprocess.run(
