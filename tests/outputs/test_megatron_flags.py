@@ -10,7 +10,7 @@ from corpusmill.base.paths import JobId
 from corpusmill.stages import all_stages
 from support.cli import Workspace
 from support.megatron import arguments_of, built, built_for_gpt, tokenizer_of
-from support.outputs import SEP, Run, numbered_documents, numbered_vocabulary, varied_documents
+from support.outputs import SEP, Run, numbered_documents, numbered_vocabulary, varied_documents, words_in
 
 LENGTH = 16
 SENTINELS = [f"<extra_id_{number}>" for number in range(100)]
@@ -24,12 +24,8 @@ def arguments(run):
     return arguments_of(reported(run)["outputs"]["megatron"]["usage"])
 
 
-def words_in(run, split):
-    """No word occurs twice in the corpus."""
-    return {token for ids in run.reference_ids(it["text"] for it in run.documents(f"{split}_*")) for token in ids}
-
-
 def tokens_in(run, split):
+    """No word occurs twice in the corpus."""
     return len(words_in(run, split)) + len(run.documents(f"{split}_*"))
 
 

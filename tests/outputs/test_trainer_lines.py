@@ -13,7 +13,7 @@ import pytest
 import yaml
 
 from support.cli import Workspace, corpusmill
-from support.outputs import FIRST_WORD, SEP, Run, numbered_vocabulary, read_tfrecords, varied_documents
+from support.outputs import FIRST_WORD, SEP, Run, numbered_vocabulary, read_tfrecords, varied_documents, words_in
 from support.project import CLOSING
 
 HELD_OUT = {"count": 2, "valid": 0.2, "test": 0.2}
@@ -29,10 +29,6 @@ def warnings_of(run, output):
 
 def in_shell(lines, folder):
     subprocess.run(["bash", "-ec", "\n".join(lines)], cwd=folder, check=True)
-
-
-def words_in(run, split):
-    return {token for ids in run.reference_ids(it["text"] for it in run.documents(f"{split}_*")) for token in ids}
 
 
 def value_of(flag, line):

@@ -79,6 +79,10 @@ def varied_documents(count, seed=0):
     return numbered_documents([[rng.randint(1, 40) for _ in range(rng.randint(2, 20))] for _ in range(count)])
 
 
+def words_in(run, split):
+    return {token for ids in run.reference_ids(it["text"] for it in run.documents(f"{split}_*")) for token in ids}
+
+
 def bert_vocabulary():
     return {"load": str(shared_data("reference/bert-tfrecord/vocab.txt"))}
 

@@ -165,7 +165,7 @@ class DataArgsStage(OutputStage[Megatron]):
             return {}
         datasets = {split: self._datasets(project, split) for split in SPLITS}
         blends = {split: weighted(its) if its[1:] else [it.prefix for it in its] for split, its in datasets.items()}
-        is_listed = all(blend == (self.prefixes(project)[split] or []) for split, blend in blends.items())
+        is_listed = self.prefixes(project) == {split: blend or None for split, blend in blends.items()}
         file = self.folder(project) / "data_args.json" if is_listed else None
         return flags_report(project, datasets, data_flags(project, blends, file))
 
