@@ -2,6 +2,7 @@
 
 
 from corpusmill.config.shards import HeldOutSettings
+from corpusmill.stages.dedup import own_signing
 
 
 checkpoint layout:
@@ -60,6 +61,7 @@ checkpoint remove:
         lists=mill.user_files("remove"),
         indexes=expand(mill.corpus / "concatenate/{source}.index", source=mill.config.sources),
         verdicts=expand(mill.work / "dedup/{source}.verdicts", source=mill.config.sources),
+        signatures=mill.outputs_of_jobs(own_signing),
         layout=mill.work / "layout.npz",
         marker=mill.rerun_if_stale("remove"),
     output:

@@ -26,6 +26,8 @@ from corpusmill.steps.lines import CommonLines
 from corpusmill.steps.scores import Scores
 from corpusmill.text.numbers import Flags
 
+FORMATS_WITHOUT_ADDRESSES = ("gutenberg", "text", "lines", "documents")
+
 
 def main(job: Job) -> None:
     (source,) = job.names
@@ -34,6 +36,7 @@ def main(job: Job) -> None:
     check_reading(job, source)
 
     cleaning = cleaning_of(project, source)
+    require_url_field(job, cleaning)
     keeper = keeper_for(job, cleaning)
     repeated = find_repeated_ids(job, source, files.values(), keeper) if job.config.sources[source].id_field else None
     lines = project.ledger("common_lines", source).facts(CommonLinesFacts) if cleaning.step(CommonLines).is_on else None
@@ -78,13 +81,27 @@ def main(job: Job) -> None:
         job.warn(*score_warnings(source, name, cleaning.step(Scores).scores[name], summary))
     if repeated:
         job.warn(*id_warnings(job, source))
-    if complaint := judge.mass_removal():
-        if judge.is_large:
+    for complaint, stops in judge.complaints():
+        if stops:
             for reason in account.dropped:
                 for sample in samples.get(reason, ()):
                     print(printable(f"{reason}: {sample.file}, position {sample.position}: {sample.text!r}"))
             raise UserError(f"{complaint} The log shows documents dropped for each reason.")
         job.warn(complaint)
+
+
+def require_url_field(job: Job, cleaning: Cleaning) -> None:
+    """Stop if `keep_fields` hides the documents' addresses from a block list."""
+    source, blocklist = job.config.sources[cleaning.source], cleaning.step(Blocklist)
+    field = str(blocklist.settings.url_field)
+    if not blocklist.is_on or source.keep_fields is None or source.format in FORMATS_WITHOUT_ADDRESSES:
+        return
+    if {field, field.partition(".")[0]}.isdisjoint(source.keep_fields):
+        raise UserError(
+            f"sources.{cleaning.source}.keep_fields leaves out {field!r}, which the block list needs. Add it there, or "
+            "name the right field in `clean.url_field`. If the source has no addresses, give it "
+            "`clean: {url_blocklist: []}`."
+        )
 
 
 def keeper_for(job: Job, cleaning: Cleaning) -> Keeper:

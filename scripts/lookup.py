@@ -1,26 +1,40 @@
 """Find the documents of one part that the lists under `remove` name, whether they were kept or not."""
 
-import numpy as np
+from collections.abc import Iterator
+from pathlib import Path
 
-from corpusmill.corpus.parts import read_part
+import numpy as np
+import pyarrow as pa
+
+from corpusmill.clean.judge import unjudged_rows
+from corpusmill.corpus.parts import part_groups, read_measured
+from corpusmill.dedup.minhash import write_signatures
 from corpusmill.jobs.job import Job
 from corpusmill.jobs.script import run
-from corpusmill.shuffle.listed import Matcher
 from corpusmill.shuffle.takedown import LISTED
-from corpusmill.stages.removal import LookupStage, entries_of, url_field
+from corpusmill.stages.removal import LookupStage, entries_of, matcher_for
+from corpusmill.steps.batches import Measured
+from corpusmill.text.numbers import Ints, among
 
 
 def main(job: Job) -> None:
     source, part = job.names
-    id_field = job.config.sources[source].id_field
-    matcher = Matcher(entries_of(job.project), source, id_field, url_field(job.project, source))
+    matcher, cleaned = matcher_for(entries_of(job.project), job.project, source), job.paths.part("clean", source, part)
     start, found = 0, []
-    for batch in read_part(job.paths.part("clean", source, part), ["id", "meta"]):
-        matches = map(matcher.entries_of, batch["id"].to_pylist(), batch["meta"].to_pylist())
-        found += [(row, entry) for row, entries in enumerate(matches, start) for entry in sorted(entries)]
+    for batch in read_measured(cleaned, ["title", "meta"]):
+        found += [(start + place, entry) for place, entry in matcher.matches(batch, unjudged_rows(Measured(batch)))]
         start += len(batch)
-    job.output(job.paths.listed(source, part)).write_bytes(np.array(found, LISTED).tobytes())
+    listed = np.array(found, LISTED)
+    listed.tofile(job.output(job.paths.listed(source, part)))
+    signatures = job.output(job.paths.listed_signatures(source, part))
+    write_signatures(texts_of(cleaned, np.unique(listed["row"])), job.config.dedup.ngram, signatures)
     print(f"{len(found):,} matches among {start:,} documents")
+
+
+def texts_of(cleaned: Path, rows: Ints) -> Iterator[pa.Array]:
+    for group in part_groups(cleaned):
+        if (wanted := among(np.arange(group.rows.start, group.rows.stop), rows)).any():
+            yield group.read(["text"], wanted)["text"]
 
 
 if __name__ == "__main__":

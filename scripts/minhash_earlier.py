@@ -22,16 +22,21 @@ def main(job: Job) -> None:
 
 
 def texts_of(shard: Shard) -> Iterator[str]:
-    """After `tidy`, a folder may have its text only as tokens."""
+    """After `tidy`, a folder may have its text only as tokens. Those serve if they give all of it back."""
     results = shard.results
     if shard.has_documents:
-        return (document.text for document in shard.documents())
+        yield from (document.text for document in shard.documents())
+        return
+    missing = results.report["shards"][shard.name]["bytes"]
     if results.report.get("tokenizer", {}).get("lossless"):
-        return (results.tokenizer.decode(ids.tolist()) for ids in shard.tokens())
-    raise UserError(
-        f"To find near copies, the run has to read the text of {results.folder}, which has neither its work files nor "
-        "an output that gives the text back. Add `jsonl: {}` to its outputs, or set `dedup.method: exact` here."
-    )
+        for ids in shard.tokens():
+            yield (text := results.tokenizer.decode(ids.tolist()))
+            missing -= len(text.encode())
+    if missing:
+        raise UserError(
+            f"To find near copies, the run has to read the text of {results.folder}, which has neither its work files "
+            "nor an output with all of it. Add `jsonl: {}` to its outputs, or set `dedup.method: exact` here."
+        )
 
 
 def in_batches(texts: Iterable[str]) -> Iterator[pa.Array]:

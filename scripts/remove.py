@@ -1,71 +1,210 @@
 """Find all copies of the listed documents, and say what each shard loses. The layout stays as it is."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Iterator, Sequence
+from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
+from corpusmill.api.catalog import named_part
 from corpusmill.base.errors import UserError
 from corpusmill.base.messages import printable
 from corpusmill.corpus.accounts import Account, Tally
 from corpusmill.corpus.arrays import read_records
 from corpusmill.corpus.draws import TRAIN
-from corpusmill.corpus.index import KEPT, SourceIndex
-from corpusmill.dedup.corpus import ALREADY_USED
+from corpusmill.corpus.index import KEPT, SourceIndex, text_marks
+from corpusmill.corpus.parts import part_groups
+from corpusmill.dedup.bands import similar_to
 from corpusmill.dedup.facts import DedupFacts
+from corpusmill.dedup.minhash import SIGNATURE, SignatureFiles, Signatures
 from corpusmill.jobs.job import Job
+from corpusmill.jobs.project import Project
 from corpusmill.jobs.script import run
 from corpusmill.shuffle.facts import REMOVED, RemoveFacts
-from corpusmill.shuffle.takedown import GONE, LISTED, Takedown, by_shard
-from corpusmill.stages.dedup import index_of
-from corpusmill.stages.removal import RemoveStage, entries_of
-from corpusmill.stages.shuffle import load_layout
+from corpusmill.shuffle.listed import is_our_id, marks_in, text_line, without_comment
+from corpusmill.shuffle.takedown import GONE, LISTED, Copies, Takedown, by_shard, removed_ids
+from corpusmill.shuffle.takedown_record import Record, entry_key, lacking, marks_of
+from corpusmill.stages.dedup import corpus_of, index_of
+from corpusmill.stages.earlier import earlier_runs, runs_with_signed_takedowns
+from corpusmill.stages.removal import (
+    RemoveStage,
+    entries_of,
+    inherited_records,
+    lists_of,
+    matcher_for,
+    record_of,
+    some_lines,
+)
+from corpusmill.stages.shuffle import load_layout, mixture_of
+from corpusmill.text.numbers import Hashes
 
 UNMATCHED_IN_REPORT = 10_000
+_MOST_IDS_SHOWN = 5
+
+
+class Listed:
+    """The documents of one folder that the entries name. `found` has `LISTED` by source, with the source's rows."""
+
+    def __init__(self, project: Project, found: dict[str, NDArray[np.void]]) -> None:
+        self.project, self.found = project, found
+        self._starts = project.ledger("dedup").facts(DedupFacts).starts
+        self.rows = np.concatenate([self._starts[source] + some["row"] for source, some in found.items()])
+        self.entries = np.concatenate([some["entry"] for some in found.values()])
+
+    def takedown(self, marks: Collection[int]) -> Takedown:
+        indexes = {source: index_of(self.project, source) for source in self.found}
+        return Takedown(self.project.paths, indexes, self._starts, self.rows, marks)
+
+    def named(self, takedown: Takedown, entries: Sequence[str]) -> list[tuple[str, str]]:
+        """Each entry that matches, with the `text:` line of a document that it names."""
+        lines = map(text_line, text_marks(takedown.at(self.rows)).tolist())
+        return list(zip((entries[number] for number in self.entries.tolist()), lines, strict=True))
 
 
 def main(job: Job) -> None:
-    indexes = {source: index_of(job.project, source) for source in job.config.sources}
-    listed = {source: listed_in(job, index) for source, index in indexes.items()}
-    starts = job.project.ledger("dedup").facts(DedupFacts).starts
-    rows = np.concatenate([starts[source] + found["row"] for source, found in listed.items()])
-    takedown = Takedown(job.paths, indexes, starts, rows)
+    project, entries = job.project, entries_of(job.project)
+    own = Listed(project, {source: looked_up(job, index_of(project, source)) for source in job.config.sources})
+    earlier = [search(run, entries) for run in earlier_runs(project)]
 
+    copies = Copies(entries)
+    for listed in earlier:
+        copies.add(listed.named(theirs := listed.takedown(copies.marks), entries), theirs)
+        job.warn(*still_held(listed.project, theirs))
+    takedown = own.takedown(copies.marks)
+    seeds, seed_marks = signatures_of_listed(job, own, takedown)
+    if job.config.signed_sources:
+        takedown = with_near_copies(job, takedown, seeds, seed_marks, copies)
+    copies.add(named := own.named(takedown, entries), takedown)
+
+    record = record_of(project).standing(lists_of(project))
+    refuse_returns(job, record, takedown, copies.marks, misplaced(job, own, record, named))
     sources = write_ids(job, takedown)
+    write_signatures(job, takedown, seeds, seed_marks)
     shards, train_bytes = take_from_shards(job, takedown)
-    if not job.project.layout().without(shards, train_bytes).splits["train"].documents:
+    if not project.layout().without(shards, train_bytes).splits["train"].documents:
         raise UserError(f"The lists {', '.join(job.config.remove)} take every training document. Check their entries.")
-
-    entries = entries_of(job.project)
-    unmatched = review_entries(job, entries, listed)
+    unmatched = review_entries(job, entries, own, earlier)
     job.record(RemoveFacts(shards, sources, train_bytes, len(entries), len(unmatched), unmatched[:UNMATCHED_IN_REPORT]))
+    record.updated(copies.taken(), lists_of(project)).write(job.paths.takedowns)
     print(f"{len(entries):,} entries take {sum(it.documents for it in shards.values()):,} copies from the shards")
+    print("These lines name their texts, wherever those lie:", *sorted(copies.texts), sep="\n")
 
 
-def listed_in(job: Job, index: SourceIndex) -> NDArray[np.void]:
-    """`LISTED`, with the rows of the whole source."""
+def looked_up(job: Job, index: SourceIndex) -> NDArray[np.void]:
+    """What `lookup` found in a source, with the rows of the whole source."""
     found = [read_records(job.paths.listed(index.source, part), LISTED).copy() for part in index.parts]
     for records, span in zip(found, index.parts.values(), strict=True):
         records["row"] += span.start
     return np.concatenate(found)
 
 
+def search(run: Project, entries: Sequence[str]) -> Listed:
+    """Look the entries up in an earlier folder, which may have been tidied."""
+    found = {}
+    for source in run.config.sources:
+        index, matcher, matches = index_of(run, source), matcher_for(entries, run, source), []
+        for part, span in index.parts.items():
+            for group in part_groups(named_part(run.paths, source, part)):
+                start = span.start + group.rows.start
+                batch, rows = group.read(["id", "title", "meta"]), index.rows(start, len(group.rows))
+                matches += [(start + place, entry) for place, entry in matcher.matches(batch, rows)]
+        found[source] = np.array(matches, LISTED)
+    return Listed(run, found)
+
+
+def still_held(run: Project, takedown: Takedown) -> Iterator[str]:
+    """Names an earlier folder whose shards have any of these documents."""
+    mixture, removed = mixture_of(run), removed_ids(run.paths.removed) if run.config.remove else None
+    drawn = (picks.ids for source in run.config.sources for picks in takedown.picks(source, mixture) if not picks.copy)
+    if count := sum(len(ids) - (int(removed.holds(ids).sum()) if removed else 0) for ids in drawn):
+        yield (
+            f"{count:,} documents to remove are in {run.paths.root}, which this run only reads. Name the lists under "
+            "`remove` in the config of that folder too, and run it again."
+        )
+
+
+def signatures_of_listed(job: Job, own: Listed, takedown: Takedown) -> tuple[Signatures, Hashes]:
+    """With a mark for each."""
+    files = [job.paths.listed_signatures(*part.names) for part in job.project.each_part("lookup")]
+    if not all(map(Path.exists, files)):
+        raise UserError("An earlier release looked these entries up. Run again with `--forcerun lookup`.")
+    signatures = np.concatenate([read_records(file, SIGNATURE) for file in files])
+    return signatures, takedown.at(np.unique(own.rows))["wording"][:, 0]
+
+
+def with_near_copies(job: Job, takedown: Takedown, seeds: Signatures, marks: Hashes, copies: Copies) -> Takedown:
+    """`dedup` has compared only the documents that passed the filters, and none with what earlier folders removed."""
+    for earlier in runs_with_signed_takedowns(job.project):
+        theirs = read_records(earlier.paths.removed_marks, marks.dtype)
+        wanted = np.isin(theirs, np.fromiter(copies.marks, np.uint64))
+        seeds = np.concatenate([seeds, read_records(earlier.paths.removed_signatures, SIGNATURE)[wanted]])
+        marks = np.concatenate([marks, theirs[wanted]])
+    near = similar_to(seeds, corpus_of(job.project), job.config.dedup.threshold)
+    takedown = takedown.widened(near["row"], ())
+    copies.link(np.column_stack([marks[near["other"]], takedown.at(near["row"])["wording"][:, 0]]).tolist())
+    return takedown
+
+
+def misplaced(job: Job, own: Listed, record: Record, named: Sequence[tuple[str, str]]) -> list[tuple[str, str]]:
+    """Those of `named` that are ids of places, at which another text lies than the one that they took."""
+    by_place = [not job.config.sources[source].id_field for source, some in own.found.items() for _ in some]
+    earlier = record.texts_by_entry()
+    return [
+        (entry, line)
+        for (entry, line), is_by_place in zip(named, by_place, strict=True)
+        if is_by_place and is_our_id(entry) and (texts := earlier.get(entry_key(entry)))
+        if lacking([line], marks_of(text for some in texts for text in some))
+    ]
+
+
+def refuse_returns(
+    job: Job, record: Record, takedown: Takedown, marks: set[int], moved: Sequence[tuple[str, str]]
+) -> None:
+    """Stop if text that this folder or an earlier one has removed would be back, or if an id has `moved`."""
+    remembered = record.texts.union(*(it.texts for it in inherited_records(job.project).values()))
+    untaken = lacking(remembered, marks)
+    returning = takedown.widened(np.empty(0, np.int64), marks_of(untaken)).kept - takedown.kept
+    if not returning and not moved:
+        return
+    findings = [f"{returning:,} documents that a takedown has removed would be back."] * bool(returning)
+    if moved:
+        ids = ", ".join(without_comment(entry) for entry, _ in moved[:_MOST_IDS_SHOWN])
+        findings.append(
+            f"{len(moved):,} ids under `remove` now name other text than they took, since an id follows a place in a "
+            f"file. Delete their lines ({ids}). The log has them all, each with a line for the text that it names now."
+        )
+    for entry, line in moved:
+        print(f"{without_comment(entry)} now names {line}")
+    earlier = record.texts_by_entry()
+    lines = {*untaken, *(text for entry, _ in moved for some in earlier[entry_key(entry)] for text in some)}
+    raise UserError(
+        f"{' '.join(findings)} To put all removed text back on purpose, run once with `remove: []`. To keep it out "
+        f"wherever it lies, add these lines to {job.config.remove[0]}:{some_lines(sorted(lines))}"
+    )
+
+
+def write_signatures(job: Job, takedown: Takedown, seeds: Signatures, marks: Hashes) -> None:
+    """Those of the listed documents, and of the copies that `minhash` has signed."""
+    if signed := job.config.signed_sources:
+        corpus = corpus_of(job.project)
+        rows = takedown.numbers[takedown.numbers < corpus.starts[signed[-1]] + corpus.indexes[signed[-1]].count]
+        seeds = np.concatenate([seeds, SignatureFiles(corpus).take(rows)])
+        marks = np.concatenate([marks, takedown.at(rows)["wording"][:, 0]])
+    marks, first = np.unique(marks, return_index=True)
+    marks.tofile(job.output(job.paths.removed_marks))
+    seeds[first].tofile(job.output(job.paths.removed_signatures))
+
+
 def write_ids(job: Job, takedown: Takedown) -> dict[str, Tally]:
     """Returns what dedup had kept of them, by source."""
-    sources, used = defaultdict[str, Tally](Tally), 0
+    sources = defaultdict[str, Tally](Tally)
     with job.output(job.paths.removed).open("wb") as file:
         for source in job.config.sources:
             for rows in takedown.rows(source):
                 file.write(rows[["id", "verdict"]].astype(GONE).tobytes())
                 if len(kept := rows[rows["verdict"] == KEPT]):
                     sources[source] += Tally.of(kept["id"], kept["bytes"])
-                used += int(np.count_nonzero(rows["verdict"] == ALREADY_USED))
-    if job.config.extends and used:
-        job.warn(
-            f"{used:,} documents to remove are in {job.config.extends} or a folder that it extends, which this run "
-            "only reads. Name the lists under `remove` in the config of that folder too, and run it again."
-        )
     return dict(sources)
 
 
@@ -87,10 +226,11 @@ def take_from_shards(job: Job, takedown: Takedown) -> tuple[dict[str, Tally], di
     return {name: shards[number] for number, name in enumerate(layout.names) if number in shards}, dict(train_bytes)
 
 
-def review_entries(job: Job, entries: Sequence[str], listed: dict[str, NDArray[np.void]]) -> list[str]:
-    """Returns those that matched nothing."""
-    sources = Counter(entry for found in listed.values() for entry in set(found["entry"].tolist()))
-    unmatched = [printable(entry) for number, entry in enumerate(entries) if number not in sources]
+def review_entries(job: Job, entries: Sequence[str], own: Listed, earlier: Sequence[Listed]) -> list[str]:
+    """Returns those that matched nothing. A `text:` line is not among them, since it is meant to outlast its text."""
+    sources = Counter(entry for found in own.found.values() for entry in set(found["entry"].tolist()))
+    matched = set(sources).union(*(listed.entries.tolist() for listed in earlier))
+    unmatched = [printable(it) for number, it in enumerate(entries) if number not in matched and not marks_in(it)]
     for entry in unmatched:
         print(f"no match: {entry}")
     if not entries:
@@ -98,9 +238,10 @@ def review_entries(job: Job, entries: Sequence[str], listed: dict[str, NDArray[n
     if unmatched:
         job.warn(
             f"{len(unmatched):,} of the {len(entries):,} entries under `remove` match no document, such as "
-            f"{unmatched[0][:200]}. The report lists them. A line holds one id or URL, and nothing else."
+            f"{unmatched[0][:200]}. The report lists them. A line holds one id or URL."
         )
-    if shared := sum(count > 1 and "." not in entries[number] for number, count in sources.items()):
+    in_several = (entries[number] for number, count in sources.items() if count > 1)
+    if shared := sum("." not in entry and not marks_in(entry) for entry in in_several):
         job.warn(
             f"{shared:,} ids under `remove` match in several sources, and took a document from each. To mean one "
             "source, write `SOURCE:ID`."

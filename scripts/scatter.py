@@ -4,9 +4,11 @@ from corpusmill.jobs.job import Job
 from corpusmill.jobs.script import run
 from corpusmill.shuffle.routing import counted, route
 from corpusmill.shuffle.slices import write_slices
+from corpusmill.stages.clean import declared
 from corpusmill.stages.dedup import index_of
 from corpusmill.stages.scores import score_names, scores_of
 from corpusmill.stages.shuffle import ScatterStage, buffer_bytes, load_layout
+from corpusmill.steps.mask import Mask
 
 
 def main(job: Job) -> None:
@@ -15,7 +17,7 @@ def main(job: Job) -> None:
     account = job.account(source)
     scores = {name: job.paths.scores(source, part, name) for name in scores_of(job.project, source)}
     routed = route(layout, index_of(job.project, source), part, scores if score_names(job.project) else None)
-    documents = counted(routed, account)
+    documents = counted(map(declared(job.project, source).step(Mask).with_masked_fields, routed), account)
     path = job.output(job.paths.slices(job.id))
     facts, buffer = job.project.layout(), buffer_bytes(job.project, job.buffer_bytes)
     # A bucket is cut into rounds when it is regrouped.

@@ -1,6 +1,8 @@
 """Give one score to the documents of one part that pass the filters. Nothing is dropped here: `concatenate` judges."""
 
+from collections.abc import Iterator
 from functools import partial
+from pathlib import Path
 
 from corpusmill.base.facts import as_json
 from corpusmill.base.hashes import fingerprint
@@ -11,6 +13,7 @@ from corpusmill.clean.scores.scorers import from_fasttext, from_field, from_func
 from corpusmill.clean.scores.scoring import PartScores, Scorer
 from corpusmill.jobs.job import Job
 from corpusmill.jobs.ledger import Ledger
+from corpusmill.jobs.pooling import entries_of_job, pool_of
 from corpusmill.jobs.script import run
 from corpusmill.stages.clean import cleaning_of, model_file
 from corpusmill.stages.scores import ScoreStage, score_of, setting_of
@@ -21,7 +24,7 @@ def main(job: Job) -> None:
     source, part, name = job.names
     scores = PartScores(cleaning_of(job.project, source), job.paths.part("clean", source, part))
     file, documents = job.paths.scores(*job.names), int(scores.waiting.sum())
-    reused = scores.take_over(file) if may_take_over(job) else 0
+    reused = sum(map(scores.take_over, earlier_files(job)))
     if scores.waiting.any():
         scores.complete(scorer_for(job, name, score_of(job.project, job.id)))
     scores.records.tofile(job.output(file))
@@ -35,13 +38,21 @@ def scorer_key(job: Job) -> str:
     return fingerprint(as_json([settings.revision, settings.libraries, settings.values["scorer"], models]))
 
 
-def may_take_over(job: Job) -> bool:
-    earlier = Ledger.read_intact(job.paths.ledger(job.id))
-    if not earlier or earlier.facts(ScoreFacts).scorer != scorer_key(job):
-        return False
-    # With nothing new before it, the job runs because the user asked for that.
-    was_cleaned_since = job.project.ledger("clean", *job.names[:2]).usage.finished > earlier.usage.finished
-    return was_cleaned_since or (earlier.key, earlier.needs) != (job.ledger.key, job.ledger.needs)
+def earlier_files(job: Job) -> Iterator[Path]:
+    """The scores that the same scorer has given to this part, in this folder or in any that shares its pool."""
+    file, own = job.paths.scores(*job.names), Ledger.read_intact(job.paths.ledger(job.id))
+    if own and is_forced(job, own):
+        return
+    results = [(own, file)] if own else []
+    if pool := pool_of(job.project):
+        results += [(ledger, entry / file.name) for entry, ledger in entries_of_job(pool, job.id)]
+    yield from (file for ledger, file in results if ledger.facts(ScoreFacts).scorer == scorer_key(job))
+
+
+def is_forced(job: Job, last: Ledger) -> bool:
+    """With nothing new before it, the job runs because the user asked for that."""
+    was_cleaned_since = job.project.ledger("clean", *job.names[:2]).usage.finished > last.usage.finished
+    return not was_cleaned_since and (last.key, last.needs) == (job.ledger.key, job.ledger.needs)
 
 
 def scorer_for(job: Job, name: str, score: Score) -> Scorer:

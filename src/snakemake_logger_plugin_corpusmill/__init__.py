@@ -28,7 +28,7 @@ _ROUTINE_TEXT = re.compile(
     r"|DAG of jobs will be updated|Updating checkpoint|Job \S+ has been submitted"
 )
 #: Snakemake's exception for a job of ours that failed. The run ends with the job's own message.
-_FAILED_COMMAND = re.compile(r"RuleException:\nCalledProcessError .*\nCommand .* --in-run ")
+_FAILED_COMMAND = re.compile(r"RuleException:\nCalledProcessError .*\nCommand .* --threads=\d+ --mem-mb=")
 
 
 class _Console(ColorizingTextHandler):  # type: ignore[misc]

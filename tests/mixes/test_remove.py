@@ -4,7 +4,8 @@ import pytest
 
 from corpusmill.api import Results
 from corpusmill.base.errors import UserError
-from corpusmill.shuffle.listed import Matcher, read_entries
+from corpusmill.shuffle.listed import read_lists
+from corpusmill.shuffle.matching import Matcher
 from support.mixes import BPE, beside, edited, pages, texts, workspace
 from support.project import CLOSING, EVERY_OUTPUT
 
@@ -121,13 +122,13 @@ def test_spellings_of_a_url(entry, matches):
 def test_a_list_reads_as_people_save_it_or_names_the_line(tmp_path):
     file = tmp_path / "list.txt"
     file.write_bytes(b'\xef\xbb\xbfone\r\n\r\n# a notice\r\n  "two" \rone')
-    assert read_entries([file]) == ["one", "two"]
+    assert read_lists([file]) == {str(file): ["one", "two"]}
     for data, line in (("one".encode("utf-16"), 1), (b"one\ncaf\xe9", 2), (b"x" * 50_000, 1)):
         file.write_bytes(data)
         with pytest.raises(UserError, match=rf"line {line} of .*list\.txt"):
-            read_entries([file])
+            read_lists([file])
     with pytest.raises(UserError, match=r"missing\.txt is not a file"):
-        read_entries([tmp_path / "missing.txt"])
+        read_lists([tmp_path / "missing.txt"])
 
 
 @pytest.mark.slow

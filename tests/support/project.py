@@ -46,7 +46,7 @@ EVERY_OUTPUT = RELEASED_OUTPUTS | {
 
 def example_config(**changes):
     """With the splits of the first release, whose bytes the golden files hold."""
-    shards = {"count": 2, "valid": 0.1, "test": 0.1}
+    shards = {"count": 2, "valid": 0.1, "test": 0.1, "split_by": "id"}
     return yaml.safe_load((ROOT / "config" / "config.yaml").read_text()) | {"shards": shards} | changes
 
 

@@ -74,7 +74,7 @@ def keep_catalog(project: Project, ledgers: Mapping[str, Sequence[Ledger]]) -> i
     """Copy the columns that name documents out of the tables that `tidy` frees. Returns the bytes that they take."""
     paths, kept = project.paths, set()
     for stage, columns in CATALOGUED.items():
-        for table in (paths.work(*ledger.job.split("/"), suffix=".parquet") for ledger in ledgers[stage]):
+        for table in (paths.work(*ledger.job.split("/"), suffix=".parquet") for ledger in ledgers.get(stage, ())):
             kept.add(summary := _summary(paths, table))
             if _IS_THERE[stage](table):
                 summary.parent.mkdir(parents=True, exist_ok=True)
@@ -95,6 +95,11 @@ def _readable(paths: Paths, stage: str, table: Path) -> Path:
         f"{table} or a file that it points into is missing, and only they say where documents came from. Use the "
         f"run's own folder, or make them again with `--forcerun {stage}`."
     )
+
+
+def named_part(paths: Paths, source: str, part: str) -> Path:
+    """A cleaned part, or what `tidy` has kept of it. `read_part` finds its ids, titles and `meta` there."""
+    return _readable(paths, "clean", paths.part("clean", source, part))
 
 
 def origin_in_shard(paths: Paths, shard: str, number: int) -> Origin:
@@ -148,7 +153,7 @@ class Catalog:
         return found
 
     def _part(self, source: str, part: str) -> Path:
-        return _readable(self._project.paths, "clean", self._project.paths.part("clean", source, part))
+        return named_part(self._project.paths, source, part)
 
     def _fate(self, source: str, row: int, document: Origin) -> Fate:
         index, layout = self._indexes[source], self._layout

@@ -33,6 +33,7 @@ _LOGINS = tuple(
 _QUERY = re.compile(r"""(?<!\S)([^\s?#]++)([?#]\S*?)(?=[.,:;'"`)\]>]{0,4}(?!\S))""")
 #: In `zip://a.txt::https://host/a.zip`, which `fsspec` reads as a file within a file.
 _CHAIN = re.compile(r"::(?=\w+://)")
+_IDENTITY = re.compile(r"#identity=([0-9a-f]{24})$")
 
 
 def is_http(url: str) -> bool:
@@ -61,6 +62,7 @@ def host_of(url: str) -> str:
 
 def shown(url: str) -> str:
     """The URL as logs, receipts and reports may hold it."""
+    url = _IDENTITY.sub("", url)
     if not is_http(url):
         links = (_without_login(link) for link in _CHAIN.split(url))
         return without_secrets("::".join(address for address, _ in links))
@@ -83,9 +85,17 @@ def _masked_query(address: str, query: str) -> str:
 
 def identity(url: str) -> str:
     """Equal for two URLs that differ only in their login or signature."""
+    if stated := _IDENTITY.search(url):
+        return stated[1]
     address, query = _without_login(url)
     kept = [parameter for parameter in query if not _SIGNATURE.match(parameter)]
     return hashlib.sha256("\n".join([address, *kept]).encode()).hexdigest()[:24]
+
+
+def stand_in(url: str) -> str:
+    """A URL without secrets, which has this one's `identity` and is `shown` as it is. It may fetch nothing."""
+    public = shown(url)
+    return public if identity(public) == identity(url) else f"{public}#identity={identity(url)}"
 
 
 def _without_login(url: str) -> tuple[str, list[str]]:

@@ -15,19 +15,21 @@ _THREAD_LOCKS: dict[Path, threading.Lock] = {}
 
 
 @contextmanager
-def locked(path: Path, *, wait: bool = True) -> Iterator[None]:
-    """Keeps other processes out. Without `wait`, raises `TimeoutError` if one has it."""
+def locked(path: Path, *, wait: bool = True) -> Iterator[bool]:
+    """Keeps other processes out, and says whether it can. Without `wait`, raises `TimeoutError` if one has it."""
     from filelock import FileLock
 
     # As a singleton it lets one process, such as a program on Snakemake's API, run the workflow again.
     lock = FileLock(path.absolute(), is_singleton=True, thread_local=False, fallback_to_soft=False)
     with ExitStack() as held:
+        has_locks = True
         try:
             held.enter_context(lock.acquire(blocking=wait))
         except OSError as error:
             if error.errno not in _NO_LOCKS:
                 raise
-        yield
+            has_locks = False
+        yield has_locks
 
 
 @contextmanager

@@ -189,9 +189,32 @@ class Paths:
     def listed(self, source: str, part: str) -> Path:
         return self.work("lookup", source, part, suffix=".listed")
 
+    def listed_signatures(self, source: str, part: str) -> Path:
+        return self.work("lookup", source, part, suffix=".signatures")
+
     @property
     def removed(self) -> Path:
         return self.work("remove", "documents.ids")
+
+    @property
+    def removed_signatures(self) -> Path:
+        """By these, a folder that extends this one knows near copies of the removed documents."""
+        return self.work("remove", "documents.signatures")
+
+    @property
+    def removed_marks(self) -> Path:
+        """One for each of `removed_signatures`."""
+        return self.work("remove", "documents.marks")
+
+    @property
+    def takedowns(self) -> Path:
+        """Which entries have taken which texts, in any run."""
+        return self.work("takedowns", suffix=".json")
+
+    @property
+    def lists(self) -> Path:
+        """The lists under `remove`, as they were when the run started."""
+        return self.work("lists", suffix=".json")
 
     @property
     def layout(self) -> Path:
@@ -199,7 +222,7 @@ class Paths:
 
     @property
     def held_out(self) -> Path:
-        """What the next layout needs in order to tell which documents it moves into training."""
+        """The marks of all text that the folder has held out, which no later layout may train on by accident."""
         return self.work("held_out", suffix=".hashes")
 
     def slices(self, job: JobId) -> Path:
@@ -231,6 +254,11 @@ class Paths:
     @property
     def tokenizer(self) -> Path:
         return self.deliverable("tokenizer")
+
+    @property
+    def previous_tokenizers(self) -> Path:
+        """No job owns these, so no run removes one."""
+        return self.root / "previous_tokenizers"
 
     @property
     def manifest(self) -> Path:

@@ -5,11 +5,24 @@ setting joins a key only when it is not at its default, so that adding one leave
 name to it.
 """
 
+import re
+
 #: Entries that keys have gained since a release. A ledger that lacks one is compared without it, so that it stays
 #: finished.
-LATER_IN_KEYS = ("language_codes", "weighs_min_chars", "declines_merge")
+LATER_IN_KEYS = (
+    "language_codes",
+    "weighs_min_chars",
+    "declines_merge",
+    "signs_ngram",
+    "earlier_takedowns",
+    "inherited_mask",
+    "inherited_url_blocklist",
+)
 #: Stages of which an unchanged config now asks for further jobs. A folder that was finished without them stays so.
 LATER_STAGES = ("merge", "nanogpt_meta", "link_bert")
+
+#: What released reports warn of, and no longer holds. A report that has it stays finished.
+SETTLED_WARNING = re.compile(r"\.(mask|url_blocklist)` replaces the top-level list")
 
 ALWAYS_IN_KEYS = {
     "GutenbergQuery": ("language ids count bulk"),

@@ -14,7 +14,7 @@ from corpusmill.corpus.parts import CleanedWriter, Output, read_part
 from corpusmill.corpus.tables import PART, id_words
 from corpusmill.steps.batches import Draft
 from corpusmill.text.arrays import text_sizes, values
-from corpusmill.text.hashing import text_hashes
+from corpusmill.text.hashing import text_hashes, wording_hashes
 from corpusmill.text.kernels import compute
 from corpusmill.text.numbers import Hashes
 
@@ -37,7 +37,7 @@ def clean_part(cleaning: Cleaning, extracted: Path, cleaned: Path, output: Outpu
 
 
 def clean_batch(cleaning: Cleaning, batch: pa.RecordBatch) -> tuple[pa.Array, pa.RecordBatch]:
-    """The final texts; and their `hash` and `bytes`, a hash of each `as_read`, and the columns of the steps."""
+    """The final texts; and their hashes and sizes as the index has them, with the columns of the steps."""
     draft = Draft(batch)
     for step in cleaning.steps:
         if not step.measures_final_text:
@@ -45,6 +45,7 @@ def clean_batch(cleaning: Cleaning, batch: pa.RecordBatch) -> tuple[pa.Array, pa
     draft.measure_waiting()
     texts = draft.stored_texts()
     draft.columns["hash"] = hashes = text_hashes(texts)
+    draft.columns["wording"] = wording_hashes(texts)
     draft.columns["as_read"] = _hashes_as_read(batch["text"], texts, hashes)
     draft.columns["bytes"] = text_sizes(texts).astype(np.uint32)
     for step in cleaning.steps:

@@ -18,9 +18,9 @@ class Cleaning:
         settings = _over_preset(chosen)
         self.source, self.preset = name, settings.preset
         self.max_filtered = _MAX_FILTERED if settings.max_filtered is None else settings.max_filtered
-        context = Context(
-            name, settings.preset, source.languages, source.language_codes, settings, frozenset(chosen), gpt2_file
-        )
+        self.states_max_filtered = settings.max_filtered is not None
+        languages, inherited = (source.languages, source.language_codes), _inherited(shared, source)
+        context = Context(name, settings.preset, *languages, settings, frozenset(chosen), inherited, gpt2_file)
         self._all_steps = [step(context) for step in STEPS]
         #: Those that are on, in order.
         self.steps = [step for step in self._all_steps if step.is_on]
@@ -51,6 +51,16 @@ def _chosen(shared: Clean, source: SourceCleanSettings) -> dict[str, Any]:
         shared = Clean()
     layers = [*shared, *(source.clean or ()), ("language_filter", source.language_filter)]
     return {name: value for name, value in layers if value is not None and name in Clean.model_fields}
+
+
+def _inherited(shared: Clean, source: SourceCleanSettings) -> dict[str, list[Any]]:
+    """For `Context`. An empty list of the source's says that it wants none."""
+    above, inherited = shared if source.clean and source.clean.inherit else Clean(), {}
+    for step in (step for step in STEPS if step.adds_up and source.clean):
+        for setting, own in step.entries(source.clean).items():
+            if own:
+                inherited[setting] = [entry for key, entry in step.entries(above)[setting].items() if key not in own]
+    return inherited
 
 
 def _over_preset(chosen: dict[str, Any]) -> Clean:

@@ -19,11 +19,14 @@ from corpusmill.corpus.parts import read_measured
 from corpusmill.corpus.tables import id_words
 from corpusmill.steps.batches import Measured
 from corpusmill.steps.language import Language
+from corpusmill.steps.length import Length
 from corpusmill.steps.step import Rejection
 from corpusmill.text.numbers import Flags
 
 #: A smaller source that loses too much draws only a warning.
 STOPS_FROM_BYTES = 10 * MB
+#: The share that the preset's own minimum length may take, and the size of source from which that holds.
+_MOST_TOO_SHORT, _SHORT_STOPS_FROM_BYTES = 1 / 3, 100_000
 #: The columns that count removed lines, each with the name of that loss and its setting.
 _LINE_LOSSES = {"trimmed": ("c4_lines", "clean.c4"), "line_bytes": ("common_lines", "clean.max_line_documents")}
 
@@ -50,6 +53,17 @@ def book(account: Account, rows: IndexRows, reasons: Sequence[str]) -> None:
             account.kept += tally
         else:
             account.drop(reasons[verdict], tally)
+
+
+def unjudged_rows(measured: Measured) -> IndexRows:
+    rows = np.zeros(len(measured.batch), ROW)
+    rows["id"] = id_words(measured.batch["id"])
+    rows["hash"] = id_words(measured.batch["hash"])
+    rows["bytes"] = measured["bytes"]
+    # Parts of an earlier release lack these two. They are cleaned again with any change.
+    rows["wording"] = id_words(measured.batch["wording" if measured.has("wording") else "hash"])
+    rows["as_read"] = measured["as_read"] if measured.has("as_read") else 0
+    return rows
 
 
 def _quotable(rejections: Sequence[Rejection], count: int) -> Flags:
@@ -80,12 +94,7 @@ class Judge:
         start = 0
         for batch in read_measured(part, fields):
             measured = Measured(batch)
-            rows = np.zeros(len(batch), ROW)
-            rows["id"] = id_words(batch["id"])
-            rows["hash"] = id_words(batch["hash"])
-            # Parts of an earlier format lack it. They are cleaned again before a split goes by it.
-            rows["as_read"] = measured["as_read"] if measured.has("as_read") else 0
-            rows["bytes"] = measured["bytes"]
+            rows = unjudged_rows(measured)
             for reason, dropped in measured.reasons("dropped"):
                 rows["verdict"][dropped] = code_of(reason, self.reasons)
             live = rows["verdict"] == KEPT
@@ -138,7 +147,27 @@ class Judge:
             short_chars=self._chars["too_few_tokens"],
         )
 
-    def mass_removal(self) -> str | None:
+    def complaints(self) -> Iterator[tuple[str, bool]]:
+        """Where the filters took too much of the source, each with whether that stops the run."""
+        if complaint := self._mostly_short():
+            yield complaint, True
+        if complaint := self._mass_removal():
+            yield complaint, self._account.read.bytes + self.trimmed.total() >= STOPS_FROM_BYTES
+
+    def _mostly_short(self) -> str | None:
+        """The complaint, if a minimum that the user did not choose took much of the text."""
+        cleaning, whole = self._cleaning, self._account.read.bytes
+        allowed = cleaning.max_filtered if cleaning.states_max_filtered else _MOST_TOO_SHORT
+        short = self._account.dropped.get("too_short", Tally()).bytes
+        if not cleaning.step(Length).has_presets_minimum or whole < _SHORT_STOPS_FROM_BYTES or short <= allowed * whole:
+            return None
+        return (
+            f"The preset's minimum length drops {short / whole:.0%} of the text of the source {cleaning.source!r} as "
+            "too_short. If each line is a sentence of a longer text, read the source with `format: documents`. To keep "
+            "short documents, give it `clean: {min_chars: 0}`, or any other `min_chars` that you mean."
+        )
+
+    def _mass_removal(self) -> str | None:
         """The complaint, if the filters took more of the text than `max_filtered` allows."""
         # To drop most of a source is what `keep` is for.
         exempt = {"empty", *map(reason_for, self._keeper.bounds if self._keeper else ())}
@@ -157,7 +186,3 @@ class Judge:
             f"{', '.join(leading)}.{found} Change those settings, or accept the loss with "
             f"`clean: {{max_filtered: 1}}` on the source."
         )
-
-    @property
-    def is_large(self) -> bool:
-        return self._account.read.bytes + self.trimmed.total() >= STOPS_FROM_BYTES

@@ -24,7 +24,7 @@ from corpusmill.workflow.cluster.waiting import Queue, queue_of, waits
 from corpusmill.workflow.freshness import Freshness, review
 from corpusmill.workflow.sharing import offers
 
-RunState = Literal["finished", "running", "queued", "failed", "unfinished"]
+RunState = Literal["finished", "running", "queued", "failed", "interrupted", "unfinished"]
 
 
 @dataclass(frozen=True)
@@ -81,6 +81,8 @@ class Status:
     queued: list[Waiting] = field(default_factory=list)
     #: They go on when SLURM has room again.
     preempted: list[Waiting] = field(default_factory=list)
+    #: The jobs that ended along with their run, as on Ctrl-C.
+    interrupted: list[str] = field(default_factory=list)
 
     def time_left(self) -> str:
         left = [stage.seconds_left for stage in self.stages]
@@ -108,6 +110,7 @@ class Status:
         ]
         details += [*_by_slurm_job("Queued", self.queued), *_by_slurm_job("Preempted", self.preempted)]
         details += [f"Failed: {failure.job} {failure.cause} Log: {failure.log}" for failure in self.failed]
+        details += [f"Interrupted: {job}. Run again to go on." for job in self.interrupted]
         if self.corpus_dir:
             others = ", ".join(self.shared_with) or "no other folder"
             details.append(f"The corpus is in {self.corpus_dir}, shared with {others}.")
@@ -140,7 +143,9 @@ def status_of(project: Project, *, explain: bool = True) -> Status:
     wanted |= dict.fromkeys([*states, *waiting], False)
     # A job that ends between these looks has removed its state, and must not pass for a killed one.
     stopped = states.keys() - alive.keys() - waiting.keys()
-    failed = {job for job in stopped if paths.state(job).exists() and states[job] != State()}
+    ended = {job for job in stopped if paths.state(job).exists() and states[job] != State()}
+    interrupted = {job for job in ended if states[job].was_interrupted}
+    failed = ended - interrupted
     failures_in, queued_in, preempted_in = (Counter(job.stage for job in jobs) for jobs in (failed, queued, preempted))
 
     stages = []
@@ -156,6 +161,7 @@ def status_of(project: Project, *, explain: bool = True) -> Status:
         "running": alive,
         "queued": waiting,
         "failed": failed,
+        "interrupted": interrupted,
     }
     return Status(
         state=next((state for state, sign in signs.items() if sign), "unfinished"),
@@ -174,6 +180,7 @@ def status_of(project: Project, *, explain: bool = True) -> Status:
         shared_with=list(map(str, other_users(pool))) if pool and explain else [],
         queued=[Waiting(str(job), wait.slurm_job, wait.reason) for job, wait in queued.items()],
         preempted=[Waiting(str(job), wait.slurm_job, wait.reason) for job, wait in preempted.items()],
+        interrupted=list(map(str, sorted(interrupted))),
     )
 
 

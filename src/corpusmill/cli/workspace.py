@@ -10,12 +10,14 @@ from typing import Any
 from corpusmill import snakefile
 from corpusmill.base.errors import UserError
 from corpusmill.base.paths import Paths
+from corpusmill.config import Config
 from corpusmill.config.files import read_file
 from corpusmill.config.layers import with_last_choice
 from corpusmill.config.loading import check_config
+from corpusmill.config.public import storable_settings
 from corpusmill.jobs.history import latest_config
 from corpusmill.jobs.project import Project
-from corpusmill.workflow.mill import default_config
+from corpusmill.workflow.mill import default_config, require_default_config
 
 HOME = Path(snakefile()).parent
 
@@ -38,7 +40,9 @@ def _merge(config: dict[str, Any], addition: Mapping[str, Any]) -> None:
 
 
 def configured(files: Sequence[Path], output_dir: Path | None = None) -> Project:
-    written = read_config(files) | ({"output_dir": str(output_dir)} if output_dir else {})
+    written = read_config(files or [require_default_config(HOME)]) | (
+        {"output_dir": str(output_dir)} if output_dir else {}
+    )
     return Project(check_config(written, " and ".join(map(str, files)) or "config/config.yaml"))
 
 
@@ -66,11 +70,15 @@ def require_run(root: Path) -> Project:
     )
 
 
+def _stored(project: Project) -> Config:
+    return Config.restored(storable_settings(project.config.given()))
+
+
 def edit_notice(latest: Project) -> list[str]:
     """A line for when a plain `snakemake` would use other settings than the latest run did."""
     file = Path("config", "config.yaml")
     with suppress(UserError):
-        if not file.exists() or configured([file], latest.paths.root).config == latest.config:
+        if not file.exists() or _stored(configured([file], latest.paths.root)) == _stored(latest):
             return []
     return [
         f"That run's settings differ from {file}. `corpusmill status --configfile {file}` shows what is left for it."

@@ -3,6 +3,7 @@
 import re
 from typing import Self
 
+from corpusmill.base.messages import CONTROL
 from corpusmill.base.settings import Field, Section, Strings, field_validator, model_validator
 from corpusmill.base.units import MB
 from corpusmill.config.clean import Clean, SourceCleanSettings
@@ -58,7 +59,7 @@ class Source(HeldOutSettings, MixSettings, SourceCleanSettings, WikiSettings, Do
         if self.id_field and self.format in ("lines", "documents"):
             raise ValueError(f"`format: {self.format}` has no fields, so `id_field` can find nothing. Remove it.")
         if self.id_field and self.id_field == self.text_field:
-            raise ValueError("`id_field` names the text. For splits that follow the text, set `shards.split_by: text`.")
+            raise ValueError("`id_field` names the text. Remove it: splits follow the text by default.")
         return self
 
     @model_validator(mode="after")
@@ -138,6 +139,10 @@ class Config(Section):
     def _no_wildcards(cls, folder: str) -> str:
         if "{" in folder or "}" in folder:
             raise ValueError("Snakemake reads braces in a path as wildcards. Choose a folder name without them.")
+        if "<" in folder or ">" in folder:
+            raise ValueError("Snakemake reads `<name>` in a path as a variable. Choose a folder name without < and >.")
+        if CONTROL.search(folder) or "\n" in folder:
+            raise ValueError("The name has a control character. Between double quotes, a backslash makes one.")
         return folder
 
     @field_validator("sources")

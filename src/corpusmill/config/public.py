@@ -1,11 +1,9 @@
 """The config as it may be shown."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
-import yaml
-
-from corpusmill.base.addresses import shown, without_secrets
+from corpusmill.base.addresses import shown, stand_in, without_secrets
 from corpusmill.config.model import Config
 
 #: These leave the results as they are, and may hold logins, keys or an e-mail address.
@@ -15,13 +13,21 @@ _OF_THE_MACHINE = {"output_dir", "corpus_dir", "memory_mb", "part_mb", "job_minu
 
 def public_settings(config: Config) -> dict[str, Any]:
     """What the user set, as JSON values."""
-    settings = config.given()
-    for source in settings["sources"].values():
-        for name in _PRIVATE:
-            source.pop(name, None)
+    return {name: _masked(value) for name, value in _without_private(config.given(), shown).items()}
+
+
+def storable_settings(settings: dict[str, Any]) -> dict[str, Any]:
+    """Without secrets, and yet with the same key for every job."""
+    return _without_private(settings, stand_in)
+
+
+def _without_private(settings: dict[str, Any], spell_url: Callable[[str], str]) -> dict[str, Any]:
+    sources = {}
+    for name, source in settings["sources"].items():
+        sources[name] = {setting: value for setting, value in source.items() if setting not in _PRIVATE}
         if "urls" in source:
-            source["urls"] = [shown(url) for url in source["urls"]]
-    return {name: _masked(value) for name, value in settings.items()}
+            sources[name]["urls"] = list(map(spell_url, source["urls"]))
+    return settings | {"sources": sources}
 
 
 def _masked(value: Any) -> Any:
@@ -46,5 +52,7 @@ def named_settings(settings: Mapping[str, Any], names: Iterable[str]) -> dict[st
 
 def settings_text(config: Config) -> str:
     """As YAML. With the version of corpusmill, that decides the results."""
+    import yaml  # Every job imports this module.
+
     settings = {name: value for name, value in public_settings(config).items() if name not in _OF_THE_MACHINE}
     return yaml.safe_dump(settings, sort_keys=False, allow_unicode=True, default_flow_style=None, width=110)

@@ -1,9 +1,9 @@
 """Splits, shards and the mix of sources."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from decimal import Decimal
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from corpusmill.base.settings import BeforeValidator, Field, Section, model_validator
 
@@ -72,7 +72,10 @@ class Shards(Section):
     valid: float = Field(0.005, ge=0, lt=1, description="Share of the documents held out for validation.")
     test: float = Field(0.005, ge=0, lt=1, description="Share of the documents held out for testing.")
     split_by: Literal["id", "text"] = Field(
-        "id", description="What decides a document's split. With `text`, no edit or renaming elsewhere moves it."
+        "text", description="What decides a document's split. With `id`, an edit elsewhere in its file may move it."
+    )
+    keep_held_out: bool = Field(
+        True, description="`false` lets a run train on text that an earlier run in the folder held out."
     )
     shuffle: bool = Field(True, description="`false` keeps the order of sources, file names and records.")
 
@@ -81,6 +84,11 @@ class Shards(Section):
         if self.valid + self.test >= 1:
             raise ValueError("`valid` and `test` leave nothing to train on. Keep their sum below 1.")
         return self
+
+    def key(self, *, without: Collection[str] = ()) -> dict[str, Any]:
+        """The settings for a job's key. One that does not name `split_by` means `id`."""
+        values = self.values(without=[*without, "split_by", "keep_held_out"])
+        return values | ({"split_by": "text"} if self.split_by == "text" else {})
 
 
 class Mix(Section):

@@ -13,21 +13,41 @@ from numpy.typing import NDArray
 
 from corpusmill.base.paths import Paths
 from corpusmill.corpus.arrays import read_records
+from corpusmill.text.numbers import Flags, Hashes, among
 
-#: As ledgers before format 3 have it.
-SHORT_ROW = np.dtype([("id", "<u8", 2), ("hash", "<u8", 2), ("bytes", "<u4"), ("verdict", "u1")])
-#: `hash` and `bytes` are of the cleaned text, and `as_read` is a hash of the text before cleaning.
-ROW = np.dtype([*SHORT_ROW.descr, ("as_read", "<u8")])
+#: `hash` and `bytes` are of the cleaned text, `as_read` is a hash of the text before cleaning, and `wording` one of
+#: the cleaned text whatever its white space. Fields join at the end, so an earlier release's rows are only shorter.
+ROW = np.dtype(
+    [
+        ("id", "<u8", 2),
+        ("hash", "<u8", 2),
+        ("bytes", "<u4"),
+        ("verdict", "u1"),
+        ("as_read", "<u8"),
+        ("wording", "<u8", 2),
+    ]
+)
 KEPT = 0
 CHUNK_ROWS = 1 << 17
 
 IndexRows = NDArray[np.void]
 
 
-def text_keys(rows: IndexRows) -> tuple[NDArray[np.uint64], NDArray[np.uint64]]:
-    """Two keys of shape (n, 2) that copies share: of the cleaned text, and of the text as read where that is known."""
+def text_keys(rows: IndexRows) -> list[NDArray[np.uint64]]:
+    """Keys of shape (n, 2), of which copies share one at least: `hash`, `wording`, and `as_read` where it is known."""
     as_read = np.column_stack([rows["as_read"]] * 2)
-    return rows["hash"], np.where(as_read == 0, rows["hash"], as_read)
+    return [rows["hash"], rows["wording"], np.where(as_read == 0, rows["hash"], as_read)]
+
+
+def text_marks(rows: IndexRows) -> NDArray[np.uint64]:
+    """Two hashes a row, by which a folder remembers a text. One outlasts other white space, and one other cleaning."""
+    _, wording, as_read = text_keys(rows)
+    return np.column_stack([wording[:, 0], as_read[:, 0]])
+
+
+def bear_marks(rows: IndexRows, ascending: Hashes) -> Flags:
+    """Which rows have a text that one of these marks stands for."""
+    return np.asarray(np.any([among(keys[:, 0], ascending) for keys in text_keys(rows)], axis=0))
 
 
 class SourceIndex:
@@ -41,10 +61,10 @@ class SourceIndex:
         reasons: list[str],
         *,
         final: bool,
-        stored: np.dtype[np.void] = ROW,
+        row_bytes: int = ROW.itemsize,
     ) -> None:
         """`sizes` has each part's number of rows, in reading order."""
-        self.source, self.reasons, self._stored = source, reasons, stored
+        self.source, self.reasons, self._row_bytes = source, reasons, row_bytes
         self._paths, self._index = paths, paths.index(source)
         self._verdicts = paths.verdicts(source) if final else None
         ends = accumulate(sizes.values())
@@ -65,11 +85,12 @@ class SourceIndex:
         return {self.file_of(part): len(rows) for part, rows in self.parts.items()}
 
     def rows(self, start: int, count: int) -> IndexRows:
-        stored = read_records(self._index, self._stored, start, count)
+        stored = read_records(self._index, np.dtype((np.uint8, self._row_bytes)), start, count)
         rows = np.zeros(len(stored), ROW)
         # Whole rows at a time, which is several times faster than field by field.
-        width = self._stored.itemsize
-        rows.view(np.uint8).reshape(-1, ROW.itemsize)[:, :width] = stored.view(np.uint8).reshape(-1, width)
+        rows.view(np.uint8).reshape(-1, ROW.itemsize)[:, : self._row_bytes] = stored
+        if self._row_bytes < ROW.itemsize:
+            rows["wording"] = rows["hash"]
         if self._verdicts:
             rows["verdict"] = read_records(self._verdicts, ROW["verdict"], start, count)
         return rows

@@ -6,10 +6,10 @@ from pathlib import Path
 import numpy as np
 
 from corpusmill.corpus.index import KEPT
-from corpusmill.corpus.spill import Groups, Records, SortedPairs
+from corpusmill.corpus.spill import PAIR, Groups, Records, SortedPairs, pairs
 from corpusmill.dedup.corpus import Corpus
 from corpusmill.dedup.minhash import HASHES, NO_SIGNATURE, STEP_ROWS, SignatureFiles, Signatures, similar
-from corpusmill.text.numbers import Flags, Hashes, scramble
+from corpusmill.text.numbers import Flags, Hashes, among, scramble
 
 
 def bands_for(threshold: float) -> list[slice]:
@@ -34,6 +34,10 @@ def _compared(corpus: Corpus) -> Iterator[tuple[int, Flags]]:
         for start in range(0, count, STEP_ROWS):
             yield first + start, np.ones(min(STEP_ROWS, count - start), np.bool_)
         first += count
+    yield from _own_rows(corpus)
+
+
+def _own_rows(corpus: Corpus) -> Iterator[tuple[int, Flags]]:
     for source in corpus.config.signed_sources:
         for start, rows, _ in corpus.chunks(source, STEP_ROWS):
             yield start, rows["verdict"] == KEPT
@@ -62,3 +66,22 @@ def similar_pairs(
     for found in candidates.drain():
         for some in np.array_split(found, 1 + len(found) // STEP_ROWS):
             yield some[similar(files.take(some["row"]), files.take(some["other"]), threshold)]
+
+
+def similar_to(seeds: Signatures, corpus: Corpus, threshold: float) -> Records:
+    """Pairs of a row of the corpus, dropped or not, and the number of a seed that it is similar to."""
+    usable = np.flatnonzero(seeds.min(axis=1) != NO_SIGNATURE)
+    tables = []
+    for band in bands_for(threshold):
+        keys = _keys(seeds[usable], band)[:, 0]
+        tables.append((band, np.sort(keys), usable[np.argsort(keys, kind="stable")]))
+    files, found = SignatureFiles(corpus), [np.empty(0, PAIR)]
+    for start, kept in _own_rows(corpus) if len(usable) else ():
+        signatures = files.run(start, len(kept))
+        for band, ascending, numbers in tables:
+            keys = _keys(signatures, band)[:, 0]
+            places = np.flatnonzero(among(keys, ascending))
+            candidates = numbers[ascending.searchsorted(keys[places])]
+            verified = similar(signatures[places], seeds[candidates], threshold)
+            found.append(pairs(start + places[verified], candidates[verified]))
+    return np.unique(np.concatenate(found))

@@ -69,12 +69,12 @@ class Removals:
 
 
 def find_exact_copies(corpus: Corpus, removals: Removals, folder: Path, budget: int) -> None:
-    """Of the surviving documents with one text, all but the earliest give way to it."""
+    """Of the surviving documents with one text, whatever its white space, all but the earliest give way to it."""
     groups = Groups(folder, corpus.count, budget)
     for source in corpus.indexes:
         for start, rows, _ in corpus.chunks(source):
             alive = np.flatnonzero(rows["verdict"] == KEPT)
-            groups.add(rows["hash"][alive], start + alive)
+            groups.add(rows["wording"][alive], start + alive)
     for copies, firsts, _ in groups.repeats():
         may_go = corpus.have_method(copies, "exact", "near")
         removals.add(copies[may_go], firsts[may_go], DUPLICATE)

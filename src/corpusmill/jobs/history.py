@@ -10,7 +10,8 @@ from corpusmill.base.hashes import fingerprint
 from corpusmill.base.integrity import DamagedFile
 from corpusmill.base.paths import JobId, Paths
 from corpusmill.jobs.ledger import Ledger
-from corpusmill.jobs.project import Project, is_frozen
+from corpusmill.jobs.project import Project
+from corpusmill.jobs.saved_configs import is_frozen
 from corpusmill.jobs.state import State
 
 #: The stages whose files vouch for the whole run, in order.

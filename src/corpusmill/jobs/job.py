@@ -146,7 +146,18 @@ class Job:
         retire(self.paths, self.id)
         for path, temporary in self._outputs.items():
             path.parent.mkdir(parents=True, exist_ok=True)
-            shutil.move(temporary, path)
+            _put_in_place(temporary, path)
         final = self.paths.ledger(self.id)
         final.parent.mkdir(parents=True, exist_ok=True)
         waiting.replace(final)
+
+
+def _put_in_place(temporary: Path, path: Path) -> None:
+    """By renaming, also from another disk, so that a reader or a hard link keeps the earlier file as it was."""
+    beside = path.with_name(f".{path.name}.partial")
+    beside.unlink(missing_ok=True)
+    try:
+        shutil.move(temporary, beside)
+        beside.replace(path)
+    finally:
+        beside.unlink(missing_ok=True)

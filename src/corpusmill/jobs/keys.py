@@ -44,13 +44,15 @@ def has_only_moved(stage: Stage, project: Project, ledger: Ledger) -> bool:
 
 def _are_same(then: Any, now: Any) -> bool:
     known = fingerprint(then)
-    return known == fingerprint(now) or known == fingerprint(_without_later_entries(now))
+    return known == fingerprint(now) or known == fingerprint(_without_later_entries(now, then))
 
 
-def _without_later_entries(settings: Any) -> Any:
-    if not isinstance(settings, dict):
-        return settings
-    return {name: _without_later_entries(value) for name, value in settings.items() if name not in LATER_IN_KEYS}
+def _without_later_entries(now: Any, then: Any) -> Any:
+    """Without those that `then` lacks."""
+    if not (isinstance(now, dict) and isinstance(then, dict)):
+        return now
+    names = (name for name in now if name in then or name not in LATER_IN_KEYS)
+    return {name: _without_later_entries(now[name], then.get(name)) for name in names}
 
 
 def require_run_versions(libraries: Iterable[str]) -> None:

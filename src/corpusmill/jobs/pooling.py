@@ -35,6 +35,16 @@ def borrow_memo(pool: Pool, project: Project, source: str) -> None:
         shutil.copyfile(max(memos, key=lambda memo: memo.stat().st_mtime), own)
 
 
+def entries_of_job(pool: Pool, job: JobId) -> list[tuple[Path, Ledger]]:
+    """The pool's results of this job under any settings, the latest first."""
+    ledgers = {
+        file.parent: Ledger.read_intact(file)
+        for file in pool.entries(job.stage, *job.names[:1]).glob(f"[!.]*/{LEDGER}")
+    }
+    found = [(entry, ledger) for entry, ledger in ledgers.items() if ledger and ledger.job == str(job)]
+    return sorted(found, key=lambda result: -result[1].usage.finished)
+
+
 class Pooled:
     """The place in the pool of a job with this key, which read from jobs with these stamps."""
 
@@ -49,7 +59,7 @@ class Pooled:
         self._is_plan = job.stage == "plan"
         self._is_download = job.stage == "download"
 
-    def turn(self) -> AbstractContextManager[None]:
+    def turn(self) -> AbstractContextManager[object]:
         return self._pool.turn(self._pool.cache(*self._job.names) if self._is_download else self.entry)
 
     def _outputs(self, ledger: Ledger) -> list[Path]:

@@ -1,22 +1,20 @@
 """A config together with what its jobs have recorded so far."""
 
 import copy
-import re
 from collections.abc import Callable, Hashable, Mapping
 from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
-import orjson
-
-from corpusmill.base.hashes import fingerprint, sha256_of
-from corpusmill.base.integrity import DamagedFile
+from corpusmill.base.hashes import sha256_of
 from corpusmill.base.paths import JobId, Paths
 from corpusmill.base.units import BASE_MB
 from corpusmill.config import Config
 from corpusmill.corpus.accounts import Account
 from corpusmill.corpus.shards import ShardSize, split_of
+from corpusmill.jobs import saved_configs
 from corpusmill.jobs.ledger import Ledger
+from corpusmill.jobs.split_choice import split_question, with_split_stated
 from corpusmill.reading.facts import PlanFacts
 from corpusmill.shuffle.facts import LayoutFacts, RemoveFacts
 
@@ -24,51 +22,42 @@ T = TypeVar("T")
 _NO_REMOVALS = RemoveFacts({}, {}, {}, 0, 0, [])
 
 
-def is_frozen(config: Path) -> bool:
-    """Whether the file is named as `Project.freeze` names it."""
-    return bool(re.fullmatch("[0-9a-f]{16}", config.stem))
-
-
 class Project:
     def __init__(self, config: Config) -> None:
-        self.config = config
         self.paths = Paths(Path(config.output_dir).expanduser())
+        self.config = with_split_stated(config, self.paths)
+        #: Why nothing in the folder may change before the config says more. Empty where it may.
+        self.open_question = split_question(self.paths) if self.config != config else ""
         #: Called before a checkpoint's ledger is read. The workflow raises here while that job has yet to run.
         self.wait_for: Callable[[JobId], object] = lambda job: None
         #: Ledgers that `corpus_dir` offers, and that the folder has yet to take.
         self.offered: Mapping[JobId, Ledger] = {}
+        #: True in a job of a run, which reads the copies that the run made at its start.
+        self.is_in_run = False
         self._remembered: dict[Hashable, Any] = {}
 
     @classmethod
     def thaw(cls, frozen: Path) -> "Project":
         """From the file that this run's `freeze` wrote. A file by any other name is checked first."""
-        return cls(Config.restored(cls._saved(frozen))) if is_frozen(frozen) else cls.reopen(frozen)
+        if not saved_configs.is_frozen(frozen):
+            return cls.reopen(frozen)
+        project = cls(Config.restored(saved_configs.with_secrets(frozen)))
+        project.is_in_run = True
+        return project
 
     @classmethod
     def reopen(cls, frozen: Path, **changes: Any) -> "Project":
         """The same for a file that any release may have written, which is checked again."""
-        return cls(Config.model_validate(cls._saved(frozen) | changes))
-
-    @staticmethod
-    def _saved(frozen: Path) -> dict[str, Any]:
-        data = frozen.read_bytes()
-        if is_frozen(frozen) and fingerprint(data.decode(errors="replace")) != frozen.stem:
-            raise DamagedFile(frozen)
-        return dict(orjson.loads(data))
-
-    @cached_property
-    def _frozen(self) -> bytes:
-        return orjson.dumps(self.config.given())
+        return cls(Config.model_validate(saved_configs.read(frozen) | changes))
 
     @cached_property
     def frozen_path(self) -> Path:
-        return self.paths.configs / f"{fingerprint(self._frozen.decode())}.json"
+        return saved_configs.place_of(self.paths, self.config.given())
 
     def freeze(self) -> None:
         """Save the checked config, so that no later edit reaches the jobs of this run."""
-        self.frozen_path.parent.mkdir(parents=True, exist_ok=True)
-        self.frozen_path.touch(mode=0o600)  # A URL may hold a token.
-        self.frozen_path.write_bytes(self._frozen)
+        saved_configs.strip_secrets(self.paths)
+        saved_configs.save(self.paths, self.config.given())
 
     def with_checkpoints(self, wait_for: Callable[[JobId], object]) -> "Project":
         """The same project, with another way to wait for a checkpoint."""

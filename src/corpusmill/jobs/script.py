@@ -59,7 +59,6 @@ def run(stage: Stage, main: Callable[[Job], None]) -> None:
     parser.add_argument("--threads", type=int, default=1)
     parser.add_argument("--mem-mb", type=int, default=0, help="the request, for the ledger")
     parser.add_argument("--minutes", type=int, default=0, help="the request, for the ledger")
-    parser.add_argument("--in-run", action="store_true", help="on a retry, repeat a refusal without the work")
     arguments = parser.parse_args()
     # What is imported stays to the end, so collections need not visit it.
     gc.freeze()
@@ -73,14 +72,15 @@ def run(stage: Stage, main: Callable[[Job], None]) -> None:
         sys.exit(str(error))
 
     state_file = project.paths.state(JobId(stage.name, names))
-    if arguments.in_run and (earlier := State.read(state_file)).refused:
-        sys.exit(earlier.error)
     state = State.of_this_process(arguments.mem_mb)
     try:
         state.write(state_file)
         require_run_versions([*stage.libraries, *stage.libraries_of(project, JobId(stage.name, names))])
         granted = Usage(arguments.threads, arguments.mem_mb, arguments.minutes)
         Job(project, stage, *names, granted=granted).run(main)
+    except KeyboardInterrupt:
+        state.note_ending("interrupted", state_file)
+        sys.exit("Interrupted.")
     except Exception as error:
         state.refused = isinstance(error, UserError)
         state.error = str(error) if state.refused else printable(f"{type(error).__name__}: {error}")

@@ -2,7 +2,7 @@
 
 import json
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, ClassVar, TypeVar
 
@@ -39,6 +39,8 @@ class Stage:
     optional_libraries: ClassVar[tuple[str, ...]] = ()
     #: The last stage that reads this one's work files, which `corpusmill tidy` may free. `None` keeps them.
     read_until: ClassVar[str | None] = None
+    #: True where its files or its ledger quote documents, so that a pool's entry goes once no folder links to it.
+    quotes_documents: ClassVar[bool] = False
     #: False where a job reads only ledgers and deliverables, so that it can run again after `corpusmill tidy`.
     reads_work_files: ClassVar[bool] = True
     #: True where its files name the folder that they are in, so that a move alone changes its `folder` and `earlier`.
@@ -89,6 +91,13 @@ class Stage:
 
     def check(self, project: Project) -> None:
         """Raise `UserError` for what can be known to fail before any job starts. Called on every run."""
+
+    def prepare(self, project: Project) -> None:
+        """Called once before the first job of a run that has any, whether the stage is on or not."""
+
+    def conclude(self, project: Project) -> Iterable[str]:
+        """Called when such a run ends, well or not, unless it is killed. Returns what to tell the user."""
+        return ()
 
     def targets(self, project: Project) -> Sequence[JobId]:
         """The jobs that the config asks for directly. Jobs that others need follow from `needs`."""

@@ -3,8 +3,10 @@
 import os
 import socket
 import time
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Literal
 
 import orjson
 
@@ -29,6 +31,8 @@ class State:
     refused: bool = False
     #: The run's own files that it found damaged, as ledgers name them. The next run makes them anew.
     damaged: list[str] = field(default_factory=list)
+    #: Of a job without an error: that it got Ctrl-C, or that its run lived on and saw it die.
+    ending: Literal["", "interrupted", "killed"] = ""
 
     @classmethod
     def of_this_process(cls, requested_mb: int) -> "State":
@@ -45,6 +49,16 @@ class State:
     def write(self, path: Path) -> None:
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(orjson.dumps(self))
+
+    def note_ending(self, ending: Literal["interrupted", "killed"], path: Path) -> None:
+        self.ending = ending
+        with suppress(OSError):  # The disk may be full.
+            self.write(path)
+
+    @property
+    def was_interrupted(self) -> bool:
+        """Of a job that is not alive: whether it ended along with its run. SLURM says how its own jobs end."""
+        return bool(self.pid) and not self.error and not self.slurm_job and self.ending != "killed"
 
     @property
     def is_unsubmitted(self) -> bool:

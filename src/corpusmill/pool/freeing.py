@@ -1,5 +1,6 @@
-"""What `tidy` may free of a pool: the entries that its folder made or uses, and that no other folder uses."""
+"""What `tidy` may free of a pool: the entries that no folder links to, once its own has let go of them."""
 
+from collections import Counter
 from collections.abc import Collection
 from pathlib import Path
 
@@ -8,31 +9,38 @@ from corpusmill.pool.users import User, linked_entries, other_users
 
 
 class PoolShare:
-    """To be made while the folder still has its links. Without a pool, every link's target stays."""
+    """To be made while the folder still has its links. Without a pool, every link's target stays.
 
-    def __init__(self, pool: Pool | None, stages: Collection[str]) -> None:
-        self._pool = pool
+    The folder lets go of its entries of the stages in `going`, and keeps those in `held`.
+    """
+
+    def __init__(self, pool: Pool | None, going: Collection[str], held: Collection[str]) -> None:
+        self._pool, self._stages = pool, [*going, *held]
         self.others = other_users(pool) if pool else []
         self._linked: set[Path] = set()
         #: Each entry that may go, with its stage.
         self._free: dict[Path, str] = {}
         if pool and pool.is_writable:
             self._linked = linked_entries(pool, pool.user)
-            own = self._linked.union(*map(pool.made_here, stages))
-            unused = _unused(own, self.others)
-            self._free = {entry: pool.stage_of(entry) for entry in unused if pool.stage_of(entry) in stages}
+            spare = {entry for stage in going for entry in pool.entries_of_stage(stage)}
+            spare |= {entry for stage in held for entry in pool.entries_of_stage(stage)} - self._linked
+            self._free = {entry: pool.stage_of(entry) for entry in _unused(spare, self.others)}
 
     def stays(self, file: Path) -> bool:
         """Whether a work file is only a link, whose target outlives it."""
         return file.is_symlink() and file.resolve().parent not in self._free
 
-    def superseded_bytes(self, stage: str) -> int:
-        """Of what the folder made under earlier configs."""
-        entries = (entry for entry, its_stage in self._free.items() if its_stage == stage and entry not in self._linked)
-        return sum(file.stat().st_size for entry in entries for file in entry.iterdir())
+    def unlinked_bytes(self) -> Counter[str]:
+        """By stage: what earlier configs, earlier inputs and deleted folders have left."""
+        sizes = Counter[str]()
+        for entry in self._free.keys() - self._linked:
+            sizes[self._free[entry]] += sum(file.stat().st_size for file in entry.iterdir())
+        return sizes
 
     def release(self) -> None:
-        if self._pool and self._free:
+        if self._pool and self._pool.is_writable:
+            for stage in self._stages:
+                self._pool.discard_unfinished(stage)
             with self._pool.steady():
                 # Another run may have started meanwhile.
                 for entry in _unused(set(self._free), other_users(self._pool)):

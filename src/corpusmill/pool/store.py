@@ -7,7 +7,7 @@ import filecmp
 import os
 import shutil
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -16,7 +16,7 @@ from corpusmill.base.hashes import fingerprint
 from corpusmill.base.integrity import sums_file
 from corpusmill.base.locks import locked
 
-LEDGER, MAKER, MEMO = "ledger.json", "maker", "memo"
+LEDGER, MEMO = "ledger.json", "memo"
 
 
 @dataclass(frozen=True)
@@ -49,11 +49,11 @@ class Pool:
     def users(self) -> Path:
         return self.root / "users"
 
-    def turn(self, place: Path) -> AbstractContextManager[None]:
+    def turn(self, place: Path) -> AbstractContextManager[object]:
         """For the long work on an entry or a cache, which a second run then finds done."""
         return locked(place.with_name(f".{place.name}.lock")) if self.is_writable else nullcontext()
 
-    def steady(self) -> AbstractContextManager[None]:
+    def steady(self) -> AbstractContextManager[object]:
         """For a moment in which no entry comes or goes."""
         return locked(self.root / ".pool.lock") if self.is_writable else nullcontext()
 
@@ -66,14 +66,18 @@ class Pool:
             shutil.copyfile(file, staged / name)
         for name, file in moved.items():
             _link_or_copy(file, staged / name)
-        (staged / MAKER).write_text(self.user_name)
         return staged
 
-    def made_here(self, stage: str) -> Iterator[Path]:
-        """The entries that this folder has put in."""
-        for maker in self.entries(stage).glob(f"*/[!.]*/{MAKER}"):
-            if maker.read_text() == self.user_name:
-                yield maker.parent
+    def entries_of_stage(self, stage: str) -> Iterator[Path]:
+        """For a stage whose jobs each have a source."""
+        return self.entries(stage).glob("*/[!.]*")
+
+    def discard_unfinished(self, stage: str) -> None:
+        """Remove what `prepare` has left of runs that were killed. A live one holds its entry's lock."""
+        for staged in filter(Path.is_dir, self.entries(stage).glob("*/.*.*")):
+            with suppress(TimeoutError), locked(staged.with_suffix(".lock"), wait=False) as has_locks:
+                if has_locks or staged.suffix == f".{self.user_name}":
+                    shutil.rmtree(staged, ignore_errors=True)
 
 
 def _link_or_copy(file: Path, target: Path) -> None:

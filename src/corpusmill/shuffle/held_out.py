@@ -1,4 +1,4 @@
-"""Noticing documents that one layout held out and the next one trains on. They are known by their cleaned text."""
+"""The text that a folder has held out, so that no later run trains on it by accident. It is known by its marks."""
 
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -11,63 +11,70 @@ from corpusmill.base.paths import Paths
 from corpusmill.config.shards import HeldOutSettings
 from corpusmill.corpus.arrays import record_chunks
 from corpusmill.corpus.draws import TRAIN
-from corpusmill.corpus.index import CHUNK_ROWS, SourceIndex
+from corpusmill.corpus.index import CHUNK_ROWS, IndexRows, SourceIndex, text_keys, text_marks
 from corpusmill.corpus.shards import SPLITS
+from corpusmill.corpus.spill import Spill, distinct
 from corpusmill.shuffle.mixing import Mixture
-from corpusmill.text.numbers import Flags, Hashes
+from corpusmill.text.numbers import Flags, Hashes, among
 
-_HASH = np.dtype("<u8")
-#: Hashes in memory at a time. Each such batch costs one pass over the index.
-_BATCH = 4_000_000
+_MARK = np.dtype([("mark", "<u8")])
+#: Marks in memory at a time. Each such batch costs one pass over the index.
+_BATCH = 2_000_000
+_BUCKET_BITS = 8
 
 
 class MixedTexts:
     """The texts of a mix, by whether they are trained on."""
 
-    def __init__(self, mixture: Mixture, indexes: dict[str, SourceIndex]) -> None:
-        self._mixture, self._indexes = mixture, indexes
+    def __init__(self, mixture: Mixture, indexes: dict[str, SourceIndex], scratch: Path) -> None:
+        self._mixture, self._indexes, self._scratch = mixture, indexes, scratch
 
-    def _hashes(self, *, trained: bool) -> Iterator[Hashes]:
-        for source, index in self._indexes.items():
-            for start, rows in index.chunks():
-                picks = self._mixture.pick(source, 0, start, rows)
-                yield rows["hash"][picks.places[(picks.splits == TRAIN) == trained], 0]
+    def _rows(self, source: str, *, trained: bool) -> Iterator[IndexRows]:
+        for start, rows in self._indexes[source].chunks():
+            picks = self._mixture.pick(source, 0, start, rows)
+            yield rows[picks.places[(picks.splits == TRAIN) == trained]]
+
+    def count_trained(self, marks: Iterable[Hashes]) -> dict[str, int]:
+        """For each source that has any, the training documents with one of these marks."""
+        # A document's marks may lie in two batches, so each of its keys is counted by itself.
+        by_key = dict.fromkeys(self._indexes, np.zeros(1, np.int64))
+        for batch in _ascending_batches(marks, self._scratch / "earlier marks"):
+            for source in self._indexes:
+                for rows in self._rows(source, trained=True):
+                    by_key[source] = by_key[source] + [among(keys[:, 0], batch).sum() for keys in text_keys(rows)]
+        return {source: int(counts.max()) for source, counts in by_key.items() if counts.any()}
+
+    def write_held_out(self, path: Path, earlier: Iterable[Hashes]) -> None:
+        """The marks of what is held out, and the `earlier` ones. A text that is trained on is left out."""
+        held = (text_marks(rows).ravel() for source in self._indexes for rows in self._rows(source, trained=False))
+        with path.open("wb") as file:
+            for batch in _ascending_batches((it for some in (held, earlier) for it in some), self._scratch / "marks"):
+                file.write(batch[~self._are_trained(batch)].data)
 
     def _are_trained(self, ascending: Hashes) -> Flags:
         found = np.zeros(len(ascending), np.bool_)
-        for hashes in self._hashes(trained=True):
-            hashes.sort()
-            places = np.minimum(ascending.searchsorted(hashes), len(ascending) - 1)
-            found[places[ascending[places] == hashes]] = True
+        for rows in (rows for source in self._indexes for rows in self._rows(source, trained=True)):
+            marks = distinct(np.concatenate([keys[:, 0] for keys in text_keys(rows)]))
+            found[ascending.searchsorted(marks[among(marks, ascending)])] = True
         return found
 
-    def count_trained(self, hashes: Iterable[Hashes]) -> int:
-        return sum(int(self._are_trained(batch).sum()) for batch in _sorted_batches(hashes))
 
-    def write_held_out(self, path: Path) -> None:
-        """Without dedup a text may be in training too, and then cannot move there."""
-        has_copies = "none" in map(self._mixture.config.dedup_method, self._indexes)
-        with path.open("wb") as file:
-            for batch in _sorted_batches(self._hashes(trained=False)):
-                file.write((batch[~self._are_trained(batch)] if has_copies else batch).data)
-
-
-def _sorted_batches(hashes: Iterable[Hashes]) -> Iterator[Hashes]:
+def _ascending_batches(marks: Iterable[Hashes], folder: Path) -> Iterator[Hashes]:
+    """Each mark once."""
+    spill = Spill(folder, _MARK, _BATCH * _MARK.itemsize)
+    for some in marks:
+        spill.add(np.ascontiguousarray(some).view(_MARK), (some >> np.uint64(64 - _BUCKET_BITS)).astype(np.int64))
     held: list[Hashes] = []
-    count = 0
-    for some in hashes:
-        held.append(some)
-        count += len(some)
-        if count >= _BATCH:
-            yield np.unique(np.concatenate(held))
-            held, count = [], 0
-    if count:
-        yield np.unique(np.concatenate(held))
+    for bucket in range(1 << _BUCKET_BITS):
+        held += (records["mark"] for records in spill.drain(bucket))
+        if held and (sum(map(len, held)) >= _BATCH or bucket == (1 << _BUCKET_BITS) - 1):
+            yield distinct(np.concatenate(held))
+            held = []
 
 
 def held_out_before(paths: Paths) -> Iterator[Hashes]:
     if paths.held_out.exists():
-        yield from record_chunks(paths.held_out, _HASH, CHUNK_ROWS)
+        yield from (records["mark"] for records in record_chunks(paths.held_out, _MARK, CHUNK_ROWS))
         return
     # Format 1 and 2 have no such file. Their shards tell, unless `tidy` freed them.
     for split in SPLITS[1:]:
@@ -90,27 +97,17 @@ def _hashes_in(shard: Path) -> Iterator[Hashes]:
         raise DamagedFile(shard) from None
 
 
-def moved_warning(moved: int, before: dict[str, Any], now: dict[str, Any]) -> str:
-    """From the settings of the last layout and of this one."""
-    before, now = _split_settings(before), _split_settings(now)
-    by_id = now["shards.split_by"] == "id"
-    if changed := [f"`{name}`" for name in now | before if now.get(name) != before.get(name)]:
-        cause = f"That follows from the change of {' and '.join(changed)}."
-    elif by_id:
-        cause = "Their ids have changed, as when files are edited or renamed."
-    else:
-        cause = "Dedup now keeps other copies of them, which differed before cleaning."
-    advice = " `shards.split_by: text` keeps documents in their split when inputs change." if by_id else ""
-    return f"{moved:,} documents that the last run held out in valid or test are now in train. {cause}{advice}"
+def changed_split_settings(source: str, before: dict[str, Any], now: dict[str, Any]) -> list[str]:
+    """The settings of a source's splits that differ between the keys of two layouts."""
+    then, today = _split_settings(source, before), _split_settings(source, now)
+    is_new = source not in dict(before["sources"])
+    changed = [name for name in today | then if today.get(name) != then.get(name)]
+    return [name for name in changed if not (is_new and name.startswith("sources."))]
 
 
-def _split_settings(values: dict[str, Any]) -> dict[str, Any]:
+def _split_settings(source: str, values: dict[str, Any]) -> dict[str, Any]:
     shards = {"split_by": "id"} | values["shards"]
     shared = {f"shards.{name}": shards[name] for name in ("valid", "test", "split_by")}
-    own = {
-        f"sources.{source}.{name}": value
-        for source, settings in values["sources"]
-        for name, value in settings.items()
-        if name in HeldOutSettings.model_fields
-    }
+    settings = dict(values["sources"]).get(source, {})
+    own = {f"sources.{source}.{name}": settings[name] for name in HeldOutSettings.model_fields if name in settings}
     return {"seed": values["seed"]} | shared | own

@@ -1,36 +1,55 @@
-"""The lists that `remove` names, and the documents that their entries mean."""
+"""The lists that `remove` names, and the kinds of entry on them."""
 
+import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from urllib.parse import unquote
-
-import orjson
 
 from corpusmill.base.errors import UserError
 from corpusmill.base.readable import why_unreadable
-from corpusmill.reading.formats.fields import take
-from corpusmill.reading.own_ids import own_id
 
 MOST_ENTRIES = 1_000_000
 _LONGEST_LINE = 10_000
-_URL = re.compile(r"(?:https?://)?(?:www\.)?([^/?#\s]+\.[^/?#\s]+)([^#]*).*", re.IGNORECASE | re.DOTALL)
-_OUR_ID = re.compile("[0-9a-fA-F]{32}")
+OUR_ID = re.compile("[0-9a-fA-F]{32}")
+_TEXT_LINE = re.compile("text: ?([0-9a-f]{16})([0-9a-f]{16})", re.IGNORECASE)
+_COMMENT = re.compile(r"\s+#.*")
 
 
-def read_entries(files: Iterable[Path]) -> list[str]:
-    """Each once, in sorted order. Blank lines and those that begin with `#` are none."""
-    entries: set[str] = set()
-    for file in files:
-        for line in _lines(file):
+def read_lists(names: Iterable[str]) -> dict[str, list[str]]:
+    """The entries of each list, once each. Blank lines and those that begin with `#` are none."""
+    lists, count = {}, 0
+    for name in map(os.path.normpath, names):
+        entries: set[str] = set()
+        for line in _lines(Path(name).expanduser()):
             if line and not line.startswith("#"):
                 entries.add(line)
-            if len(entries) > MOST_ENTRIES:
+            if count + len(entries) > MOST_ENTRIES:
                 raise UserError(
-                    f"remove: {file} takes the lists past {MOST_ENTRIES:,} entries. Drop so many documents with "
+                    f"remove: {name} takes the lists past {MOST_ENTRIES:,} entries. Drop so many documents with "
                     "`clean.url_blocklist` or `clean.filters`."
                 )
-    return sorted(entries)
+        lists[name] = sorted(entries)
+        count += len(entries)
+    return lists
+
+
+def without_comment(entry: str) -> str:
+    return _COMMENT.sub("", entry).strip('"')
+
+
+def text_line(marks: Sequence[int]) -> str:
+    """The entry that names a text by its two marks."""
+    return "text:{:016x}{:016x}".format(*marks)
+
+
+def marks_in(entry: str) -> list[int]:
+    """The inverse of `text_line`. Empty for any other entry."""
+    line = _TEXT_LINE.fullmatch(without_comment(entry))
+    return [int(half, 16) for half in line.groups()] if line else []
+
+
+def is_our_id(entry: str) -> bool:
+    return bool(OUR_ID.fullmatch(without_comment(entry).rpartition(":")[2].strip())) and not marks_in(entry)
 
 
 def _lines(file: Path) -> Iterator[str]:
@@ -44,37 +63,3 @@ def _lines(file: Path) -> Iterator[str]:
                     "text, with one on each line."
                 )
             yield line.strip().strip('\ufeff"')
-
-
-def _page(url: str) -> str | None:
-    """What the spellings of one address share: not the scheme, `www.`, the host's case, a last slash or a fragment."""
-    match = _URL.fullmatch(url.strip())
-    return match and match[1].lower() + unquote(match[2]).rstrip("/")
-
-
-class Matcher:
-    """For one source. An entry that begins with `SOURCE:` counts only there."""
-
-    def __init__(self, entries: Sequence[str], source: str, id_field: str | None, url_field: str) -> None:
-        self._url_fields = dict.fromkeys([url_field, "url"])
-        self._id_fields = [] if id_field else ["id"]
-        #: The numbers of the entries: by our id as bytes, and by an own id or a page as text.
-        self._numbers: dict[bytes | str, list[int]] = {}
-        for number, entry in enumerate(entries):
-            entry = entry.removeprefix(f"{source}:").strip()
-            ours = bytes.fromhex(entry) if _OUR_ID.fullmatch(entry) else None
-            by_field = own_id(source, "id", {"id": entry}) if id_field else None
-            for key in {entry, _page(entry), ours, by_field}:
-                if key:
-                    self._numbers.setdefault(key, []).append(number)
-
-    def entries_of(self, identity: bytes, meta: str) -> set[int]:
-        fields = orjson.loads(meta) if meta else {}
-        ids = (take(fields, name) for name in self._id_fields)
-        urls = (take(fields, name) for name in self._url_fields)
-        keys: list[bytes | str] = [
-            identity,
-            *(str(value) for value in ids if isinstance(value, str | int)),
-            *(_page(url) or url for url in urls if isinstance(url, str)),
-        ]
-        return {number for key in keys for number in self._numbers.get(key, ())}

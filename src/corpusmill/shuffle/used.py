@@ -33,7 +33,7 @@ class EarlierMix(NamedTuple):
 
 def find_used(corpus: Corpus, earlier: Sequence[EarlierMix], removals: Removals, folder: Path, budget: int) -> None:
     indexes = [*corpus.indexes.values(), *(index for mix in earlier for index in mix.indexes)]
-    groups = Groups(folder, 3 * sum(index.count for index in indexes), budget)
+    groups = Groups(folder, 4 * sum(index.count for index in indexes), budget)
     for mix in earlier:
         for keys in mix.used_keys():
             groups.add(keys, np.full(len(keys), _EARLIER_ROW))

@@ -23,7 +23,6 @@ GPT2 = "openai-community/gpt2"
 #: The memory of a loaded fastText model, for each megabyte of its file.
 FASTTEXT_MB_PER_MB = 1.2
 _IDENTIFIER_LIBRARIES = {"builtin": "pycld2", "fasttext": "fasttext-community"}
-_REVISED_STEPS = ("steps", "mask", "gopher_quality", "gopher_repetition", "c4", "fineweb")
 
 
 def cleaning_of(project: Project, source: str) -> Cleaning:
@@ -82,6 +81,7 @@ class FetchGpt2Stage(Stage):
 
 class CleanStage(Stage):
     name = "clean"
+    revision = 3
     caution = 30
     wildcards = ("source", "part")
     libraries = ("ftfy", "langdetect", "regex")
@@ -100,11 +100,6 @@ class CleanStage(Stage):
     def libraries_of(self, project: Project, job: JobId) -> Sequence[str]:
         library = _IDENTIFIER_LIBRARIES.get(declared(project, job.names[0]).step(Language).identifier)
         return [library] if library else []
-
-    def revision_for(self, settings: Any) -> int:
-        """The presets `none` and `megatron` by themselves give what they always gave."""
-        is_default = settings.get("identifier") == "builtin" or settings.get("repair") == "safe"
-        return self.revision + (is_default or any(map(settings.get, _REVISED_STEPS)))
 
     def needs(self, project: Project, job: JobId) -> Sequence[JobId]:
         has_lines = declared(project, job.names[0]).step(CommonLines).is_on
@@ -127,13 +122,12 @@ class CleanStage(Stage):
         return any(_calling_users(project, source) for source in project.config.sources)
 
     def is_outdated(self, project: Project, ledger: Ledger) -> bool:
-        """Also where the part lacks a column that the config now needs. Before format 3, none had `as_read`."""
+        """Also where the part lacks a column that the config now needs."""
         source = JobId.parse(ledger.job).names[0]
         needs_words = source in project.config.sources and declared(project, source).step(Length).settings.min_words
         if needs_words and not ledger.facts(CleanFacts).counts_words:
             return True
-        lacks_hash = ledger.version < 3 and project.config.shards.split_by == "text"
-        return lacks_hash or super().is_outdated(project, ledger)
+        return super().is_outdated(project, ledger)
 
     def settings(self, project: Project, job: JobId) -> Any:
         source = job.names[0]

@@ -18,7 +18,9 @@ from corpusmill.steps.blocklist import Blocklist
 
 class ConcatenateStage(Stage):
     name = "concatenate"
+    revision = 2
     outgrows_memory = True
+    quotes_documents = True
     wildcards = ("source",)
 
     def needs(self, project: Project, job: JobId) -> Sequence[JobId]:
@@ -27,11 +29,6 @@ class ConcatenateStage(Stage):
         scoring = (JobId("score", (source, part, name)) for name in scores_of(project, source) for part in parts)
         templates = [JobId("templates", job.names)] if project.plan(source).shares_templates else []
         return [JobId("plan", (source,)), *templates, *(JobId("clean", (source, part)) for part in parts), *scoring]
-
-    def is_outdated(self, project: Project, ledger: Ledger) -> bool:
-        """Jobs that did not count a block list's lines took Adblock's syntax for addresses."""
-        has_list = ledger.settings.values.get("url_blocklist")
-        return super().is_outdated(project, ledger) or bool(has_list and not ledger.facts(ConcatenateFacts).blocklist)
 
     def settings(self, project: Project, job: JobId) -> Any:
         (source,) = job.names

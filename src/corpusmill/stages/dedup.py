@@ -15,7 +15,7 @@ from corpusmill.jobs.ledger import Ledger
 from corpusmill.jobs.project import Project
 from corpusmill.jobs.stage import Stage
 from corpusmill.stages.clean import part_mb
-from corpusmill.stages.earlier import earlier_runs, layout_stamps
+from corpusmill.stages.earlier import earlier_runs, layout_stamps, runs_with_signed_takedowns
 
 if TYPE_CHECKING:
     from corpusmill.corpus.index import SourceIndex
@@ -24,12 +24,14 @@ if TYPE_CHECKING:
 
 def index_of(project: Project, source: str, *, final: bool = True) -> "SourceIndex":
     """With the verdicts of `dedup`, or without `final` those of the readers and filters."""
-    from corpusmill.corpus.index import ROW, SHORT_ROW, SourceIndex
+    from corpusmill.corpus.index import SourceIndex
 
     ledger = project.ledger("concatenate", source)
-    judged, stored = ledger.facts(ConcatenateFacts), SHORT_ROW if ledger.version < 3 else ROW
+    judged = ledger.facts(ConcatenateFacts)
+    index_bytes = ledger.files[project.paths.name_of(project.paths.index(source))].size
+    row_bytes = index_bytes // max(1, sum(judged.rows.values()))
     reasons = project.ledger("dedup").facts(DedupFacts).reasons if final else judged.reasons
-    return SourceIndex(project.paths, source, judged.rows, reasons, final=final, stored=stored)
+    return SourceIndex(project.paths, source, judged.rows, reasons, final=final, row_bytes=row_bytes)
 
 
 def corpus_of(project: Project) -> "Corpus":
@@ -42,6 +44,8 @@ def corpus_of(project: Project) -> "Corpus":
         for job in _earlier_signing(project)
         for name, file in project.ledger(job.stage, *job.names).files.items()
     }
+    for run in runs_with_signed_takedowns(project) if project.config.signed_sources else ():
+        earlier[run.paths.removed_signatures] = run.paths.removed_signatures.stat().st_size // SIGNATURE.itemsize
     return Corpus(project.paths, project.config, indexes, earlier)
 
 
@@ -50,11 +54,24 @@ def _earlier_signing(project: Project) -> list[JobId]:
     return [JobId(MinhashEarlierStage.name, (str(at), shard)) for at, run in enumerate(runs) for shard in run.shards()]
 
 
+def own_signing(project: Project) -> list[JobId]:
+    signed = project.config.signed_sources
+    return [JobId(MinhashStage.name, (source, part)) for source in signed for part in project.parts(source)]
+
+
 def signing(project: Project) -> list[JobId]:
     """The jobs that write signatures."""
-    signed = project.config.signed_sources
-    own = [JobId(MinhashStage.name, (source, part)) for source in signed for part in project.parts(source)]
-    return _earlier_signing(project) + own
+    return _earlier_signing(project) + own_signing(project)
+
+
+def _removed_signatures(project: Project) -> list[str]:
+    """For a key: the checksums of those that earlier folders have."""
+    records = (
+        run.ledger("remove").files.get(run.paths.name_of(run.paths.removed_signatures))
+        for run in earlier_runs(project)
+        if run.config.remove
+    )
+    return [record.xxh3 for record in records if record and record.size]
 
 
 def _own_methods(project: Project) -> dict[str, Any]:
@@ -203,7 +220,8 @@ class BandsStage(Stage):
     def settings(self, project: Project, job: JobId) -> Any:
         dedup = project.config.dedup
         values = {"sources": list(project.config.sources), "threshold": dedup.threshold, "jobs": dedup.band_jobs}
-        return values | _own_methods(project)
+        earlier = {"earlier_takedowns": _removed_signatures(project)} if project.config.extends else {}
+        return values | _own_methods(project) | earlier
 
     def memory_mb(self, project: Project, job: JobId) -> float:
         keys_mb = _documents(project) * 24 * 32 / project.config.dedup.band_jobs / MB
@@ -215,6 +233,7 @@ class BandsStage(Stage):
 
 class DedupStage(Stage):
     name = "dedup"
+    revision = 2
     outgrows_memory = True
 
     def check(self, project: Project) -> None:
@@ -233,7 +252,7 @@ class DedupStage(Stage):
         return min(_documents(project), matched)
 
     def memory_mb(self, project: Project, job: JobId) -> float:
-        working = 3 * min(project.buffer_mb, _documents(project) * (180 if project.config.extends else 60) / MB)
+        working = 3 * min(project.buffer_mb, _documents(project) * (240 if project.config.extends else 60) / MB)
         # A sample may come from a huge document.
         return max(BASE_MB + working, min(BASE_MB + 150, project.config.memory_mb)) + self._matched(project) * 20 / MB
 

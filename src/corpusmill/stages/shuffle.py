@@ -122,6 +122,7 @@ def removal_key(removed: Tally | None) -> dict[str, Any]:
 
 class LayoutStage(Stage):
     name = "layout"
+    revision = 2
 
     def needs(self, project: Project, job: JobId) -> Sequence[JobId]:
         return [JobId("dedup"), *(JobId("count_tokens", (source,)) for source in counted_sources(project))]
@@ -129,7 +130,7 @@ class LayoutStage(Stage):
     def settings(self, project: Project, job: JobId) -> Any:
         config = project.config
         sources = [[name, source.values(MixSettings, HeldOutSettings)] for name, source in config.sources.items()]
-        values = {"seed": config.seed, "shards": config.shards.values(), "mix": config.mix.values(), "sources": sources}
+        values = {"seed": config.seed, "shards": config.shards.key(), "mix": config.mix.values(), "sources": sources}
         return values | ({"added_tokens": added_tokens(project)} if config.mix.budget_tokens else {})
 
     def memory_mb(self, project: Project, job: JobId) -> float:
@@ -146,6 +147,7 @@ class LayoutStage(Stage):
 
 class ScatterStage(Stage):
     name = "scatter"
+    revision = 2
     caution = 9
     wildcards = ("source", "part")
     read_until = "verify"

@@ -65,7 +65,7 @@ def _has_run(stage: Stage, project: Project) -> bool:
 
 def _split_settings(project: Project) -> dict[str, Any]:
     config = project.config
-    shared = {"seed": config.seed} | config.shards.values(without=["count", "shuffle"])
+    shared = {"seed": config.seed} | config.shards.key(without=["count", "shuffle"])
     own = {name: values for name, source in config.sources.items() if (values := source.values(HeldOutSettings))}
     return shared | ({"held_out": own} if own else {})
 

@@ -32,6 +32,7 @@ class Blocklist(Step[BlocklistSettings]):
     section = BlocklistSettings
     presets = {"none": {"url_blocklist": [], "url_field": "url"}}
     judged_columns = ("meta",)
+    adds_up = True
 
     @property
     def is_on(self) -> bool:
@@ -39,7 +40,8 @@ class Blocklist(Step[BlocklistSettings]):
 
     @property
     def files(self) -> list[Path]:
-        return [Path(name).expanduser() for name in self.settings.url_blocklist or ()]
+        names = [*(self.settings.url_blocklist or ()), *self.context.inherited.get("url_blocklist", ())]
+        return [Path(name).expanduser() for name in names]
 
     @classmethod
     def entries(cls, settings: BlocklistSettings) -> dict[str, dict[Hashable, str]]:
@@ -63,7 +65,9 @@ class Blocklist(Step[BlocklistSettings]):
         return {}
 
     def judging_key(self, checksum: Checksum) -> dict[str, Any]:
-        return super().judging_key(checksum) | {"url_blocklist": list(map(checksum, self.files))}
+        sums, own = list(map(checksum, self.files)), len(self.settings.url_blocklist or ())
+        inherited = {"inherited_url_blocklist": sums[own:]} if "url_blocklist" in self.context.inherited else {}
+        return super().judging_key(checksum) | {"url_blocklist": sums[:own]} | inherited
 
     def rejections(self, measured: Measured) -> Iterator[Rejection]:
         rows = self._list.blocked(measured.batch["meta"])
@@ -73,10 +77,11 @@ class Blocklist(Step[BlocklistSettings]):
         return self._list.counts if self.is_on else None
 
     def warnings(self) -> list[str]:
-        if self._list.saw_url:
-            return self._list.warnings
-        return [
-            *self._list.warnings,
-            f"No document of {self.context.source!r} has a URL in the field {self.settings.url_field!r}, so the block "
-            "list dropped nothing. Name the field with `clean.url_field`.",
-        ]
+        if other := self._list.overlooked_field():
+            raise UserError(
+                f"sources.{self.context.source}: documents without the field {self.settings.url_field!r} have an "
+                f"address in {other!r}, which the block list does not see. Give the source `clean: {{url_field: "
+                f"{other}}}`, and files with other fields a source of their own. If that is not their address, give "
+                "it `clean: {url_blocklist: []}`."
+            )
+        return self._list.warnings

@@ -41,10 +41,10 @@ class Length(Step[LengthSettings]):
         return {}
 
     def judging_key(self, checksum: Checksum) -> dict[str, Any]:
-        return super().judging_key(checksum) | {"weighs_min_chars": self._weighs}
+        return super().judging_key(checksum) | {"weighs_min_chars": self.has_presets_minimum}
 
     @property
-    def _weighs(self) -> bool:
+    def has_presets_minimum(self) -> bool:
         """The preset's minimum means the same amount of text in every script. The user's own counts characters."""
         return self.context.preset == "default" and "min_chars" not in self.context.chosen
 
@@ -61,7 +61,7 @@ class Length(Step[LengthSettings]):
     def rejections(self, measured: Measured) -> Iterator[Rejection]:
         limits = self.settings
         yield Rejection("empty", "", measured["blank"])
-        if self._weighs and measured.has("says_little"):
+        if self.has_presets_minimum and measured.has("says_little"):
             yield Rejection("too_short", "clean.min_chars", measured["says_little"])
         elif limits.min_chars:
             yield Rejection("too_short", "clean.min_chars", measured["chars"] < limits.min_chars)

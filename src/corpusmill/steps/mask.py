@@ -10,6 +10,8 @@ from corpusmill.base.settings import BeforeValidator, Field, Section, as_list
 from corpusmill.steps.step import Checksum, Context, Step
 
 if TYPE_CHECKING:
+    import pyarrow as pa
+
     from corpusmill.steps.batches import Draft
 
 
@@ -17,16 +19,19 @@ Kinds = Annotated[list[Literal["email", "ip"]], BeforeValidator(as_list)]
 
 
 class MaskSettings(Section):
-    mask: Kinds | None = Field(None, description="Addresses to replace with placeholders: `email`, `ip` or both.")
+    mask: Kinds | None = Field(
+        None, description="Addresses to replace in the text and in `meta`: `email`, `ip` or both."
+    )
 
 
 class Mask(Step[MaskSettings]):
     section = MaskSettings
     presets = {"none": {"mask": []}}
+    adds_up = True
 
     def __init__(self, context: Context) -> None:
         super().__init__(context)
-        self.kinds = sorted(set(self.settings.mask or ()))
+        self.kinds = sorted({*(self.settings.mask or ()), *context.inherited.get("mask", ())})
         self._masked = Counter[str]()
 
     @classmethod
@@ -34,7 +39,8 @@ class Mask(Step[MaskSettings]):
         return {"mask": {kind: kind for kind in settings.mask or ()}}
 
     def applying_key(self, checksum: Checksum) -> dict[str, Any]:
-        return {"mask": self.kinds}
+        own, inherited = sorted(set(self.settings.mask or ())), self.context.inherited.get("mask")
+        return {"mask": own} | ({} if inherited is None else {"inherited_mask": sorted(inherited)})
 
     def apply(self, draft: Draft) -> None:
         from corpusmill.steps.measures.addresses import mask
@@ -43,3 +49,18 @@ class Mask(Step[MaskSettings]):
 
     def changes(self) -> Counter[str]:
         return self._masked
+
+    def with_masked_fields(self, documents: pa.RecordBatch) -> pa.RecordBatch:
+        """For the shards. Until then `meta` stays as it was read, so that lists and filters can go by it."""
+        if not self.kinds:
+            return documents
+        from corpusmill.steps.measures.addresses import mask, mask_fields
+
+        masked = {
+            "title": mask(documents["title"], self.kinds, Counter()),
+            "meta": mask_fields(documents["meta"], self.kinds),
+        }
+        for name, column in masked.items():
+            place = documents.schema.get_field_index(name)
+            documents = documents.set_column(place, documents.schema.field(place), column)
+        return documents

@@ -52,6 +52,8 @@ class Context:
     settings: Section
     #: The names of those that the config gives, and not the preset.
     chosen: frozenset[str]
+    #: For each list of a step that `adds_up`, where the source has its own: the top-level entries that join those.
+    inherited: Mapping[str, list[Any]]
     #: Where `fetch_gpt2` puts that tokenizer.
     gpt2_file: Path
     #: Whether a step that is on reads the documents' languages.
@@ -68,6 +70,8 @@ class Step(Generic[Settings]):
     #: True where `apply` has to wait until every step has rewritten the text.
     measures_final_text: ClassVar[bool] = False
     reads_languages: ClassVar[bool] = False
+    #: True for a guard: a source's own lists then join the top-level ones, where others replace them.
+    adds_up: ClassVar[bool] = False
     #: The document's own columns that `rejections` reads, such as `meta`.
     judged_columns: ClassVar[tuple[str, ...]] = ()
 
@@ -117,7 +121,7 @@ class Step(Generic[Settings]):
         return Counter()
 
     def warnings(self) -> list[str]:
-        """What to tell the user once the whole source is judged."""
+        """What to tell the user once the whole source is judged. Raises `UserError` where the run must not go on."""
         return []
 
 

@@ -6,12 +6,19 @@ from itertools import pairwise
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
-from xxhash import xxh3_128_digest
+from xxhash import xxh3_128, xxh3_128_digest
 
-from corpusmill.text.arrays import flat
-from corpusmill.text.numbers import Flags, Hashes, Ints, scramble
+from corpusmill.text.arrays import CHUNK_BYTES, chunks, flat, snapped
+from corpusmill.text.numbers import Bytes, Flags, Hashes, Ints, among, scramble
 
 _BASE = 0x9E3779B97F4A7C15
+_SPACE = ord(" ")
+_WIDE_SPACES = "\u1680\u2028\u2029\u202f\u205f\u3000" + "".join(map(chr, range(0x2000, 0x200B)))
+#: The white space beyond ASCII, by its length in UTF-8: the range of its first bytes, and each character as a number.
+_OTHER_SPACES = {
+    2: (0xC2, 0xC2, np.array([0xC285, 0xC2A0])),
+    3: (0xE1, 0xE3, np.sort([int.from_bytes(space.encode()) for space in _WIDE_SPACES])),
+}
 
 
 @cache
@@ -46,4 +53,53 @@ def text_hashes(texts: pa.Array) -> pa.Array:
     data, offsets = flat(texts)
     view = data.data
     digests = [xxh3_128_digest(view[start:end]) for start, end in pairwise(offsets.tolist())]
-    return pa.Array.from_buffers(pa.binary(16), len(texts), [None, pa.py_buffer(b"".join(digests))])
+    return _as_column(digests)
+
+
+def wording_hashes(texts: pa.Array) -> pa.Array:
+    """`text_hashes` of the texts with one space between their words, and none around them.
+
+    Control characters count as white space. Where a word ends still matters, so `1 23` differs from `12 3`.
+    """
+    data, offsets = flat(texts)
+    digests: list[bytes] = []
+    for chunk in chunks(offsets):
+        bounds = offsets[chunk.start : chunk.stop + 1]
+        some = data[bounds[0] : bounds[-1]]
+        digests += [_long_wording(some)] if len(some) > CHUNK_BYTES else _short_wordings(some, bounds - bounds[0])
+    return _as_column(digests)
+
+
+def _short_wordings(data: Bytes, offsets: Ints) -> list[bytes]:
+    spaced, removed = _single_spaced(data)
+    bounds = (offsets - removed.searchsorted(offsets)).tolist()
+    return [xxh3_128_digest(spaced[start:end].strip()) for start, end in pairwise(bounds)]
+
+
+def _long_wording(data: Bytes) -> bytes:
+    """A piece at a time, so that a huge document is not copied."""
+    digest, has_begun, is_after_space = xxh3_128(), False, False
+    cuts = snapped(data, np.append(np.arange(0, len(data), CHUNK_BYTES), len(data)))
+    for start, end in pairwise(cuts.tolist()):
+        piece, _ = _single_spaced(data[start:end])
+        is_after_space |= piece.startswith(b" ")
+        if words := piece.strip():
+            digest.update(b" " * (has_begun and is_after_space) + words)
+            has_begun, is_after_space = True, piece.endswith(b" ")
+    return digest.digest()
+
+
+def _single_spaced(data: Bytes) -> tuple[bytes, Ints]:
+    """The text with a space in place of each run of white space, and the places of the bytes that this removed."""
+    spaced = np.maximum(data, np.uint8(_SPACE))
+    for length, (least, most, spaces) in _OTHER_SPACES.items():
+        starts = np.flatnonzero(data - np.uint8(least) <= most - least)
+        characters = sum(data[starts + at].astype(np.int64) << 8 * (length - 1 - at) for at in range(length))
+        spaced[starts[among(np.asarray(characters), spaces), None] + np.arange(length)] = _SPACE
+    is_space = spaced == _SPACE
+    is_repeated = np.append(False, is_space[1:] & is_space[:-1])[: len(data)]
+    return spaced[~is_repeated].tobytes(), np.flatnonzero(is_repeated)
+
+
+def _as_column(digests: list[bytes]) -> pa.Array:
+    return pa.Array.from_buffers(pa.binary(16), len(digests), [None, pa.py_buffer(b"".join(digests))])

@@ -78,6 +78,8 @@ def cause(project: Project, job: JobId) -> str:
         return f"failed with {state.error.rstrip('.')}."
     if verdict in ("CANCELLED", "NODE_FAIL", "PREEMPTED"):
         return f"was ended by SLURM ({verdict}). Run again to repeat it; finished jobs are kept."
+    if state.was_interrupted:
+        return "was interrupted. Run again to repeat it; finished jobs are kept."
     if not state.pid:
         last_line = log.strip().rpartition("\n")[2]
         return f"could not start: {last_line}" if last_line else "was cancelled or killed before it started. Run again."

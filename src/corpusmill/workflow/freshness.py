@@ -64,6 +64,11 @@ class Freshness:
         stages = {job.stage for job in (*outdated.intersection(wanted), *additions)}
         return [name for name in self._stages if name in stages]
 
+    def has_changes(self) -> bool:
+        """Whether the config or the inputs are not those of the ledgers. A move or a lost file is no change."""
+        self.wanted()
+        return self._has_changes
+
     def _missing_additions(self) -> list[JobId]:
         with suppress(_PendingError):
             stages = (self._stages[name] for name in LATER_STAGES if self._verified)

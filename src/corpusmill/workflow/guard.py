@@ -14,11 +14,11 @@ from corpusmill.workflow.cluster import slurm
 
 
 @contextmanager
-def sole_run(paths: Paths, *, on_slurm: bool = False) -> Iterator[None]:
-    """Snakemake's own lock comes too late to protect the ledgers."""
+def sole_run(paths: Paths, *, on_slurm: bool = False) -> Iterator[bool]:
+    """Holds the folder's lock, and says whether its file system has locks. Snakemake's own comes too late."""
     with ExitStack() as held:
         try:
-            held.enter_context(locked(paths.lock, wait=False))
+            has_locks = held.enter_context(locked(paths.lock, wait=False))
         except TimeoutError:
             raise UserError(f"Another run is writing to {paths.root}. Wait for it, or stop it.") from None
         _refuse_live_jobs(paths, on_slurm)
@@ -27,7 +27,7 @@ def sole_run(paths: Paths, *, on_slurm: bool = False) -> Iterator[None]:
             paths.submitted.touch()
         else:
             paths.submitted.unlink(missing_ok=True)
-        yield
+        yield has_locks
 
 
 def _refuse_live_jobs(paths: Paths, on_slurm: bool) -> None:

@@ -1,6 +1,8 @@
 """All that the workflow uses of Snakemake beyond its manual. tests/workflow/test_internals.py tries each function."""
 
+import os
 from collections.abc import Iterator
+from contextlib import suppress
 from enum import Enum, auto
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -124,6 +126,17 @@ def until_logs(workflow: Any) -> dict[str, str]:
     """The rules that `--until` names, each with its `log`."""
     rules = (rule for rule in workflow.rules if rule.name in workflow.dag_settings.until)
     return {rule.name: _log_pattern(rule) for rule in rules}
+
+
+def locks_naming(workflow: Any, file: Path) -> list[Path]:
+    """Snakemake's lock files of the runs, alive or dead, that have this file among their inputs."""
+    inputs = Path(workflow.persistence.path, "locks").glob("*.input.lock")
+    naming = []
+    for lock in inputs:
+        with suppress(FileNotFoundError):  # Its run has just ended.
+            if os.fsencode(file) in lock.read_bytes().splitlines():
+                naming += [lock.with_name(lock.name.replace("input", "output")), lock]
+    return naming
 
 
 def has_started(workflow: Any) -> bool:

@@ -13,7 +13,9 @@ from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
+from corpusmill.base.errors import UserError
 from corpusmill.base.paths import JobId
+from corpusmill.base.settings import as_list
 from corpusmill.config.files import check_file, read_file
 from corpusmill.config.layers import with_last_choice
 from corpusmill.config.loading import check_config
@@ -21,6 +23,7 @@ from corpusmill.config.public import named_settings, public_settings
 from corpusmill.download.progress import CONSOLE_VARIABLE
 from corpusmill.jobs.project import Project
 from corpusmill.jobs.stage import NOT_KNOWN_YET, Stage
+from corpusmill.reading.finding import root_of
 from corpusmill.stages import all_stages
 from corpusmill.stages.extract import FindTemplatesStage, shares_templates
 from corpusmill.stages.outputs.base import SpeltOutput
@@ -51,11 +54,25 @@ def default_config(home: Path) -> str:
     return str(own.absolute() if own.exists() else home / own)
 
 
+def require_default_config(home: Path) -> Path:
+    """The one beside the Snakefile serves only a folder that has its inputs."""
+    file = Path(default_config(home))
+    sources = read_file(file).get("sources")
+    if Path(DEFAULT_FILE).exists() or not isinstance(sources, dict):
+        return file
+    paths = [as_list(source.get("paths")) if isinstance(source, dict) else None for source in sources.values()]
+    if all(isinstance(some, list) and not any(root_of(str(path))[0].exists() for path in some) for some in paths):
+        raise UserError(
+            f"There is no config here: {Path.cwd()} has no {DEFAULT_FILE}. Go to your project's folder, name a config "
+            "with --configfile, or start a project here with `corpusmill init`."
+        )
+    return file
+
+
 def checked_default_config(home: Path) -> str:
     """Snakemake would answer a broken file with a traceback."""
     with plain_errors():
-        read_file(Path(default_config(home)))
-    return default_config(home)
+        return str(require_default_config(home))
 
 
 def open_mill(
@@ -381,7 +398,7 @@ class Mill:
         def command(wildcards: Any, threads: int) -> str:
             names = shlex.join(self._job(stage, wildcards).names)
             variables = " ".join(f"{name}={value}" for name, value in stage.variables(threads).items())
-            return f"env {variables} {self._python} {script} {names} --threads={threads} --in-run"
+            return f"env {variables} {self._python} {script} {names} --threads={threads}"
 
         return command
 

@@ -144,6 +144,7 @@ def work_places(paths: Paths) -> list[Path]:
     """The files and folders under `work/` that a run writes and removes. It removes no download."""
     folders = [paths.work(stage) for stage in all_stages() if stage != "download"]
     records = [paths.ledgers, paths.retired, paths.states, paths.configs, paths.lock, paths.marker, paths.submitted]
+    records += [paths.takedowns, paths.lists]
     files = [paths.sample, paths.layout, paths.held_out, paths.slice_listing, paths.figures(JobId("measure_tokenizer"))]
     return [*folders, *records, *files, paths.submissions, paths.encoder_choice.parent, paths.catalog]
 

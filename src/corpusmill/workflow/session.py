@@ -23,10 +23,13 @@ from corpusmill.base.paths import JobId
 from corpusmill.base.released import LATER_STAGES
 from corpusmill.base.versions import version_of
 from corpusmill.clean.surprises import surprises
+from corpusmill.config.public import storable_settings
 from corpusmill.jobs.keys import RUN_VERSIONS
 from corpusmill.jobs.ledger import Ledger
 from corpusmill.jobs.pooling import pool_of
 from corpusmill.jobs.project import Project
+from corpusmill.jobs.saved_configs import secrets_variable
+from corpusmill.jobs.stage import Stage
 from corpusmill.pool.downloads import forget_lost_caches
 from corpusmill.report.summary import summary
 from corpusmill.stages import all_stages
@@ -76,6 +79,7 @@ class Session:
         self._refusal = ""
         self._dated_ahead: set[JobId] = set()
         self._leads_to_report = False
+        self._prepared: list[Stage] = []
         atexit.register(self._held.close)
         with plain_errors(), self._explaining_the_disk():
             self._open()
@@ -94,6 +98,8 @@ class Session:
             ownership = Ownership(project)
             refuse_endangered_inputs(project, ownership.claimed.union(ownership.recorded))
             self._refuse_strangers(ownership)
+            if project.open_question and Freshness(project).has_changes():
+                raise UserError(project.open_question)
         if self.mode is Mode.RUN:
             if not was_used:
                 self._lock()
@@ -101,6 +107,7 @@ class Session:
             settle_touched_inputs(project)
         self.freshness = Freshness(project)
         if self.mode is Mode.RUN:
+            self._prepare_stages()
             forget_lost_caches(project.paths)
             self._draw_on_pool()
         requests.refuse_hidden_until(project, self.freshness, self._until)
@@ -124,7 +131,15 @@ class Session:
 
     def _lock(self) -> None:
         on_slurm = internals.cluster(self._workflow) == "slurm"
-        self._held.enter_context(sole_run(self.project.paths, on_slurm=on_slurm))
+        is_sole = self._held.enter_context(sole_run(self.project.paths, on_slurm=on_slurm))
+        locks = internals.locks_naming(self._workflow, self.project.paths.marker)
+        if locks and not is_sole:
+            raise UserError(
+                f"Another run is writing to {self.project.paths.root}, or one was killed: this file system has no "
+                "locks that would tell. If none is alive, run this command once with `--unlock`, and then again."
+            )
+        for lock in locks:
+            lock.unlink(missing_ok=True)
 
     def _draw_on_pool(self) -> None:
         if not (pool := pool_of(self.project)):
@@ -144,6 +159,18 @@ class Session:
         self.marker = path
         path.write_text(f"Makes Snakemake run the jobs that are out of date. {secrets.token_hex()}\n")
 
+    def _prepare_stages(self) -> None:
+        if all(self.freshness.wanted().values()) and internals.asks_plainly(self._workflow):
+            return
+        self._held.callback(self._conclude_stages)  # For a run that stops before its first job.
+        for stage in all_stages().values():
+            stage.prepare(self.project)
+            self._prepared.append(stage)
+
+    def _conclude_stages(self) -> list[str]:
+        prepared, self._prepared = self._prepared, []
+        return [notice for stage in prepared for notice in stage.conclude(self.project)]
+
     def _prepare_folder(self, ownership: Ownership) -> None:
         project, freshness = self.project, self.freshness
         for notice in repair(project, freshness, ownership):
@@ -156,7 +183,10 @@ class Session:
         self._dated_ahead = work_files.newer_than(self.marker, project, freshness.ledgers)
 
     def _prepare_jobs(self) -> None:
+        from corpusmill.workflow.scheduler import take_over  # The commands do without Snakemake.
+
         self.project.freeze()
+        self._hand_over_secrets()
         for variable in self._config_variables:
             os.environ[variable] = str(self.project.frozen_path.absolute())
         libraries = (name for stage in all_stages().values() for name in (*stage.libraries, *stage.optional_libraries))
@@ -167,10 +197,16 @@ class Session:
             internals.limit_memory(self._workflow, max(1, int(_USABLE_MEMORY_SHARE * available_mb())))
             internals.limit_gpus(self._workflow, most_gpus(self.project))
             internals.limit_choice(self._workflow)
-        elif internals.cluster(self._workflow) == "slurm":
-            from corpusmill.workflow.cluster.scheduler import take_over
+        take_over(self._workflow, self.project)
 
-            take_over(self._workflow, self.project)
+    def _hand_over_secrets(self) -> None:
+        """Downloads run on this host, so the secrets need not enter the output folder."""
+        settings = self.project.config.given()
+        if storable_settings(settings) != settings:
+            file = self._held.enter_context(tempfile.NamedTemporaryFile(prefix="corpusmill-"))  # noqa: SIM115
+            file.write(orjson.dumps(settings))
+            file.flush()
+            os.environ[secrets_variable(self.project.frozen_path)] = file.name
 
     def _prepare_preview(self) -> None:
         """A run may be under way, so the folder is only read, unless no release with listings has run in it yet."""
@@ -223,12 +259,13 @@ class Session:
 
     def _close(self) -> None:
         errors = [self._refusal] if self._refusal else self._failures()
+        notices = self._conclude_stages()
+        if not errors and internals.has_started(self._workflow):
+            notices = [self._summary(), *notices, self._upgrade_notice(), self._touch_notice(), self._pool_notice()]
+        for text in filter(None, notices):
+            _tell(f"\n{text}")
         for error in errors:
             _tell(f"Error: {error}")
-        if not errors and internals.has_started(self._workflow):
-            texts = [self._summary(), self._upgrade_notice(), self._touch_notice(), self._pool_notice()]
-            for text in filter(None, texts):
-                _tell(f"\n{text}")
 
     def _failures(self) -> list[str]:
         if self.mode is not Mode.RUN:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Collection
 from functools import partial
 
 import numpy as np
+import orjson
 import pyarrow as pa
 import pyarrow.compute as pc
 import regex
@@ -38,6 +39,7 @@ _IP = regex.compile(
         (?::[0-9a-f]{{0,4}}){{1,6}}:[0-9a-f]{{1,4}}(?!:?[a-z0-9_])""",
     regex.VERBOSE | regex.IGNORECASE,
 )
+_JSON_STRING = regex.compile(r'"(?:[^"\\]++|\\.)*+"')
 
 
 def _public_ip(found: regex.Match[str]) -> str:
@@ -82,3 +84,15 @@ def mask(texts: pa.Array, kinds: Collection[str], counts: Counter[str]) -> pa.Ar
     for kind, flags in changed.items():
         counts[f"masked_{kind}"] += int(np.count_nonzero(arrays.count_between(flags, np.searchsorted(bounds, offsets))))
     return masked
+
+
+def mask_fields(objects: pa.Array, kinds: Collection[str]) -> pa.Array:
+    """JSON objects, with the addresses in all their strings masked."""
+
+    def masked(string: regex.Match[str]) -> str:
+        value = orjson.loads(string[0])
+        return string[0] if (changed := mask_text(value, kinds)) == value else orjson.dumps(changed).decode()
+
+    hinted = arrays.any_of(arrays.matches(objects, _KINDS[kind][0]) for kind in kinds)
+    replaced = [_JSON_STRING.sub(masked, text) for text in objects.filter(hinted).to_pylist()]
+    return pc.replace_with_mask(objects, hinted, pa.array(replaced, pa.string()))

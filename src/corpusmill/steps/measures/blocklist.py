@@ -2,8 +2,11 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import compress
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import orjson
@@ -13,11 +16,13 @@ from xxhash import xxh3_64_intdigest
 from corpusmill.base.errors import UserError
 from corpusmill.steps.measures.list_syntax import entries_on
 from corpusmill.text.arrays import offsets_of, sum_between
-from corpusmill.text.numbers import Flags
+from corpusmill.text.numbers import Flags, among
 
 _URL = re.compile(
     r"(?:[a-z][a-z0-9+.-]*:)?(?://)?(?:[^/?#]*@)?(?:\*?\.)?(?:www\.)?([^/?#]*?)\.?(?::\d+)?([/?][^#]*)?(?:#.*)?"
 )
+_WEB_ADDRESS = re.compile(r"https?://|www\.", re.IGNORECASE)
+_ANY_ADDRESS = re.compile(r"(?:\w*:?//)?[\w-]+\.[\w.:-]+(?:[/?#]\S*)?")
 
 
 def _parts(url: str) -> tuple[str, str]:
@@ -61,7 +66,9 @@ class BlockedUrls:
         self._hashes = np.fromiter((entry for path in paths for entry in self._entries(path)), np.uint64)
         self._hashes.sort()
         self._field = field
-        self.saw_url = False
+        self._documents, self._saw_url = 0, False
+        #: By other field, of the documents without a URL: those that have one there, and those that it would block.
+        self._elsewhere, self._blocked_elsewhere = Counter[str](), Counter[str]()
 
     def _entries(self, path: Path) -> Iterator[int]:
         found, skipped, first = 0, 0, ""
@@ -84,15 +91,40 @@ class BlockedUrls:
         self.counts["entries"] += found
         self.counts["skipped"] += skipped
 
-    def _url(self, meta: str) -> str:
-        value = orjson.loads(meta or "{}")
-        for key in [self._field] if self._field in value else self._field.split("."):
-            value = value.get(key) if isinstance(value, dict) else None
-        return value if isinstance(value, str) else ""
+    def _url(self, fields: Any) -> str:
+        for key in [self._field] if self._field in fields else self._field.split("."):
+            fields = fields.get(key) if isinstance(fields, dict) else None
+        return fields if isinstance(fields, str) else ""
+
+    def _are_listed(self, urls: Iterable[str]) -> Flags:
+        covering = list(map(_covering, urls))
+        hashes = np.array([entry for entries in covering for entry in entries], np.uint64)
+        return sum_between(among(hashes, self._hashes), offsets_of(np.array(list(map(len, covering))))) > 0
 
     def blocked(self, metas: pa.Array) -> Flags:
-        covering = [_covering(self._url(meta)) for meta in metas.to_pylist()]
-        self.saw_url |= any(covering)
-        hashes = np.array([entry for entries in covering for entry in entries], np.uint64)
-        listed = np.searchsorted(self._hashes, hashes, "right") - np.searchsorted(self._hashes, hashes)
-        return sum_between(listed, offsets_of(np.array(list(map(len, covering))))) > 0
+        urls: list[str] = []
+        others: list[tuple[str, str]] = []
+        for fields in (orjson.loads(meta or "{}") for meta in metas.to_pylist()):
+            urls.append(url := self._url(fields))
+            others += [] if url else _possible_addresses(fields)
+        self._documents += len(urls)
+        self._saw_url |= any(urls)
+        self._elsewhere.update(name for name, value in others if _WEB_ADDRESS.match(value))
+        listed = self._are_listed(value for _, value in others)
+        self._blocked_elsewhere.update(name for name, _ in compress(others, listed))
+        return self._are_listed(urls)
+
+    def overlooked_field(self) -> str | None:
+        """Another field that has the addresses: one of them is listed, or most documents have one there alone."""
+        usual = [name for name, count in self._elsewhere.most_common(1) if 2 * count > self._documents]
+        blocked = [name for name, _ in self._blocked_elsewhere.most_common(1)]
+        return next(iter(blocked if self._saw_url else blocked + usual), None)
+
+
+def _possible_addresses(fields: dict[str, Any], above: str = "") -> Iterator[tuple[str, str]]:
+    """The fields whose whole value may be a URL or a domain, each with that value."""
+    for name, value in fields.items():
+        if isinstance(value, dict):
+            yield from _possible_addresses(value, f"{above}{name}.")
+        elif isinstance(value, str) and _ANY_ADDRESS.fullmatch(value.strip()):
+            yield above + name, value.strip()

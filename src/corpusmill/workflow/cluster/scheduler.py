@@ -8,13 +8,10 @@ import dataclasses
 import warnings
 from collections import defaultdict
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import Any
 
-import snakemake.workflow
 from snakemake.logging import logger
-from snakemake.scheduling.job_scheduler import JobScheduler
 
-from corpusmill.base.paths import JobId
 from corpusmill.jobs.project import Project
 from corpusmill.workflow import internals
 from corpusmill.workflow.cluster import submissions
@@ -23,35 +20,13 @@ from corpusmill.workflow.cluster.groups import Group, grouped
 from corpusmill.workflow.cluster.outcomes import Ending, Outcome, judge
 from corpusmill.workflow.cluster.submissions import Member
 from corpusmill.workflow.cluster.timing import Timing
-from corpusmill.workflow.requests import stage_of
-
-#: By workflow. It has several where it uses this one as a module with several configs.
-_PROJECTS: defaultdict[int, list[Project]] = defaultdict(list)
+from corpusmill.workflow.scheduler import Scheduler, jobs_of, spend_retries
 
 
-def take_over(workflow: Any, project: Project) -> None:
-    """Call it before the workflow's first job. Other workflows of this process keep Snakemake's scheduler."""
-    _PROJECTS[id(workflow)].append(project)
-    snakemake.workflow.JobScheduler = _scheduler_for
-    # Snakemake draws it whenever `--default-resources` meets a job whose inputs are not made yet.
-    warnings.filterwarnings("ignore", "coroutine 'InputFiles", RuntimeWarning)
-
-
-def _scheduler_for(workflow: Any, plugin: Any, *others: Any) -> Any:
-    if projects := _PROJECTS.pop(id(workflow), None):
-        return Scheduler(projects, workflow, dataclasses.replace(plugin, executor=Executor), *others)
-    return JobScheduler(workflow, plugin, *others)
-
-
-class _Own(NamedTuple):
-    """A job of this workflow, as against one of the user's rules."""
-
-    project: Project
-    id: JobId
-
-
-class Scheduler(JobScheduler):  # type: ignore[misc]
-    def __init__(self, projects: list[Project], workflow: Any, *others: Any) -> None:
+class SlurmScheduler(Scheduler):
+    def __init__(self, projects: list[Project], workflow: Any, plugin: Any, *others: Any) -> None:
+        # Snakemake draws it whenever `--default-resources` meets a job whose inputs are not made yet.
+        warnings.filterwarnings("ignore", "coroutine 'InputFiles", RuntimeWarning)
         self._timings = {project: Timing(project) for project in projects}
         self._dag = workflow.dag
         #: Jobs and groups that are ready, and that the graph takes for running.
@@ -60,14 +35,7 @@ class Scheduler(JobScheduler):  # type: ignore[misc]
         self._slurm_jobs: dict[Any, str] = {}
         self._endings: dict[Any, Ending] = {}
         self._preempted: set[Any] = set()
-        super().__init__(workflow, *others)
-
-    def _own(self, job: Any) -> _Own | None:
-        log, wildcards = internals.rule_job(job)
-        for project in self._timings:
-            if stage := stage_of(project, log):
-                return _Own(project, stage.job_of(project, wildcards))
-        return None
+        super().__init__(projects, workflow, dataclasses.replace(plugin, executor=Executor), *others)
 
     def _project_of(self, job: Any) -> Project | None:
         """`None` for a job that goes its own way: a local one, the user's, and one in the user's groups or arrays."""
@@ -101,8 +69,8 @@ class Scheduler(JobScheduler):  # type: ignore[misc]
         for job in ready:
             job.attempt = job.attempt  # Works its requests out anew, now that its inputs are there.
         for submission in grouped(ready, may_join, seconds_of, 60 * project.config.job_minutes):
-            self._dag._running.update(_jobs_of(submission))
-            self._dag._ready_jobs.difference_update(_jobs_of(submission))
+            self._dag._running.update(jobs_of(submission))
+            self._dag._ready_jobs.difference_update(jobs_of(submission))
             yield submission
 
     def run(self, jobs: list[Any], executor: Any = None) -> None:
@@ -114,7 +82,7 @@ class Scheduler(JobScheduler):  # type: ignore[misc]
         super().run(jobs, executor)
 
     def _describe(self, submission: Any) -> Iterator[tuple[Any, Member]]:
-        for job in _jobs_of(submission):
+        for job in jobs_of(submission):
             if own := self._own(job):
                 written = submissions.ledger_time(own.project.paths, own.id)
                 wildcards = internals.rule_job(job).wildcards
@@ -158,7 +126,7 @@ class Scheduler(JobScheduler):  # type: ignore[misc]
             _log(ending, outcomes)
         if submission.is_group() and not isinstance(submission, Group):  # The user's own, which fails as a whole.
             if Outcome.HOPELESS in outcomes.values():
-                _spend_retries(submission)
+                spend_retries(submission)
             return
 
         (self._toerror if ending else self._tofinish).remove(submission)
@@ -179,15 +147,11 @@ class Scheduler(JobScheduler):  # type: ignore[misc]
             self.workflow.persistence.cleanup(job)  # Or it would count as incomplete.
             return
         if outcome is Outcome.HOPELESS:
-            _spend_retries(job)
+            spend_retries(job)
         self.running.add(job)
         self._dag._running.add(job)
         self.update_available_resources([job])
         (self._tofinish if outcome is Outcome.FINISHED else self._toerror).append(job)
-
-
-def _jobs_of(submission: Any) -> list[Any]:
-    return list(submission) if submission.is_group() else [submission]
 
 
 def _log(ending: Ending, outcomes: dict[Any, Outcome]) -> None:
@@ -199,7 +163,3 @@ def _log(ending: Ending, outcomes: dict[Any, Outcome]) -> None:
     for job, outcome in outcomes.items():
         if outcome in (Outcome.FAILED, Outcome.HOPELESS):
             job.log_error(f"SLURM job {ending.slurm_job} is {ending.state or 'gone'}.")
-
-
-def _spend_retries(job: Any) -> None:
-    job.attempt = job.restart_times + 1

@@ -1,0 +1,67 @@
+"""Keeping each tokenizer that a run replaces, since a model that was trained with it needs it."""
+
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from corpusmill.base.hashes import fingerprint, sha256_of
+from corpusmill.base.paths import JobId, Paths
+from corpusmill.jobs.ledger import Ledger
+from corpusmill.stages.tokenizer import POSSIBLE_FILES, LoadTokenizerStage, TrainTokenizerStage
+
+_MAIN_FILE = "tokenizer.json"
+
+
+def _present_files(paths: Paths) -> dict[str, str]:
+    """The checksums of the files of `tokenizer/`, without those that an earlier tokenizer has left there."""
+    files = [paths.tokenizer / name for name in (_MAIN_FILE, "tokenizer_config.json", *POSSIBLE_FILES)]
+    if not files[0].is_file():
+        return {}
+    sums = {file: sha256_of(file) for file in files if file.is_file()}
+    for stage in (LoadTokenizerStage, TrainTokenizerStage):
+        ledger = Ledger.read_intact(paths.ledger(JobId(stage.name)))
+        if ledger and ledger.files[paths.name_of(files[0])].sha256 == sums[files[0]]:
+            return {file.name: digest for file, digest in sums.items() if paths.name_of(file) in ledger.files}
+    return {file.name: digest for file, digest in sums.items()}
+
+
+def _place(paths: Paths, files: dict[str, str]) -> Path:
+    return paths.previous_tokenizers / fingerprint(files)
+
+
+def keep_tokenizer(paths: Paths) -> Path | None:
+    """Copy `tokenizer/` before any job may replace it. Returns the copy, if it is a new one."""
+    if not (files := _present_files(paths)):
+        return None
+    place = _place(paths, files)
+    if place.exists():
+        os.utime(place)  # The latest is the one to name.
+        return None
+    partial = place.with_name(f".{place.name}.partial")
+    partial.mkdir(parents=True, exist_ok=True)
+    for name in files:
+        shutil.copyfile(paths.tokenizer / name, partial / name)
+    return partial.rename(place)
+
+
+def discard_if_in_use(paths: Paths, copy: Path) -> None:
+    """A run that has made a copy and then left the tokenizer as it was takes its copy back."""
+    if copy == _place(paths, _present_files(paths)):
+        shutil.rmtree(copy)
+        with suppress(OSError):
+            paths.previous_tokenizers.rmdir()
+
+
+def replacement_notice(paths: Paths, since: float) -> Iterator[str]:
+    """Names the tokenizer that was last replaced, if that was after the time `since`."""
+    kept = [file.parent for file in paths.previous_tokenizers.glob(f"[!.]*/{_MAIN_FILE}")]
+    latest = max(kept, key=lambda folder: folder.stat().st_mtime, default=None)
+    if latest and latest.stat().st_mtime >= since and latest != _place(paths, _present_files(paths)):
+        yield (
+            f"The tokenizer in {paths.tokenizer} is no longer the one that an earlier run delivered. That one is kept "
+            f"in {latest}. A model that was trained with it needs it: to go on with it, set `tokenizer.load` to that "
+            f"folder in place of the other tokenizer settings, as in `tokenizer: {{load: {latest}}}`. Otherwise, run "
+            "again any folder that extends this one."
+        )
