@@ -55,9 +55,10 @@ rule merge:
 
 
 rule data_args:
-    """List the datasets for `--per-split-data-args-path`."""
+    """List the datasets and their weights for `--per-split-data-args-path`."""
     input:
         layout=mill.work / "layout.npz",
+        shards=mill.needs("data_args", tokenize=rules.tokenize.output.offsets),
         merged=mill.needs("data_args", merge=rules.merge.output.offsets),
         marker=mill.rerun_if_stale("data_args"),
     output:

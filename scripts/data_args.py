@@ -1,4 +1,4 @@
-"""List the Megatron datasets for `--per-split-data-args-path`."""
+"""List the Megatron datasets and their weights for `--per-split-data-args-path`."""
 
 from corpusmill.jobs.job import Job
 from corpusmill.jobs.script import run
@@ -7,9 +7,7 @@ from corpusmill.stages.outputs.megatron_flags import write_blends
 
 
 def main(job: Job) -> None:
-    prefixes = DataArgsStage().prefixes(job.project)
-    write_blends(prefixes, job.output(job.paths.deliverable("megatron", "data_args.json")))
-    print(", ".join(f"{len(names or ())} for {split}" for split, names in prefixes.items()))
+    write_blends(DataArgsStage().blends(job.project), job.output(job.paths.deliverable("megatron", "data_args.json")))
 
 
 if __name__ == "__main__":

@@ -93,14 +93,19 @@ def test_data_args_lists_absolute_prefixes_that_survive_spaces(tmp_path, merge):
     path = run.results / "megatron" / "data_args.json"
     listed = json.loads(path.read_text(encoding="ascii"))
     names = ["train"] if merge else ["train_00000", "train_00001", "train_00002"]
-    assert listed["train"] == [f"{path.parent / name}_text_document" for name in names]
+    prefixes = listed["train"] if merge else listed["train"][1::2]
+    assert prefixes == [f"{path.parent / name}_text_document" for name in names]
     assert listed["valid"] and listed["test"] is None
     usage = run.reported("data_args")["outputs"]["megatron"]["usage"]
-    flag, *values = shlex.split(usage[0])
-    if merge:
-        assert (flag, values) == ("--per-split-data-args-path", [str(path)])
-    else:
-        assert (flag, values[1::2]) == ("--train-data-path", listed["train"])
+    assert shlex.split(usage[0]) == ["--per-split-data-args-path", str(path)]
+
+
+def test_data_args_weighs_each_shard_by_its_tokens_and_leaves_out_one_without_any(tmp_path):
+    texts = ["w1 w2 w3", "\u200b" * 3, "w4      "]
+    run = Run(tmp_path, texts, {"megatron": {"append_eod": False}}, shards={"count": 3}).finish()
+    listed = json.loads((run.results / "megatron/data_args.json").read_text())
+    first, _, last = (f"{run.results}/megatron/{shard}_text_document" for shard in run.live.shards())
+    assert listed["train"] == [0.75, first, 0.25, last]
 
 
 def test_tokens_are_reported_by_source_for_the_training_split(tmp_path):

@@ -50,7 +50,7 @@ def test_several_held_out_shards_are_merged_beside_them(split):
         assert listed[name] == [f"{split.results}/megatron/{name}_text_document"] and len(shards) > 1
         merged = split.results / f"megatron/{name}_text_document.bin"
         assert merged.read_bytes() == b"".join(shard.read_bytes() for shard in shards)
-    assert len(listed["train"]) == 4 and not reported(split)["warnings"]
+    assert len(listed["train"][1::2]) == 4 and not reported(split)["warnings"]
 
 
 @pytest.mark.readers
@@ -62,6 +62,30 @@ def test_each_epoch_has_all_the_training_text_and_no_other(split, epochs):
     assert counts.keys() <= words
     # Each shard's end falls within a sample.
     assert sum(counts[word] != epochs for word in words) < 4 * 3 * LENGTH < len(words) / 20
+
+
+@pytest.mark.readers
+@pytest.mark.parametrize("file", ["data_args.json", "sources/data_args.json"])
+def test_the_list_alone_gives_every_sample_and_all_training_text_of_a_chain(tmp_path, file):
+    texts, options = varied_documents(60), {"by_source": True}
+    tokenizer = {"load": str(numbered_vocabulary(tmp_path, 20_000))}
+    shards, outputs = {"count": 2, "valid": 0.2, "test": 0.1}, {"megatron": options, "jsonl": {}}
+    base = Workspace.tiny(tmp_path / "base", texts[:20], shards=shards, outputs=outputs, tokenizer=tokenizer).build()
+    later = corpus(tmp_path / "later", texts, shards, options, extends=str(base.results), tokenizer={})
+    usage = [f"--per-split-data-args-path {later.results}/megatron/{file} --data-cache-path {tmp_path}/cache"]
+    usage.append(f"--tokenizer-type HuggingFaceTokenizer --tokenizer-model {later.results}/tokenizer")
+    train, _, _ = built_for_gpt(arguments_of(usage), LENGTH, 5000)
+    trained = later.reference_ids(it["text"] for folder in (base, later) for it in folder.documents("train_*"))
+    counts = seen(train, 5000)
+    assert len(train) >= 5000 and counts.keys() == {token for ids in trained for token in ids}
+    assert max(counts.values()) - min(counts.values()) <= 2
+
+
+def test_the_flags_do_not_name_the_list_of_a_release_that_gave_it_no_weights(tmp_path):
+    run = corpus(tmp_path)
+    run.live.ledger("data_args").settings.revision = 1
+    flag, weight, *_ = reported(run)["outputs"]["megatron"]["usage"][0].split()
+    assert flag == "--train-data-path" and 0 < float(weight) < 1
 
 
 @pytest.mark.readers

@@ -49,7 +49,7 @@ def test_megatron_finds_the_datasets_in_data_args(gpt2):
     assert get_blend_from_list(listed["test"]) is None
     for split in ("train", "valid"):
         prefixes, weights = get_blend_from_list(listed[split])
-        assert weights is None
+        assert (weights is None) == (len(prefixes) == 1)
         assert sum(len(IndexedDataset(prefix)) for prefix in prefixes) == len(gpt2.documents(f"{split}_*"))
 
 

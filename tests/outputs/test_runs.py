@@ -33,7 +33,7 @@ def test_only_what_changed_runs_again(tmp_path):
 
     (run.results / "megatron" / "train_00001_text_document.bin").unlink()
     run.run()
-    assert run.ran - FINAL == {"tokenize/train_00001"}
+    assert run.ran - FINAL == {"tokenize/train_00001", "data_args"}
     assert run.deliverables() == before
 
     run.config["outputs"] = {"megatron": {"merge": True}}

@@ -23,6 +23,7 @@ from corpusmill.stages.outputs.base import (
     written,
 )
 from corpusmill.stages.outputs.megatron_flags import (
+    Blends,
     Dataset,
     check_blends,
     content_of,
@@ -127,51 +128,52 @@ class MergeStage(SplitOutput[Megatron]):
 class DataArgsStage(OutputStage[Megatron]):
     name = "data_args"
     output = "megatron"
+    revision = 2
     names_its_folder = True
     reads_work_files = False
 
     def needs(self, project: Project, job: JobId) -> Sequence[JobId]:
-        # The names follow from the layout, so a rebuilt shard does not rewrite the list. A merge that no setting
-        # names may come later than the folder.
-        return [JobId("layout"), *([] if self.options(project).merge else MergeStage().targets(project))]
+        return [JobId("layout"), *TokenizeStage().targets(project), *MergeStage().targets(project)]
 
     def settings(self, project: Project, job: JobId) -> Any:
         options = self.options(project)
         values = {"folder": str(self.folder(project)), "merge": bool(options.merge), "suffix": options.suffix}
-        # The layout says nothing of earlier folders, nor of the shards that `remove` has emptied.
-        earlier = [self._prefixes_of(run, split) for run in self.runs(project)[:-1] for split in SPLITS]
-        emptied = [name for name in project.removals().shards if name not in project.shards()]
-        declines = options.merge is False and options.needs_merging(project.config.shards.count)
-        further = {"earlier": earlier, "emptied": emptied, "declines_merge": declines}
+        earlier = [split_datasets(run, split) for run in self.runs(project)[:-1] for split in SPLITS]
+        further = {
+            "earlier": [[dataset.prefix for dataset in datasets] for datasets in earlier],
+            "earlier_tokens": [dataset.tokens for datasets in earlier for dataset in datasets],
+            "emptied": [name for name in project.removals().shards if name not in project.shards()],
+            "declines_merge": options.merge is False and options.needs_merging(project.config.shards.count),
+        }
         return values | {name: found for name, found in further.items() if found}
 
     def claims(self, project: Project) -> Sequence[Claim]:
         return [("megatron", "data_args.json")]
 
-    def prefixes(self, project: Project) -> dict[str, list[str] | None]:
-        """Lists, because Megatron would split a string at the spaces in a folder's name."""
-        runs = self.runs(project)
-        return {split: [it for run in runs for it in self._prefixes_of(run, split)] or None for split in SPLITS}
+    def blends(self, project: Project) -> Blends:
+        """Each split's datasets as a list. Megatron would split a string at the spaces in a folder's name."""
+        return {split: _blend(self._datasets(project, split)) or None for split in SPLITS}
 
-    def _prefixes_of(self, run: Project, split: str) -> list[str]:
-        return [dataset_prefix(run, *job.names) for job in _whole_split(run, split)]
+    def _datasets(self, project: Project, split: str) -> list[Dataset]:
+        """The split's datasets in all folders, without the empty ones, which Megatron cannot open."""
+        return [it for run in self.runs(project) for it in split_datasets(run, split) if it.tokens]
 
     def verify(self, project: Project, ledger: Ledger) -> None:
         check_blends(written(project, ledger))
 
     def report(self, project: Project, ledgers: Sequence[Ledger]) -> Mapping[str, Any]:
-        """The flags name the file only where it needs no weights. Those of `by_source` replace them."""
+        """The flags for the trainer, unless those of `by_source` replace them."""
         if not ledgers or self.options(project).by_source:
             return {}
+        # An earlier release's file has no weights.
+        file = None if self.is_outdated(project, ledgers[0]) else self.folder(project) / "data_args.json"
         datasets = {split: self._datasets(project, split) for split in SPLITS}
-        blends = {split: weighted(its) if its[1:] else [it.prefix for it in its] for split, its in datasets.items()}
-        is_listed = self.prefixes(project) == {split: blend or None for split, blend in blends.items()}
-        file = self.folder(project) / "data_args.json" if is_listed else None
-        return flags_report(project, datasets, data_flags(project, blends, file))
+        return flags_report(project, datasets, data_flags(project, self.blends(project), file))
 
-    def _datasets(self, project: Project, split: str) -> list[Dataset]:
-        """Megatron cannot open a file without tokens."""
-        return [it for run in self.runs(project) for it in split_datasets(run, split) if it.tokens]
+
+def _blend(datasets: Sequence[Dataset]) -> Sequence[str | float]:
+    """The prefixes with their weights. Megatron repeats a lone dataset without one."""
+    return weighted(datasets) if len(datasets) > 1 else [dataset.prefix for dataset in datasets]
 
 
 STAGES: list[OutputStage[Any]] = [TokenizeStage(), MergeStage(), DataArgsStage()]
