@@ -110,6 +110,16 @@ def test_a_source_that_is_only_held_out_has_a_validation_set_and_no_weight(tmp_p
     assert flags_of(run)[4:7] == ["--validation-set-names", "web", "probe"]
 
 
+@pytest.mark.parametrize(("own", "named"), [({"valid": 1e-9}, True), ({"valid_documents": 0}, False)])
+def test_a_source_that_draws_no_validation_document_is_named_unless_that_is_meant(tmp_path, own, named):
+    sources = {name: it | {"valid_documents": 2} for name, it in mix(tmp_path).config["sources"].items()}
+    sources["books"] |= {"valid_documents": None} | own
+    run = Run(tmp_path, TEXTS, {"megatron": {"by_source": True}}, sources=sources, shards=dict(SHARDS)).finish()
+    assert flags_of(run)[4:7] == ["--validation-set-names", "web", "news"]
+    warnings = run.reported("source_args")["warnings"]
+    assert ["`sources.books.valid_documents`" in warning for warning in warnings] == [True] * named
+
+
 def test_turning_it_on_changes_no_other_jobs_key(tmp_path):
     run = mix(tmp_path, by_source=False, merge=True).finish()
     run.config["outputs"]["megatron"]["by_source"] = True

@@ -172,7 +172,23 @@ class SourceArgsStage(_BySource):
         sources = [member.name for member in members["valid"]]
         if len(sources) > 1 and not self.options(project).split_sentences:  # BERT and T5 have one validation loss.
             flags.append(["--multiple-validation-sets", "--full-validation", "--validation-set-names", *sources])
-        return flags_report(project, members, flags)
+        report = flags_report(project, members, flags)
+        report["warnings"] += map(_without_validation, self._unvalidated(project))
+        return report
+
+    def _unvalidated(self, project: Project) -> list[str]:
+        """The sources that are meant to give validation documents, and have drawn none in any folder."""
+        runs = (run for run in self.runs(project) if self.options(run).by_source)
+        validated = {dataset.name for run in runs for dataset in self._sources(run, "valid") if dataset.tokens}
+        meant = (name for name in project.config.sources if project.config.holds_out(name, "valid"))
+        return [name for name in meant if name not in validated]
+
+
+def _without_validation(source: str) -> str:
+    return (
+        f"sources.{source} has drawn no validation document, so Megatron's flags have no validation set for it. Set "
+        f"`sources.{source}.valid_documents` to hold some out, or to 0 if it needs none."
+    )
 
 
 STAGES: list[OutputStage[Any]] = [LabelSourcesStage(), BySourceStage(), SourceArgsStage()]
