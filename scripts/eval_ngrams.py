@@ -1,17 +1,21 @@
 """Index the runs of words that tell the items of the evaluation files, which `dedup.decontaminate` names."""
 
 from collections.abc import Iterator
+from pathlib import Path
 
 import numpy as np
 
-from corpusmill.dedup.evalfiles import Item, evaluation_items
-from corpusmill.dedup.evidence import anchor_words, evidence_in
+from corpusmill.base.errors import UserError
+from corpusmill.dedup.evalfiles import Item, evaluation_items, files_of, require_fields
+from corpusmill.dedup.evidence import evidence_in
 from corpusmill.dedup.facts import EvalNgramsFacts, ItemCounts
 from corpusmill.dedup.matches import write_items
 from corpusmill.dedup.overlap import Tables
 from corpusmill.jobs.job import Job
 from corpusmill.jobs.script import run
 from corpusmill.stages.dedup import EvalNgramsStage, evaluation_files_of
+
+_TOO_LITTLE = "a few words, names, numbers or stock wording"
 
 
 def main(job: Job) -> None:
@@ -24,6 +28,7 @@ def main(job: Job) -> None:
                 yield item
 
     write_items(items(), job.output(job.paths.evaluation_items))
+    require_fields(paths.values(), settings.decontaminate_fields)
     runs = evidence_in(items, settings.decontaminate_ngram)
     file_of_item = np.repeat(np.arange(len(sizes), dtype=np.uint32), list(sizes.values()))
     tables = Tables.of(runs, file_of_item)
@@ -34,23 +39,31 @@ def main(job: Job) -> None:
     matchable = np.bincount(file_of_item[np.unique(runs["item"][runs["is_within"]])], minlength=len(sizes)).tolist()
     counts = {name: ItemCounts(size, size - some) for (name, size), some in zip(sizes.items(), matchable, strict=True)}
     by_file = dict(zip(sizes, ngrams, strict=True))
+    require_evidence(settings.decontaminate, {paths[name] for name, count in by_file.items() if count})
     job.record(EvalNgramsFacts(by_file, counts))
-    job.warn(*warnings_of(by_file, counts, anchor_words(settings.decontaminate_ngram)))
+    job.warn(*warnings_of(by_file, counts))
     print(f"indexed {len(tables.hashes):,} runs of words from {len(file_of_item):,} items of {len(sizes)} files")
 
 
-def warnings_of(runs: dict[str, int], counts: dict[str, ItemCounts], words: int) -> Iterator[str]:
+def require_evidence(patterns: list[str], telling: set[Path]) -> None:
+    """Raise for an entry that guards nothing. A folder may hold files of labels or notes beside its `telling` ones."""
+    for pattern in patterns:
+        if telling.isdisjoint(files_of(pattern)):
+            raise UserError(
+                f"dedup.decontaminate: {pattern!r} can match no document, since it has no text but {_TOO_LITTLE}. Name "
+                "the file and the `decontaminate_fields` that hold the questions, lower `decontaminate_ngram`, or "
+                "remove the entry."
+            )
+
+
+def warnings_of(runs: dict[str, int], counts: dict[str, ItemCounts]) -> Iterator[str]:
     for name, count in runs.items():
         if not count:
-            yield (
-                f"The evaluation file {name} has no text of {words} words of its own, so it can match no document. "
-                "Lower `dedup.decontaminate_ngram` below that if it should."
-            )
+            yield f"The evaluation file {name} can match no document, since it has no text but {_TOO_LITTLE}."
     if some := {name: count for name, count in counts.items() if count.too_short and runs[name]}:
         yield (
-            f"{sum(count.too_short for count in some.values()):,} evaluation items have fewer than {words} words of "
-            f"their own, and match no document by themselves, such as in {next(iter(some))}. "
-            "The report counts them by file."
+            f"{sum(count.too_short for count in some.values()):,} evaluation items, such as in {next(iter(some))}, are "
+            f"only {_TOO_LITTLE}, and match no document by themselves. The report counts them by file."
         )
 
 

@@ -1,5 +1,6 @@
 import gzip
 import json
+import re
 
 import numpy as np
 import pyarrow as pa
@@ -9,7 +10,9 @@ import pytest
 from corpusmill.base.errors import UserError
 from corpusmill.text.arrays import CHUNK_BYTES
 from support.cleaning import Run, random_words
+from support.data import shared_data
 from support.mixes import pages, workspace
+from support.outputs import real_texts
 
 QUESTION = "A miller grinds twelve sacks of barley each day, so how many sacks does he grind in a week?"
 WORDS = QUESTION.split()
@@ -40,12 +43,12 @@ def test_every_format_is_read_and_counted_by_file(tmp_path, evals):
     (evals / "b.json.gz").write_bytes(gzip.compress(json.dumps([record], indent=2).encode()))
     pq.write_table(pa.Table.from_pylist([record]), evals / "c.parquet")
     (evals / "d.csv").write_text(f'question\n"{QUESTION}"\n', encoding="utf-16")
-    (evals / "short.txt").write_text("Too short to match.")
+    (evals / "short.txt").write_text("Too short.")
     (evals / ".DS_Store").write_bytes(b"\0\1")
     run = checked(tmp_path, ["other", "more", "text", QUESTION, QUESTION, {"text": QUESTION, "dropped": "redirect"}])
     counts = {"a.JSONL": 2, "b.json.gz": 2, "c.parquet": 2, "d.csv": 2, "short.txt": 0}
     assert run.report("dedup")["dedup"]["contaminated"] == counts
-    assert "short.txt has no text of 8 words" in run.project.ledger("eval_ngrams").warnings[0]
+    assert "short.txt can match no document" in run.project.ledger("eval_ngrams").warnings[0]
 
 
 def test_a_match_across_the_cut_in_a_long_document(tmp_path, evals):
@@ -144,7 +147,8 @@ def test_a_chinese_character_is_less_than_a_word(tmp_path):
 )
 def test_only_the_named_fields_are_read(tmp_path, evals, name, content, field, place):
     (evals / name).write_text(content)
-    run = checked(tmp_path, [RIVER, QUESTION], decontaminate_fields=[field, "absent"])
+    (evals / "other.jsonl").write_text('{"prompt": "Who grinds barley?"}')
+    run = checked(tmp_path, [RIVER, QUESTION], decontaminate_fields=[field, "prompt"])
     assert run.verdicts() == ["contaminated", "kept"]
     assert run.report("dedup")["sources"]["web"]["samples"]["contaminated"][0]["match"]["place"] == place
     with pytest.raises(UserError, match=f"{name} has no text in the fields.*(ote|Mill quiz)"):
@@ -189,3 +193,71 @@ def test_invisible_characters_hide_no_item(tmp_path, evals):
     assert run.verdicts() == ["kept", "contaminated"]
     (sample,) = run.report("dedup")["sources"]["web"]["samples"]["contaminated"]
     assert sample["match"]["words"].startswith("A mil\xadler grinds")
+
+
+def on_a_line(text):
+    return f"The mill's quiz, round two.\n{text}\nAnswers are at the bar."
+
+
+@pytest.mark.parametrize(
+    "item",
+    [
+        {"question": "Who wrote Moby Dick?", "answer": "Herman Melville"},
+        {"question": "Who Wrote Hamlet?", "context": QUESTION},
+        {"answer": ["The Rolling Stones", "Rolling Stones"], "question": "who sang paint it black"},
+        {"question": "Name the longest river."},
+        {"question": "What is 17 + 25?", "answer": "42"},
+        {"question": "What is 1 + 2 + 3 + 4 + 5 + 6 + 7?"},
+        {"question": "谁写了红楼梦？"},
+        {"question": "DNA的全称是什么"},
+        {"question": "من كتب هاملت؟"},
+    ],
+    ids=lambda item: item["question"],
+)
+def test_an_item_too_short_for_a_run_matches_a_whole_line_or_document(tmp_path, item):
+    short = item["question"]
+    quoting = [on_a_line(short), on_a_line(f"  12. **{short.upper()}**\r"), f"Q: {short}", short.replace(" ", "\n")]
+    others = [on_a_line(f"Nobody asked {short}"), on_a_line(f"{short} and more"), "?\n\n"]
+    run = with_items(tmp_path, [item], [*quoting, *others])
+    assert run.verdicts() == ["contaminated"] * 4 + ["kept"] * 3
+    assert not run.project.ledger("eval_ngrams").warnings
+
+
+def test_answers_names_headings_and_everyday_phrases_match_no_line(tmp_path):
+    stock = ["Yes", "A", "Paris", "1984", "3 4 5 6", "Why?", "Herman Melville", "United States of America"]
+    stock += ["Frequently Asked Questions", "Table of contents", "Skip to main content", "None of the above"]
+    stock += ["How are you?", "What do you think?", "Thank you very much.", "Page 1 of 2", "THE END OF PART ONE"]
+    choice, shared = "It grinds the barley.", "Which wheel turns faster?"
+    items = [*({"q": text} for text in stock), {"q": QUESTION, "choices": [choice]}]
+    items += [{"q": shared, "id": f"wheel{number}"} for number in range(10)]
+    lines = [*stock, choice, shared]
+    assert set(with_items(tmp_path, items, [*lines, *map(on_a_line, lines)]).verdicts()) == {"kept"}
+
+
+def test_a_line_of_a_text_file_is_an_item_unless_it_ends_a_wrapped_sentence(tmp_path, evals):
+    wrapped = "When the barley had all been ground he thought himself\nthe happiest of millers."
+    (evals / "a.txt").write_text(f"{wrapped}\nWho wrote Moby Dick?\n")
+    run = checked(tmp_path, [on_a_line("the happiest of millers."), on_a_line("Who wrote Moby Dick?")])
+    assert run.verdicts() == ["kept", "contaminated"]
+    (sample,) = run.report("dedup")["sources"]["web"]["samples"]["contaminated"]
+    assert (sample["match"]["place"], sample["match"]["words"]) == ("line 3", "Who wrote Moby Dick")
+
+
+def test_the_short_sentences_of_a_real_book_match_no_real_page(tmp_path):
+    book = " ".join(shared_data("books/en/1342-0.txt").read_text(encoding="utf-8").split())
+    items = [{"q": text} for text in re.split(r"(?<=[.?!])\W* ", book) if len(text.split()) < 8]
+    run = with_items(tmp_path, items, ["\n".join(real_texts(1000))])
+    assert run.project.ledger("eval_ngrams").stored_facts["files"]["items.jsonl"] > 300
+    assert run.verdicts() == ["kept"]
+
+
+@pytest.mark.parametrize("content", ["", "Yes\nNo\n", "12 + 30\n"])
+def test_an_entry_that_can_match_nothing_stops_the_run(tmp_path, evals, content):
+    (evals / "labels.txt").write_text(content)
+    with pytest.raises(UserError, match=r"labels\.txt' can match no document"):
+        checked(tmp_path, ["text"], "evals/labels.txt")
+
+
+def test_a_field_that_no_file_has_stops_the_run(tmp_path):
+    with pytest.raises(UserError, match="names 'questoin', which no evaluation file has"):
+        with_items(tmp_path, [{"question": QUESTION, "a": RIVER}], ["text"], decontaminate_fields=["questoin", "a"])

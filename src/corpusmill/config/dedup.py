@@ -13,7 +13,9 @@ class SourceDedup(Section):
 
 class Dedup(Section):
     method: Method = Field(
-        "exact", description="`exact` removes identical texts, and `near` similar ones too. The earliest copy stays."
+        "exact",
+        description="`exact` removes texts that differ at most in white space, and `near` similar ones too. The "
+        "earliest copy stays.",
     )
     threshold: float = Field(
         0.7, ge=0.4, le=1, description="For `near`: the Jaccard similarity from which two documents are copies."
@@ -23,9 +25,9 @@ class Dedup(Section):
         4, ge=1, le=64, description="For `near`: the jobs that share the MinHash bands. Does not change the results."
     )
     decontaminate: Strings = Field(
-        [], description="Evaluation files, folders and globs. Documents that share an n-gram with one are dropped."
+        [], description="Evaluation files, folders and globs. Documents that quote one of their items are dropped."
     )
     decontaminate_fields: Strings = Field(
         [], description="The fields or columns of those files to read, such as `question`. By default, all."
     )
-    decontaminate_ngram: int = Field(13, ge=2, le=100, description="The words in such an n-gram.")
+    decontaminate_ngram: int = Field(13, ge=2, le=100, description="The words in a row that make such a quotation.")

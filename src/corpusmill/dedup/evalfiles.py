@@ -23,6 +23,8 @@ _KIND = re.compile(r".*\.(json|jsonl|ndjson|csv|tsv|parquet|arrow)(\.\w+)?$")
 _LISTS = ("data", "examples", "instances", "items", "questions", "records", "rows")
 _ADDRESSES = re.compile(r"(\s*+https?://\S++)++\s*+")
 _HEADER_WORDS, _TITLE_ROWS = 4, 30
+_FULL_LINE_CHARS = 50
+_ENDED = re.compile(r"[.?!][\"'”’)]*$")
 _SPACE = re.compile(r"\s*")
 
 
@@ -34,16 +36,19 @@ class Item(NamedTuple):
     fields: list[str]
     #: True for a line of plain text that follows another. An n-gram may span both, as in a wrapped paragraph.
     runs_on: bool = False
+    #: True for such a line that only ends a sentence which a full line before it began.
+    is_tail: bool = False
 
 
 def evaluation_files(patterns: Iterable[str]) -> dict[str, Path]:
     """By name, which is the path from the folder that holds them all."""
-    files = {file for pattern in patterns for file in _files_of(pattern)}
+    files = {file for pattern in patterns for file in files_of(pattern)}
     root = os.path.commonpath([file.parent for file in files]) if files else ""
     return {file.relative_to(root).as_posix(): file for file in sorted(files)}
 
 
-def _files_of(pattern: str) -> list[Path]:
+def files_of(pattern: str) -> list[Path]:
+    """The files of one entry of `dedup.decontaminate`."""
     root, below = root_of(pattern)
     found = [Path(os.path.abspath(root / name)) for name in matching_files(root, below)]  # noqa: PTH100
     if not names_one_file(root, below):
@@ -66,9 +71,25 @@ def _unpacked(path: Path) -> bytes:
     return b"".join(stream)
 
 
+def _kind_of(path: Path) -> str:
+    """Such as `jsonl`, and empty for plain text."""
+    return found[1] if (found := _KIND.search(path.name.lower())) else ""
+
+
+def require_fields(paths: Iterable[Path], fields: Sequence[str]) -> None:
+    """Raise for a field that none of these readable files has. It is misspelt, and what was meant goes unguarded."""
+    tables = [path for path in paths if _kind_of(path)]
+    for field in fields if tables else ():
+        records = (record for path in tables for _, record in _records(path, _kind_of(path), fields))
+        if not any(list(_at(record, field)) for record in records):
+            raise UserError(
+                f"`dedup.decontaminate_fields` names {field!r}, which no evaluation file has. Correct it or remove it."
+            )
+
+
 def evaluation_items(path: Path, fields: Sequence[str]) -> Iterator[Item]:
     """With the strings of these `fields`, or of all. Plain text has none to choose from."""
-    kind = found[1] if (found := _KIND.search(path.name.lower())) else ""
+    kind = _kind_of(path)
     try:
         yield from _chosen(_records(path, kind, fields), fields, path) if kind else _lines(path)
     except (ValueError, OSError, RecursionError, csv.Error, Damaged) as error:
@@ -87,8 +108,12 @@ def _text_of(path: Path) -> str:
 
 def _lines(path: Path) -> Iterator[Item]:
     lines = ((number, line.strip()) for number, line in enumerate(io.StringIO(_text_of(path)), 1) if line.strip())
-    for earlier, (number, line) in enumerate(lines):
-        yield Item(f"line {number}", [line], runs_on=earlier > 0)
+    previous = ""
+    for number, line in lines:
+        is_wrapped = len(previous) >= _FULL_LINE_CHARS and not _ENDED.search(previous)
+        is_tail = is_wrapped and not line[0].isupper() and bool(_ENDED.search(line))
+        yield Item(f"line {number}", [line], runs_on=bool(previous), is_tail=is_tail)
+        previous = line
 
 
 def _chosen(records: Iterable[tuple[str, Any]], fields: Sequence[str], path: Path) -> Iterator[Item]:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from corpusmill.clean.facts import EXCERPT_CHARS
 from corpusmill.corpus.spill import Records, distinct
-from corpusmill.dedup.evidence import LENGTH_MASK, anchor_words, begin_pairs
+from corpusmill.dedup.evidence import LENGTH_MASK, LINE_ANCHOR, anchor_words, begin_pairs
 from corpusmill.dedup.shingles import Words, in_steps, ngram_starts, words_of
 from corpusmill.text import arrays
 from corpusmill.text.arrays import offsets_of
@@ -17,6 +17,8 @@ from corpusmill.text.hashing import SpanHasher
 from corpusmill.text.numbers import Hashes, Ints
 
 _SIEVE_BITS = 25
+#: The first word and the end of each.
+Spans = tuple[Ints, Ints]
 
 
 class Tables(NamedTuple):
@@ -56,6 +58,7 @@ def _between(ascending: Hashes, least: Hashes, most: Hashes) -> tuple[Ints, Ints
 class Finder:
     def __init__(self, tables: Tables, ngram: int) -> None:
         self._tables, self._anchor_words = tables, anchor_words(ngram)
+        self._has_lines = LINE_ANCHOR in tables.anchors[:1]
         # One look-up here spares most anchors a binary search.
         self._sieve = np.zeros(1 << _SIEVE_BITS, bool)
         for some in np.array_split(tables.anchors, 1 + len(tables.anchors) // 1_000_000):
@@ -71,7 +74,7 @@ class Finder:
 
     def _hits_in(self, texts: pa.Array) -> Iterator[Hit]:
         words = words_of(texts)
-        starts, ends, runs = self._runs_in(words)
+        starts, ends, runs = self._runs_in(texts, words)
         if not len(runs):
             return
         rows, files = words.offsets.searchsorted(starts, "right") - 1, self._tables.files[runs]
@@ -82,9 +85,18 @@ class Finder:
             quoted = characters[words.starts[starts[first]] : words.ends[end - 1]][:EXCERPT_CHARS]
             yield Hit(int(rows[first]), int(files[first]), int(self._tables.items[runs[first]]), quoted)
 
-    def _runs_in(self, words: Words) -> tuple[Ints, Ints, Ints]:
+    def _runs_in(self, texts: pa.Array, words: Words) -> tuple[Ints, Ints, Ints]:
         """The first word and the end of each match, and its place in the tables."""
-        hasher, (starts, _) = SpanHasher(words.hashes), ngram_starts(words.offsets, self._anchor_words)
+        hasher = SpanHasher(words.hashes)
+        spans = [self._anchored(words, hasher), *(_lines(texts, words) if self._has_lines else ())]
+        starts, ends = np.concatenate(spans, axis=1)
+        hashes = hasher.of(starts, ends)
+        asked, runs = _between(self._tables.hashes, hashes, hashes)
+        return starts[asked], ends[asked], runs
+
+    def _anchored(self, words: Words, hasher: SpanHasher) -> Spans:
+        """The spans that begin as a run does, and have its length."""
+        starts, _ = ngram_starts(words.offsets, self._anchor_words)
         anchors = hasher.of(starts, starts + self._anchor_words)
         likely = np.flatnonzero(self._sieve[(anchors >> np.uint64(64 - _SIEVE_BITS)).view(np.int64)])
         likely = likely[np.argsort(anchors[likely])]
@@ -92,10 +104,17 @@ class Finder:
         starts = starts[likely[asked]]
         ends = starts + (self._tables.anchors[places] & LENGTH_MASK).astype(np.int64)
         fits = ends <= words.offsets[words.offsets.searchsorted(starts, "right")]
-        starts, ends = starts[fits], ends[fits]
-        hashes = hasher.of(starts, ends)
-        asked, runs = _between(self._tables.hashes, hashes, hashes)
-        return starts[asked], ends[asked], runs
+        return starts[fits], ends[fits]
+
+
+def _lines(texts: pa.Array, words: Words) -> list[Spans]:
+    """Each whole text, each line, and each line after a number or letter that opens it, as in `7.` or `Q:`."""
+    points, _ = arrays.code_points(texts)
+    breaks = words.starts.searchsorted(np.flatnonzero((points == ord("\n")) | (points == ord("\r"))))
+    bounds = np.union1d(breaks, words.offsets)
+    starts, ends = bounds[:-1], bounds[1:]
+    labelled = words.are_counters[starts]
+    return [(words.offsets[:-1], words.offsets[1:]), (starts, ends), (starts[labelled] + 1, ends[labelled])]
 
 
 def _end_of_chain(starts: Ints, ends: Ints) -> int:

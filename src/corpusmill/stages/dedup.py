@@ -111,7 +111,7 @@ def _text_mb(project: Project, job: JobId) -> float:
 
 class EvalNgramsStage(Stage):
     name = "eval_ngrams"
-    revision = 3
+    revision = 4
     outgrows_memory = True
     libraries = ("regex",)
 
