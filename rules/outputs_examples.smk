@@ -1,6 +1,7 @@
 # Step 7 of 8, the outputs: pretraining examples for BERT and ELECTRA. Next: report.smk.
 #
-# Only `outputs.bert.equal_shards` needs the first two rules. A shard of very few documents borrows from others.
+# Only `outputs.bert.equal_shards` needs the first two rules. A shard of very few documents borrows from others of
+# its split.
 
 
 rule count_bert:
@@ -80,6 +81,30 @@ rule bert:
     params:
         settings=mill.settings("outputs.bert", "seed"),
         command=mill.command("bert"),
+    shell:
+        mill.shell
+
+
+rule bert_card:
+    """Write the cards through which `datasets` and the Hub find the splits of each length."""
+    input:
+        files=mill.all_needs("bert_card"),
+        marker=mill.rerun_if_stale("bert_card"),
+    output:
+        expand(mill.results / "bert/seq_len_{length}/README.md", length=mill.options("bert").max_seq_length),
+    log:
+        mill.logs / "bert_card.log",
+    localrule: True
+    conda:
+        mill.environment
+    threads: 1
+    resources:
+        mem_mb=mill.memory("bert_card"),
+        runtime=mill.minutes("bert_card"),
+    params:
+        settings=mill.settings("outputs.bert"),
+        source_settings=mill.source_settings("language"),
+        command=mill.command("bert_card"),
     shell:
         mill.shell
 

@@ -47,6 +47,7 @@ rule verify:
         packed=mill.outputs_of("packed"),
         packed_card=mill.outputs_of("packed_card"),
         bert=mill.outputs_of("bert"),
+        bert_card=mill.outputs_of("bert_card"),
         link_bert=mill.outputs_of("link_bert"),
         electra_vocab=mill.outputs_of("electra_vocab"),
         electra=mill.outputs_of("electra"),

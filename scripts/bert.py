@@ -22,9 +22,6 @@ def main(job: Job) -> None:
     lenders = list(map(job.paths.shard, stage.lenders(job.project, shard)))
     windows = store_windows(documents, encoder, vocabulary, job.scratch, lenders)
     del encoder  # Its cache makes room for the shuffle.
-    for lender in sorted(windows.lenders):
-        if split_of(lender) != split_of(shard):
-            job.warn(f"{shard} holds a single document, so its random BERT pairs end in training text from {lender}.")
 
     figures = {}
     for length in options.max_seq_length:
@@ -37,6 +34,8 @@ def main(job: Job) -> None:
         CONTAINERS[options.container].write(job.output(path), examples.features(rows))
         figures[length] = examples.layout.figures(job.paths.name_of(path))
         print(f"{figures[length].examples:,} examples in {path}")
+    if lenders and split_of(shard) != "train" and job.project.drawn().splits[split_of(shard)].documents == 1:
+        job.warn(f"{shard} has its split's only document, so none of its BERT pairs is random. Hold out more.")
     job.record(windows.facts(vocabulary, figures))
 
 

@@ -10,10 +10,10 @@ STAGE = PackedCardStage()
 
 
 def main(job: Job) -> None:
-    ledgers = STAGE.described(job.project)
-    facts = ledgers[0].facts(PackedFacts)
-    job.output(STAGE.file(job.project)).write_text(render_hub_card(job.project, STAGE, facts=facts), encoding="utf-8")
-    for split, rows in STAGE.shards.rows_by_split(ledgers).items():
+    (file,), ledgers = STAGE.files(job.project), STAGE.described(job.project)
+    facts, rows_by_split = ledgers[0].facts(PackedFacts), STAGE.shards.rows_by_split(ledgers)
+    job.output(file).write_text(render_hub_card(job.project, STAGE, rows_by_split, facts=facts), encoding="utf-8")
+    for split, rows in rows_by_split.items():
         if job.project.shards(split) and not rows:
             fix = "`shards.count`" if split == "train" else "hold out more"
             job.warn(

@@ -9,6 +9,7 @@ from corpusmill.base.paths import JobId
 from corpusmill.outputs import examples, windows
 from corpusmill.outputs.tfrecord import write_tfrecords
 from corpusmill.shuffle import batching
+from corpusmill.stages import all_stages
 from support.data import shared_data
 from support.outputs import (
     CLS,
@@ -179,6 +180,49 @@ def test_a_corpus_of_one_book_is_refused(tmp_path, epochs):
         Run(tmp_path, tmp_path / "corpus.jsonl", {"bert": {}}, sources=sources).finish()
 
 
+def holding_out(path, texts, valid, test, **options):
+    counts = {"valid_documents": valid, "test_documents": test}
+    source = {"format": "jsonl", "paths": [str(path / "corpus.jsonl")]} | counts
+    return bert(path, texts, {"sources": {"web": source}}, **options)
+
+
+@pytest.mark.parametrize("shape", [[20] * 30, [9], [1]], ids=["a book", "a sentence", "a word"])
+@pytest.mark.parametrize("equal_shards", [False, True])
+def test_a_split_of_one_document_borrows_from_no_other(tmp_path, shape, equal_shards):
+    run = holding_out(tmp_path, numbered_documents([shape] * 6), 1, 1, equal_shards=equal_shards)
+    for split, name in {"train": "training_0", "valid": "valid_test_0", "test": "test_0"}.items():
+        pairs, own = pairs_of(columns_of(run, name)), homes(run, f"{split}_*")
+        assert {token for a, b, _ in pairs for token in a + b} == own.keys()
+        assert any(is_random for _, _, is_random in pairs) == (split == "train")
+        check_pairs([pair for pair in pairs if pair[1] or shape != [1]], own)
+
+
+def test_only_a_job_that_borrowed_from_another_split_is_outdated(tmp_path):
+    run = holding_out(tmp_path, varied_documents(6), 1, 0)
+    stage, ledger = all_stages()["bert"], run.live.ledger("bert", "valid_00000")
+    assert not stage.is_outdated(run.live, ledger)
+    ledger.needs["shard/train_00000"] = ""
+    assert stage.is_outdated(run.live, ledger)
+
+
+@pytest.mark.readers
+@pytest.mark.parametrize(
+    "options",
+    [{}, {"container": "hdf5"}, {"examples": "unmasked"}, {"examples": "packed", "dataset": "valid"}],
+    ids=str,
+)
+def test_datasets_finds_each_row_in_its_own_split_only(tmp_path, options):
+    from datasets import load_dataset
+
+    run = holding_out(tmp_path, varied_documents(12), 3, 2, max_seq_length=[32, 128], **options)
+    for length, figures in run.reported("bert")["outputs"]["bert"]["lengths"].items():
+        folder = run.results / "bert" / f"seq_len_{length}"
+        loaded = load_dataset(str(folder), cache_dir=str(tmp_path / "cache"))
+        assert list(loaded) == ["train", "validation", "test"]
+        assert list(loaded.num_rows.values()) == list(figures["examples_by_split"].values())
+        assert all(f"`{column}`" in (folder / "README.md").read_text() for column in loaded["train"].column_names)
+
+
 def test_equal_shards_repeat_pairs_and_lose_none(tmp_path):
     shards = {"shards": {"count": 3, "shuffle": True}}
     plain, equal = (bert(tmp_path / str(on), varied_documents(20), shards, equal_shards=on) for on in (False, True))
@@ -214,7 +258,7 @@ def test_the_containers_hold_the_same_examples(tmp_path):
     files = {}
     for container in ("parquet", "tfrecord", "hdf5"):
         run = bert(tmp_path / container, varied_documents(10), container=container)
-        [files[container]] = (run.results / "bert" / "seq_len_128").iterdir()
+        [files[container]] = (run.results / "bert" / "seq_len_128").glob(f"*.{container}")
     expected, records = read_parquet(files["parquet"]), read_tfrecords(files["tfrecord"])
     for name, column in expected.items():
         assert [record[name] for record in records] == column.reshape(len(column), -1).tolist()
@@ -252,7 +296,7 @@ def test_bytes_do_not_depend_on_memory_and_damage_is_found(tmp_path, container, 
         for size in (None, 70_000)
     ]
     assert runs[0].deliverables() == runs[1].deliverables()
-    [path] = (runs[0].results / "bert" / "seq_len_128").iterdir()
+    [path] = (runs[0].results / "bert" / "seq_len_128").glob(f"*.{container}")
     data = path.read_bytes()
     path.write_bytes(data[: len(data) // 2] + bytes(3000) + data[len(data) // 2 + 3000 :])
     with pytest.raises(UserError, match=f"{path.name} is damaged"):

@@ -11,8 +11,11 @@ import yaml
 from corpusmill.base.errors import UserError
 from corpusmill.base.paths import JobId
 from corpusmill.outputs import packed, token_files
+from corpusmill.outputs.facts import DocumentFacts
+from corpusmill.stages.outputs.parquet import ParquetStage
 from corpusmill.tokenizer.encoder import Encoder
 from support.cli import Workspace
+from support.mixes import pages, workspace
 from support.outputs import SEP, Run, numbered_vocabulary, varied_documents
 from support.project import flip_a_bit
 
@@ -50,6 +53,29 @@ def test_parquet_holds_what_jsonl_does(example):
         rows = [row | {"meta": json.loads(row["meta"])} for row in rows_of(example, f"parquet/{shard}")]
         assert rows == example.documents(shard)
     assert example.report()["outputs"]["parquet"]["documents"] == len(example.documents())
+
+
+@pytest.mark.parametrize("output", ["parquet", "jsonl"])
+def test_the_cards_list_the_fields_of_meta_by_source(tmp_path, output):
+    corpus = {"web": pages("web", 20), "bare": [{"text": "No other field."}], "wide": pages("wide", 120)}
+    corpus["web"][7] |= {"e|mail": "miller@example.org", "author": {"name": "A. Miller"}}
+    for number, record in enumerate(corpus["wide"]):
+        record[f"f{number:03}"] = 1
+    folder = workspace(tmp_path, corpus, outputs={output: {}}).build("report_html")
+    assert folder.report()["outputs"][output]["meta_fields"]["web"] == ["author", "e|mail", "id", "url"]
+    for card in [folder.results / "report.md", *folder.results.glob("parquet/README.md")]:
+        text = card.read_text()
+        assert " author, e\\|mail, id, url" in text and "f099, and perhaps more" in text
+        assert "| bare | none |" in text or "`meta`: none" in text
+
+
+def test_a_shard_whose_fields_were_not_recorded_is_outdated_and_gives_no_list(tmp_path):
+    run = Run(tmp_path, TEXTS, {"parquet": {}}, shards=SHARDS).finish()
+    ledger = run.live.ledger("parquet", "train_00001")
+    assert not ParquetStage().is_outdated(run.live, ledger)
+    ledger.record(DocumentFacts())
+    assert ParquetStage().is_outdated(run.live, ledger)
+    assert "meta_fields" not in run.reported("parquet")["outputs"]["parquet"]
 
 
 def test_files_and_card_do_not_depend_on_folder_parts_or_memory(example, tmp_path):

@@ -19,7 +19,7 @@ LATER_IN_KEYS = (
     "inherited_url_blocklist",
 )
 #: Stages of which an unchanged config now asks for further jobs. A folder that was finished without them stays so.
-LATER_STAGES = ("merge", "nanogpt_meta", "link_bert")
+LATER_STAGES = ("merge", "nanogpt_meta", "link_bert", "bert_card")
 
 #: What released reports warn of, and no longer holds. A report that has it stays finished.
 SETTLED_WARNING = re.compile(r"\.(mask|url_blocklist)` replaces the top-level list")

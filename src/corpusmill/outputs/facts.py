@@ -70,5 +70,10 @@ class BalanceBertFacts(Facts):
     wanted: dict[int, int]
 
 
+class DocumentFacts(Facts):
+    #: By source, the names in its documents' `meta`. Earlier releases recorded none.
+    meta_fields: dict[str, list[str]] | None = None
+
+
 class TextFacts(Facts):
     sentences: int

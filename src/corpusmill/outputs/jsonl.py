@@ -9,6 +9,7 @@ import pyarrow as pa
 
 from corpusmill.corpus.accounts import Tally
 from corpusmill.outputs.checks import damaged, expect
+from corpusmill.outputs.meta_fields import MetaFields
 from corpusmill.text.arrays import BATCH_BYTES
 from corpusmill.text.pieces import in_pieces
 
@@ -17,16 +18,22 @@ _START = b'{"id":"'
 _LINE_BREAKS = ("\x85", "\u2028", "\u2029")
 
 
-def write_documents(batch: pa.RecordBatch, file: BinaryIO) -> None:
-    columns = (batch[name].to_pylist() for name in ("id", "source", "title", "meta"))
+def write_documents(batch: pa.RecordBatch, file: BinaryIO, fields: MetaFields) -> None:
+    identities, sources, metas = batch["id"].to_pylist(), batch["source"].to_pylist(), metas_of(batch)
+    fields.add(sources, metas)
     scored = batch["scores"].to_pylist() if "scores" in batch.schema.names else [""] * len(batch)
-    for pieces, identity, source, title, meta, scores in zip(in_pieces(batch["text"]), *columns, scored, strict=True):
+    columns = (in_pieces(batch["text"]), identities, sources, metas, scored)
+    for pieces, identity, source, meta, scores in zip(*columns, strict=True):
         file.write(b'%b%b","source":%b,"text":"' % (_START, identity.hex().encode(), orjson.dumps(source)))
         for piece in pieces:
             file.write(_on_one_line(orjson.dumps(piece)[1:-1], piece))
-        fields = with_title(meta, title)
         last = b',"scores":' + scores.encode() if scores else b""
-        file.write(b'","meta":%b%b}\n' % (_on_one_line(fields.encode(), fields), last))
+        file.write(b'","meta":%b%b}\n' % (_on_one_line(meta.encode(), meta), last))
+
+
+def metas_of(batch: pa.RecordBatch) -> list[str]:
+    """Each document's `meta` as the outputs have it."""
+    return list(map(with_title, batch["meta"].to_pylist(), batch["title"].to_pylist()))
 
 
 def with_title(meta: str, title: str) -> str:

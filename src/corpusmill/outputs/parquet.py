@@ -13,7 +13,8 @@ import pyarrow.parquet as pq
 from corpusmill.corpus.accounts import Tally
 from corpusmill.corpus.tables import row_groups, rows_from
 from corpusmill.outputs.checks import damaged, expect
-from corpusmill.outputs.jsonl import with_title
+from corpusmill.outputs.jsonl import metas_of
+from corpusmill.outputs.meta_fields import MetaFields
 from corpusmill.outputs.shard import InputShard
 from corpusmill.text.arrays import BATCH_BYTES
 
@@ -51,13 +52,14 @@ def _naming_damage(path: Path) -> Iterator[None]:
         raise damaged(path, str(error).strip().rstrip(".")) from error
 
 
-def write_documents(shard: InputShard, path: Path, scores: Sequence[str] = ()) -> None:
+def write_documents(shard: InputShard, path: Path, fields: MetaFields, scores: Sequence[str] = ()) -> None:
     """Each of `scores` is a column, which is null where a document lacks it."""
     schema = pa.schema([*_SCHEMA, *((name, pa.float64()) for name in scores)])
     with parquet_writer(path, schema) as writer:
         for batch in shard.batches("source", "title", "meta", *(["scores"] if scores else [])):
             ids = [identity.hex() for identity in batch["id"].to_pylist()]
-            meta = list(map(with_title, batch["meta"].to_pylist(), batch["title"].to_pylist()))
+            meta = metas_of(batch)
+            fields.add(batch["source"].to_pylist(), meta)
             scored = [orjson.loads(found or "{}") for found in batch["scores"].to_pylist()] if scores else []
             numbers = ([found.get(name) for found in scored] for name in scores)
             writer.write_batch(pa.record_batch([ids, batch["source"], batch["text"], meta, *numbers], schema))

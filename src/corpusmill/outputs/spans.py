@@ -26,6 +26,7 @@ class Cutter:
         self.ids, self.all_bounds, self.documents = window.ids.data, window.bounds.data, window.documents.data
         self.identities, self.continues = window.identities.data, vocabulary.continues.data
         self.own, self.length = window.own, length
+        self.has_other_documents = bool((window.identities != window.identities[0]).any())
         # Python promises that `random()` alone gives the same draws in every version.
         self.draw = random.random
 
@@ -54,7 +55,10 @@ class Cutter:
         return stop if stop <= limit else self.word_start(start, limit)
 
     def bert_pairs(self, short_probability: float) -> Iterator[Span]:
-        """One pass over the window. Half of the pairs are random, and all those of one-sentence documents."""
+        """One pass over the window.
+
+        Half of the pairs are random, and all those of one-sentence documents. A window of one document has none.
+        """
         room = self.length - 3
         for document in range(self.own):
             bounds = self.bounds_of(document)
@@ -62,9 +66,14 @@ class Cutter:
             while start < end:
                 target = start + (self.between(2, room) if self.draw() < short_probability else room)
                 split = self._bert_split(bounds, start, target)
-                if self.draw() < 0.5 or (split == end and start == bounds[0]):
+                is_only_sentence = split == end and start == bounds[0]
+                if self.has_other_documents and (self.draw() < 0.5 or is_only_sentence):
                     yield start, split, *self._elsewhere(document, target - split, start + room - split), 1
                     start = split
+                elif is_only_sentence:
+                    middle = self.next_word((start + end + 1) // 2, end)
+                    yield start, middle, middle, end, 0
+                    start = end
                 elif split < end:
                     stop = self.fill(bounds, split, target, start + room)
                     yield start, split, split, stop, 0

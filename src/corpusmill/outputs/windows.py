@@ -10,6 +10,7 @@ import pyarrow as pa
 from numpy.typing import DTypeLike, NDArray
 
 from corpusmill.base.errors import UserError
+from corpusmill.corpus.shards import split_of
 from corpusmill.outputs.facts import ExampleFacts, ExampleFigures
 from corpusmill.outputs.shard import InputShard
 from corpusmill.outputs.tokens import Encoded, encode_shard, encode_texts, identities_of
@@ -75,8 +76,6 @@ class StoredWindows:
 
     files: list[Path]
     tokens_by_source: Counter[str]
-    #: The shards that guests came from.
-    lenders: set[str]
 
     def __iter__(self) -> Iterator[Window]:
         return map(Window.load, self.files)
@@ -89,15 +88,11 @@ class StoredWindows:
 def store_windows(
     shard: InputShard, encoder: Encoder, vocabulary: Vocabulary, scratch: Path, lenders: Sequence[Path] = ()
 ) -> StoredWindows:
-    """With `lenders`, every window has two different documents, if need be through guests from those shards."""
-    stored = StoredWindows([], Counter(), set())
+    """Tokenize a shard into windows. One that has a single document gets guests from `lenders`, if they have any."""
+    stored = StoredWindows([], Counter())
     for parts in _runs(encode_shard(shard, encoder, stored.tokens_by_source, by_sentence=True)):
         present = np.unique(np.concatenate([part.identities[part.document_lengths > 0] for part in parts]))
-        guests = []
-        if lenders and len(present) == 1:
-            lender, encoded = _borrow(shard, encoder, lenders, present[0])
-            stored.lenders.add(lender.stem)
-            guests.append(encoded)
+        guests = _borrow(shard, encoder, lenders, present[0]) if lenders and len(present) == 1 else []
         stored.files.append(scratch / f"window-{len(stored.files)}.npz")
         np.savez(stored.files[-1], **vars(Window.of(parts, guests, vocabulary.dtype)))
     if not stored.files:
@@ -118,12 +113,15 @@ def _runs(batches: Iterable[Encoded]) -> Iterator[list[Encoded]]:
         yield held
 
 
-def _borrow(shard: InputShard, encoder: Encoder, lenders: Sequence[Path], host: np.uint64) -> tuple[Path, Encoded]:
+def _borrow(shard: InputShard, encoder: Encoder, lenders: Sequence[Path], host: np.uint64) -> list[Encoded]:
+    """Guests for the host's window. A held-out split may have none to give, and does without random pairs."""
     for lender in lenders:
         for texts, identities in _other_documents(lender, host, shard.scratch):
             encoded = encode_texts(texts, identities, encoder, by_sentence=True)
             if len(encoded.ids):
-                return lender, encoded
+                return [encoded]
+    if split_of(shard.name) != "train":
+        return []
     raise UserError(
         f"Shard {shard.name} holds a single document, and BERT's random pairs need a second one. "
         "Add documents, cut the text into several, or set `outputs.bert: {container: parquet, examples: packed}`."

@@ -1,7 +1,7 @@
 """Dataset cards. `report.md` says what went in, how it was made, and how to check a copy."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import yaml
@@ -9,9 +9,10 @@ from jinja2 import Template
 
 from corpusmill.base.messages import printable
 from corpusmill.config import Config
+from corpusmill.outputs.meta_fields import MOST_FIELDS
 from corpusmill.reading.facts import PlannedFile
 from corpusmill.report.html import templates
-from corpusmill.stages.outputs.parquet import languages_of
+from corpusmill.stages.outputs.cards import languages_of
 
 if TYPE_CHECKING:
     from corpusmill.report.html.frames import Report
@@ -33,9 +34,15 @@ def fenced(text: str, language: str = "") -> str:
     return f"{fence}{language}\n{text.rstrip()}\n{fence}"
 
 
+def field_list(names: Sequence[str]) -> str:
+    """The fields of a source's `meta`, in a line of Markdown."""
+    listed = ", ".join(map(as_text, names)) or "none"
+    return listed if len(names) < MOST_FIELDS else f"{listed}, and perhaps more"
+
+
 def card_template(name: str) -> Template:
     environment = templates(autoescape=False)
-    environment.filters |= {"text": as_text, "fenced": fenced}
+    environment.filters |= {"text": as_text, "fenced": fenced, "fields": field_list}
     return environment.get_template(name)
 
 
@@ -48,10 +55,12 @@ def render_card(
 ) -> str:
     sources = config.sources
     downloads = {name: report["sources"][name].get("download", {}) for name in sources}
+    meta_fields = (output["meta_fields"] for output in report["outputs"].values() if "meta_fields" in output)
     return card_template("report.md.jinja").render(
         header=yaml.safe_dump(card_header(languages_of(config))),
         report=report,
         inputs={name: _inputs(source.format, inputs[name], downloads[name]) for name, source in sources.items()},
+        meta_fields=next(meta_fields, {}),
         manifest_sha256=manifest_sha256,
         settings=settings,
     )

@@ -23,6 +23,7 @@ from corpusmill.stages.outputs.base import (
     one_or_all,
     possible_splits,
 )
+from corpusmill.stages.outputs.cards import CardStage
 from corpusmill.stages.outputs.examples import ExampleOutput
 
 #: Copies of one repeated document, or documents without tokens, can leave a shard this small with a single one.
@@ -39,18 +40,24 @@ class _BertJob(TokenOutput[Bert]):
     revision = 2
 
     def lenders(self, project: Project, shard: str) -> list[str]:
-        """Where to look for a second document, in this order. Training never borrows held-out text."""
+        """The shards in which to look for a second document, in this order. All are of the shard's own split."""
         if self.options(project).examples == "packed":
             return []
         if project.shards()[shard].documents >= _FEW_DOCUMENTS:
             return [shard]
         siblings = list(project.shards(split_of(shard)))
         following = siblings[(siblings.index(shard) + 1) % len(siblings)]
-        return list(dict.fromkeys([shard, following, next(iter(project.shards("train")))]))
+        return list(dict.fromkeys([shard, following, siblings[0]]))
 
     def needs(self, project: Project, job: JobId) -> Sequence[JobId]:
         others = self.lenders(project, job.names[0])[1:]
         return [*super().needs(project, job), *(JobId("shard", (shard,)) for shard in others)]
+
+    def is_outdated(self, project: Project, ledger: Ledger) -> bool:
+        """Earlier releases let a small held-out shard borrow from training."""
+        needs = map(JobId.parse, ledger.needs)
+        splits = {split_of(*need.names) for need in needs if need.stage == "shard"}
+        return len(splits) > 1 or super().is_outdated(project, ledger)
 
     def settings(self, project: Project, job: JobId) -> Any:
         return super().settings(project, job) | {"seed": project.config.seed}
@@ -146,6 +153,29 @@ def _size_flags(options: Bert, length: int) -> list[str]:
     return [f"--max_seq_length={length}", f"--max_predictions_per_seq={options.predictions[length]}"]
 
 
+class BertCardStage(CardStage[Bert]):
+    """A card for each length. By their names alone, `datasets` would take the validation files for test files too."""
+
+    name = "bert_card"
+    output = "bert"
+    shards = BertStage()
+
+    @property
+    def switch(self) -> str:
+        return "outputs.bert.container: parquet"
+
+    def is_on(self, project: Project) -> bool:
+        """`datasets` reads no TFRecords."""
+        return super().is_on(project) and self.options(project).container != "tfrecord"
+
+    def folders(self, project: Project) -> list[tuple[str, ...]]:
+        return [("bert", f"seq_len_{length}") for length in self.options(project).max_seq_length]
+
+    def pattern(self, project: Project, split: str) -> str:
+        options = self.options(project)
+        return f"{options.dataset}_{NVIDIA.word(split)}_*.{options.container}"
+
+
 class LinkBertStage(OutputStage[Bert]):
     """NVIDIA's TensorFlow BERT trains on every file of a folder, so each split gets one, of links."""
 
@@ -193,4 +223,4 @@ class LinkBertStage(OutputStage[Bert]):
         return lines
 
 
-STAGES: list[OutputStage[Any]] = [CountBertStage(), BalanceBertStage(), BertStage(), LinkBertStage()]
+STAGES: list[OutputStage[Any]] = [CountBertStage(), BalanceBertStage(), BertStage(), BertCardStage(), LinkBertStage()]

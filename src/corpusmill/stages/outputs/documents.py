@@ -10,7 +10,8 @@ from corpusmill.config.outputs import Jsonl, Text
 from corpusmill.jobs.claims import Claim
 from corpusmill.jobs.ledger import Ledger
 from corpusmill.jobs.project import Project
-from corpusmill.outputs.facts import TextFacts
+from corpusmill.outputs.facts import DocumentFacts, TextFacts
+from corpusmill.outputs.meta_fields import MetaFields
 from corpusmill.stages.outputs.base import (
     NVIDIA,
     PLAIN,
@@ -21,6 +22,16 @@ from corpusmill.stages.outputs.base import (
     one_or_all,
     written,
 )
+
+
+def meta_figures(ledgers: Sequence[Ledger]) -> dict[str, Any]:
+    """The fields of `meta` in all of these shards, unless an earlier release wrote one and recorded none."""
+    fields = MetaFields()
+    for ledger in ledgers:
+        if (recorded := ledger.facts(DocumentFacts).meta_fields) is None:
+            return {}
+        fields.update(recorded)
+    return {"meta_fields": fields.by_source()}
 
 
 class JsonlStage(ShardOutput[Jsonl]):
@@ -40,7 +51,8 @@ class JsonlStage(ShardOutput[Jsonl]):
 
     def figures(self, project: Project, ledgers: Sequence[Ledger]) -> dict[str, Any]:
         files = one_or_all([str(self.folder(run) / "train_*.jsonl") for run in self.runs(project)])
-        return super().figures(project, ledgers) | {"usage": [f"datasets.load_dataset('json', data_files={files!r})"]}
+        usage = [f"datasets.load_dataset('json', data_files={files!r})"]
+        return super().figures(project, ledgers) | meta_figures(ledgers) | {"usage": usage}
 
 
 class TextStage(SpeltOutput[Text]):

@@ -38,11 +38,11 @@ class ExampleOutput(TokenOutput[Options]):
     def figures(self, project: Project, ledgers: Sequence[Ledger]) -> dict[str, Any]:
         """The shares are over all sequence lengths, and under `lengths` for each."""
         lengths = list(ledgers[0].facts(ExampleFacts).lengths)
-        by_length = {str(length): _example_figures(ledgers, [length]) for length in lengths}
-        return super().figures(project, ledgers) | _example_figures(ledgers, lengths) | {"lengths": by_length}
+        by_length = {str(length): example_figures(ledgers, [length]) for length in lengths}
+        return super().figures(project, ledgers) | example_figures(ledgers, lengths) | {"lengths": by_length}
 
 
-def _example_figures(ledgers: Sequence[Ledger], lengths: Sequence[int]) -> dict[str, Any]:
+def example_figures(ledgers: Sequence[Ledger], lengths: Sequence[int]) -> dict[str, Any]:
     def files_of(some: Sequence[Ledger]) -> list[ExampleFigures]:
         return [ledger.facts(ExampleFacts).lengths[length] for ledger in some for length in lengths]
 

@@ -7,14 +7,12 @@ from typing import TYPE_CHECKING, Any
 
 from corpusmill.base.paths import JobId
 from corpusmill.base.units import MB
-from corpusmill.config import Config
 from corpusmill.config.outputs import Packed, Parquet
 from corpusmill.corpus.shards import SPLITS
 from corpusmill.jobs.claims import Claim
 from corpusmill.jobs.ledger import Ledger
 from corpusmill.jobs.project import Project
-from corpusmill.outputs.checks import expect
-from corpusmill.outputs.facts import PackedFacts
+from corpusmill.outputs.facts import DocumentFacts, PackedFacts
 from corpusmill.stages.outputs.base import (
     PLAIN,
     Options,
@@ -24,6 +22,8 @@ from corpusmill.stages.outputs.base import (
     of_split,
     written,
 )
+from corpusmill.stages.outputs.cards import CardStage
+from corpusmill.stages.outputs.documents import meta_figures
 from corpusmill.stages.outputs.flat import FlatOutput, donated_tokens
 
 if TYPE_CHECKING:
@@ -62,8 +62,15 @@ class ParquetStage(_ParquetShards[Parquet]):
     def memory_mb(self, project: Project, job: JobId) -> float:
         return super().memory_mb(project, job) + self.copies * project.layout().largest_fields / MB
 
+    def is_outdated(self, project: Project, ledger: Ledger) -> bool:
+        """Earlier releases did not record the fields that the card lists."""
+        return ledger.facts(DocumentFacts).meta_fields is None or super().is_outdated(project, ledger)
+
     def rows_in(self, ledger: Ledger) -> int:
         return documents_in(ledger)
+
+    def figures(self, project: Project, ledgers: Sequence[Ledger]) -> dict[str, Any]:
+        return super().figures(project, ledgers) | meta_figures(ledgers)
 
     def verify(self, project: Project, ledger: Ledger) -> None:
         from corpusmill.outputs.parquet import check_documents
@@ -109,52 +116,17 @@ class PackedStage(_ParquetShards[Packed], FlatOutput[Packed]):
         }
 
 
-def languages_of(config: Config) -> list[str]:
-    return sorted({code for source in config.sources.values() for code in source.languages})
-
-
-class CardStage(OutputStage[Options]):
-    reads_work_files = False
-    shards: _ParquetShards[Options]
-
-    def needs(self, project: Project, job: JobId) -> Sequence[JobId]:
-        return [JobId("layout"), *self.shards.targets(project)]
-
-    def settings(self, project: Project, job: JobId) -> Any:
-        return super().settings(project, job) | {"languages": languages_of(project.config)}
-
-    def file(self, project: Project) -> Path:
-        return project.paths.deliverable(self.output, "README.md")
-
-    def claims(self, project: Project) -> Sequence[Claim]:
-        return [(self.output, "README.md")]
-
-    def memory_mb(self, project: Project, job: JobId) -> float:
-        """It holds the ledger of every shard."""
-        return super().memory_mb(project, job) + 0.02 * len(project.shards())
-
-    def described(self, project: Project) -> list[Ledger]:
-        return [project.ledger(self.shards.name, shard) for shard in project.shards()]
-
-    def verify(self, project: Project, ledger: Ledger) -> None:
-        import yaml
-
-        card = written(project, ledger)
-        (config,) = next(yaml.safe_load_all(card.read_bytes()))["configs"]
-        for files in config["data_files"]:
-            expect(any(card.parent.glob(files["path"])), card, f"no file matches {files['path']}")
-
-
 class ParquetCardStage(CardStage[Parquet]):
     name = "parquet_card"
     output = "parquet"
-    shards = ParquetStage()
+    revision = 2
+    shards: ParquetStage = ParquetStage()
 
 
 class PackedCardStage(CardStage[Packed]):
     name = "packed_card"
     output = "packed"
-    shards = PackedStage()
+    shards: PackedStage = PackedStage()
 
 
 STAGES: list[OutputStage[Any]] = [ParquetStage(), ParquetCardStage(), PackedStage(), PackedCardStage()]
