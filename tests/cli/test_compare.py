@@ -1,10 +1,18 @@
+import json
 import shutil
+from types import NoneType
+from typing import Annotated, Literal, get_args, get_origin
 
 import pytest
 
+from corpusmill.base.settings import Section, annotations_of
+from corpusmill.cli import leaks
+from corpusmill.cli.compare import compare_folders
 from corpusmill.cli.differences import differences
+from corpusmill.config import Config
 from corpusmill.config.loading import check_config
 from support.cli import Workspace, corpusmill
+from support.mixes import beside, pages, texts, workspace
 
 WEB = {"format": "jsonl", "paths": ["web"]}
 
@@ -35,6 +43,7 @@ def test_a_default_that_is_spelled_out_is_no_difference(spelled_out):
         ({"clean": {"c4": True}}, {"clean.c4.enabled": [None, True]}),
         ({"web": {"clean": {"min_chars": 5}}}, {"sources.web.clean.min_chars": [200, 5]}),
         ({"web": {"hub": {"dataset": "a/b"}}}, {"sources.web.hub.dataset": [None, "a/b"]}),
+        ({"clean": {"scores": {"edu": {"field": "edu"}}}}, {"clean.scores.edu.field": [None, "edu"]}),
         ({"tokenizer": {"load": "x"}}, {"tokenizer.load": [None, "x"]}),
         ({"tokenizer": {"sample_shares": {"web": 1}}}, {"tokenizer.sample_shares": [{}, {"web": 1}]}),
         ({"outputs": {"megatron": {"merge": True}}}, {"outputs.megatron.merge": [False, True]}),
@@ -44,6 +53,90 @@ def test_a_default_that_is_spelled_out_is_no_difference(spelled_out):
 )
 def test_a_difference_is_named_once(settings, expected):
     assert differences([config_with(), config_with(**settings)]) == expected
+
+
+def examples_of(annotation):
+    """Values of this type. For a section, there is one for each example of each of its settings."""
+    origin, arguments = get_origin(annotation), get_args(annotation)
+    if origin is Literal:
+        return list(arguments)
+    if origin is Annotated:
+        return examples_of(arguments[0])
+    if origin is list:
+        return [[value] for value in examples_of(arguments[0])]
+    if origin is dict:
+        return [{"web": value} for value in examples_of(arguments[1])]
+    if origin:
+        return [value for choice in arguments for value in examples_of(choice)]
+    if isinstance(annotation, type) and issubclass(annotation, Section):
+        types = annotations_of(annotation)
+        return [{name: value} for name in annotation.model_fields for value in examples_of(types[name])]
+    return {NoneType: [], bool: [True, False], int: [7], float: [0.25]}.get(annotation, ["en"])
+
+
+def test_folders_that_differ_in_any_setting_can_be_compared(tmp_path):
+    built = workspace(tmp_path, {"web": pages("web", 5)}).build().results
+
+    def folder_with(name, settings):
+        (tmp_path / name).mkdir(exist_ok=True)
+        shutil.copy(built / "report.json", tmp_path / name)
+        sources = {"sources": {"web": WEB | settings.get("sources", {}).get("web", {})}}
+        (tmp_path / name / "report.md").write_text(f"## Settings\n```yaml\n{json.dumps(settings | sources)}\n```\n")
+        return tmp_path / name
+
+    plain, named = folder_with("plain", {}), set()
+    for example in examples_of(Config):
+        found = compare_folders([plain, folder_with("changed", example)])
+        assert all(setting in "\n".join(found.lines()) for setting in json.loads(json.dumps(found.settings)))
+        named.update(found.settings)
+    assert {"clean.keep.web.min", "sources.web.clean.scores.web.field", "outputs"} <= named and len(named) > 200
+
+
+@pytest.fixture
+def rivals(tmp_path):
+    """Two mixes from one pool that hold out 20 documents each, among those that their `keep` leaves."""
+    records = [record | {"edu": number % 4} for number, record in enumerate(pages("web", 120))]
+    clean = {"preset": "none", "scores": {"edu": {"field": "edu"}}, "max_filtered": 1}
+    loose = workspace(tmp_path, {"web": records}, {"web": {"valid_documents": 20}}, clean=clean, corpus_dir="pool")
+    strict = beside(loose, "strict", clean=clean | {"keep": {"edu": {"min": 2}}})
+    return loose.build("report_html"), strict.build("report_html")
+
+
+def leaked(holder, trainer):
+    return sorted(set(texts(holder, "valid_*")) & set(texts(trainer, "train_*")))
+
+
+def counted(folder, *names):
+    return folder.ask("compare", *names)[0]["held_out_in_training"]
+
+
+def test_it_counts_what_one_folder_holds_out_and_another_trains_on(rivals, monkeypatch):
+    loose, strict = rivals
+    expected = [[0, 0], [len(leaked(strict, loose)), 0]]
+    assert counted(loose, "results", "strict") == expected and expected[1][0] > 3
+    text = loose.command_line("compare", "results", "strict")
+    assert "clean.keep.edu.min" in text and "of strict are no fair test of a model trained on results," in text
+    for name in ("results", "strict"):
+        loose.command_line("tidy", "-o", name)
+    monkeypatch.setattr(leaks, "_BATCH", 3)
+    monkeypatch.setattr("corpusmill.corpus.index.CHUNK_ROWS", 16)
+    assert counted(loose, "results", "strict") == expected
+
+
+def test_a_removed_or_undrawn_document_is_not_counted(rivals):
+    loose, strict = rivals
+    first, *rest = leaked(strict, loose)
+    (loose.path / "gone.txt").write_text(next(it["id"] for it in loose.documents() if it["text"] == first))
+    beside(loose, "removed", remove="gone.txt").build("report_html")
+    half = beside(loose, "half", sources={"web": loose.config["sources"]["web"] | {"epochs": 0.5}}).build("report_html")
+    assert counted(loose, "strict", "removed", "half")[0] == [0, len(rest), len(leaked(strict, half))]
+
+
+def test_a_folder_without_its_records_gets_no_count(rivals):
+    loose, _ = rivals
+    shutil.rmtree(loose.path / "strict/work")
+    assert counted(loose, "results", "strict") == [[0, None], [None, None]]
+    assert "strict lacks the records under work/" in loose.command_line("compare", "results", "strict")
 
 
 @pytest.fixture(scope="module")
@@ -59,10 +152,10 @@ def other(tmp_path_factory):
 @pytest.fixture
 def folders(built, other, tmp_path):
     """Copies of the reports alone."""
-    for name, workspace in (("a", built), ("b", other)):
+    for name, folder in (("a", built), ("b", other)):
         (tmp_path / name).mkdir()
         for file in ("report.json", "report.md"):
-            shutil.copy(workspace.results / file, tmp_path / name)
+            shutil.copy(folder.results / file, tmp_path / name)
     return Workspace(tmp_path, {})
 
 

@@ -7,6 +7,7 @@ import pyarrow as pa
 import pytest
 import zstandard
 
+from corpusmill.base.errors import UserError
 from support import packing
 from support.cli import Workspace
 from support.http import FileServer
@@ -132,8 +133,27 @@ def test_a_wrong_text_field_or_language_shows(small):
     assert "The run would stop" in small.command_line("estimate", "--sample-mb", 0.1, exits=1)
 
 
-def test_it_warns_when_the_disk_is_too_small(small, monkeypatch):
+def test_it_fails_when_the_disk_is_too_small(small, monkeypatch):
     assert "too small" not in small.save().command_line("estimate")
     usage = shutil.disk_usage(small.path)
     monkeypatch.setattr(shutil, "disk_usage", lambda path: usage._replace(free=10_000))
-    assert "The disk is too small" in small.command_line("estimate")
+    assert "The disk is too small" in small.command_line("estimate", exits=1)
+
+
+@pytest.mark.parametrize(
+    ("source", "settings", "broken", "named"),
+    [
+        ({}, {}, "{broken\n", "max_bad_share"),
+        ({}, {"shards": {"count": 500}}, "", "shards.count"),
+        ({"valid_documents": 500}, {}, "", "valid_documents"),
+        ({"weight": 1}, {"mix": {"budget_mb": 1000}}, "", "1,000 times"),
+    ],
+)
+def test_it_fails_where_the_run_does(tmp_path, source, settings, broken, named):
+    folder = Workspace.tiny(tmp_path, TEXTS[:200], **settings)
+    folder.config["sources"]["s"] |= source
+    (tmp_path / "in.jsonl").write_text((tmp_path / "in.jsonl").read_text().replace("\n", f"\n{broken}"))
+    (found,) = folder.save().ask("estimate", "--sample-mb", 0.05, exits=1)
+    assert named in found["stops"][0] and found["stops"][0] in found["warnings"]
+    with pytest.raises(UserError, match=named):
+        folder.build()

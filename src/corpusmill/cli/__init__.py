@@ -49,6 +49,14 @@ class _Commands(click.Group):
         return list(self.commands)
 
 
+class _Forwarding(click.Command):
+    """A command whose arguments keep their `--`. click drops the first, so it gets one of its own."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        end = args.index("--") if "--" in args else len(args)
+        return super().parse_args(ctx, [*args[:end], "--", *args[end:]])
+
+
 @dataclass(frozen=True)
 class _Options:
     """The options that say which run is meant, and how to answer."""
@@ -131,6 +139,7 @@ def estimate(options: _Options, sample_mb: float) -> None:
 
     Sends a sample of each source through the real stages, and predicts documents, tokens, drop reasons, disk, memory
     and core-hours. Of remote files it fetches only a few beginnings. It writes nothing to the output folder.
+    Exits with 1 if it foresees that the run will stop.
     """
     from corpusmill.cli.workspace import configured
     from corpusmill.estimate import estimate_run
@@ -138,9 +147,10 @@ def estimate(options: _Options, sample_mb: float) -> None:
     project = configured(options.configfiles, options.output_dir)
     found = estimate_run(project, sample_mb, lambda step: click.echo(step, err=True))
     options.answer(found, found.lines())
+    raise SystemExit(1 if found.stops else 0)
 
 
-@main.command(context_settings={"ignore_unknown_options": True, "help_option_names": ["--help"]})
+@main.command(cls=_Forwarding, context_settings={"ignore_unknown_options": True, "help_option_names": ["--help"]})
 @click.argument("arguments", nargs=-1, type=click.UNPROCESSED, metavar="[SNAKEMAKE OPTIONS]...")
 def run(arguments: tuple[str, ...]) -> None:
     """Run Snakemake, and show progress by stage.
@@ -264,7 +274,8 @@ def compare(folders: tuple[Path, ...], as_json: bool) -> None:
     """Set finished output folders side by side.
 
     Shows the settings that differ, tokens and epochs by source, drops by reason, and bytes per token. Of each folder
-    it needs only report.json and report.md.
+    it needs only report.json and report.md. Where work/ is there too, it counts the documents that one folder holds
+    out and another trains on.
     """
     from corpusmill.cli.compare import compare_folders
 

@@ -1,4 +1,4 @@
-"""`corpusmill compare`: finished folders side by side, from their report.json and report.md alone."""
+"""`corpusmill compare`: finished folders side by side. All but one figure are from report.json and report.md."""
 
 import json
 import re
@@ -16,6 +16,7 @@ from corpusmill.base.messages import printable
 from corpusmill.base.paths import Paths
 from corpusmill.base.units import size
 from corpusmill.cli.differences import differences
+from corpusmill.cli.leaks import leaks_between
 from corpusmill.config import Config
 from corpusmill.report.figures import FORMAT_VERSION
 
@@ -50,11 +51,14 @@ class Comparison:
     tokens: dict[str, Row]
     bytes_per_token: Row
     sources: dict[str, SourceRows]
+    #: For each folder, how many of its held-out documents each folder trains on.
+    held_out_in_training: list[Row]
 
     def lines(self) -> list[str]:
         sources = self.sources.items()
         drops = {f"{name}: {reason}": row for name, source in sources for reason, row in source.dropped.items()}
         fit = {name: source.bytes_per_token for name, source in sources} | {"(all)": self.bytes_per_token}
+        leaks = {f"held out in {name}": row for name, row in zip(self.folders, self.held_out_in_training, strict=True)}
         rows = [
             *self._section("tokens by split", self.tokens, "{:,}".format),
             *self._section("training tokens", self._by_source("tokens"), "{:,}".format),
@@ -64,10 +68,21 @@ class Comparison:
             *self._section("documents read", self._by_source("read"), "{:,}".format),
             *self._section("documents kept", self._by_source("kept"), "{:,}".format),
             *self._section("documents dropped", drops, "{:,}".format),
+            *self._section("documents trained on", leaks, "{:,}".format),
             *self._section("bytes per token", fit, "{:.3f}".format),
             *self._section("versions", self.versions, str),
         ]
-        return [*self._settings_lines(), *table(rows)]
+        return [*self._settings_lines(), *table(rows), *self._leak_lines()]
+
+    def _leak_lines(self) -> Iterator[str]:
+        for place, (folder, row) in enumerate(zip(self.folders, self.held_out_in_training, strict=True)):
+            if row[place] is None:
+                yield f"{_cell(folder)} lacks the records under work/ that say which documents it holds out."
+            elif trainers := [_cell(name) for name, count in zip(self.folders, row, strict=True) if count]:
+                yield (
+                    f"Warning: the held-out documents of {_cell(folder)} are no fair test of a model trained on "
+                    f"{' or '.join(trainers)}, which has some of them in its training split."
+                )
 
     def _by_source(self, figure: str) -> dict[str, Row]:
         return {name: getattr(source, figure) for name, source in self.sources.items()}
@@ -120,6 +135,7 @@ def compare_folders(folders: Sequence[Path]) -> Comparison:
         tokens={split: _row(reports, "splits", split, "tokens") for split in reports[0]["splits"]},
         bytes_per_token=_row(reports, "tokenizer", "bytes_per_token"),
         sources={name: _source_rows(reports, name) for name in _names(report["sources"] for report in reports)},
+        held_out_in_training=leaks_between(folders),
     )
 
 

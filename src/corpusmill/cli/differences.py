@@ -49,13 +49,18 @@ def _applies(keys: Keys, members: dict[str, list[str]]) -> bool:
 
 
 def _flat(value: Any, keys: Keys = (), *, only_given: bool = False) -> Iterator[tuple[Keys, Any]]:
-    inner = value if keys == ("sources",) else {}
+    inner = value if _is_named_sections(value) else {}
     if isinstance(value, Section):
         inner = vars(value) if only_given else dict(value) | vars(value)
     for name, item in inner.items():
         yield from _flat(item, (*keys, name), only_given=only_given)
     if not inner:
         yield keys, _plain(value)
+
+
+def _is_named_sections(value: Any) -> bool:
+    """Whether it is a mapping such as `sources` or `clean.scores`, whose members have settings of their own."""
+    return isinstance(value, dict) and any(isinstance(item, Section) for item in value.values())
 
 
 def _plain(value: Any) -> Any:

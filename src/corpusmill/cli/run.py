@@ -75,7 +75,7 @@ def _check_configs(files: Iterable[Path], overrides: Iterable[str]) -> None:
         if not re.match(r"[A-Za-z_][\w-]*\w=", override):
             raise UserError(
                 f"--config takes settings such as `seed=1` or `shards={{count: 4}}`, not {override!r}. Name a file "
-                "with --configfile, and put targets first."
+                "with --configfile, and put targets first or after `--`."
             )
 
 

@@ -45,6 +45,8 @@ class Prediction:
     memory_mb: int
     core_hours: float
     warnings: list[str]
+    #: Those of the warnings that will stop the run.
+    stops: list[str]
 
     def lines(self) -> list[str]:
         sources = [("source", "sampled", "read", "kept", "text", "epochs", "training tokens", "dropped")]
@@ -68,5 +70,6 @@ class Prediction:
         ]
         if any(source.sampled < 1 for source in self.sources.values()):
             totals.append("A sample rarely holds both copies of a duplicate, so dedup may drop more than is shown.")
-        warnings = [f"Warning: {warning}" for warning in self.warnings]
-        return [*table(sources), "", *table(stages), "", *totals, *warnings]
+        warnings = [f"Warning: {warning}" for warning in self.warnings if warning not in self.stops]
+        stops = [f"The run would stop. {stop}" for stop in self.stops]
+        return [*table(sources), "", *table(stages), "", *totals, *warnings, *stops]

@@ -3,12 +3,13 @@
 import math
 import shutil
 from collections import Counter
+from collections.abc import Iterator
 
 import numpy as np
 
 from corpusmill.base.paths import JobId, is_work_file
 from corpusmill.base.units import BASE_MB, MB, size
-from corpusmill.config.shards import repetition_warnings
+from corpusmill.config.shards import MAX_EPOCHS, repetition_warnings
 from corpusmill.corpus.accounts import Tally
 from corpusmill.corpus.draws import TEST, VALID
 from corpusmill.corpus.index import KEPT
@@ -29,7 +30,8 @@ _SHARD = "train_00000"
 #: Their work does not grow with the corpus.
 _FIXED = (
     *("fetch_gpt2", "fetch_model", "eval_ngrams", "load_tokenizer", "measure_tokenizer", "gather"),
-    *("data_args", "source_args", "link_bert", "electra_vocab", "nanogpt_meta", "parquet_card", "packed_card"),
+    *("data_args", "source_args", "link_bert", "electra_vocab", "nanogpt_meta"),
+    *("parquet_card", "packed_card", "bert_card"),
 )
 _TRAINING = ("sample", "train_tokenizer")
 #: SHA-256, and the search for record ends.
@@ -121,6 +123,7 @@ class Projection:
         free = shutil.disk_usage(next(folder for folder in (root, *root.parents) if folder.exists())).free
         documents = round(sum(kept.documents * self._copies[name] for name, kept in self._kept.items()))
         tokens = [source.tokens for source in sources.values() if source.tokens is not None]
+        stops = [*self._trial.stops, *self._mix_stops(), *self._disk_stops(disk_bytes, free)]
         return Prediction(
             sources=sources,
             stages=stages,
@@ -131,7 +134,8 @@ class Projection:
             free_bytes=free,
             memory_mb=max(memory.values()),
             core_hours=round(sum(stage.cpu_seconds for stage in stages.values()) / 3600, 4),
-            warnings=self._trial.warnings + self._warnings(disk_bytes, free),
+            warnings=[*self._warnings(), *stops],
+            stops=stops,
         )
 
     def _source(self, name: str) -> SourcePrediction:
@@ -213,17 +217,34 @@ class Projection:
             stages["split"] = StagePrediction(sum(map(bool, unpacked)), 0, BASE_MB, round(sum(unpacked) / _SPLIT_RATIO))
         return stages
 
-    def _warnings(self, disk_bytes: int, free: int) -> list[str]:
-        root, warnings = self._real.paths.root, repetition_warnings(self._epochs)
+    def _warnings(self) -> list[str]:
+        is_measured = JobId("measure_tokenizer") in self._trial.working
+        of_tokenizer = self._tried.ledger("measure_tokenizer").warnings if is_measured else []
+        return [*self._trial.warnings, *repetition_warnings(self._epochs), *of_tokenizer]
+
+    def _mix_stops(self) -> Iterator[str]:
+        """What `layout` would refuse. The trial has no mix and no splits, so it cannot tell."""
+        for name, source in self._config.sources.items():
+            held_out = (source.valid_documents or 0) + (source.test_documents or 0)
+            if held_out > (kept := self._kept[name].documents):
+                yield (
+                    f"sources.{name} is to hold out {held_out:,} documents, and keeps about {kept:,}. Lower "
+                    "`valid_documents` or `test_documents`."
+                )
+            elif self._epochs[name] > MAX_EPOCHS:
+                yield (
+                    f"The mix would repeat sources.{name} more than {MAX_EPOCHS:,} times. Lower its `weight`, or the "
+                    "budget."
+                )
+        trained = (it.documents * (1 - self._held_out[name]) * self._epochs[name] for name, it in self._kept.items())
+        if (training := round(sum(trained))) < self._config.shards.count:
+            yield f"About {training:,} training documents cannot fill the shards. Lower `shards.count`."
+
+    def _disk_stops(self, disk_bytes: int, free: int) -> Iterator[str]:
+        root = self._real.paths.root
         written = sum(file.stat().st_size for file in root.rglob("*") if file.is_file())
         if (needed := _DISK_MARGIN * disk_bytes - written) > free:
-            warnings.append(
+            yield (
                 f"The disk is too small: the run needs about {size(needed)} more under {root}, and {size(free)} are "
                 "free. Set `output_dir` to a larger disk."
             )
-        trained = (it.documents * (1 - self._held_out[name]) * self._epochs[name] for name, it in self._kept.items())
-        if (training := int(sum(trained))) < self._config.shards.count:
-            warnings.append(f"About {training:,} training documents cannot fill the shards. Lower `shards.count`.")
-        if JobId("measure_tokenizer") in self._trial.working:
-            warnings += self._tried.ledger("measure_tokenizer").warnings
-        return warnings

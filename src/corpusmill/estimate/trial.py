@@ -100,6 +100,8 @@ class Trial(Runner):
         self._real = real
         self.samples: dict[str, SourceSample] = {}
         self.warnings = surprises(self.project.config)
+        #: What would stop the real run, though the trial can go on.
+        self.stops: list[str] = []
         #: CPU seconds by job: for the work on the sample, and for what a process does only once.
         self.working: dict[JobId, float] = {}
         self.loading: dict[str, float] = defaultdict(float)
@@ -125,7 +127,7 @@ class Trial(Runner):
             self.warnings.append(warning)
         bad = np.average(rows["verdict"] == index.reasons.index(BAD), 0, weights) if BAD in index.reasons else 0
         if bad > allowed:
-            self.warnings.append(
+            self.stops.append(
                 f"About {bad:.2%} of the records of {source} cannot be read, and the run stops above "
                 f"{allowed:.2%}. Repair them, or raise `max_bad_share` on the source."
             )

@@ -1,0 +1,77 @@
+"""Counting the documents that one finished folder holds out and another trains on. They are known by their text."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from corpusmill.base.errors import UserError
+from corpusmill.cli.workspace import latest_run
+from corpusmill.corpus.draws import TRAIN
+from corpusmill.corpus.index import text_keys
+from corpusmill.jobs.keys import has_same_settings
+from corpusmill.jobs.project import Project
+from corpusmill.shuffle.takedown import removed_ids
+from corpusmill.stages.dedup import index_of
+from corpusmill.stages.shuffle import LayoutStage, mixture_of
+from corpusmill.text.numbers import Hashes, among
+
+#: Held-out documents in memory at a time. Each such batch costs one pass over the other folder's index.
+_BATCH = 1_000_000
+
+
+def leaks_between(folders: Sequence[Path]) -> list[list[int | None]]:
+    """For each folder, how many of its held-out documents each folder trains on. `None` where records are lacking."""
+    runs = list(map(_finished_run, folders))
+    return [[_count(holder, trainer) if holder and trainer else None for trainer in runs] for holder in runs]
+
+
+def _finished_run(folder: Path) -> Project | None:
+    """The run that wrote the folder's report, if `work/` has it. A later one may have started with another config."""
+    try:
+        run = latest_run(folder)
+        return run if run and has_same_settings(LayoutStage(), run, run.ledger("layout")) else None
+    except (FileNotFoundError, UserError):
+        return None
+
+
+def _count(holder: Project, trainer: Project) -> int | None:
+    batches = _in_batches(_keys(holder, trained=False))
+    try:
+        return sum(_count_among(batch, _keys(trainer, trained=True)) for batch in batches)
+    except FileNotFoundError:  # A copy may lack the indexes, which under `corpus_dir` are links into the pool.
+        return None
+
+
+def _keys(run: Project, *, trained: bool) -> Iterator[Hashes]:
+    """A row of hashes for each document in the training shards, or else in the held-out ones."""
+    mixture = mixture_of(run)
+    removed = removed_ids(run.paths.removed) if run.config.remove else None
+    for source in run.config.sources:
+        for start, rows in index_of(run, source).chunks():
+            picks = mixture.pick(source, 0, start, rows)
+            picks = picks.where((picks.splits == TRAIN) == trained)
+            if removed:
+                picks = picks.where(~removed.holds(picks.ids))
+            yield np.column_stack([keys[:, 0] for keys in text_keys(rows[picks.places])])
+
+
+def _in_batches(chunks: Iterable[Hashes]) -> Iterator[Hashes]:
+    held: list[Hashes] = []
+    for chunk in filter(len, chunks):
+        held.append(chunk)
+        if sum(map(len, held)) >= _BATCH:
+            yield np.concatenate(held)
+            held.clear()
+    if held:
+        yield np.concatenate(held)
+
+
+def _count_among(documents: Hashes, others: Iterable[Hashes]) -> int:
+    """How many of these documents share a hash with one of the others."""
+    ascending = np.unique(documents)
+    is_shared = np.zeros(len(ascending), np.bool_)
+    for chunk in others:
+        hashes = np.sort(chunk, axis=None)
+        is_shared[ascending.searchsorted(hashes[among(hashes, ascending)])] = True
+    return int(is_shared[ascending.searchsorted(documents)].any(axis=1).sum())
