@@ -27,6 +27,7 @@ from corpusmill.shuffle.rounds import bucket_width
 from corpusmill.shuffle.takedown import text_lines
 from corpusmill.shuffle.takedown_record import marks_of
 from corpusmill.stages.dedup import index_of
+from corpusmill.stages.earlier import earlier_runs
 from corpusmill.stages.removal import inherited_records, some_lines
 from corpusmill.stages.shuffle import LayoutStage, added_tokens, counted_sources, field_sizes, rounds_of
 from corpusmill.tokenizer.facts import CountFacts
@@ -46,6 +47,7 @@ def main(job: Job) -> None:
     layout = lay_out(mixture, indexes, totals)
     layout.save(job.output(job.paths.layout))
     guard_held_out(job, mixture, indexes)
+    guard_earlier_held_out(job, MixedTexts(mixture, indexes, job.scratch))
     shards = layout.measure(indexes)
 
     splits: dict[str, SplitSize] = {}
@@ -120,6 +122,17 @@ def guard_held_out(job: Job, mixture: Mixture, indexes: dict[str, SourceIndex]) 
             f"{'the change of ' if changed[source] else ''}{' and '.join(f'`{name}`' for name in choices)}."
         )
     texts.write_held_out(job.output(job.paths.held_out), held_out_before(job.paths) if remembers else ())
+
+
+def guard_earlier_held_out(job: Job, texts: MixedTexts) -> None:
+    """The same for the folders that this one extends. What they still have is `already_used`, but they may lose it."""
+    for earlier in earlier_runs(job.project) if job.config.shards.keep_held_out else ():
+        if earlier.paths.held_out.exists() and (moved := texts.count_trained(held_out_before(earlier.paths))):
+            raise UserError(
+                f"{sum(moved.values()):,} documents that {earlier.paths.root} has held out would move into train here, "
+                f"in {' and '.join(moved)}. Take them out of the input, or to train on them, set "
+                "`shards.keep_held_out: false`."
+            )
 
 
 def choices_that_move(config: Config) -> list[str]:

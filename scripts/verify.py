@@ -31,7 +31,7 @@ def main(job: Job) -> None:
     deleted = defaultdict(list)
     for name in prune(job.project, live):
         print(f"removed {name}, which this config does not produce")
-        if not is_work_file(name):
+        if not is_work_file(name) and name != job.paths.manifest.name:
             deleted[name.partition("/")[0]].append(name)
     job.record(VerifyFacts({f"{folder}/" if them[1:] else them[0]: len(them) for folder, them in deleted.items()}))
 

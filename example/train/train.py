@@ -23,7 +23,8 @@ def gpt(results, tokenizer):
     """Random stretches of the Megatron shards, read with Megatron's own class."""
     from megatron.core.datasets.indexed_dataset import IndexedDataset
 
-    prefixes = json.loads((results / "megatron" / "data_args.json").read_text())["train"]
+    listed = json.loads((results / "megatron" / "data_args.json").read_text())["train"]
+    prefixes = [item for item in listed if isinstance(item, str)]  # The others are weights.
     # The sequences are views of memory maps, which close with their datasets.
     datasets = [IndexedDataset(prefix) for prefix in prefixes]
     tokens = np.concatenate([sequence for dataset in datasets for sequence in dataset[:]])

@@ -122,7 +122,7 @@ def test_block_list(tmp_path):
     clean = {"url_blocklist": str(tmp_path / "list.txt"), "url_field": "warc.uri"}
     run = Run(tmp_path, {"web": documents, "books": [PROSE]}, clean=clean)
     assert run.verdicts() == ["blocked_url"] * 4 + ["kept"] * 5
-    assert "clean.url_field" in run.project.ledger("concatenate", "books").warnings[0]
+    assert run.verdicts("books") == ["kept"] and not run.project.ledger("concatenate", "books").warnings
     with pytest.raises(UserError, match=r"missing\.txt is not a file"):
         Run(tmp_path, {"web": documents}, clean={"url_blocklist": "missing.txt"})
 

@@ -34,7 +34,7 @@ def test_status_tells_running_killed_and_refused_jobs_apart(small):
     assert stages_of(status)["jsonl"]["seconds_left"] is None
 
     # A process that is younger than the job cannot be the job.
-    replace(alive, started=1).write(paths.state(JobId("shard", ("train_00001",))))
+    replace(alive, started=1, ending="killed").write(paths.state(JobId("shard", ("train_00001",))))
     replace(alive, error="Mend the dam.", refused=True).write(paths.state(JobId("jsonl", ("train_00000",))))
     (status,) = small.ask("status", exits=1)
     causes = {failure["job"]: failure["cause"] for failure in status["failed"]}

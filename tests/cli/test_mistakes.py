@@ -131,3 +131,27 @@ def test_a_closed_pipe(built, arguments):
     done = subprocess.run(command, cwd=built.path, stdout=writer, stderr=subprocess.PIPE)
     os.close(writer)
     assert (done.returncode, done.stderr) == (1, b"")
+
+
+@pytest.mark.parametrize("command", ["estimate", "run"])
+def test_a_folder_without_a_config(tmp_path, command):
+    done = subprocess.run([sys.executable, "-m", "corpusmill", command], cwd=tmp_path, capture_output=True, text=True)
+    console = done.stdout + done.stderr
+    assert (
+        done.returncode == 1
+        and "There is no config here" in console
+        and "`corpusmill init`" in console
+        and "example/" not in console
+    )
+
+
+@pytest.mark.parametrize("name", ["runs/<name>", "runs/{name}", "runs\new", "a\0b"])
+def test_an_output_dir_that_snakemake_cannot_take(folder, name):
+    folder.config["output_dir"] = name
+    assert "`output_dir`" in folder.save().command_line("estimate", exits=1)
+
+
+def test_a_job_that_refuses_its_input_is_tried_once(folder):
+    folder.config["sources"]["s"]["text_field"] = "body"
+    console = folder.run("--retries", "2", "--printshellcmds", fails=True)
+    assert "no record has text in the field 'body'" in console and "Trying to restart" not in console

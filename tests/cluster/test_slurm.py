@@ -62,7 +62,6 @@ def test_no_rerun_beside_jobs_in_a_hidden_partition_and_no_edit_reaches_them(clu
         assert job not in cluster.ask("squeue", "--format=%i").split()
         # The head is dead, and its job still waits when the config changes back.
         folder.config["shards"]["count"] = 2
-        folder.run("--unlock")
         assert f"scancel {job}" in cluster.run(folder, fails=True)
         assert f"scancel {job}" in folder.run(env=cluster.environment, fails=True)
     wait_until(lambda: cluster.submitted(folder, "%T") in (["COMPLETED"], ["FAILED"]))

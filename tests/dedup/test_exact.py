@@ -1,9 +1,14 @@
+from random import Random
+
 import numpy as np
+import pyarrow as pa
 import pytest
 
 from corpusmill.corpus.spill import Groups
 from corpusmill.dedup import removals
+from corpusmill.text.hashing import text_hashes, wording_hashes
 from support.cleaning import PROSE, Run
+from support.mixes import pages, workspace
 
 UNFILTERED = {"preset": "none"}
 
@@ -58,3 +63,35 @@ def test_groups_give_the_first_and_the_previous_row(tmp_path, budget):
     earlier = {row: np.flatnonzero((keys[:row] == keys[row]).all(axis=1)) for row in range(600)}
     found = sorted(triple for arrays in groups.repeats() for triple in zip(*arrays, strict=True))
     assert found == [(row, rows[0], rows[-1]) for row, rows in earlier.items() if len(rows)]
+
+
+def test_articles_as_jsonl_and_again_as_text_files_are_one_corpus(tmp_path):
+    records = pages("web", 100)
+    folder = workspace(tmp_path, {"web": records})
+    (tmp_path / "files").mkdir()
+    for record in records:
+        (tmp_path / "files" / f"{record['id']}.txt").write_bytes(
+            record["text"].replace(" ", "\r\n", 3).encode() + b"\n"
+        )
+    folder.config["sources"]["files"] = {"format": "text", "paths": "files"}
+    assert folder.build().report()["sources"]["files"]["dropped"] == {"duplicate": 100}
+
+
+@pytest.mark.parametrize("length", [0, 1, 2, 5, 40, 300_000])
+def test_wording_is_the_text_with_single_spaces_at_any_length(length):
+    random = Random(length)
+    texts = [
+        "".join(random.choices("ab \n\t\xa0\u3000あ’\u2003\x85é\u2028", k=length))
+        for _ in range(3 + 1000 // (1 + length))
+    ]
+    texts.append(f"{' ' * 2 * length}a{' ' * 2 * length}b")
+    plain = pa.array([" ".join(text.split()) for text in texts])
+    assert wording_hashes(pa.array(texts)) == text_hashes(plain)
+
+
+def test_where_a_word_ends_is_no_white_space(tmp_path):
+    assert Run(tmp_path, {"web": ["1 23", "12 3", " 12\n3"]}, clean={"preset": "none"}).verdicts() == [
+        "kept",
+        "kept",
+        "duplicate",
+    ]

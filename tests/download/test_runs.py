@@ -66,6 +66,6 @@ def test_a_run_stops_at_a_dead_link_and_repairs_its_cache(server, tmp_path):
     assert sorted(document["text"].encode() for document in folder.documents()) == list(server.files.values())
     assert [len(server.asked(path)) for path in server.files] == [2, 1, 3, 1]
 
-    written = [path for path in folder.results.rglob("*") if path.is_file() and path.parent.name != "configs"]
+    written = [path for path in folder.results.rglob("*") if path.is_file()]
     assert [path for path in written if SECRET.encode() in path.read_bytes()] == []
     assert SECRET not in console

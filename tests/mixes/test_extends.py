@@ -57,7 +57,7 @@ def test_a_chain_holds_each_text_once_with_one_tokenizer_and_flags_for_all(base)
     listed = json.loads((third.results / "megatron/data_args.json").read_text())
     for split in ("train", "valid"):
         files = [file for run in (base, second, third) for file in sorted(run.results.glob(f"megatron/{split}_*.bin"))]
-        assert [f"{prefix}.bin" for prefix in listed[split]] == list(map(str, files))
+        assert [f"{prefix}.bin" for prefix in listed[split][1::2]] == list(map(str, files))
 
 
 def test_the_lines_for_every_trainer_cover_both_folders(tmp_path):

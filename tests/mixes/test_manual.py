@@ -63,7 +63,7 @@ def test_one_pool_three_mixes_two_tokenizers_an_append_and_a_takedown(tmp_path):
 
     assert texts(later).isdisjoint(texts(large))
     assert later.report()["sources"]["web"]["dropped"]["already_used"] >= large.report()["sources"]["web"]["kept"]
-    prefixes = json.loads((later.results / "megatron/data_args.json").read_text())["train"]
+    prefixes = json.loads((later.results / "megatron/data_args.json").read_text())["train"][1::2]
     assert [Path(prefix).parents[1].name for prefix in prefixes] == ["large"] * 4 + ["next"]
 
     before, finished = texts(large), large.finished()

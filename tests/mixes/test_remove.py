@@ -44,6 +44,7 @@ def test_a_document_and_all_its_copies_leave_and_nothing_else_moves(before):
         assert texts(after, shard) == [text for text in texts(before, shard) if text not in gone]
         changed += [shard] * (texts(after, shard) != texts(before, shard))
     report = after.report()
+    assert len(report["remove"].pop("taken")) == len(report["remove"].pop("lists")["after.txt"]) == 4
     assert report["remove"] == {
         "entries": 6,
         "documents": 5,
@@ -152,6 +153,8 @@ def test_only_the_shards_that_held_a_document_run_again(tmp_path):
     assert "Nothing to be done" in folder.run()
 
     del folder.config["remove"]
-    assert "had taken from train_00000 are back" in folder.run()
+    assert "list.txt took documents out of results" in folder.run(fails=True) and not folder.ran
+    folder.config["remove"] = []
+    folder.run()
     assert "shard/train_00001" not in folder.ran
     assert folder.deliverables() == original

@@ -1,6 +1,7 @@
-"""What is held out stays held out, or the run says so."""
+"""What is held out stays held out, unless a setting says otherwise."""
 
 import json
+import re
 import shutil
 from random import Random
 
@@ -11,6 +12,7 @@ from corpusmill.base.paths import JobId
 from corpusmill.shuffle import held_out
 from corpusmill.tokenizer.sample import read_sample
 from support.cli import Workspace
+from support.mixes import beside
 from support.project import flip_a_bit, write_jsonl
 
 TEXTS = [f"Document  {number} of the cafÃ©" for number in range(200)]
@@ -30,14 +32,8 @@ def folder(tmp_path):
 
 
 def splits(folder):
-    """Run every job again, and return each document's split by its number."""
-    for job in folder.finished():
-        if job != "layout":
-            folder.project.paths.ledger(JobId.parse(job)).unlink()
-    shutil.rmtree(folder.results / "jsonl", ignore_errors=True)
-    if "layout" in folder.finished():
-        folder.build("dedup").run_again("layout")
-    folder.build()
+    """Run again, and return each document's split by its number."""
+    folder.update("report")
     return {it["meta"]["key"]: split for split in ("train", "valid", "test") for it in folder.documents(f"{split}_*")}
 
 
@@ -67,8 +63,7 @@ def warnings(folder):
 
 
 @pytest.mark.parametrize("change", [add_a_namesake, delete_the_first_line, rename_the_source, repair_the_text])
-def test_split_by_text_moves_no_document(folder, change):
-    folder.config["shards"]["split_by"] = "text"
+def test_by_default_no_document_moves(folder, change):
     before = splits(folder)
     change(folder)
     assert splits(folder).items() <= before.items() and not warnings(folder)
@@ -76,29 +71,76 @@ def test_split_by_text_moves_no_document(folder, change):
 
 
 @pytest.mark.parametrize("change", [add_a_namesake, delete_the_first_line, rename_the_source])
-def test_by_default_the_run_counts_those_that_move_into_train(folder, change, monkeypatch):
+def test_split_by_id_counts_those_that_move_into_train(folder, change, monkeypatch):
+    folder.config["shards"]["split_by"] = "id"
     monkeypatch.setattr(held_out, "_BATCH", 7)
     before = splits(folder)
     change(folder)
     count = moved(before, splits(folder))
     (warning,) = warnings(folder)
-    assert count > 10 and warning.startswith(f"{count} documents") and "`shards.split_by: text`" in warning
+    assert count > 10 and warning.startswith(f"{count} documents") and "`shards.split_by: id`" in warning
 
 
 def test_the_warning_names_a_setting_that_moved_them_and_reads_the_shards_of_an_earlier_format(folder):
-    folder.config["shards"]["split_by"] = "text"
     before = splits(folder)
     folder.project.paths.held_out.unlink()
     folder.config["seed"] = 1
     count = moved(before, splits(folder))
     assert warnings(folder) == [
-        f"{count} documents that the last run held out in valid or test are now in train. That follows from the change "
-        "of `seed`."
+        f"{count} documents of s that an earlier run held out are now in train. That follows from the change of `seed`."
     ]
 
 
+def test_new_documents_push_none_out_of_a_count_and_the_run_names_the_count_that_keeps_them(folder):
+    folder.config["sources"]["s"]["valid_documents"] = 20
+    write_records(folder.path / "x/a.jsonl", range(100))
+    before = splits(folder)
+    write_records(folder.path / "x/b.jsonl", range(100, 200))
+    with pytest.raises(UserError, match=r"would move into train.*raise `sources.s.valid_documents` to \d+") as refusal:
+        splits(folder)
+    folder.config["sources"]["s"]["valid_documents"] = int(re.search(r"` to (\d+)", str(refusal.value))[1])
+    assert before.items() <= splits(folder).items() and not warnings(folder)
+
+
+def test_a_held_out_text_is_remembered_while_it_is_away_and_is_trained_on_only_if_the_config_says_so(folder):
+    held = [key for key, split in splits(folder).items() if split != "train"]
+    write_records(folder.path / "x/a.jsonl", sorted(set(range(200)) - set(held)))
+    splits(folder)
+    (folder.path / "x/b.jsonl").write_text(
+        "".join(json.dumps({"text": f"{TEXTS[key]}\n", "key": key}) + "\n" for key in held)
+    )
+    with pytest.raises(UserError, match=r"copies of them that fall into train.*keep_held_out: false"):
+        splits(folder)
+    folder.config["shards"]["keep_held_out"] = False
+    count = moved(dict.fromkeys(held, "valid"), splits(folder))
+    (warning,) = warnings(folder)
+    assert warning.startswith(f"{count} documents") and "`shards.keep_held_out: false`" in warning
+
+
+def test_what_an_extended_folder_once_held_out_is_not_trained_on(folder):
+    splits(folder)
+    write_records(folder.path / "x/a.jsonl", range(100))
+    splits(folder)
+    write_records(folder.path / "y/a.jsonl", range(200))
+    later = beside(folder, "later", extends="results", seed=1, sources={"s": {"format": "jsonl", "paths": "y"}})
+    with pytest.raises(UserError, match="that results has held out would move into train here"):
+        later.update()
+
+
+def test_a_folder_that_was_split_by_id_stops_at_its_next_change_until_the_config_says_so(folder):
+    folder.config["shards"]["split_by"] = "id"
+    before = folder.build("report_html").deliverables()
+    del folder.config["shards"]["split_by"]
+    assert "Nothing to be done" in folder.run()
+    delete_the_first_line(folder)
+    for _ in ("with its records", "without them"):
+        console = folder.run(fails=True)
+        assert "`split_by: text`" in console and "`split_by: id`" in console and folder.deliverables() == before
+        shutil.rmtree(folder.results / "work", ignore_errors=True)
+
+
 def test_a_text_that_was_in_train_all_along_has_not_moved(folder):
-    folder.config["dedup"] = {"method": "none"}
+    folder.config["dedup"], folder.config["shards"]["split_by"] = {"method": "none"}, "id"
     write_records(folder.path / "x/a.jsonl", [*range(100), *range(100)])
     splits(folder)
     folder.config["shards"]["count"] = 2
@@ -109,14 +151,15 @@ def test_a_text_that_was_in_train_all_along_has_not_moved(folder):
 def test_a_damaged_record_of_them_is_named_and_replaced(folder):
     splits(folder)
     flip_a_bit(folder.project.paths.held_out, Random(0))
+    folder.config["shards"]["count"] = 2
     splits(folder)
     assert "held_out.hashes is damaged" in warnings(folder)[0]
+    folder.config["shards"]["count"] = 3
     splits(folder)
     assert not warnings(folder)
 
 
 def test_the_tokenizer_learns_nothing_from_text_that_is_held_out_by_text(folder):
-    folder.config["shards"]["split_by"] = "text"
     trained = [TEXTS[key] for key, split in splits(folder).items() if split == "train"]
     assert sorted(read_sample(folder.build("sample").project.paths.sample)) == sorted(trained)
 
@@ -126,7 +169,7 @@ def ids(folder):
 
 
 def test_with_id_field_ids_survive_edits_moves_and_another_format(folder):
-    folder.config["sources"]["s"]["id_field"] = "key"
+    folder.config["sources"]["s"]["id_field"], folder.config["shards"]["split_by"] = "key", "id"
     before, ids_before = splits(folder), ids(folder)
     (folder.path / "b.csv").write_text("text,Key\n" + "".join(f"Edited {key},{key}\n" for key in range(199, 0, -1)))
     folder.config["sources"]["s"] |= {"format": "csv", "paths": ["b.csv"]}

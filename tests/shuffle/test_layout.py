@@ -19,6 +19,7 @@ class Index:
         self.table, self.chunk = np.zeros(len(sizes), ROW), chunk
         self.table["bytes"] = sizes
         self.table["id"] = np.random.default_rng(seed).integers(0, 2**64, (len(sizes), 2), dtype="u8")
+        self.table["as_read"] = self.table["id"][:, 0]
 
     def chunks(self):
         return ((start, self.table[start : start + self.chunk]) for start in range(0, len(self.table), self.chunk))

@@ -10,7 +10,10 @@ from click.testing import CliRunner
 from corpusmill.base.paths import JobId
 from corpusmill.cli import main
 from corpusmill.config.loading import check_config
+from corpusmill.jobs.keys import key_of, recipe
+from corpusmill.jobs.ledger import Ledger
 from corpusmill.jobs.project import Project
+from corpusmill.stages import all_stages
 from corpusmill.stages.runner import Runner
 from support.project import Folder
 
@@ -21,6 +24,26 @@ def corpusmill(folder, *arguments, exits=0):
         result = CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
     assert exits in (None, result.exit_code), result.output
     return result
+
+
+class _Updater(Runner):
+    """Runs a job again if its settings, its needs or its files are not those of its ledger."""
+
+    def __init__(self, project):
+        super().__init__(project)
+        self._seen = set()
+
+    def make(self, job):
+        if job in self._seen:
+            return
+        project, stage = self.project, all_stages()[job.stage]
+        for need in (needs := stage.needs(project, job)):
+            self.make(need)
+        stamps = {str(need): project.ledger(need.stage, *need.names).stamp for need in needs}
+        key, ledger = key_of(recipe(stage, project, job)), Ledger.read_intact(project.paths.ledger(job))
+        if not ledger or (ledger.key, ledger.needs) != (key, stamps) or not stage.is_whole(project, ledger):
+            self.run(job)
+        self._seen.add(job)
 
 
 class Workspace(Folder):
@@ -43,6 +66,21 @@ class Workspace(Folder):
             project.freeze()
             Runner(project).make(JobId.parse(target))
         return self
+
+    def update(self, target="report_html"):
+        """A further run, with what the stages do before and after it. Returns what they tell the user."""
+        with chdir(self.save().path), redirect_stdout(None):
+            project, stages = Project(check_config(self.config)), all_stages().values()
+            for stage in stages:
+                stage.check(project)
+            project.freeze()
+            for stage in stages:
+                stage.prepare(project)
+            try:
+                _Updater(project).make(JobId.parse(target))
+            finally:
+                notices = [notice for stage in stages for notice in stage.conclude(project)]
+        return "\n".join(notices)
 
     def run_again(self, job):
         with chdir(self.path), redirect_stdout(None):

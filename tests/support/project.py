@@ -6,6 +6,7 @@ import hashlib
 import json
 import os
 import shutil
+import signal
 import subprocess
 import sys
 import textwrap
@@ -23,7 +24,7 @@ from corpusmill.jobs.history import jobs_under
 from corpusmill.jobs.project import Project
 from support.data import ROOT
 
-MAY_DIFFER = ("work", "logs", "report.json", "report.html", "report.md")
+MAY_DIFFER = ("work", "logs", "previous_tokenizers", "report.json", "report.html", "report.md")
 CLOSING = {"verify", "report", "report_html"}
 #: Those that the earlier releases know.
 RELEASED_OUTPUTS = {
@@ -104,6 +105,12 @@ def kill_tree(process):
     psutil.wait_procs(victims, timeout=1)
 
 
+def _hear_ctrl_c():
+    """A process that a script has started in the background ignores it, and so would all its children."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    signal.signal(signal.SIGHUP, signal.SIG_DFL)
+
+
 class Folder:
     """A working directory with a config. `Folder(tmp_path, config).run()` is a user's `snakemake --cores 2`."""
 
@@ -174,7 +181,8 @@ class Folder:
         """A run in the background, with its console in `console.txt`."""
         command, env = self.command(*arguments, cores=cores), env or self.environment
         with (self.path / "console.txt").open("w") as console:
-            process = subprocess.Popen(command, cwd=self.path, env=env, stdout=console, stderr=console)
+            options = {"stdout": console, "stderr": console, "process_group": 0, "preexec_fn": _hear_ctrl_c}
+            process = subprocess.Popen(command, cwd=self.path, env=env, **options)
         try:
             yield process
         finally:

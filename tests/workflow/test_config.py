@@ -19,7 +19,7 @@ def load(text):
     [
         (SOURCE + "shard: {count: 2}", "In my.yaml: `shard` is not a setting. Did you mean `shards`?"),
         (SOURCE + "shards: {Count: 2}", "`shards.Count` is not a setting. Did you mean `count`?"),
-        (SOURCE + "shards: {zzz: 2}", "The settings here are: count, shuffle, split_by, test, valid."),
+        (SOURCE + "shards: {zzz: 2}", "The settings here are: count, keep_held_out, shuffle, split_by, test, valid."),
         (SOURCE + "outputs: {megatron: {merged: true}}", "Did you mean `merge`?"),
         (
             "sources: {web: {fromat: jsonl, paths: [a]}}",

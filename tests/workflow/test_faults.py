@@ -35,7 +35,6 @@ def test_sigkill_at_any_moment(finished_example, tmp_path, seed):
         wait_until(lambda: len(list(folder.results.glob("work/ledgers/**/*.json"))) >= finished_jobs)
         time.sleep(rng.random() * 0.3)
         kill_tree(run)
-    folder.run("--unlock")
     folder.run()
     assert_same_result(folder, finished_example)
 
@@ -62,7 +61,6 @@ def test_a_full_disk(finished_example, small_disk, free_kb):
     assert full.returncode
     assert "ran out of disk space" in full.stderr
     (small_disk / "ballast").unlink()
-    folder.run("--unlock")
     folder.run()
     assert_same_result(folder, finished_example)
 
@@ -78,7 +76,6 @@ def test_no_run_starts_beside_a_live_run_or_its_orphans(finished_example, tmp_pa
         assert "Jobs of an earlier run are still writing" in folder.run(fails=True)
     (folder.path / "waiting").unlink()
     wait_until(lambda: not any(folder.results.glob("work/states/**/*.json")))
-    folder.run("--unlock")
     folder.run()
     assert_same_result(folder, finished_example)
 

@@ -25,6 +25,7 @@ def look(wildcards):
     seen.update(until=internals.until_logs(workflow), plain=internals.asks_plainly(workflow))
     seen.setdefault("started_early", internals.has_started(workflow))
     seen.update(assigned=sorted(internals.assigned_outputs(workflow)))
+    seen.setdefault("locks", [lock.name for lock in internals.locks_naming(workflow, Path("mine"))])
     internals.limit_memory(workflow, 150)
     internals.limit_gpus(workflow, 1)
     seen.update(partition=internals.default_resource(workflow, "slurm_partition"))
@@ -150,6 +151,13 @@ def test_the_scheduler_weighs_only_some_jobs_unless_the_user_says_how_many(snake
 def test_a_plain_rule_does_not_update_the_graph(snakemake):
     assert "Updating checkpoint" in snakemake()["console"]
     assert "Updating checkpoint" not in snakemake("--forceall", "--config", "plain=1")["console"]
+
+
+def test_only_the_locks_of_runs_with_an_input_are_found(snakemake, tmp_path):
+    (tmp_path / ".snakemake/locks").mkdir(parents=True)
+    for number, inputs in enumerate(["mine/too\n", "other\nmine\n"]):
+        (tmp_path / f".snakemake/locks/{number}.input.lock").write_text(inputs)
+    assert snakemake("--dry-run")["locks"] == ["1.output.lock", "1.input.lock"]
 
 
 def test_failed_jobs_are_listed(snakemake):

@@ -29,8 +29,11 @@ def test_the_example_runs_without_flock(finished_example, tmp_path, code):
     build = ["cc", "-shared", "-fPIC", f"-DCODE={code}", "-x", "c", "-", "-o", library]
     subprocess.run(build, input=NO_FLOCK, text=True, check=True)
     folder = Folder.example(tmp_path / "project", corpus_dir="corpus")
-    folder.run(env=os.environ | {"LD_PRELOAD": str(library)})
+    folder.environment = os.environ | {"LD_PRELOAD": str(library)}
+    folder.run()
     assert folder.deliverables() == finished_example.deliverables()
+    (folder.path / ".snakemake/locks/0.input.lock").write_text("results/work/out_of_date\n")
+    assert "run this command once with `--unlock`" in folder.run(fails=True)
 
 
 @pytest.mark.slow

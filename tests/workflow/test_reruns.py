@@ -64,7 +64,7 @@ def test_a_damaged_output_reruns_only_its_shard(rerun, damage):
     assert "wildcards: shard=train_00001" in rerun.run("--dry-run")
     assert (rerun.results / "report.json").exists()
     rerun.run()
-    assert rerun.ran == {"tokenize/train_00001"} | CLOSING
+    assert rerun.ran == {"tokenize/train_00001", "data_args"} | CLOSING
     assert rerun.deliverables() == before
 
 
@@ -76,7 +76,7 @@ def test_a_killed_shard_is_named_and_alone_runs_again(finished_example, tmp_path
     for wanted in ("tokenize of shard train_00001 was killed", "memory_mb", "results/logs/tokenize/train_00001.log"):
         assert wanted in sentence
     folder.run()
-    assert folder.ran == {"tokenize/train_00001"} | CLOSING
+    assert folder.ran == {"tokenize/train_00001", "data_args"} | CLOSING
     assert folder.deliverables() == finished_example.deliverables()
 
 
@@ -130,7 +130,7 @@ def test_a_changed_threshold_does_not_clean_again(rerun, tmp_path, forget):
 def test_a_changed_vocabulary_size_keeps_the_shuffle(rerun, tmp_path):
     rerun.config["tokenizer"]["vocab_size"] = 500
     rerun.run()
-    assert rerun.ran == from_training(rerun) - {"data_args"}
+    assert rerun.ran == from_training(rerun)
     assert_like_fresh(rerun, tmp_path)
 
 

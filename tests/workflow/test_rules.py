@@ -72,6 +72,8 @@ def test_rules_declare_what_their_jobs_write_and_an_input_from_each_job_that_the
         # tests/reading/wiki runs these.
         "find_templates",
         "templates",
+        # tests/outputs runs this.
+        "bert_card",
         # tests/clean runs these.
         "hash_lines",
         "common_lines",

@@ -7,14 +7,17 @@ from types import SimpleNamespace
 
 import pytest
 
-from corpusmill.base.addresses import shown
+from corpusmill.base.addresses import identity, shown, stand_in
 from corpusmill.base.errors import UserError
+from corpusmill.base.hashes import fingerprint
 from corpusmill.base.messages import CONTROL, printable
 from corpusmill.base.paths import JobId
 from corpusmill.config.loading import check_config
 from corpusmill.config.public import public_settings
 from snakemake_logger_plugin_corpusmill import LogHandler
 from support.cleaning import PROSE, Run
+from support.cli import Workspace
+from support.http import FileServer
 from support.plain import plain_workspace
 from support.project import write_jsonl
 
@@ -219,3 +222,23 @@ def test_a_jobs_warning_is_masked_in_its_log_and_its_ledger(tmp_path, capsys):
     ledger = run.run(JobId("concatenate", ("web",)), lambda job: job.warn(URL + ESCAPE))
     assert ledger.warnings == [printable(URL + ESCAPE)]
     assert "hunter2" not in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("url", [url for url in URLS if "://" in url and " " not in url and "#hunter2?" not in url])
+def test_a_saved_config_has_no_secret_and_gives_the_same_keys(url):
+    stored = stand_in(url)
+    assert "hunter2" not in stored and stand_in(stored) == stored
+    assert (shown(stored), identity(stored)) == (shown(url), identity(url))
+
+
+def test_tidy_takes_the_secrets_out_of_the_configs_that_a_release_saved(tmp_path):
+    with FileServer({"/a.txt": PROSE.encode()}) as server:
+        source = {"format": "text", "urls": [server.url("/a.txt?token=hunter2").replace("//", "//me:hunter2@")]}
+        folder = Workspace.tiny(tmp_path, sources={"s": source}, shards={"count": 1, "valid": 0, "test": 0})
+        folder.build("report_html")
+    (saved,) = folder.project.paths.configs.iterdir()
+    as_written = json.dumps(folder.config)
+    saved.rename(saved.with_stem(fingerprint(as_written))).write_text(as_written)
+    folder.command_line("tidy")
+    assert not [file for file in folder.results.rglob("*") if file.is_file() and b"hunter2" in file.read_bytes()]
+    assert "differ" not in folder.command_line("status")

@@ -87,9 +87,7 @@ def test_a_numeric_name_has_a_share_of_the_sample(load):
 @pytest.mark.parametrize(
     ("shared", "own", "expected"),
     [
-        ({"url_blocklist": ["a.txt", "b.txt"]}, {"url_blocklist": ["b.txt", "c.txt"]}, "goes without a.txt."),
         ({"filters": "rules:keep"}, {"filters": "rules:other"}, "goes without rules:keep."),
-        ({"mask": ["email", "ip"]}, {"mask": "ip"}, "goes without email."),
         ({"c4": {"min_sentences": 1}}, {"c4": True}, "goes without its `min_sentences`."),
         ({"min_chars": 5, "c4": True, "repair": "none"}, {"preset": "none"}, "inherits `min_chars`, `c4` from"),
     ],
@@ -103,7 +101,8 @@ def test_a_source_that_hides_or_inherits_draws_a_warning(shared, own, expected):
 @pytest.mark.parametrize(
     ("shared", "own"),
     [
-        ({"url_blocklist": "a.txt"}, {"url_blocklist": ["./a.txt", "b.txt"]}),
+        ({"url_blocklist": "a.txt", "mask": "email"}, {"url_blocklist": "b.txt", "mask": "ip"}),
+        ({"filters": "rules:keep"}, {"filters": []}),
         ({"url_blocklist": "a.txt"}, {"url_blocklist": []}),
         ({"url_blocklist": "a.txt"}, {"min_chars": 5}),
         ({"filters": "rules:keep"}, {"filters": {"function": "rules.keep", "memory_mb": 5}}),

@@ -19,11 +19,14 @@ from corpusmill.workflow.freshness import Freshness
 from support.cli import Workspace, built_afresh, corpusmill
 from support.data import ROOT
 from support.http import FileServer
+from support.mixes import BPE, beside, edited, pages, workspace, write_records
 from support.project import CLOSING, RELEASED_OUTPUTS, Folder, write_jsonl
 from support.wiki import dump, page
 
 #: A release of each earlier format of the output folder.
 RELEASES = ["20ea501", "68e7111"]
+#: The latest release, which has pools, scores, chains and takedowns.
+LATEST = "eb6c50b"
 QUESTIONS = [
     ("status",),
     ("verify",),
@@ -33,6 +36,14 @@ QUESTIONS = [
     ("inspect", "find", "book.txt"),
 ]
 BOOK = (ROOT / "example/books/dry-summer.txt").read_bytes()
+COUNTING = """
+from pathlib import Path
+
+
+def length(documents):
+    Path("scored").touch()
+    return [len(document.text) for document in documents]
+"""
 
 
 class Release:
@@ -46,6 +57,8 @@ class Release:
 
     def build(self, folder):
         current, folder.snakefile = folder.snakefile, self.snakefile
+        if folder.config.get("shards", {}).get("split_by") == "id":  # Its default, which the first could not be told.
+            folder.config["shards"] = {name: it for name, it in folder.config["shards"].items() if name != "split_by"}
         folder.run(env=self.environment)
         folder.snakefile = current
         assert (folder.project.ledger("verify").version < FORMAT_VERSION) == (self.commit in RELEASES)
@@ -132,7 +145,11 @@ class TestAReleasedFolder:
     def test_is_rebuilt_rightly_after_a_changed_setting(self, old, tmp_path):
         old.config["tokenizer"]["vocab_size"] = 450
         del old.config["outputs"]["llmc"]
+        tokenizer = (old.results / "tokenizer/vocab.txt").read_bytes()
+        assert "was split by id" in old.run(fails=True) and not old.ran
+        old.config["shards"]["split_by"] = "id"
         old.run()
+        assert [file.read_bytes() for file in old.results.glob("previous_tokenizers/*/vocab.txt")] == [tokenizer]
         assert old.deliverables() == fresh_deliverables(old, tmp_path)
         assert any(job.startswith("extract/web") for job in old.ran) == old.is_tidied
         assert old.ran >= old.jobs("clean", "eval_ngrams", "overlap")
@@ -166,8 +183,8 @@ def test_text_whose_encoding_a_release_guessed_is_read_again_only_with_a_change(
     (tmp_path / "modern.txt").write_text("Мельник открывал ворота.")
     release.build(folder)
     console = folder.run()
-    assert not folder.ran and "add `--forcerun extract` to this command" in console
-    folder.config["seed"] = 1
+    assert not folder.ran and "add `--forcerun extract clean " in console
+    folder.config["shards"]["split_by"] = "text"
     assert "another version" not in folder.run()
     assert [job.split("/")[1] for job in folder.ran if job.startswith("extract")] == ["legacy"]
 
@@ -182,9 +199,9 @@ def test_a_wiki_in_parts_gets_its_templates_only_with_a_change(tmp_path):
     folder = Folder.tiny(tmp_path, sources=sources, part_mb=0.003, clean={"scores": {"page": {"field": "id"}}})
     (tmp_path / "wiki.xml").write_bytes(dump(*articles, page("Template:Boats", "{{{1}}} båter.", ns=10)))
     Release("424c94a", tmp_path / "release").build(folder)
-    assert "add `--forcerun plan extract clean` to this command" in folder.run()
+    assert "add `--forcerun plan extract clean " in folder.run()
     assert not folder.ran and len(folder.documents()) == 1
-    folder.config["seed"] = 1
+    folder.config["shards"]["split_by"] = "text"
     assert "another version" not in folder.run()
     assert sorted(it["text"][-8:] for it in folder.documents()) == [f"{number} båter." for number in range(8)]
 
@@ -199,14 +216,14 @@ def test_a_folder_gets_the_files_of_a_later_release_only_on_request_or_with_a_ch
     changed, before = folder.copy_to(tmp_path / "changed"), folder.deliverables()
     meta = folder.results / "nanogpt/meta.pkl"
     meta.write_bytes(b"The user's own.")
-    assert "add `--forcerun merge nanogpt_meta link_bert` to this command" in folder.run()
+    assert "add `--forcerun merge data_args nanogpt_meta bert link_bert` to this command" in folder.run()
     assert not folder.ran
     assert "meta.pkl was not written by corpusmill" in folder.run("--forcerun", "nanogpt_meta", fails=True)
     meta.unlink()
     folder.run("--forcerun", "report")
     assert folder.deliverables() == before and "valid_00001" in folder.report()["outputs"]["megatron"]["usage"][1]
-    assert "another version" not in folder.run("--forcerun", "merge", "nanogpt_meta", "link_bert")
-    assert folder.ran == {"merge/valid", "data_args", "nanogpt_meta", "link_bert"} | CLOSING
+    assert "another version" not in folder.run("--forcerun", "merge", "nanogpt_meta", "bert", "link_bert")
+    assert folder.ran == {"merge/valid", "data_args", "nanogpt_meta", "link_bert"} | folder.jobs("bert") | CLOSING
     assert folder.deliverables() == fresh_deliverables(folder, tmp_path)
     changed.run()
     assert changed.ran == {"data_args"} | CLOSING and changed.deliverables() == before
@@ -348,3 +365,93 @@ def test_new_settings_and_a_new_step_change_nothing_until_they_are_used(rerun, t
     rerun.run("cleaned", env=environment)
     ledger = Ledger.read(rerun.results / "work/ledgers/concatenate/books.json")
     assert ledger.accounts["books"].dropped["commas"].documents == 3
+
+
+@pytest.mark.slow
+@pytest.mark.xdist_group("latest")
+class TestTheLatestRelease:
+    """`base` has a pool, scores, guards of its own and a takedown. `later` extends it."""
+
+    WEB = pages("web", 40, (100, 120))
+
+    @pytest.fixture(scope="class")
+    def built(self, tmp_path_factory):
+        release, path = (
+            Release(LATEST, tmp_path_factory.mktemp("release")),
+            tmp_path_factory.mktemp("latest") / "project",
+        )
+        clean = {"preset": "none", "mask": "email", "url_blocklist": "blocked.txt"}
+        clean["scores"] = {"length": {"function": "counting:length"}}
+        sources = {"web": {"clean": {"mask": "ip", "url_blocklist": "own.txt"}}}
+        settings = {
+            "corpus_dir": "pool",
+            "remove": "list.txt",
+            "tokenizer": BPE,
+            "dedup": {"method": "near", "band_jobs": 1},
+        }
+        settings["outputs"] = {"jsonl": {}, "parquet": {}, "megatron": {}}
+        base = workspace(path, {"web": self.WEB}, sources, clean=clean, **settings)
+        write_records(path / "in/new.jsonl", [*self.WEB, *pages("new", 20)])
+        texts = {"blocked.txt": self.WEB[0]["url"], "own.txt": self.WEB[1]["url"], "list.txt": self.WEB[2]["url"]}
+        for name, text in (texts | {"counting.py": COUNTING}).items():
+            (path / name).write_text(text)
+        later = beside(base, "later", extends="results", sources={"new": {"format": "jsonl", "paths": "in/new.jsonl"}})
+        release.build(base)
+        release.build(later)
+        return base, later
+
+    @pytest.fixture
+    def chain(self, built, tmp_path):
+        base, later = built
+        saved = base.path.rename(tmp_path / "saved")
+        shutil.copytree(saved, base.path, symlinks=True)
+        yield [Workspace(base.path, json.loads(json.dumps(folder.config))) for folder in (base, later)]
+        shutil.rmtree(base.path)
+        saved.rename(base.path)
+
+    def test_leaves_its_folders_and_its_pool_untouched(self, chain):
+        def files():
+            found = (
+                path for path in chain[0].path.glob("[plr]*/**/*") if path.is_file() and "configs" not in path.parts
+            )
+            return {path: path.stat().st_mtime_ns for path in found if path.name not in ("lock", "out_of_date")}
+
+        before = files()
+        for folder in chain:
+            assert "Nothing to be done" in folder.run()
+        assert files() == before
+
+    def test_scores_nothing_again_in_a_new_mix_or_after_a_change(self, chain):
+        base, _ = chain
+        (base.path / "scored").unlink()
+        mix = beside(base, "mix")
+        mix.run()
+        assert not mix.ran & mix.jobs("extract") and len(mix.documents()) == len(self.WEB) - 3
+        base.config["shards"]["split_by"] = "text"
+        del base.config["corpus_dir"]
+        base.run()
+        assert not (base.path / "scored").exists() and base.deliverables() == mix.deliverables()
+
+    def test_its_takedown_holds(self, chain):
+        base, _ = chain
+        base.config["shards"]["split_by"] = "id"
+        lists = base.config.pop("remove")
+        with pytest.raises(UserError, match="they would be back"):
+            base.update()
+        base.config["remove"] = lists
+        write_records(base.path / "in/web.jsonl", [record | {"url": "https://moved.example/"} for record in self.WEB])
+        with pytest.raises(UserError, match="1 documents that a takedown has removed would be back"):
+            base.update()
+
+    def test_can_be_extended_once_its_removed_documents_are_signed(self, chain):
+        base, _ = chain
+        write_records(base.path / "in/third.jsonl", [*self.WEB[2:], edited(self.WEB[2], url=""), *pages("third", 9)])
+        third = beside(base, "third", extends="results", sources={"s": {"format": "jsonl", "paths": "in/third.jsonl"}})
+        exact = beside(third, "exact", dedup={"method": "exact"})
+        assert len(exact.build().documents()) == 10
+        with pytest.raises(UserError, match="run its config once with `--forcerun lookup`"):
+            third.update()
+        before = base.deliverables()
+        base.run("--forcerun", "lookup")
+        third.update()
+        assert base.deliverables() == before and len(third.documents()) == 9

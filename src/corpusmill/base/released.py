@@ -13,6 +13,7 @@ LATER_IN_KEYS = (
     "language_codes",
     "weighs_min_chars",
     "declines_merge",
+    "earlier_tokens",
     "signs_ngram",
     "earlier_takedowns",
     "inherited_mask",
@@ -20,6 +21,8 @@ LATER_IN_KEYS = (
 )
 #: Stages of which an unchanged config now asks for further jobs. A folder that was finished without them stays so.
 LATER_STAGES = ("merge", "nanogpt_meta", "link_bert", "bert_card")
+#: Stages whose jobs need other jobs than in a release. An outdated ledger is compared by the needs that both have.
+REWIRED_STAGES = ("data_args", "count_bert", "bert")
 
 #: What released reports warn of, and no longer holds. A report that has it stays finished.
 SETTLED_WARNING = re.compile(r"\.(mask|url_blocklist)` replaces the top-level list")

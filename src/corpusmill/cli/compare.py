@@ -176,7 +176,9 @@ def _read_settings(paths: Paths, report: Report) -> Config:
     with _reading(paths.card):
         if not (block := _SETTINGS_BLOCK.search(paths.card.read_text(encoding="utf-8"))):
             raise ValueError("it has no settings")
-        config = Config.restored(yaml.safe_load(block[2]))
+        settings = yaml.safe_load(block[2])
+        settings["shards"] = {"split_by": "id"} | settings.get("shards", {})  # Only earlier releases leave it out.
+        config = Config.restored(settings)
         if config.sources.keys() != report["sources"].keys():
             raise ValueError(f"it has other sources than {paths.report.name}")
     return config

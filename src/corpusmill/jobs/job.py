@@ -1,5 +1,6 @@
 """A running job: its settings, its files and its ledger."""
 
+import errno
 import os
 import shutil
 import time
@@ -154,10 +155,12 @@ class Job:
 
 def _put_in_place(temporary: Path, path: Path) -> None:
     """By renaming, also from another disk, so that a reader or a hard link keeps the earlier file as it was."""
-    beside = path.with_name(f".{path.name}.partial")
-    beside.unlink(missing_ok=True)
     try:
+        temporary.replace(path)
+    except OSError as error:
+        if error.errno != errno.EXDEV:
+            raise
+        beside = path.with_name(f".{path.name}.partial")
+        beside.unlink(missing_ok=True)
         shutil.move(temporary, beside)
         beside.replace(path)
-    finally:
-        beside.unlink(missing_ok=True)

@@ -1,5 +1,6 @@
 """The text that a folder has held out, so that no later run trains on it by accident. It is known by its marks."""
 
+import tempfile
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
@@ -38,7 +39,7 @@ class MixedTexts:
         """For each source that has any, the training documents with one of these marks."""
         # A document's marks may lie in two batches, so each of its keys is counted by itself.
         by_key = dict.fromkeys(self._indexes, np.zeros(1, np.int64))
-        for batch in _ascending_batches(marks, self._scratch / "earlier marks"):
+        for batch in _ascending_batches(marks, self._scratch):
             for source in self._indexes:
                 for rows in self._rows(source, trained=True):
                     by_key[source] = by_key[source] + [among(keys[:, 0], batch).sum() for keys in text_keys(rows)]
@@ -48,7 +49,7 @@ class MixedTexts:
         """The marks of what is held out, and the `earlier` ones. A text that is trained on is left out."""
         held = (text_marks(rows).ravel() for source in self._indexes for rows in self._rows(source, trained=False))
         with path.open("wb") as file:
-            for batch in _ascending_batches((it for some in (held, earlier) for it in some), self._scratch / "marks"):
+            for batch in _ascending_batches((it for some in (held, earlier) for it in some), self._scratch):
                 file.write(batch[~self._are_trained(batch)].data)
 
     def _are_trained(self, ascending: Hashes) -> Flags:
@@ -59,9 +60,9 @@ class MixedTexts:
         return found
 
 
-def _ascending_batches(marks: Iterable[Hashes], folder: Path) -> Iterator[Hashes]:
+def _ascending_batches(marks: Iterable[Hashes], scratch: Path) -> Iterator[Hashes]:
     """Each mark once."""
-    spill = Spill(folder, _MARK, _BATCH * _MARK.itemsize)
+    spill = Spill(Path(tempfile.mkdtemp(dir=scratch), "marks"), _MARK, _BATCH * _MARK.itemsize)
     for some in marks:
         spill.add(np.ascontiguousarray(some).view(_MARK), (some >> np.uint64(64 - _BUCKET_BITS)).astype(np.int64))
     held: list[Hashes] = []

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
 
 from corpusmill.base.paths import JobId
-from corpusmill.base.released import LATER_STAGES
+from corpusmill.base.released import LATER_STAGES, REWIRED_STAGES
 from corpusmill.jobs.history import CLOSING, jobs_under, reported_damage, stored_ledgers
 from corpusmill.jobs.keys import has_only_moved, has_same_settings
 from corpusmill.jobs.ledger import Ledger
@@ -149,10 +149,16 @@ class Freshness:
         # Not `all` over a generator: `wanted` finds the jobs by visiting every one.
         stale_needs = [need for need in needs if not self.is_current(need)]
         ledger = self.ledgers.get(job)
-        if ledger is None or ledger.needs != self._stamps(needs):
+        if ledger is None or not self._has_same_needs(job, ledger, needs):
             self._has_changes = True
             return False
         return self._has_same_settings(job, ledger) and not stale_needs and job not in self._unusable
+
+    def _has_same_needs(self, job: JobId, ledger: Ledger, needs: Iterable[JobId]) -> bool:
+        stamps = self._stamps(needs)
+        if job.stage in REWIRED_STAGES and self._stages[job.stage].is_outdated(self._project, ledger):
+            return all(ledger.needs.get(need, stamp) == stamp for need, stamp in stamps.items())
+        return ledger.needs == stamps
 
     def _stamps(self, jobs: Iterable[JobId]) -> dict[str, str | None]:
         return {str(job): self.ledgers[job].stamp if job in self.ledgers else None for job in jobs}
