@@ -1,13 +1,18 @@
 import json
+from contextlib import chdir
 
 import fasttext
 import pytest
 
 from corpusmill.base.errors import UserError
+from corpusmill.config.loading import check_config
+from corpusmill.jobs.project import Project
+from corpusmill.stages.language_names import refuse_language_names
 from corpusmill.steps.measures.language import identify, identify_all
 from corpusmill.text.encoding import decode
 from corpusmill.text.languages import IDENTIFIED, IN_LANGDETECT, LANGUAGES, TWINS, standard_code
 from support.cleaning import PROSE, Run, read_texts
+from support.cli import Workspace
 from support.data import shared_data
 from support.languages import filter_shares, ntrex
 
@@ -135,3 +140,22 @@ def test_mistakes_with_a_model_are_named(tmp_path, model):
     ]:
         with pytest.raises(UserError, match=message):
             Run(tmp_path / "out", {"web": [GERMAN]}, source={"language": language}, clean={"language_model": file})
+
+
+@pytest.mark.parametrize(("name", "code"), [("turkish", "tr"), ("Türkçe", "tr"), (["en", "German"], "de")])
+def test_a_languages_name_is_answered_with_its_code(tmp_path, name, code):
+    with pytest.raises(UserError, match=f"^sources.web.language: .* name. Write its code, `{code}`.$"):
+        Run(tmp_path, {"web": [GERMAN]}, source={"language": name})
+
+
+def test_a_name_is_refused_without_the_filter_and_for_the_tokenizer_too(tmp_path):
+    folder = Workspace.tiny(tmp_path, tokenizer={"language": "Turkish"})
+    with pytest.raises(UserError, match=r"tokenizer.language: .*`tr`"):
+        refuse_language_names(folder.project)
+
+    folder.config["sources"]["s"] |= {"language": "turkish", "language_filter": False}
+    folder.build()  # Without the checks, as an earlier release did.
+    with chdir(tmp_path):
+        refuse_language_names(Project(check_config(folder.config)))
+        with pytest.raises(UserError, match=r"sources.s.language: .*`tr`"):
+            refuse_language_names(Project(check_config(folder.config | {"seed": 1})))

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Literal
 from corpusmill.base.errors import UserError
 from corpusmill.base.settings import Field, Section
 from corpusmill.steps.step import Checksum, Context, Rejection, Step
-from corpusmill.text.languages import IDENTIFIED, IN_LANGDETECT, NORWEGIAN, TWINS, UNDETERMINED, base_code
+from corpusmill.text.languages import IDENTIFIED, IN_LANGDETECT, NORWEGIAN, TWINS, UNDETERMINED, base_code, require_code
 
 if TYPE_CHECKING:
     from corpusmill.steps.batches import Draft, Measured
@@ -83,6 +83,7 @@ class Language(Step[LanguageSettings]):
     def _require_known(self, known: Collection[str]) -> None:
         if not (unknown := [code for code in self.wanted if self.passing_as(code).isdisjoint(known)]):
             return
+        require_code(f"sources.{self.context.source}.language", unknown[0])
         others = f"use one of: {', '.join(sorted(known))}"
         if self.identifier == "fasttext":
             others = f"use a code of the model's, such as {', '.join(sorted(known)[:10])}"

@@ -1,6 +1,9 @@
 """The languages that can be identified, and their codes."""
 
 import re
+from itertools import chain
+
+from corpusmill.base.errors import UserError
 
 #: ISO 639's codes for a text without letters, and for a language that has no code here.
 UNDETERMINED, ANOTHER = "und", "mis"
@@ -77,6 +80,24 @@ def standard_code(code: str) -> str:
 
     language = _without_subtags(get_global("language_aliases").get(language, language))
     return "tl" if language == "fil" else language
+
+
+def require_code(setting: str, written: str) -> None:
+    if code := code_for_name(written):
+        raise UserError(f"{setting}: {written!r} is a language's name. Write its code, `{code}`.")
+
+
+def code_for_name(name: str) -> str | None:
+    """`tr` for `Turkish` or `Türkçe`. `None` for a code, and for what is no language's name."""
+    if len(_without_subtags(name)) <= 3:
+        return None
+    from babel import Locale, localedata
+
+    wanted = name.strip().casefold()
+    english = (code for code, known in Locale("en").languages.items() if known.casefold() == wanted)
+    locales = (Locale(code) for code in LANGUAGES if localedata.exists(code))
+    native = (it.language for it in locales if (it.language_name or "").casefold() == wanted)
+    return next(map(standard_code, chain(english, native)), None)
 
 
 def _without_subtags(code: str) -> str:
