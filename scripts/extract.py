@@ -39,7 +39,16 @@ def main(job: Job) -> None:
         reading.counts["ids"]["missing"] = rows.without_id
     account, found = job.account(source), findings_of(reading)
     account.add(rows.account)
-    job.record(ExtractFacts(found.counts, found.damaged, bad.places, has_paths=reading.source.format == "text"))
+    facts = ExtractFacts(
+        counts=found.counts,
+        damaged=found.damaged,
+        bad_records=bad.places,
+        has_paths=reading.source.format == "text",
+        doubts_titles=reading.source.format == "csv",
+        largest=rows.largest,
+        largest_lines=rows.largest_lines,
+    )
+    job.record(facts)
     job.warn(*warnings_of(source, reading))
     print(f"read {account.read.documents:,} records, kept {account.kept.documents:,}")
 

@@ -3,6 +3,9 @@
 import pytest
 
 from corpusmill.base.errors import UserError
+from corpusmill.jobs.ledger import Ledger, Recipe
+from corpusmill.reading.facts import ExtractFacts
+from corpusmill.stages.extract import ExtractStage
 from support.packing import delimited, parquet, zipped
 from support.reading import read_quickly
 
@@ -171,6 +174,9 @@ COLUMNS = {"columns": ["id", "text"]}
         ("a.csv", "Bring a pen, text, and paper\nOne, two, three\n", {}, ["two"], "reads like a sentence"),
         ("a.csv", "Text,2024\nid,text\n1,One\n", {"header_line": 2}, ["One"], ""),
         ("a.csv", "n,kind,text\n1,a,One\n2,b,Two\nNA,text,Three\n", {}, ["One", "Two", "Three"], ""),
+        ("a.csv", "Notes;Text;Draft\nid;lang;text\n1;en;One\n", {"header_line": 2}, ["One"], ""),
+        ("a.csv", "Key,Kind,Text\na,text,One\nb,text,Two\n", {}, ["One", "Two"], ""),
+        ("a.csv", 'Key,Text\na,"One\ntext,id\nTwo"\n', {}, ["One\ntext,id\nTwo"], ""),
         ("a.csv", "text,2023,2024\nOne,1,2\n", {}, ["One"], ""),
         ("a.csv", 'text,"Row\nnumber"\nOne,1\n', {}, ["One"], ""),
         ("a.csv", '"sep=:"\nid:text\n1:One, two\n', {}, ["One, two"], ""),
@@ -194,6 +200,11 @@ def test_headers_and_delimiters(read, name, content, settings, texts, warning):
         ("a.tsv", "Bring a pen, text, and paper\nOne, two, three\n", {}, "name its `columns`"),
         ("a.csv", "1;One, two\n2;Three, four\n", COLUMNS, "line 1: both ',' and ';'.*`delimiter`"),
         ("a.csv", "Text,2024\nid,text\n1,One\n", {}, "line 1 or line 2 could be the header.*`header_line`"),
+        ("a.csv", "Quarterly notes;Text;Draft\nid;lang;text\n1;en;One\n", {}, "line 1 or line 2.*`header_line`"),
+        ("a.csv", "Notes;text;Draft;Two\n\nBy Ann\nid; lang; text\n1; en; One\n", {}, "line 1 or line 4"),
+        ("a.csv", "Notes;Text;Draft\nAuthor;Ann;2024\nid;lang;text\n1;en;One\n", {}, "line 1 or line 3"),
+        ("a.csv", "Notes;Draft;Text\nid;lang;text\n1;en;One\n", {}, "line 1 or line 2"),
+        ("a.csv", "Notes, Text, Draft\nid;lang;text\n1;en;One\n", {}, "line 1 or line 2"),
         ("a.csv", "Text\nid,text\n1,One\n", {}, "line 1 or line 2 could be the header"),
         ("a.csv", "Text,Export\nid,text\n1,One\n", {}, "line 2: .*`header_line`"),
         ("a.csv", "Export,2024\nid,text\n1,One\n", {}, "set `header_line: 2`"),
@@ -204,3 +215,25 @@ def test_headers_and_delimiters(read, name, content, settings, texts, warning):
 def test_an_unclear_start_is_refused(read, name, content, settings, message):
     with pytest.raises(UserError, match=f"{name}.*{message}"):
         read({name: content}, "csv", **settings)
+
+
+def test_a_whole_number_is_one_id_however_a_table_spells_it(read):
+    def ids(cells):
+        return [row["id"] for row in read("id;text\n" + f"{cells};a\n", "csv", id_field="id").rows]
+
+    typed = [row["id"] for row in read('{"id": 1001, "text": "a"}', id_field="id").rows]
+    assert ids("1001") == ids("1001.0") == ids("1001,00") == ids("1001.000") == typed
+    distinct = ["1", "01", "01.0", "1.000", "1,000", "1.1", "1.10", "v1.0"]
+    assert len({identity for cell in distinct for identity in ids(cell)}) == len(distinct)
+
+
+def test_only_the_tables_that_a_release_may_have_misread_are_outdated(read):
+    def is_outdated(**settings):
+        result = read("id,text\n1,a\n", "csv", **settings)
+        (ledger,) = result.ledgers
+        assert not ExtractStage().is_outdated(result.project, ledger)
+        released = Ledger(ledger.job, settings=Recipe(1, ledger.settings.libraries, ledger.settings.values))
+        released.record(ExtractFacts(counts={}, damaged={}, bad_records=[]))
+        return ExtractStage().is_outdated(result.project, released)
+
+    assert is_outdated() and is_outdated(header_line=1, id_field="id") and not is_outdated(header_line=1)

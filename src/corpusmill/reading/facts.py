@@ -22,6 +22,8 @@ class Chunk(Facts):
     digest: str
     #: When uncompressed.
     size: int
+    #: Of its blocks. Earlier releases did not note it.
+    largest: int | None = None
 
 
 class SplitFacts(Findings):
@@ -47,6 +49,10 @@ class PlanFacts(Findings):
     files: list[PlannedFile] = msgspec.field(default_factory=list)
     #: True for wikis in several parts, whose templates the stage `templates` joins.
     shares_templates: bool = False
+    #: The number of files left out of each of the data set's own validation and test splits.
+    held_out: dict[str, int] = msgspec.field(default_factory=dict)
+    #: The size that a record may have, for the parts in which that is more than `LARGE_RECORD`.
+    large_records: dict[str, int] = msgspec.field(default_factory=dict)
 
 
 class SearchFacts(Findings):
@@ -72,3 +78,8 @@ class ExtractFacts(Findings):
     bad_records: list[BadPlace]
     #: True where `format: text` gave its documents the field `path`. Earlier releases did not.
     has_paths: bool = False
+    #: True where a CSV's header was told from a title with the name of a column. Earlier releases did not try.
+    doubts_titles: bool = False
+    #: The bytes and the lines of the largest text, if it fills a batch by itself.
+    largest: int = 0
+    largest_lines: int = 0

@@ -68,6 +68,8 @@ class Rows:
         self.account = Account()
         #: The kept documents without a value in `id_field`. Their ids follow from their places.
         self.without_id = 0
+        #: As in `ExtractFacts`.
+        self.largest = self.largest_lines = 0
         self._id_field = id_field or ""
         #: Added to the `meta` of each document, such as what a catalog says about a downloaded book.
         self.file_meta: dict[str, Any] = {}
@@ -85,15 +87,19 @@ class Rows:
         title: str = "",
         dropped: str = "",
         nth: int = 0,
+        untyped: bool = False,
     ) -> None:
-        """One record. Bytes must be valid UTF-8. `nth` tells apart records that share a position."""
+        """One record. Bytes must be valid UTF-8. `nth` tells apart records that share a position.
+
+        `untyped` says that the format writes numbers as text.
+        """
         text = text.encode() if isinstance(text, str) else text
         stored = self._meta(meta)
         if stored is None:
             self.bad(block, position, position, "its fields are nested too deeply", text, nth)
             return
         key = self._key_of(block)
-        by_field = self._own_id(meta, is_kept=not dropped) if self._id_field else None
+        by_field = self._own_id(meta, is_kept=not dropped, untyped=untyped) if self._id_field else None
         self._ids.append(by_field or xxh3_128_digest(key + b"%d" % nth if nth else key, position))
         if dropped:
             self._dropped.setdefault(dropped, []).append(len(self._texts))
@@ -155,6 +161,8 @@ class Rows:
             kept[rows] = False
         self.account.read += Tally.of(ids, sizes)
         self.account.kept += Tally.of(ids[kept], sizes[kept])
+        if (size := int(sizes.max())) > max(self.largest, BATCH_BYTES):
+            self.largest, self.largest_lines = size, 1 + self._texts[sizes.argmax()].count(b"\n")
         self._start_batch()
         self._write(batch)
 
@@ -180,8 +188,8 @@ class Rows:
             self._key = xxh3_128_digest(orjson.dumps([self._source, block.file, block.rank]))
         return self._key
 
-    def _own_id(self, meta: dict[str, Any] | None, *, is_kept: bool = True) -> bytes | None:
-        found = own_id(self._source, self._id_field, self.file_meta | (meta or {}))
+    def _own_id(self, meta: dict[str, Any] | None, *, is_kept: bool = True, untyped: bool = False) -> bytes | None:
+        found = own_id(self._source, self._id_field, self.file_meta | (meta or {}), untyped=untyped)
         self.without_id += is_kept and not found
         return found
 

@@ -12,9 +12,10 @@ from corpusmill.jobs.ledger import Ledger
 from corpusmill.jobs.project import Project
 from corpusmill.jobs.stage import Stage
 from corpusmill.reading.facts import ExtractFacts, PlanFacts, TemplatesFacts
+from corpusmill.reading.files import LARGE_RECORD
 from corpusmill.reading.summary import source_report
 from corpusmill.reading.web.limits import WORKER_MB
-from corpusmill.stages.reading import LARGE_RECORD, is_read_otherwise_now, renders_wikitext
+from corpusmill.stages.reading import PARSING_COPIES, is_read_otherwise_now, record_limit, renders_wikitext
 
 #: The parsed templates that a job keeps, and SQLite's cache.
 _TEMPLATES_MB = 60
@@ -28,6 +29,24 @@ def _lacks_paths(ledger: Ledger) -> bool:
     return values["keep_fields"] is None or "path" in values["keep_fields"] or "id_field" in values
 
 
+def _may_have_read_a_title(ledger: Ledger) -> bool:
+    """Whether the job guessed a CSV's header, and did not look for a second candidate, over which it would now stop."""
+    values = ledger.settings.values
+    has_guessed = values["format"] == "csv" and not values["columns"] and "header_line" not in values
+    return has_guessed and not ledger.facts(ExtractFacts).doubts_titles
+
+
+def largest_text(project: Project, source: str = "", part: str = "") -> tuple[float, int]:
+    """The megabytes and the lines of the largest text in a part, a source or the corpus, be it kept or dropped.
+
+    Whoever reads one text of a batch unpacks all. Both are 0 where no text fills a batch by itself.
+    """
+    sources = [source] if source else project.config.sources
+    parts = ((name, each) for name in sources for each in ([part] if part else project.parts(name)))
+    facts = [project.ledger(ExtractStage.name, *names).facts(ExtractFacts) for names in parts]
+    return max(it.largest for it in facts) / MB, max(it.largest_lines for it in facts)
+
+
 def shares_templates(project: Project, source: str) -> bool:
     """Without waiting for `plan`: whoever knows a part's name has waited, and a new plan keeps most parts."""
     if not project.config.sources[source].renders_wikitext:
@@ -39,7 +58,12 @@ def _reading_mb(project: Project, job: JobId, copies: int) -> float:
     """`copies` are those of a record that the job holds."""
     source, part = job.names
     plan = project.plan(source)
-    return BASE_MB + (copies * min(plan.parts.get(part, 0), LARGE_RECORD) + plan.windows.get(part, 0)) / MB
+    usual = copies * min(plan.parts.get(part, 0), LARGE_RECORD)
+    # A Parquet file's records are no larger than its pages, for which its window stands.
+    is_bounded = project.config.sources[source].format == "parquet"
+    largest = 0 if is_bounded else min(plan.large_records.get(part, 0), record_limit(project, source))
+    large = PARSING_COPIES * largest if largest > LARGE_RECORD else 0
+    return BASE_MB + (max(usual, large) + plan.windows.get(part, 0)) / MB
 
 
 class _TemplateStage(Stage):
@@ -101,7 +125,8 @@ class ExtractStage(Stage):
             self._source_settings(project, source)
 
     def revision_for(self, settings: Any) -> int:
-        return self.revision + renders_wikitext(settings)
+        has_untyped_ids = settings.get("format") == "csv" and "id_field" in settings
+        return self.revision + renders_wikitext(settings) + has_untyped_ids
 
     def needs(self, project: Project, job: JobId) -> Sequence[JobId]:
         return [JobId(FindTemplatesStage.name, job.names)] if shares_templates(project, job.names[0]) else []
@@ -140,7 +165,8 @@ class ExtractStage(Stage):
         return [Path(name).expanduser() for name in project.config.sources[job.names[0]].template_files]
 
     def is_outdated(self, project: Project, ledger: Ledger) -> bool:
-        return super().is_outdated(project, ledger) or is_read_otherwise_now(ledger) or _lacks_paths(ledger)
+        checks = (is_read_otherwise_now, _lacks_paths, _may_have_read_a_title)
+        return super().is_outdated(project, ledger) or any(check(ledger) for check in checks)
 
     def memory_mb(self, project: Project, job: JobId) -> float:
         source = project.config.sources[job.names[0]]

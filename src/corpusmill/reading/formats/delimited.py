@@ -103,9 +103,8 @@ class CsvReader(Reader):
                 text = cells.pop(column)
                 pairs = zip(names, cells, strict=False)
                 del raw
-                rows.add(
-                    block, line, text, {name: cell.decode() for name, cell in pairs if cell or name not in unnamed}
-                )
+                meta = {name: cell.decode() for name, cell in pairs if cell or name not in unnamed}
+                rows.add(block, line, text, meta, untyped=True)
 
     def _is_plain(self, table: Table, row: bytes, block: Block, line: int) -> bool:
         """Whether the quotation marks of a row are text, in a TSV file whose start did not tell."""

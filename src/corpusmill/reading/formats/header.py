@@ -97,14 +97,48 @@ def _require_one_header(heading: Heading, number: int, below: Iterator[_Line], n
     found = spelled(source.text_field, heading.names) or ""
     if heading.names.count(found) > 1:
         raise two_columns(name, found)
-    may_be_title = _filled(heading) == 1 or any(map(is_number, heading.names))
-    if not may_be_title or not (following := next(below, None)):
-        return
-    if (rival := _naming(following, name, source)) and _filled(rival) > 1 and _are_names(rival.names):
+    if line := _rival_line(heading, _row_starts(heading, below), name, source):
         raise UserError(
-            f"{name}: line {number} or line {following.number} could be the header. "
+            f"{name}, line {line}: line {number} or line {line} could be the header. "
             "Set `header_line` on the source to the one that is."
         )
+
+
+def _row_starts(heading: Heading, below: Iterator[_Line]) -> Iterator[_Line]:
+    """The lines that are not inside a quoted cell."""
+    end = heading.end
+    for line in below:
+        if (row := line.ways[heading.delimiter]).start >= end:
+            end = row.end
+            yield line
+
+
+def _rival_line(heading: Heading, below: Iterator[_Line], name: str, source: Source) -> int | None:
+    """The number of a line that would be the header if `heading` were a title with `text_field` among its cells."""
+    is_past_titles = False
+    for line in below:
+        rival = _naming(line, name, source)
+        if rival and _could_replace(heading, rival):
+            place = _place_of_text(rival, source)
+            if not is_past_titles or place != _place_of_text(heading, source):
+                # A word that a column has in several rows is data, as in a column of media types.
+                others = filter(None, (_naming(later, name, source) for later in below))
+                recurs = any(_place_of_text(it, source) == place and it.names != rival.names for it in others)
+                return None if recurs else line.number
+        is_past_titles |= _filled(line.ways[heading.delimiter]) >= _filled(heading)
+        if is_past_titles and source.text_field in heading.names:
+            break
+    return None
+
+
+def _could_replace(heading: Heading, rival: Heading) -> bool:
+    """Whether `rival` is a row of names, and no repeat of `heading`. In a single column, `a, text, b` is prose."""
+    names = [cell.strip() for cell in rival.names] if _filled(heading) > 1 else rival.names
+    return _filled(rival) > 1 and _are_names(names) and {*_folded(names), ""} != {*_folded(heading.names), ""}
+
+
+def _place_of_text(heading: Heading, source: Source) -> tuple[str, int]:
+    return heading.delimiter, heading.names.index(spelled(source.text_field, heading.names) or "")
 
 
 def _given_heading(sample: bytes, start: int, name: str, source: Source, delimiters: str) -> Heading:
