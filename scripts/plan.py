@@ -6,10 +6,13 @@ from itertools import islice
 from corpusmill.base.errors import UserError
 from corpusmill.base.paths import JobId
 from corpusmill.base.units import BASE_MB, MB
+from corpusmill.download.facts import DownloadFacts
+from corpusmill.download.held_out import described, how_to_read
 from corpusmill.jobs.job import Job
 from corpusmill.jobs.keys import has_same_settings
 from corpusmill.jobs.script import run
 from corpusmill.reading.facts import IN_LEDGER, PlanFacts, SplitFacts
+from corpusmill.reading.files import LARGE_RECORD
 from corpusmill.reading.listing import SourceFiles, suspecting_the_cache
 from corpusmill.reading.memo import Memo
 from corpusmill.reading.pieces import write_pieces, write_planned
@@ -27,6 +30,9 @@ def main(job: Job) -> None:
 
 def plan(job: Job, source: str, listing: SourceFiles) -> None:
     settings = job.config.sources[source]
+    held_out = listing.held_out | held_out_downloads(job, source)
+    if listing.held_out and not listing.files:
+        raise UserError(f"sources.{source} has nothing to read but {described(held_out)}. {how_to_read(settings)}")
     check_first_records(source, settings, listing.files, job.scratch)
     split = SplitFacts(counts={}, damaged={}, chunks={})
     if f"split/{source}" in job.ledger.needs:
@@ -51,21 +57,32 @@ def plan(job: Job, source: str, listing: SourceFiles) -> None:
 
     if empty := [file.name for file in listing.files if not file.size]:
         job.warn(f"sources.{source}: {len(empty):,} files are empty, such as {empty[0]}.")
-    skipped_files = Counter(listing.skipped.values()) + Counter(split.counts.get("skipped_files", {}))
+    if held_out:
+        job.warn(f"sources.{source}: left out {described(held_out)}. {how_to_read(settings)}")
+    skipped = dict.fromkeys(held_out, "held_out") | listing.skipped
+    skipped_files = Counter(skipped.values()) + Counter(split.counts.get("skipped_files", {}))
     facts = PlanFacts(
         counts=split.counts | {"skipped_files": dict(skipped_files)},
         damaged=split.damaged,
         parts={name: part.size for name, part in parts.items()},
         windows={name: part.window for name, part in parts.items() if part.window},
         input_bytes=sum(file.size for file in listing.files),
-        skipped=dict(islice(listing.skipped.items(), IN_LEDGER)),
+        skipped=dict(islice(skipped.items(), IN_LEDGER)),
         shares_templates=settings.renders_wikitext and len(parts) > 1,
+        held_out=dict(Counter(held_out.values())),
+        large_records={name: part.largest for name, part in parts.items() if part.largest > LARGE_RECORD},
     )
     job.record(facts)
     planner.memo.save(job.paths.plan_memo(source))
     for name, reason in facts.skipped.items():
         print(f"left out {name}: {reason}")
     print(f"{len(listing.files):,} files ({planner.hashed:,} newly hashed) make {len(parts):,} parts")
+
+
+def held_out_downloads(job: Job, source: str) -> dict[str, str]:
+    """The split of each file that `download` did not fetch."""
+    is_remote = job.config.sources[source].is_remote
+    return job.project.ledger("download", source).facts(DownloadFacts).held_out if is_remote else {}
 
 
 def require_room_for_pages(part: Part, allowed_mb: int) -> None:

@@ -16,9 +16,11 @@ from corpusmill.stages.reading import SplitStage, files_of
 def main(job: Job) -> None:
     (source,) = job.names
     settings, part_bytes = job.config.sources[source], job.config.part_bytes
-    files = files_of(job.project, source).files
+    listing = files_of(job.project, source)
+    files = listing.files
     with suspecting_the_cache(files):
-        sampled = sampled_files(files, settings, part_bytes)
+        sampled = sampled_files(listing.found, settings, part_bytes)
+        sampled = [(file, shape) for file, shape in sampled if not file.held_out_in]
         for file, _ in sampled:
             if not file.origin:
                 check_download(file.path, file.sha256)

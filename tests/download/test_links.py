@@ -180,3 +180,15 @@ def test_bad_settings_are_refused_with_the_fix(download, settings, message):
     with pytest.raises(UserError, match=message) as error:
         DownloadStage().check(download.configure(**settings))
     assert SECRET not in str(error.value)
+
+
+@pytest.mark.parametrize(
+    ("entry", "fetched"), [("", ["train"]), ("*.jsonl", ["train"]), ("test*", ["test"]), ("test.jsonl", ["test"])]
+)
+def test_a_stores_held_out_split_is_fetched_only_where_it_is_named(download, entry, fetched):
+    store = pytest.importorskip("fsspec").filesystem("memory")
+    for split in ("train", "test"):
+        store.pipe(f"/corpora-dev/{split}.jsonl", split.encode())
+    assert list(download(format="jsonl", urls=[f"memory://corpora-dev/{entry}"]).values()) == [
+        *map(str.encode, fetched)
+    ]

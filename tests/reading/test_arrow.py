@@ -69,6 +69,6 @@ def test_the_other_files_of_a_saved_dataset_are_left_out(read):
 def test_what_datasets_saves(tmp_path):
     import datasets
 
-    splits = datasets.DatasetDict(train=datasets.Dataset(TABLE))
-    splits.save_to_disk(tmp_path / "saved", num_shards={"train": 3})
+    splits = datasets.DatasetDict(train=datasets.Dataset(TABLE), test=datasets.Dataset(TABLE.slice(0, 5)))
+    splits.save_to_disk(tmp_path / "saved", num_shards={"train": 3, "test": 1})
     assert read_source(tmp_path / "out", tmp_path / "saved", "arrow").texts == TEXTS

@@ -55,7 +55,9 @@ class HubDataset(Section):
     dataset: str = Field(pattern=r"^[\w.-]+(/[\w.-]+)?$", description="The dataset's name, such as `allenai/c4`.")
     revision: str = Field("main", min_length=1, description="A branch, tag or commit. It is resolved to a commit once.")
     files: Strings = Field(
-        [], description="Files, folders and globs in the repository. By default all that suit the source's `format`."
+        [],
+        description="Files, folders and globs in the repository. By default all that suit the source's `format`. "
+        "A validation or test split is taken only where an entry names it.",
     )
 
 

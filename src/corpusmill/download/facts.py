@@ -1,5 +1,7 @@
 """What `download` records. The report shows all of it."""
 
+import msgspec
+
 from corpusmill.base.facts import Facts
 
 
@@ -39,3 +41,5 @@ class DownloadFacts(Provenance):
     checked: dict[str, int]
     files: list[FetchedFile]
     dead_links: list[DeadLink]
+    #: The files of the data set's own validation and test splits, which were not fetched, each with its split.
+    held_out: dict[str, str] = msgspec.field(default_factory=dict)

@@ -46,6 +46,8 @@ class Listing:
     warnings: list[str] = field(default_factory=list)
     #: Added to the message when too many downloads fail.
     advice: str = ""
+    #: As in `DownloadFacts`.
+    held_out: dict[str, str] = field(default_factory=dict)
 
 
 @dataclass

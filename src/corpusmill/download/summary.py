@@ -64,6 +64,7 @@ def facts_of(listing: Listing, outcomes: Sequence[Outcome]) -> DownloadFacts:
         checked=dict(Counter(file.checked for file in fetched)),
         files=fetched[:REPORTED_FILES],
         dead_links=dead[:REPORTED_FILES],
+        held_out=listing.held_out,
         **as_json(listing.origin),
     )
 

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from corpusmill.base.compression import zstd, zstd_window
+from corpusmill.base.units import MB
 from corpusmill.reading import multistream
 from corpusmill.reading.archives import HEAD, ZIP_ERRORS, ZIP_MAGIC, Unpacker, is_archive
 from corpusmill.reading.context import BLOCK_BYTES, Block, Member, Reading
@@ -25,6 +26,8 @@ _TYPICAL_RATIO = 3
 _SAMPLE_BYTES = 4_000_000
 #: A dump whose second stream starts later than this is not a multistream dump.
 _STREAM_WITHIN = 8_000_000
+#: The jobs that read always have room for a record of this size.
+LARGE_RECORD = 50 * MB
 
 
 class Range(NamedTuple):
@@ -44,6 +47,8 @@ class Shape:
     size: int
     #: The memory that decompression needs beyond the usual, as with `zstd --long` or a huge Parquet page.
     window: int = 0
+    #: No record is larger. `None` until `cut` has gone through the file, which it cannot do with all.
+    largest: int | None = None
 
 
 def part_count(size: float, part_bytes: float) -> int:
@@ -109,9 +114,10 @@ def _unpacked_size(name: str, path: Path, reading: Reading) -> int:
 
 
 def cut(name: str, path: Path, shape: Shape, reading: Reading, part_bytes: float) -> list[Range]:
-    """Ranges of about equal size. Empty for a file that is read whole."""
+    """Ranges of about equal size. Empty for a file that is read whole. Fills in `shape.largest` where it can."""
     count, reader = part_count(shape.size, part_bytes), reader_class(reading.source.format)
-    if count == 1 or shape.access == "none" or not reader.divisible or reading.whole_dumps:
+    is_worth_a_look = shape.access == "bytes" and shape.size > LARGE_RECORD
+    if (count == 1 and not is_worth_a_look) or shape.access == "none" or not reader.divisible or reading.whole_dumps:
         return []
     if shape.access == "rows":
         return _cut_rows(name, path, shape.size / count)
@@ -122,7 +128,7 @@ def cut(name: str, path: Path, shape: Shape, reading: Reading, part_bytes: float
         starts = [(0, 1), *((start, 1) for start in found if start)]
     else:
         scan = Reading(reading.source, block_bytes=max(1, min(BLOCK_BYTES, size // count // 8)))
-        starts = _cut_bytes(Member(name, open_range(path), path=path), reader(scan), size / count)
+        starts, shape.largest = _cut_bytes(Member(name, open_range(path), path=path), reader(scan), size / count)
     ends = [*(start for start, _ in starts[1:]), None]
     ranges = [
         Range(start, end, line, ((end or size) - start) * shape.size // size)
@@ -131,15 +137,20 @@ def cut(name: str, path: Path, shape: Shape, reading: Reading, part_bytes: float
     return ranges if len(ranges) > 1 else []
 
 
-def _cut_bytes(member: Member, reader: Reader, step: float) -> list[tuple[int, int]]:
-    """Only reading from the start tells a row's end from a line break inside quotes, and gives line numbers."""
+def _cut_bytes(member: Member, reader: Reader, step: float) -> tuple[list[tuple[int, int]], int]:
+    """The offset and line at which each range starts, and the size of the largest block.
+
+    Only reading from the start tells a row's end from a line break inside quotes, and gives line numbers.
+    """
     starts: list[tuple[int, int]] = []
+    largest = 0
     with reader.reading.salvaging():
         layout, line = reader.open(member)
         for block in reader.frames(member, layout, line):
+            largest = max(largest, len(block.data))
             if not starts or (block.offset // step > starts[-1][0] // step and reader.boundary(block.data, layout)):
                 starts.append((block.offset, block.line))
-    return starts or [(0, 1)]
+    return starts or [(0, 1)], largest
 
 
 def _cut_rows(name: str, path: Path, step: float) -> list[Range]:

@@ -22,7 +22,7 @@ class Memo:
     key: str = ""
     #: SHA-256 by the hash of a file's `status_of` and its ctime. Format 1 and 2 left the ctime out.
     hashes: dict[str, str] = field(default_factory=dict)
-    #: A file's shape and ranges, by its SHA-256.
+    #: A file's shape, ranges and largest block, by its SHA-256.
     cuts: dict[str, Any] = field(default_factory=dict)
     #: The first and the last name in each bundle of whole files.
     bundles: list[list[str]] = field(default_factory=list)

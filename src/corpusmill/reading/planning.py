@@ -29,6 +29,8 @@ class Part:
     pieces: list[Piece]
     size: int
     window: int = 0
+    #: No record is larger.
+    largest: int = 0
 
     @property
     def name(self) -> str:
@@ -70,13 +72,16 @@ class Planner:
         shape, ranges = self.scan(file)
         if chunks is not None:
             for chunk in chunks:
-                yield Part([Piece(file.name, chunk.digest, file.meta, chunk=chunk.name)], chunk.size)
+                pieces = [Piece(file.name, chunk.digest, file.meta, chunk=chunk.name)]
+                yield Part(pieces, chunk.size, largest=chunk.largest or chunk.size)
             return
         whole = Piece(file.name, file.sha256, file.meta, origin=file.origin, status=(file.size, file.mtime_ns))
         if not ranges:
-            yield Part([whole], shape.size, shape.window)
+            yield Part([whole], shape.size, shape.window, shape.largest or shape.size)
         for piece in ranges:
-            yield Part([replace(whole, range=piece)], piece.size, shape.window)
+            yield Part(
+                [replace(whole, range=piece)], piece.size, shape.window, min(piece.size, shape.largest or piece.size)
+            )
 
     def _hash(self, file: InputFile) -> None:
         if file.origin:
@@ -88,12 +93,13 @@ class Planner:
     def _cut(self, file: InputFile) -> tuple[Shape, list[Range]]:
         content = cut_key(file, file.sha256)
         if known := self._old.cuts.get(content):
-            shape, ranges = Shape(*known[0]), [Range(*piece) for piece in known[1]]
+            shape, ranges = Shape(*known[0], *known[2:]), [Range(*piece) for piece in known[1]]
         else:
             roughly = self._many and file.size * _SMALL < self._part
             shape = shape_of(file.name, file.path, self._reading, roughly=roughly)
             ranges = cut(file.name, file.path, shape, self._reading, self._part)
-        self.memo.cuts[content] = [(shape.access, shape.size, shape.window), [tuple(piece) for piece in ranges]]
+        outline = shape.access, shape.size, shape.window
+        self.memo.cuts[content] = [outline, [tuple(piece) for piece in ranges], shape.largest]
         return shape, ranges
 
     def _bundle_of(self, part: Part) -> int | None:
@@ -117,4 +123,5 @@ class Planner:
         for bundle in bundles.values():
             pieces = [file.pieces[0] for file in bundle]
             self.memo.bundles.append([pieces[0].name, pieces[-1].name])
-            yield Part(pieces, sum(file.size for file in bundle), max(file.window for file in bundle))
+            window, largest = max(file.window for file in bundle), max(file.largest for file in bundle)
+            yield Part(pieces, sum(file.size for file in bundle), window, largest)

@@ -6,7 +6,7 @@ from pathlib import Path
 from corpusmill.base.errors import UserError
 from corpusmill.config.model import Source
 from corpusmill.reading.context import Reading
-from corpusmill.reading.files import read_blocks, shape_of
+from corpusmill.reading.files import LARGE_RECORD, read_blocks, shape_of
 from corpusmill.reading.formats import reader_class
 from corpusmill.reading.formats.fields import field_names, no_such_field
 from corpusmill.reading.listing import InputFile
@@ -35,6 +35,8 @@ def check_first_records(name: str, source: Source, files: Sequence[InputFile], s
             continue
         rows = Rows(name, [], lambda batch: None, note)
         for block in read_blocks(file.name, file.path, reader):
+            if len(block.data) > LARGE_RECORD:  # The job has no room to parse it.
+                return
             reader.parse(block, rows)
             rows.flush()
             if rows.account.kept.documents:

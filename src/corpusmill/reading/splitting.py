@@ -56,18 +56,19 @@ def split_file(
     chunks: list[Chunk] = []
     done = 0
     for first in blocks:
-        digest, start = xxhash.xxh3_128(), done
+        digest, start, largest = xxhash.xxh3_128(), done, 0
         name = f"{fingerprint(file.name)}-{len(chunks)}"
         with zstd_writer(output(name)) as out:
             for head, block in _with_heads(chain([first], blocks)):
                 for data in (head, block.data):
                     out.write(data)
                     digest.update(data)
+                largest = max(largest, len(block.data))
                 # The names count too, as the headers of a tar do in the estimate.
                 done += len(block.data) + len(head) - _SIZES.size
                 if done // step > start // step:
                     break
-        chunks.append(Chunk(name, digest.hexdigest(), done - start))
+        chunks.append(Chunk(name, digest.hexdigest(), done - start, largest))
     return chunks
 
 

@@ -102,4 +102,4 @@ def source_report(plan: PlanFacts, parts: Sequence[ExtractFacts]) -> dict[str, A
         "counts": top_counts(counts, IN_REPORT),
         "bad_records": as_json(_bad_places(parts)),
         "damaged_files": dict(sorted(damaged.items())[:IN_REPORT]),
-    }
+    } | ({"held_out_files": plan.held_out} if plan.held_out else {})

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from corpusmill.base.addresses import identity, shown
+from corpusmill.base.addresses import identity, is_http, shown
 from corpusmill.base.errors import UserError
 from corpusmill.base.facts import as_json
 from corpusmill.base.paths import JobId
@@ -23,6 +23,11 @@ class DownloadStage(Stage):
     name = "download"
     wildcards = ("source",)
     # No `read_until`: links die and old dumps go, so the cache is never freed as if it could be made again.
+
+    def revision_for(self, settings: Any) -> int:
+        """Earlier releases fetched the validation and test splits of a data set on the Hub or in a store."""
+        in_a_store = any(not is_http(url) for url, _ in settings.get("urls", ()))
+        return self.revision + ("hub" in settings or in_a_store)
 
     def check(self, project: Project) -> None:
         for name in project.config.remote_sources:

@@ -15,18 +15,19 @@ from corpusmill.jobs.ledger import Ledger
 from corpusmill.jobs.project import Project
 from corpusmill.jobs.stage import Stage, share_of, shares
 from corpusmill.reading.facts import Findings, PlanFacts
-from corpusmill.reading.files import Shape
+from corpusmill.reading.files import LARGE_RECORD, Shape
 from corpusmill.reading.finding import names_one_file, root_of
 from corpusmill.reading.listing import InputFile, SourceFiles, local_files, status_of, with_downloads
 from corpusmill.reading.memo import Memo
 from corpusmill.reading.splitting import sampled_files, to_split
+from corpusmill.stages.language_names import refuse_language_names
 
-#: Nobody knows the largest record before it is read. Requests leave room for one of this size.
-LARGE_RECORD = 50 * MB
 #: `plan` hashes less than the first itself. Each job of `scan` takes about the second, and lists all files.
 _SCANNED_FROM_BYTES, _SCAN_BYTES, _MOST_SCANS = 200 * MB, 1000 * MB, 64
 #: Raise it when files are cut otherwise.
 _MEMO_FORMAT = 3
+#: Of a record, while its end is looked for, and while it is parsed. One emoji makes a `str` four times as large.
+_FRAMING_COPIES, PARSING_COPIES = 3, 7
 
 
 def cutting_settings(project: Project, source: str) -> dict[str, Any]:
@@ -41,6 +42,12 @@ def cutting_settings(project: Project, source: str) -> dict[str, Any]:
     if settings.format in ("parquet", "arrow") and settings.id_field:
         values["id_field"] = settings.id_field  # Chunks hold only the columns that are needed.
     return values
+
+
+def record_limit(project: Project, source: str) -> float:
+    """The bytes that a record of the source may have. A wiki limits its own pages."""
+    settings = project.config.sources[source]
+    return LARGE_RECORD if settings.format == "wikipedia" else settings.max_record_mb * MB
 
 
 def local_files_of(project: Project, source: str) -> SourceFiles:
@@ -67,7 +74,7 @@ def _local_statuses(project: Project, source: str) -> str:
     """With the entries of `paths` that found the files, since `extract` finds them again by those."""
 
     def compute() -> str:
-        files = local_files_of(project, source).files
+        files = local_files_of(project, source).found
         return fingerprint([_statuses(project, source, files), [file.origin and file.origin[0] for file in files]])
 
     return project.remember(("statuses", source), compute)
@@ -75,11 +82,11 @@ def _local_statuses(project: Project, source: str) -> str:
 
 def _change_times(project: Project, source: str) -> str:
     """Another folder's files may have the same names, sizes and times of modification, and other bytes."""
-    return fingerprint([file.ctime_ns for file in local_files_of(project, source).files])
+    return fingerprint([file.ctime_ns for file in local_files_of(project, source).found])
 
 
 def local_splits(project: Project, source: str) -> list[tuple[InputFile, Shape]]:
-    files = local_files_of(project, source).files
+    files = local_files_of(project, source).found
     return project.remember(("splits", source), lambda: files_to_split(project, source, files))
 
 
@@ -97,6 +104,14 @@ def is_read_otherwise_now(ledger: Ledger) -> bool:
         return True
     is_plan = JobId.parse(ledger.job).stage == "plan"  # Its counts are those of `split`.
     return not is_plan and not {"encodings", "repaired_records"}.isdisjoint(ledger.facts(Findings).counts)
+
+
+def _has_held_out(project: Project, plan: Ledger) -> bool:
+    """Whether the plan's parts hold a data set's own validation or test split, as those of earlier releases do."""
+    (source,) = JobId.parse(plan.job).names
+    if source not in project.config.sources or plan.facts(PlanFacts).held_out:
+        return False
+    return bool(local_files_of(project, source).held_out)
 
 
 def renders_wikitext(settings: Mapping[str, Any]) -> bool:
@@ -141,10 +156,12 @@ class SplitStage(Stage):
     def _shapes(self, project: Project, source: str) -> list[Shape]:
         if not _download(project, source):
             return [shape for _, shape in local_splits(project, source)]
-        return [shape for _, shape in files_to_split(project, source, files_of(project, source).files)]
+        return [shape for _, shape in files_to_split(project, source, files_of(project, source).found)]
 
     def memory_mb(self, project: Project, job: JobId) -> float:
-        needs = (3 * min(shape.size, LARGE_RECORD) + shape.window for shape in self._shapes(project, *job.names))
+        (source,) = job.names
+        limit = record_limit(project, source)
+        needs = (_FRAMING_COPIES * min(shape.size, limit) + shape.window for shape in self._shapes(project, source))
         return BASE_MB + max(needs, default=0) / MB
 
     def minutes(self, project: Project, job: JobId) -> float:
@@ -166,9 +183,10 @@ def _unscanned(project: Project, source: str) -> list[InputFile]:
     return [file for file in local_files_of(project, source).files if not memo.knows(file, settings)]
 
 
-def _planning_mb(files: Sequence[InputFile]) -> float:
-    largest = max((file.size for file in files), default=0)
-    return BASE_MB + (3000 * len(files) + 5 * min(3 * largest, LARGE_RECORD)) / MB
+def _planning_mb(files: Sequence[InputFile], limit: float) -> float:
+    largest = min(3 * max((file.size for file in files), default=0), limit)
+    record = max(PARSING_COPIES * min(largest, LARGE_RECORD), _FRAMING_COPIES * largest)
+    return BASE_MB + (3000 * len(files) + record) / MB
 
 
 def _planning_minutes(files: Sequence[InputFile]) -> float:
@@ -191,7 +209,8 @@ class ScanStage(Stage):
         return share_of(job, files)
 
     def memory_mb(self, project: Project, job: JobId) -> float:
-        return _planning_mb(local_files_of(project, job.names[0]).files)
+        source = job.names[0]
+        return _planning_mb(local_files_of(project, source).files, record_limit(project, source))
 
     def minutes(self, project: Project, job: JobId) -> float:
         return _planning_minutes(self.files(project, job))
@@ -205,6 +224,7 @@ class PlanStage(Stage):
         return self.revision + renders_wikitext(settings)
 
     def check(self, project: Project) -> None:
+        refuse_language_names(project)
         for source in project.config.sources:
             local_splits(project, source)
 
@@ -226,6 +246,8 @@ class PlanStage(Stage):
         (source,) = job.names
         # A new `text_field` changes no part, but must be tried on the first records.
         mine = {"text_field": project.config.sources[source].text_field, "files": _local_statuses(project, source)}
+        if (local := local_files_of(project, source)).has_splits:
+            mine["held_out_files"] = fingerprint(local.held_out)
         return cutting_settings(project, source) | mine
 
     def pool_key(self, project: Project, job: JobId) -> Any:
@@ -242,10 +264,10 @@ class PlanStage(Stage):
         return "".join(f"{paths.name_of(paths.pieces(source, part))}\n" for part in ledger.facts(PlanFacts).parts)
 
     def is_outdated(self, project: Project, ledger: Ledger) -> bool:
-        return super().is_outdated(project, ledger) or is_read_otherwise_now(ledger)
+        return super().is_outdated(project, ledger) or is_read_otherwise_now(ledger) or _has_held_out(project, ledger)
 
     def memory_mb(self, project: Project, job: JobId) -> float:
-        return _planning_mb(files_of(project, *job.names).files)
+        return _planning_mb(files_of(project, *job.names).files, record_limit(project, *job.names))
 
     def minutes(self, project: Project, job: JobId) -> float:
         return _planning_minutes(files_of(project, *job.names).files)

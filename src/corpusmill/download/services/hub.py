@@ -11,12 +11,15 @@ from typing import Any, TypeVar
 import huggingface_hub
 from huggingface_hub.errors import HfHubHTTPError
 
+from corpusmill.base.addresses import shown
 from corpusmill.base.errors import UserError
 from corpusmill.config import Source
 from corpusmill.config.download import HubDataset
 from corpusmill.download.cache import pinned
+from corpusmill.download.cards import CARD, Card, read_card
 from corpusmill.download.facts import Provenance
 from corpusmill.download.fetcher import Fetcher
+from corpusmill.download.held_out import held_out_among, not_asked_for
 from corpusmill.download.remote import Checksum, Failure, Listing, Remote, Unreachable
 from corpusmill.download.web import refusal, root_cause, user_agent
 
@@ -56,21 +59,42 @@ def list_files(source: Source, hub: HubDataset, fetcher: Fetcher) -> Listing:
 
     snapshot = pinned(fetcher.pin(f"{hub.dataset}@{hub.revision}"), look_up)
     commit = snapshot["commit"]
-    remotes = []
-    for path in _choose(sorted(snapshot["files"]), hub, source.format):
+    token = huggingface_hub.get_token()
+    headers = {"Authorization": f"Bearer {token}"} if token else {}
+
+    def remote(path: str) -> Remote:
         size, algorithm, digest = snapshot["files"][path]
         url = huggingface_hub.hf_hub_url(hub.dataset, path, repo_type="dataset", revision=commit, endpoint=api.endpoint)
         # A gated dataset shows asterisks for checksums until its terms are accepted.
         checksum = Checksum(algorithm, digest) if digest.isalnum() else None
         # Keyed by content, so that a later commit fetches only the files that changed.
-        remotes.append(Remote(path, url, f"{path} {digest if checksum else commit}", size, checksum))
-    token = huggingface_hub.get_token()
+        return Remote(path, url, f"{path} {digest if checksum else commit}", size, checksum)
+
+    paths = sorted(snapshot["files"])
+    by_pattern = _choose(paths, hub, source.format)
+    has_card = CARD in paths and remote(CARD).size
+    card = _fetch_card(remote(CARD), headers, fetcher) if has_card else Card()
+    splits = held_out_among(paths, source.format, card)
+    wanted: set[str] = set()
+    for pattern, matches in by_pattern.items():
+        glob = pattern if re.search(r"[*?[]", pattern) else _inside(pattern)
+        held_out = {} if pattern in paths else not_asked_for(glob, matches, splits, card)
+        wanted.update(path for path in matches if path not in held_out)
+    left_out = set().union(*by_pattern.values()) - wanted
     return Listing(
-        remotes,
+        list(map(remote, sorted(wanted))),
         Provenance(dataset=hub.dataset, revision=hub.revision, commit=commit),
-        headers={"Authorization": f"Bearer {token}"} if token else {},
+        headers=headers,
+        held_out={path: splits[path] for path in sorted(left_out)},
         advice="HTTP 401 and 403 mean a private or gated dataset: accept its terms and set HF_TOKEN.",
     )
+
+
+def _fetch_card(readme: Remote, headers: dict[str, str], fetcher: Fetcher) -> Card:
+    (outcome,) = fetcher.fetch_all(Listing([readme], headers=headers))
+    if not outcome.payload:
+        raise UserError(f"Cannot fetch {shown(readme.url)}, which names the splits: {outcome.reason}. {_ACCESS}")
+    return read_card(outcome.payload.path) or Card()
 
 
 def _prepare_client(timeout_seconds: float) -> None:
@@ -100,7 +124,9 @@ def _explained(call: Callable[[], T]) -> T:
         raise Unreachable(f"no answer ({root_cause(error)})") from None
 
 
-def _choose(paths: list[str], hub: HubDataset, source_format: str) -> list[str]:
+def _choose(paths: list[str], hub: HubDataset, source_format: str) -> dict[str, list[str]]:
+    """The files that each entry of `hub.files` covers."""
+
     def refuse(problem: str) -> UserError:
         present = ", ".join([path for path in paths if not _HOUSEKEEPING.search(path)][:8]) or "nothing"
         return UserError(f"{hub.dataset} has no file that {problem}. Set `hub.files` and `format` to suit: {present}.")
@@ -110,12 +136,16 @@ def _choose(paths: list[str], hub: HubDataset, source_format: str) -> list[str]:
         chosen = [path for path in paths if suits.search(path) and not _HOUSEKEEPING.search(path)]
         if not chosen:
             raise refuse(f"looks like `format: {source_format}`")
-        return chosen
-    matched: set[str] = set()
+        return {"*": chosen}
+    matched = {}
     for pattern in hub.files:
-        forms = (pattern, pattern.replace("**/", ""), pattern.rstrip("/") + "/*")
+        forms = (pattern, pattern.replace("**/", ""), _inside(pattern))
         matches = [path for path in paths if path == pattern or any(fnmatchcase(path, form) for form in forms)]
         if not matches:
             raise refuse(f"matches {pattern!r}")
-        matched.update(matches)
-    return sorted(matched)
+        matched[pattern] = matches
+    return matched
+
+
+def _inside(folder: str) -> str:
+    return folder.rstrip("/") + "/*"

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import replace
@@ -16,6 +17,7 @@ import orjson
 from corpusmill.base.addresses import check_url, identity, is_http, shown
 from corpusmill.base.errors import UserError
 from corpusmill.config import Source
+from corpusmill.download.held_out import held_out_among, not_asked_for
 from corpusmill.download.remote import Failure, Listing, Remote
 from corpusmill.download.stores import list_objects
 from corpusmill.text.encoding import UTF8, decode
@@ -26,12 +28,34 @@ if TYPE_CHECKING:
 
 def list_files(source: Source, fetcher: Fetcher) -> Listing:
     remotes: dict[str, Remote] = {}
+    splits: dict[str, str] = {}
+    wanted: set[str] = set()
     repeats = 0
     for link in links(source):
-        for remote in [link] if is_http(link.url) else _objects(link, source, fetcher):
+        found = [link] if is_http(link.url) else _objects(link, source, fetcher)
+        held_out = _held_out(link, found, source.format)
+        splits |= held_out
+        for remote in found:
             repeats += remotes.setdefault(remote.key, remote) is not remote
+            if remote.key not in held_out:
+                wanted.add(remote.key)
     warnings = [f"Each file is read once, but {repeats:,} of the addresses repeat an earlier one."] if repeats else []
-    return Listing(_named_apart(list(remotes.values())), warnings=warnings)
+    named = _named_apart(list(remotes.values()))
+    return Listing(
+        [remote for remote in named if remote.key in wanted],
+        warnings=warnings,
+        held_out={remote.name: splits[remote.key] for remote in named if remote.key not in wanted},
+    )
+
+
+def _held_out(link: Remote, found: list[Remote], source_format: str) -> dict[str, str]:
+    """The split of each held-out object, by its key, that a store's folder or glob covers but does not ask for."""
+    if found[0].url == link.url:
+        return {}
+    folder = re.split(r"[*?[]", link.url)[0].rstrip("/").rpartition("/")[0]
+    keys = {remote.url.removeprefix(folder): remote.key for remote in found}
+    held_out = not_asked_for(link.url.removeprefix(folder), keys, held_out_among(keys, source_format, None), None)
+    return {keys[name]: split for name, split in held_out.items()}
 
 
 def links(source: Source) -> Iterator[Remote]:
