@@ -11,6 +11,7 @@ from corpusmill.stages.tokenizer import LoadTokenizerStage
 from corpusmill.tokenizer import folder
 from corpusmill.tokenizer.facts import TokenizerFacts
 from corpusmill.tokenizer.locate import is_hub_name
+from corpusmill.tokenizer.marks import strips_marks
 from corpusmill.tokenizer.setup import Setup
 
 
@@ -39,7 +40,7 @@ def load(job: Job) -> None:
     job.record(facts)
     job.warn(*folder.warnings_of(bundle, facts))
     print(folder.describe(facts))
-    for setting in setup.without_effect():
+    for setting in setup.without_effect(strips_marks=strips_marks(bundle.tokenizer)):
         job.warn(f"`tokenizer.{setting}` has no effect on a tokenizer that is loaded as it is. Remove the setting.")
 
 

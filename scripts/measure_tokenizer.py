@@ -1,15 +1,17 @@
-"""Try the tokenizer on each source's held-out text, and stop the run if it does not know the text."""
+"""Try the tokenizer on each source's held-out text, and stop the run if it does not know or keep the text."""
 
 from corpusmill.base.units import BASE_MB, MB
+from corpusmill.config import Config
 from corpusmill.config.outputs import MEGATRON_NARROW_BELOW
 from corpusmill.corpus.draws import TEST, TRAIN, VALID
 from corpusmill.jobs.job import Job
 from corpusmill.jobs.script import run
 from corpusmill.stages.dedup import index_of
 from corpusmill.stages.outputs.base import TokenOutput
-from corpusmill.stages.tokenizer import MeasureTokenizerStage, open_encoder_mb
+from corpusmill.stages.tokenizer import MeasureTokenizerStage, means_to_strip, open_encoder_mb
 from corpusmill.tokenizer.encoder import Encoder, open_encoder
 from corpusmill.tokenizer.facts import CorpusSize, MeasureFacts, SourceFit, explain_size
+from corpusmill.tokenizer.marks import refuse_stripping
 from corpusmill.tokenizer.measure import is_lossless, judge, measure
 from corpusmill.tokenizer.sample import Pool
 from corpusmill.tokenizer.uncut import uncut_documents
@@ -24,6 +26,8 @@ def main(job: Job) -> None:
     for name, fit in fits.items():
         print(f"{name}: {fit.bytes_per_token} bytes per token, {fit.unknown_rate:.2%} unknown")
         job.warn(*judge(name, fit, job.config.tokenizer.max_unknown_rate))
+        if not means_to_strip(job.project):
+            refuse_stripping(name, fit, how_to_keep_marks(job.config))
 
     size = corpus_size(job, fits, encoder.vocab_size)
     bytes_per_token = round(size.text_bytes / max(1, size.tokens), 3)
@@ -34,6 +38,14 @@ def main(job: Job) -> None:
         )
     )
     print(size.explanation)
+
+
+def how_to_keep_marks(config: Config) -> str:
+    if config.extends:
+        return f"It is that of {config.extends}. To keep them, build a folder without `extends`."
+    if config.tokenizer.load:
+        return "To keep them, load a tokenizer that does, such as a cased one, or train one."
+    return "To keep them, set `tokenizer.strip_accents: false`."
 
 
 def memory_for_uncut_text(job: Job, encoder: Encoder) -> int:

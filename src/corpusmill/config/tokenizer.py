@@ -50,7 +50,8 @@ class TextSettings(Section):
     strip_accents: bool | None = Field(
         None,
         description="Remove accents and vowel signs. Unset: only for lower-cased English WordPiece when training, "
-        "and as the vocabulary suggests when loading.",
+        "and as the vocabulary suggests when loading. A tokenizer that strips them from many of a source's words "
+        "stops the run unless this is `true`.",
     )
     split_cjk: bool | None = Field(
         None, description="WordPiece: make every Han character a word. Unset: yes, unless training for Japanese."

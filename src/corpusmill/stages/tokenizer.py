@@ -16,14 +16,15 @@ from corpusmill.jobs.ledger import Ledger
 from corpusmill.jobs.project import Project
 from corpusmill.jobs.stage import MeasuringStage, Stage
 from corpusmill.stages.earlier import earlier_runs, tokenizer_ledger
+from corpusmill.stages.extract import largest_text
 from corpusmill.text.languages import DOTLESS_I
 from corpusmill.tokenizer.budget import FREE_BYTES, script_of
 from corpusmill.tokenizer.facts import MeasureFacts, SampleFacts, TokenizerFacts
 from corpusmill.tokenizer.locate import is_hub_name
 from corpusmill.tokenizer.setup import Setup
 
-#: Reading a row group that holds a 50 MB document.
-_READING_MB = 170
+#: For reading row groups: the least, and the copies of the largest text in one that `clean` has changed.
+_READING_MB, _READING_COPIES = 170, 7
 #: The fast encoder's cache and the batch that it works on.
 _CACHE_MB = 130
 #: The files of `tokenizer/` that only some tokenizers have.
@@ -46,6 +47,11 @@ def open_encoder_mb(project: Project) -> float:
     return _CACHE_MB + facts.vocab_size * (1700 if facts.family == "unigram" else 1200) / MB
 
 
+def _reading_mb(project: Project) -> float:
+    size_mb, _ = largest_text(project)
+    return max(_READING_MB, _READING_COPIES * size_mb)
+
+
 def certain_files(project: Project) -> list[str]:
     """The files of `tokenizer/` that the config alone foretells. Others depend on the text, or on what is loaded."""
     setup = Setup(project.config)
@@ -55,6 +61,18 @@ def certain_files(project: Project) -> list[str]:
 
 def builder(project: Project) -> JobId:
     return JobId(LoadTokenizerStage.name if project.config.loads_tokenizer else TrainTokenizerStage.name)
+
+
+def means_to_strip(project: Project) -> bool:
+    """Whether `strip_accents: true` stands in the config, or in that of a folder which it extends."""
+    return any(run.config.tokenizer.strip_accents for run in (project, *earlier_runs(project)))
+
+
+def _strips_marks(project: Project) -> bool:
+    from corpusmill.tokenizer.marks import file_strips_marks
+
+    file = project.paths.tokenizer / "tokenizer.json"
+    return project.remember("strips marks", lambda: file_strips_marks(file))
 
 
 def _has_run(stage: Stage, project: Project) -> bool:
@@ -133,7 +151,7 @@ class SampleStage(_TokenizerStage):
         return settings.values(SampleSettings) | _split_settings(project) | defaults | without
 
     def memory_mb(self, project: Project, job: JobId) -> float:
-        return BASE_MB + _READING_MB
+        return BASE_MB + _reading_mb(project)
 
     def minutes(self, project: Project, job: JobId) -> float:
         # At worst every row group holds a chosen document.
@@ -206,7 +224,10 @@ class LoadTokenizerStage(_Builder):
                 f"{family} tokenizer. Remove that output."
             )
         own_files = {path.resolve() for run in runs for path in (run.paths.tokenizer, *run.paths.tokenizer.glob("*"))}
-        for name in sorted(config.tokenizer.model_fields_set - {"max_unknown_rate"}):
+        accepting = {"max_unknown_rate"}
+        if config.tokenizer.strip_accents and _strips_marks(runs[-1]):
+            accepting.add("strip_accents")
+        for name in sorted(config.tokenizer.model_fields_set - accepting):
             value = getattr(config.tokenizer, name)
             is_theirs = name == "load" and value and Path(value).expanduser().resolve() in own_files
             if not is_theirs and all(value != getattr(run.config.tokenizer, name) for run in runs):
@@ -250,8 +271,15 @@ class MeasureTokenizerStage(_TokenizerStage, MeasuringStage):
     def settings(self, project: Project, job: JobId) -> Any:
         return _split_settings(project) | {"max_unknown_rate": project.config.tokenizer.max_unknown_rate}
 
+    def is_outdated(self, project: Project, ledger: Ledger) -> bool:
+        """Earlier releases did not look for stripped marks, over which the job may now stop."""
+        facts = ledger.facts(MeasureFacts)
+        has_looked = facts.lossless or all(fit.stripped for fit in facts.sources.values())
+        may_stop = not has_looked and not project.config.tokenizer.strip_accents and _strips_marks(project)
+        return may_stop or super().is_outdated(project, ledger)
+
     def memory_mb(self, project: Project, job: JobId) -> float:
-        return BASE_MB + _READING_MB + open_encoder_mb(project) - _CACHE_MB
+        return BASE_MB + _reading_mb(project) + open_encoder_mb(project) - _CACHE_MB
 
     def minutes(self, project: Project, job: JobId) -> float:
         # At worst every document is large enough to be searched for places to cut.
@@ -285,8 +313,9 @@ class CountTokensStage(Stage):
         return project.ledger("dedup").accounts[job.names[0]].kept.bytes / MB
 
     def memory_mb(self, project: Project, job: JobId) -> float:
-        """No ledger before `layout` knows the largest document, so this allows for one of 50 MB."""
-        return BASE_MB + encoder_mb(project) + min(350, 7 * self._kept_mb(project, job))
+        size_mb, _ = largest_text(project, *job.names)
+        text_mb = max(size_mb, min(50, self._kept_mb(project, job)))
+        return BASE_MB + encoder_mb(project) + _READING_COPIES * text_mb
 
     def minutes(self, project: Project, job: JobId) -> float:
         # At worst it reads every row group twice, and encodes 2 GB at the reference library's pace.

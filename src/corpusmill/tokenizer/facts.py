@@ -32,6 +32,16 @@ class TokenizerFacts(Choice):
     loaded: str | None = None
 
 
+class Stripped(Facts):
+    """The words that lose accents or vowel signs."""
+
+    words: int
+    share: float
+    #: The commonest of them that is long enough to recognise, and what is left of it.
+    example: str = ""
+    becomes: str = ""
+
+
 class SourceFit(Facts):
     """How well the tokenizer suits a source."""
 
@@ -49,6 +59,8 @@ class SourceFit(Facts):
     text_lost: float | None = None
     #: The commonest characters that the tokenizer's normalization writes as others, if there are many such.
     rewritten: str | None = None
+    #: Only for a tokenizer that strips marks.
+    stripped: Stripped | None = None
 
 
 class CountFacts(Facts):

@@ -11,11 +11,13 @@ import pyarrow as pa
 from corpusmill.base.errors import UserError
 from corpusmill.text.arrays import offsets_of
 from corpusmill.tokenizer.encoder import Encoder
-from corpusmill.tokenizer.facts import SourceFit
+from corpusmill.tokenizer.facts import SourceFit, Stripped
+from corpusmill.tokenizer.marks import stripped_words, strips_marks, words_of
 
 EXAMPLE_CHARS = 300
 NOTABLE_UNKNOWN_RATE, NOTABLE_REWRITTEN_SHARE = 0.01, 0.001
 _MOST_NAMED = 10
+_EXAMPLE_LETTERS = range(5, 20)
 
 
 def is_lossless(encoder: Encoder) -> bool:
@@ -33,7 +35,7 @@ def measure(encoder: Encoder, batches: Iterable[pa.Array], *, held_out: bool) ->
 
     uses = np.zeros(encoder.vocab_size, np.int64)
     size = passages = failures = lost = 0
-    characters = Counter[str]()
+    characters, words, is_stripping = Counter[str](), Counter[str](), strips_marks(tokenizer)
     first_text = ""
     for batch in batches:
         ids, lengths = encoder.encode(batch)
@@ -45,6 +47,7 @@ def measure(encoder: Encoder, batches: Iterable[pa.Array], *, held_out: bool) ->
             if encoder.unk_id is not None and encoder.unk_id in ids[start:stop]:
                 lost += _unknown_characters(encoder, text)
             characters.update(text)
+            words.update(words_of(text) if is_stripping else ())
             size += len(text.encode())
             passages += 1
             first_text = first_text or text
@@ -62,7 +65,17 @@ def measure(encoder: Encoder, batches: Iterable[pa.Array], *, held_out: bool) ->
         example=example(encoder, first_text),
         text_lost=round(lost / max(1, characters.total()), 6),
         rewritten=_rewritten(encoder, characters),
+        stripped=_stripped(encoder, words) if is_stripping else None,
     )
+
+
+def _stripped(encoder: Encoder, words: Counter[str]) -> Stripped:
+    tokenizer = encoder.reference.tokenizer
+    if not (changed := stripped_words(tokenizer, words)):
+        return Stripped(0, 0)
+    word = max(changed, key=lambda word: (len(word) in _EXAMPLE_LETTERS, changed[word]))
+    share = round(changed.total() / words.total(), 4)
+    return Stripped(changed.total(), share, word, tokenizer.normalizer.normalize_str(word))
 
 
 def _unknown_characters(encoder: Encoder, text: str) -> int:
@@ -72,7 +85,7 @@ def _unknown_characters(encoder: Encoder, text: str) -> int:
 
 
 def _rewritten(encoder: Encoder, characters: Counter[str]) -> str | None:
-    """Those that NFKC and its like fold into others. A tokenizer that drops case or accents does so on purpose."""
+    """Those that NFKC and its like fold into others. Case and marks are judged apart."""
     normalizer = encoder.reference.tokenizer.normalizer
     foldable = (it for it in characters if not it.isspace() and not unicodedata.is_normalized("NFKC", it))
     folded = Counter(

@@ -63,7 +63,7 @@ class Setup:
         settings = self.config.tokenizer
         return locate(str(settings.load), settings.revision, prefer_sentencepiece=bool(settings.convert))
 
-    def without_effect(self) -> list[str]:
+    def without_effect(self, *, strips_marks: bool) -> list[str]:
         """The settings that the user gave and that the tokenizer to load has no use for."""
         kind = self.located.kind
         converted = kind == "sentencepiece vocab" or (kind == "sentencepiece" and self.to_wordpiece)
@@ -72,6 +72,8 @@ class Setup:
             names.add("split_pattern")
         if not converted:
             names |= {"unused_tokens", *(() if kind == "vocab.txt" else TextSettings.model_fields)}
+        if strips_marks and self.config.tokenizer.strip_accents:  # It says that this is meant.
+            names.discard("strip_accents")
         return sorted(names & self.config.tokenizer.model_fields_set)
 
     def load(self) -> Bundle:
