@@ -4,8 +4,9 @@ Exits with 1 if a job passes its request, or if a stage without a fixed buffer g
 """
 
 import sys
+from itertools import chain
 
-from corpus import Corpus
+from corpus import Corpus, read_jsonl, write_jsonl
 from measure import config_for, emptied, options, print_table, report_of, run_workflow
 
 from corpusmill.base.paths import Paths
@@ -33,8 +34,18 @@ def cases(corpus, small, large):
             config_for(corpus.short(millions), language=None, clean={"min_chars": 1}) for millions in (1, 10)
         ],
         "lines-and-scores": lambda: [with_lines_and_scores(corpus, millions) for millions in (1, 10)],
+        "one-190-mb-document": lambda: [with_a_huge_record(corpus, size) for size in sizes],
+        "one-190-mb-document-dropped": lambda: [with_a_huge_record(corpus, size, max_chars=100_000) for size in sizes],
         "budget-and-takedown": lambda: [with_a_mix(corpus, millions) for millions in (1, 10)],
     }
+
+
+def with_a_huge_record(corpus, size, **clean):
+    """It follows 100,000 tiny documents in one file. Parsing it takes more than `MEMORY_MB`."""
+    texts = chain(map("Document {}".format, range(100_000)), read_jsonl(corpus.one_document(190)))
+    file = corpus.file("tiny-and-huge.jsonl", lambda path: write_jsonl(path, texts))
+    clean |= {"min_chars": 1, "max_line_documents": 1_000_000, "max_filtered": 1}
+    return config_for(corpus.large(size), file, language=None, clean=clean, tokenizer=TRAINED, memory_mb=2000)
 
 
 def with_a_mix(corpus, millions):
@@ -56,13 +67,14 @@ def with_lines_and_scores(corpus, millions):
 
 def run(config, folder):
     """The cost, each stage's peak, and the jobs that passed their request."""
-    cost = run_workflow(config | {"memory_mb": MEMORY_MB}, emptied(folder))
+    config = {"memory_mb": MEMORY_MB} | config
+    cost = run_workflow(config, emptied(folder))
     paths = Paths(folder / "results")
     usages = {str(job): ledger.usage for job, ledger in stored_ledgers(paths).items()}
     over = [
         f"{job} took {it.peak_mb} MB of {it.requested_mb}"
         for job, it in usages.items()
-        if it.peak_mb > min(it.requested_mb, MEMORY_MB)
+        if it.peak_mb > min(it.requested_mb, config["memory_mb"])
     ]
     return cost, report_of(folder)["stages"], over
 

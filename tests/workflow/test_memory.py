@@ -1,7 +1,9 @@
 import psutil
 import pytest
 
+from corpusmill.jobs.history import stored_ledgers
 from corpusmill.workflow.memory import available_mb
+from support.project import Folder
 
 
 def machine(root, files):
@@ -38,3 +40,16 @@ def test_without_limits_the_machine_decides(tmp_path, monkeypatch):
     memory = psutil.virtual_memory()._replace(available=7_000_000_000)
     monkeypatch.setattr(psutil, "virtual_memory", lambda: memory)
     assert available_mb(tmp_path) == pytest.approx(7000)
+
+
+@pytest.mark.slow
+def test_a_huge_record_among_tiny_ones_keeps_every_job_within_its_request(tmp_path):
+    """It is dropped, and yet unpacked with its neighbours. benchmarks/memory.py has one of 190 MB, also kept."""
+    huge = "🙂\r\n" + "\n".join(map("This is the line with the number {}.".format, range(1_800_000)))
+    tiny = [f"Doc {number}" for number in range(100_000)]
+    clean = {"min_chars": 1, "max_chars": 100, "max_line_documents": 10, "max_filtered": 1}
+    folder = Folder.tiny(tmp_path, [*tiny, huge], clean=clean, tokenizer={"train": "bpe", "vocab_size": 300})
+    folder.run("gather", "measure_tokenizer", "--retries", "0")
+    usages = {job.stage: ledger.usage for job, ledger in stored_ledgers(folder.project.paths).items()}
+    assert usages.keys() >= {"extract", "hash_lines", "measure_tokenizer", "scatter"}
+    assert {stage: it for stage, it in usages.items() if it.peak_mb > it.requested_mb} == {}

@@ -9,7 +9,12 @@ from corpusmill.clean.facts import HashLinesFacts
 from corpusmill.jobs.project import Project
 from corpusmill.jobs.stage import Stage
 from corpusmill.stages.clean import declared, part_mb
+from corpusmill.stages.extract import largest_text
+from corpusmill.stages.reading import PARSING_COPIES
 from corpusmill.steps.lines import CommonLines
+
+#: What a line's hash takes while those of one document are told apart.
+_LINE_BYTES = 140
 
 
 def line_limit(project: Project, source: str) -> int:
@@ -38,8 +43,8 @@ class HashLinesStage(_LineStage):
         return [JobId("extract", job.names)]
 
     def memory_mb(self, project: Project, job: JobId) -> float:
-        # The peak follows the largest document, which the part's size bounds.
-        return BASE_MB + 5 * min(part_mb(project, *job.names), 50)
+        size_mb, lines = largest_text(project, *job.names)
+        return BASE_MB + max(5 * min(part_mb(project, *job.names), 50), 3 * size_mb + _LINE_BYTES * lines / MB)
 
     def minutes(self, project: Project, job: JobId) -> float:
         return 1 + part_mb(project, *job.names) / 600
@@ -64,8 +69,10 @@ class CommonLinesStage(_LineStage):
         return sum(part.lines + part.rows for part in hashed_parts(project, source).values())
 
     def memory_mb(self, project: Project, job: JobId) -> float:
-        # A quoted line may come from a huge document.
-        return BASE_MB + max(150, 3 * min(project.buffer_mb, self._lines(project, *job.names) * 60 / MB))
+        counting = 3 * min(project.buffer_mb, self._lines(project, *job.names) * 60 / MB)
+        # A document's lines are counted together, and a quoted line may come from the largest.
+        size_mb, lines = largest_text(project, *job.names)
+        return BASE_MB + max(150, counting + _LINE_BYTES * lines / MB, PARSING_COPIES * size_mb)
 
     def minutes(self, project: Project, job: JobId) -> float:
         return 2 + self._lines(project, *job.names) / 30_000_000
