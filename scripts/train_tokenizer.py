@@ -4,7 +4,6 @@ from corpusmill.base.units import MB, size
 from corpusmill.jobs.job import Job
 from corpusmill.jobs.script import run
 from corpusmill.stages.tokenizer import TrainTokenizerStage
-from corpusmill.text.languages import DOTLESS_I
 from corpusmill.tokenizer import folder
 from corpusmill.tokenizer.facts import SampleFacts
 from corpusmill.tokenizer.long_words import LongWords
@@ -17,11 +16,7 @@ def main(job: Job) -> None:
     settings, setup = job.config.tokenizer, Setup(job.config)
     sample = job.project.ledger("sample").facts(SampleFacts)
     setup.budget.require(sample.bytes / MB, sample.scripts, job.config.memory_mb)
-    if setup.rules.lowercase and not setup.language and (turkic := setup.languages & DOTLESS_I):
-        job.warn(
-            f"The sources are not all in {min(turkic)}, so the tokenizer lower-cases I to i, not to ı. "
-            f"Set `tokenizer.language: {min(turkic)}` for that language's rule."
-        )
+    setup.require_one_casing()
     if settings.split_pattern and setup.trainer != "bpe":
         job.warn("`tokenizer.split_pattern` has no effect on WordPiece, which BERT and ELECTRA need. Remove it.")
 

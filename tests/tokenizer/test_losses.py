@@ -24,9 +24,12 @@ def test_wordpiece_spells_runs_without_spaces_at_any_length(tmp_path, settings):
     assert encoder.name.endswith("word cache")
 
 
-def test_the_report_shows_the_text_that_few_unknown_tokens_stand_for(tmp_path):
+def test_the_text_that_few_unknown_tokens_stand_for_stops_the_run_until_it_is_accepted(tmp_path):
     (tmp_path / "vocab.txt").write_text("[UNK]\n[SEP]\na\n")
-    staged = Staged(tmp_path, {"thai": ["a " * 200 + THAI * 100]}, {"load": str(tmp_path / "vocab.txt")})
+    sources, settings = {"thai": ["a " * 200 + THAI * 100]}, {"load": str(tmp_path / "vocab.txt")}
+    with pytest.raises(UserError, match=r"of its text is lost.*max_unknown_rate: 0.83"):
+        Staged(tmp_path, sources, settings).run("load_tokenizer", "measure_tokenizer")
+    staged = Staged(tmp_path, sources, settings | {"max_unknown_rate": 0.83})
     ledger = staged.run("load_tokenizer", "measure_tokenizer")
     fit = ledger.facts(MeasureFacts).sources["thai"]
     assert fit.unknown_rate < 0.01 < 0.7 < fit.text_lost

@@ -112,7 +112,10 @@ class Tokenizer(TokenSettings, TextSettings, TrainSettings, SampleSettings, Load
         "With no `load` either: `bpe`, or `wordpiece` for BERT and ELECTRA outputs.",
     )
     max_unknown_rate: float = Field(
-        0.1, ge=0, le=1, description="The run stops if more than this share of a source's tokens is the unknown token."
+        0.1,
+        ge=0,
+        le=1,
+        description="The run stops if the unknown token takes more than this share of a source's tokens or text.",
     )
 
     @model_validator(mode="after")

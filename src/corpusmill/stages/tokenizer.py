@@ -173,6 +173,10 @@ class TrainTokenizerStage(_Builder):
     name = "train_tokenizer"
     libraries = ("tokenizers", "sentencepiece", "gigatoken")
 
+    def check(self, project: Project) -> None:
+        if self.is_on(project) and not project.config.loads_tokenizer and not _has_run(self, project):
+            Setup(project.config).require_one_casing()
+
     def needs(self, project: Project, job: JobId) -> Sequence[JobId]:
         return [JobId(SampleStage.name)]
 
@@ -190,7 +194,7 @@ class TrainTokenizerStage(_Builder):
             sample = Ledger.read_intact(project.paths.ledger(JobId(SampleStage.name)))
             if sample is None or sample.facts(SampleFacts).bytes > FREE_BYTES:
                 return True
-        return super().is_outdated(project, ledger)
+        return super().is_outdated(project, ledger) or Setup(project.config).has_two_casings
 
     def memory_mb(self, project: Project, job: JobId) -> float:
         sample = project.ledger(SampleStage.name).facts(SampleFacts)
@@ -272,10 +276,12 @@ class MeasureTokenizerStage(_TokenizerStage, MeasuringStage):
         return _split_settings(project) | {"max_unknown_rate": project.config.tokenizer.max_unknown_rate}
 
     def is_outdated(self, project: Project, ledger: Ledger) -> bool:
-        """Earlier releases did not look for stripped marks, over which the job may now stop."""
-        facts = ledger.facts(MeasureFacts)
+        """Earlier releases did not stop over lost text, nor look for stripped marks."""
+        facts, settings = ledger.facts(MeasureFacts), project.config.tokenizer
+        if any((fit.text_lost or 0) > settings.max_unknown_rate for fit in facts.sources.values()):
+            return True
         has_looked = facts.lossless or all(fit.stripped for fit in facts.sources.values())
-        may_stop = not has_looked and not project.config.tokenizer.strip_accents and _strips_marks(project)
+        may_stop = not has_looked and not settings.strip_accents and _strips_marks(project)
         return may_stop or super().is_outdated(project, ledger)
 
     def memory_mb(self, project: Project, job: JobId) -> float:

@@ -105,12 +105,13 @@ def judge(source: str, fit: SourceFit, max_unknown_rate: float) -> Iterator[str]
     rate = fit.unknown_rate
     lost = fit.text_lost or 0
     problem = f"{rate:.1%} of the tokens of {source} are the unknown token, so {lost:.1%} of its text is lost."
-    if rate > max_unknown_rate:
+    worst = max(rate, lost)
+    if worst > max_unknown_rate:
         raise UserError(
             f"{problem} Load a tokenizer for its language, or train one with enough of it in "
-            f"`tokenizer.sample_shares`. To accept it, set `tokenizer.max_unknown_rate: {min(1, rate + 0.01):.2f}`."
+            f"`tokenizer.sample_shares`. To accept it, set `tokenizer.max_unknown_rate: {min(1, worst + 0.01):.2f}`."
         )
-    if max(rate, lost) > NOTABLE_UNKNOWN_RATE:
+    if worst > NOTABLE_UNKNOWN_RATE:
         yield problem
     if fit.rewritten:
         yield (

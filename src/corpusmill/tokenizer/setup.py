@@ -10,7 +10,7 @@ from corpusmill.base.errors import UserError
 from corpusmill.config import Config
 from corpusmill.config.split_patterns import spans_words
 from corpusmill.config.tokenizer import SampleSettings, TextSettings, Trainer, TrainSettings
-from corpusmill.text.languages import base_code
+from corpusmill.text.languages import DOTLESS_I, base_code
 from corpusmill.tokenizer.budget import Budget
 from corpusmill.tokenizer.locate import Located, locate
 from corpusmill.tokenizer.rules import TextRules
@@ -50,6 +50,19 @@ class Setup:
     @property
     def rules(self) -> TextRules:
         return TextRules.for_training(self.config.tokenizer, self.language, wordpiece=self.trainer == "wordpiece")
+
+    @property
+    def has_two_casings(self) -> bool:
+        """Whether training would lower-case some sources' I by another language's rule, without being told which."""
+        return self.rules.lowercase and not self.language and bool(self.languages & DOTLESS_I)
+
+    def require_one_casing(self) -> None:
+        if self.has_two_casings:
+            turkic, other = min(self.languages & DOTLESS_I), min(self.languages - DOTLESS_I - {""}, default="en")
+            raise UserError(
+                f"`tokenizer.lowercase` has one rule for all sources, and they are not all in {turkic}. Set "
+                f"`tokenizer.language: {turkic}` to lower-case I to ı, or `tokenizer.language: {other}` for i."
+            )
 
     @property
     def budget(self) -> Budget:
