@@ -9,6 +9,7 @@ from sentencepiece import SentencePieceProcessor
 from tokenizer.staged import TRAINERS, Staged, made_up_texts, reference_ids, round_trip, rows, tokens, trained
 
 from corpusmill.base.errors import UserError
+from corpusmill.stages.tokenizer import TrainTokenizerStage
 from corpusmill.tokenizer.choice import awkward_texts
 from support.data import ROOT
 
@@ -141,10 +142,16 @@ def test_wordpiece_defaults_by_language(tmp_path, language, settings, text, expe
     assert round_trip(staged.build(), text) == expected
 
 
-def test_mixed_languages_warn_of_the_turkish_rule(tmp_path):
+def test_mixed_languages_have_to_choose_a_rule_for_the_capital_i(tmp_path):
     settings = {"train": "wordpiece", "vocab_size": 300, "lowercase": True}
-    ledger = Staged(tmp_path, {"a": made_up_texts()}, settings, language=["en", "tr"]).run("sample", "train_tokenizer")
-    assert "`tokenizer.language: tr`" in ledger.warnings[0]
+    staged = Staged(tmp_path, {"a": made_up_texts()}, settings, language=["de", "tr"])
+    for attempt in lambda: TrainTokenizerStage().check(staged.project), staged.build:
+        with pytest.raises(UserError, match=r"`tokenizer.language: tr`.*`tokenizer.language: de`"):
+            attempt()
+    chosen = Staged(
+        tmp_path / "tr", {"a": [*made_up_texts(), "ışık"] * 9}, settings | {"language": "tr"}, language=["de", "tr"]
+    )
+    assert round_trip(chosen.build(), "IŞIK") == "ışık"
 
 
 def test_bpe_keeps_vowel_signs_in_their_words(tmp_path):

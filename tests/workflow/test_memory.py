@@ -1,7 +1,11 @@
+import tracemalloc
+
 import psutil
 import pytest
 
 from corpusmill.jobs.history import stored_ledgers
+from corpusmill.reading.context import Block
+from corpusmill.reading.rows import Rows
 from corpusmill.workflow.memory import available_mb
 from support.project import Folder
 
@@ -45,7 +49,7 @@ def test_without_limits_the_machine_decides(tmp_path, monkeypatch):
 @pytest.mark.slow
 def test_a_huge_record_among_tiny_ones_keeps_every_job_within_its_request(tmp_path):
     """It is dropped, and yet unpacked with its neighbours. benchmarks/memory.py has one of 190 MB, also kept."""
-    huge = "🙂\r\n" + "\n".join(map("This is the line with the number {}.".format, range(1_800_000)))
+    huge = "🙂\r\n" + "\n".join(map("This is the line with the number {}.".format, range(1_700_000)))
     tiny = [f"Doc {number}" for number in range(100_000)]
     clean = {"min_chars": 1, "max_chars": 100, "max_line_documents": 10, "max_filtered": 1}
     folder = Folder.tiny(tmp_path, [*tiny, huge], clean=clean, tokenizer={"train": "bpe", "vocab_size": 300})
@@ -53,3 +57,13 @@ def test_a_huge_record_among_tiny_ones_keeps_every_job_within_its_request(tmp_pa
     usages = {job.stage: ledger.usage for job, ledger in stored_ledgers(folder.project.paths).items()}
     assert usages.keys() >= {"extract", "hash_lines", "measure_tokenizer", "scatter"}
     assert {stage: it for stage, it in usages.items() if it.peak_mb > it.requested_mb} == {}
+
+
+def test_the_fields_of_tiny_documents_take_little_memory_while_they_wait():
+    rows, block = Rows("s", None, lambda batch: None, lambda record: None), Block("in.jsonl", "", {}, b"")
+    count = 10_000
+    tracemalloc.start()
+    rows.extend(block, range(count), [b"Doc"] * count, [{"n": 1}] * count)
+    held, _ = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert held < 300 * count

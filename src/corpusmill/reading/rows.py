@@ -43,8 +43,9 @@ def _other_value(value: object) -> str:
 
 
 def _json(value: Any) -> bytes | None:
+    """A copy, since orjson's own result holds on to 4 kB however short it is."""
     try:
-        return orjson.dumps(value, _other_value)
+        return memoryview(orjson.dumps(value, _other_value)).tobytes()
     except orjson.JSONEncodeError:
         return None
 
