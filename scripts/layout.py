@@ -3,33 +3,24 @@
 from dataclasses import replace
 from fractions import Fraction
 
-import numpy as np
-
-from corpusmill.base.errors import UserError
-from corpusmill.base.integrity import DamagedFile
-from corpusmill.config import Config
 from corpusmill.config.shards import repetition_warnings
-from corpusmill.corpus.accounts import Account, total
+from corpusmill.corpus.accounts import total
 from corpusmill.corpus.arrays import read_records
 from corpusmill.corpus.draws import TRAIN
-from corpusmill.corpus.index import KEPT, SourceIndex, bear_marks
+from corpusmill.corpus.index import SourceIndex
 from corpusmill.corpus.shards import SPLITS, split_of
-from corpusmill.corpus.splits import Limits, limits_by_share
+from corpusmill.corpus.splits import limits_by_share
 from corpusmill.jobs.job import Job
-from corpusmill.jobs.ledger import Ledger
 from corpusmill.jobs.script import run
 from corpusmill.shuffle.budget import COUNTED, Ration, SourceTokens, rations, shortfall
 from corpusmill.shuffle.facts import LayoutFacts, SourceShare, SplitSize
-from corpusmill.shuffle.held_out import MixedTexts, changed_split_settings, held_out_before
 from corpusmill.shuffle.layout import deviation, imbalance, lay_out
 from corpusmill.shuffle.mixing import Mixture, choose_mixture
 from corpusmill.shuffle.rounds import bucket_width
-from corpusmill.shuffle.takedown import text_lines
-from corpusmill.shuffle.takedown_record import marks_of
 from corpusmill.stages.dedup import index_of
-from corpusmill.stages.earlier import earlier_runs
-from corpusmill.stages.removal import inherited_records, some_lines
+from corpusmill.stages.held_out_guard import guard_held_out
 from corpusmill.stages.shuffle import LayoutStage, added_tokens, counted_sources, field_sizes, rounds_of
+from corpusmill.stages.takedown_guard import refuse_removed_text
 from corpusmill.tokenizer.facts import CountFacts
 
 
@@ -47,7 +38,6 @@ def main(job: Job) -> None:
     layout = lay_out(mixture, indexes, totals)
     layout.save(job.output(job.paths.layout))
     guard_held_out(job, mixture, indexes)
-    guard_earlier_held_out(job, MixedTexts(mixture, indexes, job.scratch))
     shards = layout.measure(indexes)
 
     splits: dict[str, SplitSize] = {}
@@ -75,20 +65,6 @@ def main(job: Job) -> None:
     job.record(LayoutFacts(shards, splits, sources, largest, width, fields, largest_fields, rounds, limits, drawn))
 
 
-def refuse_removed_text(job: Job, indexes: dict[str, SourceIndex]) -> None:
-    """Stop if the folder would take in text that a folder which it extends has removed."""
-    for folder, record in inherited_records(job.project).items():
-        marks = np.sort(np.fromiter(marks_of(record.texts), np.uint64))
-        chunks = (rows for index in indexes.values() for _, rows in index.chunks())
-        found = np.concatenate([rows[(rows["verdict"] == KEPT) & bear_marks(rows, marks)] for rows in chunks])
-        if len(found):
-            raise UserError(
-                f"{len(found):,} documents have text that a takedown has removed from {folder}. To take them in on "
-                "purpose, set `remove: []`. To keep them out, name a list with these lines under `remove`:"
-                f"{some_lines(text_lines(found))}"
-            )
-
-
 def ration_tokens(job: Job, mixture: Mixture, indexes: dict[str, SourceIndex]) -> dict[str, Ration]:
     """Empty without a budget in tokens."""
     sources = {}
@@ -100,65 +76,6 @@ def ration_tokens(job: Job, mixture: Mixture, indexes: dict[str, SourceIndex]) -
     rationed = rations(job.config, sources)
     job.warn(*filter(None, map(shortfall, rationed, rationed.values())))
     return rationed
-
-
-def guard_held_out(job: Job, mixture: Mixture, indexes: dict[str, SourceIndex]) -> None:
-    """Stop if text that the folder has held out would be trained on, and no setting asks for that."""
-    texts, now = MixedTexts(mixture, indexes, job.scratch), job.ledger.settings.values
-    last = Ledger.read_intact(job.paths.ledger(job.id))
-    changed = {source: changed_split_settings(source, last.settings.values, now) if last else [] for source in indexes}
-    # New settings draw new splits, and what the old ones held out is no guide to them.
-    remembers = not any(changed.values())
-    try:
-        moved = texts.count_trained(held_out_before(job.paths))
-    except (DamagedFile, OSError):
-        job.warn(f"{job.paths.held_out} is damaged, so the run cannot tell if held-out documents moved into train.")
-        moved, remembers = {}, False
-    for source, count in moved.items():
-        if not (choices := changed[source] or choices_that_move(job.config)):
-            raise UserError(moving_refusal(job, last, mixture, indexes[source], count))
-        job.warn(
-            f"{count:,} documents of {source} that an earlier run held out are now in train. That follows from "
-            f"{'the change of ' if changed[source] else ''}{' and '.join(f'`{name}`' for name in choices)}."
-        )
-    texts.write_held_out(job.output(job.paths.held_out), held_out_before(job.paths) if remembers else ())
-
-
-def guard_earlier_held_out(job: Job, texts: MixedTexts) -> None:
-    """The same for the folders that this one extends. What they still have is `already_used`, but they may lose it."""
-    for earlier in earlier_runs(job.project) if job.config.shards.keep_held_out else ():
-        if earlier.paths.held_out.exists() and (moved := texts.count_trained(held_out_before(earlier.paths))):
-            raise UserError(
-                f"{sum(moved.values()):,} documents that {earlier.paths.root} has held out would move into train here, "
-                f"in {' and '.join(moved)}. Take them out of the input, or to train on them, set "
-                "`shards.keep_held_out: false`."
-            )
-
-
-def choices_that_move(config: Config) -> list[str]:
-    """The settings by which the user accepts that held-out documents move."""
-    if config.shards.split_by == "id":
-        return ["shards.split_by: id"]
-    return [] if config.shards.keep_held_out else ["shards.keep_held_out: false"]
-
-
-def moving_refusal(job: Job, last: Ledger | None, mixture: Mixture, index: SourceIndex, count: int) -> str:
-    source = index.source
-    cause = "The source now has copies of them that fall into train. To keep them held out, undo that change"
-    if last and (limits := last.facts(LayoutFacts).limits.get(source)):
-        as_before = replace(mixture, limits=mixture.limits | {source: Limits(*limits)})
-        needed = dict(zip(SPLITS, as_before.count(source, index, Account()), strict=True))
-        raised = [
-            f"`sources.{source}.{split}_documents` to {needed[split].documents}"
-            for split in SPLITS[1:]
-            if 0 < (job.config.sources[source].held_out_count(split) or 0) < needed[split].documents
-        ]
-        if raised:
-            cause = f"New documents take their places. To keep them held out, raise {' and '.join(raised)}"
-    return (
-        f"{count:,} documents that an earlier run held out would move into train, in the source {source}. {cause}, or "
-        "put the new data into a folder that `extends` this one. To train on them, set `shards.keep_held_out: false`."
-    )
 
 
 if __name__ == "__main__":

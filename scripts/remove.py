@@ -13,34 +13,27 @@ from corpusmill.base.messages import printable
 from corpusmill.corpus.accounts import Account, Tally
 from corpusmill.corpus.arrays import read_records
 from corpusmill.corpus.draws import TRAIN
-from corpusmill.corpus.index import KEPT, SourceIndex, text_marks
+from corpusmill.corpus.index import KEPT, IndexRows, SourceIndex, text_marks
 from corpusmill.corpus.parts import part_groups
 from corpusmill.dedup.bands import similar_to
+from corpusmill.dedup.corpus import ALREADY_USED
 from corpusmill.dedup.facts import DedupFacts
 from corpusmill.dedup.minhash import SIGNATURE, SignatureFiles, Signatures
 from corpusmill.jobs.job import Job
 from corpusmill.jobs.project import Project
 from corpusmill.jobs.script import run
 from corpusmill.shuffle.facts import REMOVED, RemoveFacts
-from corpusmill.shuffle.listed import is_our_id, marks_in, text_line, without_comment
-from corpusmill.shuffle.takedown import GONE, LISTED, Copies, Takedown, by_shard, removed_ids
+from corpusmill.shuffle.listed import is_our_id, marks_in, text_line
+from corpusmill.shuffle.takedown import GONE, LISTED, Copies, Takedown, by_shard
 from corpusmill.shuffle.takedown_record import Record, entry_key, lacking, marks_of
 from corpusmill.stages.dedup import corpus_of, index_of
 from corpusmill.stages.earlier import earlier_runs, runs_with_signed_takedowns
-from corpusmill.stages.removal import (
-    RemoveStage,
-    entries_of,
-    inherited_records,
-    lists_of,
-    matcher_for,
-    record_of,
-    some_lines,
-)
-from corpusmill.stages.shuffle import load_layout, mixture_of
+from corpusmill.stages.removal import RemoveStage, entries_of, lists_of, matcher_for, record_of
+from corpusmill.stages.shuffle import load_layout
+from corpusmill.stages.takedown_guard import guard_earlier_folder, refuse_returns
 from corpusmill.text.numbers import Hashes
 
 UNMATCHED_IN_REPORT = 10_000
-_MOST_IDS_SHOWN = 5
 
 
 class Listed:
@@ -68,9 +61,10 @@ def main(job: Job) -> None:
     earlier = [search(run, entries) for run in earlier_runs(project)]
 
     copies = Copies(entries)
-    for listed in earlier:
-        copies.add(listed.named(theirs := listed.takedown(copies.marks), entries), theirs)
-        job.warn(*still_held(listed.project, theirs))
+    theirs = [listed.takedown(copies.marks) for listed in earlier]
+    for listed, found in zip(earlier, theirs, strict=True):
+        copies.add(listed.named(found, entries), found)
+    marks_in_earlier = copies.marks
     takedown = own.takedown(copies.marks)
     seeds, seed_marks = signatures_of_listed(job, own, takedown)
     if job.config.signed_sources:
@@ -79,6 +73,9 @@ def main(job: Job) -> None:
 
     record = record_of(project).standing(lists_of(project))
     refuse_returns(job, record, takedown, copies.marks, misplaced(job, own, record, named))
+    for listed, found in zip(earlier, theirs, strict=True):
+        guard_earlier_folder(job, listed.project, found, copies.marks | marks_of(record.texts))
+    job.warn(*near_copies_in_earlier(job, takedown.at(own.rows), copies, marks_in_earlier))
     sources = write_ids(job, takedown)
     write_signatures(job, takedown, seeds, seed_marks)
     shards, train_bytes = take_from_shards(job, takedown)
@@ -113,14 +110,13 @@ def search(run: Project, entries: Sequence[str]) -> Listed:
     return Listed(run, found)
 
 
-def still_held(run: Project, takedown: Takedown) -> Iterator[str]:
-    """Names an earlier folder whose shards have any of these documents."""
-    mixture, removed = mixture_of(run), removed_ids(run.paths.removed) if run.config.remove else None
-    drawn = (picks.ids for source in run.config.sources for picks in takedown.picks(source, mixture) if not picks.copy)
-    if count := sum(len(ids) - (int(removed.holds(ids).sum()) if removed else 0) for ids in drawn):
+def near_copies_in_earlier(job: Job, listed: IndexRows, copies: Copies, marks: Collection[int]) -> Iterator[str]:
+    """Tells of the listed documents that gave way to one in an earlier folder, which no entry names there."""
+    used = listed["wording"][listed["verdict"] == ALREADY_USED, 0].tolist() if job.config.extends else []
+    if count := len(copies.apart_from(used, marks)):
         yield (
-            f"{count:,} documents to remove are in {run.paths.root}, which this run only reads. Name the lists under "
-            "`remove` in the config of that folder too, and run it again."
+            f"{count:,} documents to remove have a copy in {job.config.extends} or a folder that it extends, which this "
+            "run only reads. List those copies too, and run that folder again with the lists."
         )
 
 
@@ -156,32 +152,6 @@ def misplaced(job: Job, own: Listed, record: Record, named: Sequence[tuple[str, 
         if is_by_place and is_our_id(entry) and (texts := earlier.get(entry_key(entry)))
         if lacking([line], marks_of(text for some in texts for text in some))
     ]
-
-
-def refuse_returns(
-    job: Job, record: Record, takedown: Takedown, marks: set[int], moved: Sequence[tuple[str, str]]
-) -> None:
-    """Stop if text that this folder or an earlier one has removed would be back, or if an id has `moved`."""
-    remembered = record.texts.union(*(it.texts for it in inherited_records(job.project).values()))
-    untaken = lacking(remembered, marks)
-    returning = takedown.widened(np.empty(0, np.int64), marks_of(untaken)).kept - takedown.kept
-    if not returning and not moved:
-        return
-    findings = [f"{returning:,} documents that a takedown has removed would be back."] * bool(returning)
-    if moved:
-        ids = ", ".join(without_comment(entry) for entry, _ in moved[:_MOST_IDS_SHOWN])
-        findings.append(
-            f"{len(moved):,} ids under `remove` now name other text than they took, since an id follows a place in a "
-            f"file. Delete their lines ({ids}). The log has them all, each with a line for the text that it names now."
-        )
-    for entry, line in moved:
-        print(f"{without_comment(entry)} now names {line}")
-    earlier = record.texts_by_entry()
-    lines = {*untaken, *(text for entry, _ in moved for some in earlier[entry_key(entry)] for text in some)}
-    raise UserError(
-        f"{' '.join(findings)} To put all removed text back on purpose, run once with `remove: []`. To keep it out "
-        f"wherever it lies, add these lines to {job.config.remove[0]}:{some_lines(sorted(lines))}"
-    )
 
 
 def write_signatures(job: Job, takedown: Takedown, seeds: Signatures, marks: Hashes) -> None:

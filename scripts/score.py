@@ -1,7 +1,9 @@
 """Give one score to the documents of one part that pass the filters. Nothing is dropped here: `concatenate` judges."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from functools import partial
+from itertools import islice, takewhile
 from pathlib import Path
 
 from corpusmill.base.facts import as_json
@@ -13,18 +15,21 @@ from corpusmill.clean.scores.scorers import from_fasttext, from_field, from_func
 from corpusmill.clean.scores.scoring import PartScores, Scorer
 from corpusmill.jobs.job import Job
 from corpusmill.jobs.ledger import Ledger
-from corpusmill.jobs.pooling import entries_of_job, pool_of
+from corpusmill.jobs.pooling import entries_of, pool_of
 from corpusmill.jobs.script import run
 from corpusmill.stages.clean import cleaning_of, model_file
 from corpusmill.stages.scores import ScoreStage, score_of, setting_of
 from corpusmill.steps.scores import Score
+
+#: Each job reads their scores, so without a limit another `part_mb` would cost the square of the parts.
+_MOST_REPLACED_PARTS = 64
 
 
 def main(job: Job) -> None:
     source, part, name = job.names
     scores = PartScores(cleaning_of(job.project, source), job.paths.part("clean", source, part))
     file, documents = job.paths.scores(*job.names), int(scores.waiting.sum())
-    reused = sum(map(scores.take_over, earlier_files(job)))
+    reused = sum(map(scores.take_over, takewhile(lambda _: scores.waiting.any(), earlier_files(job))))
     if scores.waiting.any():
         scores.complete(scorer_for(job, name, score_of(job.project, job.id)))
     scores.records.tofile(job.output(file))
@@ -39,14 +44,21 @@ def scorer_key(job: Job) -> str:
 
 
 def earlier_files(job: Job) -> Iterator[Path]:
-    """The scores that the same scorer has given to this part, in this folder or in any that shares its pool."""
-    file, own = job.paths.scores(*job.names), Ledger.read_intact(job.paths.ledger(job.id))
-    if own and is_forced(job, own):
+    """The same scorer's files for this part, and then for parts that the plan no longer has, here and in the pool."""
+    source, part, name = job.names
+    if (last := Ledger.read_intact(job.paths.ledger(job.id))) and is_forced(job, last):
         return
-    results = [(own, file)] if own else []
+    own = map(Ledger.read_intact, (job.paths.ledgers / job.id.stage / source).glob(f"*/{name}.json"))
+    results = [(ledger, job.paths.scores(*JobId.parse(ledger.job).names)) for ledger in own if ledger]
     if pool := pool_of(job.project):
-        results += [(ledger, entry / file.name) for entry, ledger in entries_of_job(pool, job.id)]
-    yield from (file for ledger, file in results if ledger.facts(ScoreFacts).scorer == scorer_key(job))
+        results += [(ledger, entry / job.paths.scores(*job.names).name) for entry, ledger in entries_of(pool, job.id)]
+    by_part, scorer = defaultdict(list), scorer_key(job)
+    for ledger, file in results:
+        if ledger.facts(ScoreFacts).scorer == scorer:
+            by_part[JobId.parse(ledger.job).names[1]].append(file)
+    yield from by_part[part]
+    replaced = (file for other, files in by_part.items() if other not in job.project.parts(source) for file in files)
+    yield from islice(replaced, _MOST_REPLACED_PARTS)
 
 
 def is_forced(job: Job, last: Ledger) -> bool:

@@ -215,6 +215,23 @@ class TestInAChain:
         listed(later, GONE["url"], *stop(later, "would be back")).update()
         assert not holds(later)
 
+    def test_a_listed_mirror_names_the_folder_with_the_original(self, chain):
+        _, later = chain
+        listed(later, "https://mirror.example/").update()
+        (warning,) = later.report()["warnings"]
+        assert warning.startswith("1 documents to remove have a copy in base")
+
+    def test_text_that_a_later_folder_removed_does_not_return_through_an_earlier_one(self, chain):
+        base, later = chain
+        (record,) = pages("new", 1)
+        listed(later, record["url"]).update()
+        rewrite(base, [*WEB, record | {"url": ""}])
+        base.update()
+        lines = stop(later, "base, which this folder extends, holds copies of 1 texts")
+        for folder in chain:
+            listed(folder, record["url"], *lines).update()
+        assert not holds(base, record) and not later.report()["warnings"]
+
     def test_what_an_earlier_folder_removed_and_never_drew_does_not_enter_a_later_one(self, tmp_path):
         base = workspace(
             tmp_path, {"web": WEB[10:], "unused": WEB[:10]}, {"unused": {"epochs": 0, "valid": 0}}, output_dir="base"

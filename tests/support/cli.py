@@ -41,7 +41,8 @@ class _Updater(Runner):
             self.make(need)
         stamps = {str(need): project.ledger(need.stage, *need.names).stamp for need in needs}
         key, ledger = key_of(recipe(stage, project, job)), Ledger.read_intact(project.paths.ledger(job))
-        if not ledger or (ledger.key, ledger.needs) != (key, stamps) or not stage.is_whole(project, ledger):
+        is_same = ledger and (ledger.key, ledger.needs) == (key, stamps)
+        if not is_same or not stage.is_whole(project, ledger) or stage.is_outdated(project, ledger):
             self.run(job)
         self._seen.add(job)
 

@@ -55,7 +55,11 @@ class Story:
     def __init__(self, path, seed, *, in_process):
         self.random, self.path, self._in_process = Random(seed), path, in_process
         config = {"sources": {"s": {"format": "jsonl", "paths": ["data"]}}, "corpus_dir": "pool" if seed % 2 else None}
-        config |= {"clean": {"preset": "none"}, "dedup": {"band_jobs": 1}, "tokenizer": {"vocab_size": 270}}
+        config |= {
+            "clean": {"preset": "none"},
+            "dedup": {"band_jobs": 1},
+            "tokenizer": {"train": "bpe", "vocab_size": 270},
+        }
         config |= {"shards": {"count": 1, "valid": 0.2, "test": 0}, "outputs": {"jsonl": {}, "megatron": {}}}
         self.base, self.is_extended = Workspace(path / "project", config), False
         #: The lines of the takedown list, by the text that they are meant to keep out.
@@ -67,7 +71,7 @@ class Story:
     @property
     def later(self):
         config = copy.deepcopy(self.base.config) | {"output_dir": "later", "extends": "results", "mix": {}}
-        config["sources"]["s"]["paths"] = ["data", "more"]
+        config["sources"] = {"both": {"format": "jsonl", "paths": ["data", "more"]}}
         return Workspace(self.base.path, config)
 
     @property

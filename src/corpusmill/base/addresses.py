@@ -62,7 +62,8 @@ def host_of(url: str) -> str:
 
 def shown(url: str) -> str:
     """The URL as logs, receipts and reports may hold it."""
-    url = _IDENTITY.sub("", url)
+    if _IDENTITY.search(url):
+        return _IDENTITY.sub("", url)
     if not is_http(url):
         links = (_without_login(link) for link in _CHAIN.split(url))
         return without_secrets("::".join(address for address, _ in links))
@@ -94,8 +95,12 @@ def identity(url: str) -> str:
 
 def stand_in(url: str) -> str:
     """A URL without secrets, which has this one's `identity` and is `shown` as it is. It may fetch nothing."""
+    if _IDENTITY.search(url):
+        return url
     public = shown(url)
-    return public if identity(public) == identity(url) else f"{public}#identity={identity(url)}"
+    return (
+        public if (shown(public), identity(public)) == (public, identity(url)) else f"{public}#identity={identity(url)}"
+    )
 
 
 def _without_login(url: str) -> tuple[str, list[str]]:

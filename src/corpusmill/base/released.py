@@ -14,6 +14,7 @@ LATER_IN_KEYS = (
     "weighs_min_chars",
     "declines_merge",
     "earlier_tokens",
+    "held_out_files",
     "signs_ngram",
     "earlier_takedowns",
     "inherited_mask",

@@ -31,7 +31,7 @@ def key_of(settings: Recipe) -> str:
 
 
 def has_same_settings(stage: Stage, project: Project, ledger: Ledger) -> bool:
-    return _are_same(ledger.settings.values, stage.settings(project, JobId.parse(ledger.job)))
+    return are_same(ledger.settings.values, stage.settings(project, JobId.parse(ledger.job)))
 
 
 def has_only_moved(stage: Stage, project: Project, ledger: Ledger) -> bool:
@@ -39,10 +39,10 @@ def has_only_moved(stage: Stage, project: Project, ledger: Ledger) -> bool:
     if not stage.names_its_folder:
         return False
     places = {"folder": "", "earlier": ""}
-    return _are_same((ledger.settings.values or {}) | places, stage.settings(project, JobId.parse(ledger.job)) | places)
+    return are_same((ledger.settings.values or {}) | places, stage.settings(project, JobId.parse(ledger.job)) | places)
 
 
-def _are_same(then: Any, now: Any) -> bool:
+def are_same(then: Any, now: Any) -> bool:
     known = fingerprint(then)
     return known == fingerprint(now) or known == fingerprint(_without_later_entries(now, then))
 

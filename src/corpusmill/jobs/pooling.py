@@ -35,13 +35,10 @@ def borrow_memo(pool: Pool, project: Project, source: str) -> None:
         shutil.copyfile(max(memos, key=lambda memo: memo.stat().st_mtime), own)
 
 
-def entries_of_job(pool: Pool, job: JobId) -> list[tuple[Path, Ledger]]:
-    """The pool's results of this job under any settings, the latest first."""
-    ledgers = {
-        file.parent: Ledger.read_intact(file)
-        for file in pool.entries(job.stage, *job.names[:1]).glob(f"[!.]*/{LEDGER}")
-    }
-    found = [(entry, ledger) for entry, ledger in ledgers.items() if ledger and ledger.job == str(job)]
+def entries_of(pool: Pool, job: JobId) -> list[tuple[Path, Ledger]]:
+    """The pool's results of the job's stage for the job's source, under any settings, the latest first."""
+    files = pool.entries(job.stage, *job.names[:1]).glob(f"[!.]*/{LEDGER}")
+    found = [(file.parent, ledger) for file in files if (ledger := Ledger.read_intact(file))]
     return sorted(found, key=lambda result: -result[1].usage.finished)
 
 

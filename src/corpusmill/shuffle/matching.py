@@ -68,8 +68,8 @@ class Matcher:
     def _keys(self, entry: str) -> Iterator[bytes | str]:
         entry = entry.removeprefix(f"{self._source}:").strip()
         ours = bytes.fromhex(entry) if OUR_ID.fullmatch(entry) else None
-        by_field = own_id(self._source, "id", {"id": entry}) if self._has_id_field else None
-        return filter(None, [entry, _page(entry), _article_at(entry), ours, by_field])
+        by_field = (own_id(self._source, "id", {"id": entry}, untyped=it) for it in (False, True) if self._has_id_field)
+        return filter(None, [entry, _page(entry), _article_at(entry), ours, *by_field])
 
     def entries_of(self, identity: bytes, meta: str, title: str = "") -> set[int]:
         """The numbers of the entries that name a document by an id or an address."""

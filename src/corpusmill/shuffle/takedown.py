@@ -151,6 +151,11 @@ class Copies:
             mark = above
         return mark
 
+    def apart_from(self, marks: Iterable[int], others: Iterable[int]) -> set[int]:
+        """The marks of texts that are no copy of any of the others."""
+        leaders = set(map(self._leader, others))
+        return {mark for mark in marks if self._leader(mark) not in leaders}
+
     def taken(self) -> list[Taken]:
         entries, texts = defaultdict(set), defaultdict(set)
         for entry, line in self._named:

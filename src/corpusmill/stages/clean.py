@@ -12,6 +12,7 @@ from corpusmill.clean.scores.models import as_score, hub_model, local_files, req
 from corpusmill.jobs.ledger import Ledger
 from corpusmill.jobs.project import Project
 from corpusmill.jobs.stage import Stage
+from corpusmill.stages.extract import largest_text
 from corpusmill.steps.functions import FunctionStep
 from corpusmill.steps.language import MODEL_SETTING, Language
 from corpusmill.steps.length import Length
@@ -140,7 +141,9 @@ class CleanStage(Stage):
         # The peak follows the largest document, which the part's size bounds.
         source, part = job.names
         size_mb = max(part_mb(project, source, part), project.parts(source).get(part, 0) / MB)
-        own = min(BASE_MB + 50 + 5 * min(size_mb, 50), project.config.memory_mb)
+        largest_mb, lines = largest_text(project, source, part)
+        text_mb = max(5 * min(size_mb, 50), 4 * largest_mb + 50 * lines / MB)
+        own = min(BASE_MB + 50 + text_mb, project.config.memory_mb)
         if model := language_model_of(project, source):
             own += FASTTEXT_MB_PER_MB * weights_mb(project, model, MODEL_SETTING)
         return own + sum(step.memory_mb for step in declared(project, source).steps)

@@ -12,6 +12,7 @@ from corpusmill.jobs.ledger import Ledger, combined
 from corpusmill.jobs.project import Project
 from corpusmill.jobs.stage import Stage
 from corpusmill.stages.clean import declared
+from corpusmill.stages.extract import largest_text
 from corpusmill.stages.scores import scores_of
 from corpusmill.steps.blocklist import Blocklist
 
@@ -41,7 +42,8 @@ class ConcatenateStage(Stage):
     def memory_mb(self, project: Project, job: JobId) -> float:
         lists = sum(path.stat().st_size for path in self.user_files(project, job)) / MB
         # A sample may come from a huge document.
-        return min(BASE_MB + 150, project.config.memory_mb) + lists / 2 + self._ids_mb(project, *job.names)
+        sample_mb = max(150, 6 * largest_text(project, *job.names)[0])
+        return min(BASE_MB + sample_mb, project.config.memory_mb) + lists / 2 + self._ids_mb(project, *job.names)
 
     def _ids_mb(self, project: Project, source: str) -> float:
         if not project.config.sources[source].id_field:

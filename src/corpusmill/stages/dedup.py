@@ -16,6 +16,7 @@ from corpusmill.jobs.project import Project
 from corpusmill.jobs.stage import Stage
 from corpusmill.stages.clean import part_mb
 from corpusmill.stages.earlier import earlier_runs, layout_stamps, runs_with_signed_takedowns
+from corpusmill.stages.extract import largest_text
 
 if TYPE_CHECKING:
     from corpusmill.corpus.index import SourceIndex
@@ -106,7 +107,7 @@ def _documents(project: Project) -> int:
 
 def _text_mb(project: Project, job: JobId) -> float:
     """For reading a part's text. The peak follows the largest document, which the part's size bounds."""
-    return BASE_MB + 3 * min(part_mb(project, *job.names), 50)
+    return BASE_MB + max(3 * min(part_mb(project, *job.names), 50), 5 * largest_text(project, *job.names)[0])
 
 
 class EvalNgramsStage(Stage):
@@ -254,7 +255,8 @@ class DedupStage(Stage):
     def memory_mb(self, project: Project, job: JobId) -> float:
         working = 3 * min(project.buffer_mb, _documents(project) * (240 if project.config.extends else 60) / MB)
         # A sample may come from a huge document.
-        return max(BASE_MB + working, min(BASE_MB + 150, project.config.memory_mb)) + self._matched(project) * 20 / MB
+        sampling = min(BASE_MB + max(150, 6 * largest_text(project)[0]), project.config.memory_mb)
+        return max(BASE_MB + working, sampling) + self._matched(project) * 20 / MB
 
     def minutes(self, project: Project, job: JobId) -> float:
         return 2 + _documents(project) / 10_000_000 + self._matched(project) / 1_000_000

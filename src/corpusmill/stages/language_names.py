@@ -24,4 +24,4 @@ def _languages(config: Config) -> Iterator[tuple[str, str]]:
 def _is_finished(project: Project) -> bool:
     """Whether the last run had this config and ended well. Earlier releases took names, and their folders stay."""
     saved = latest_config(project.paths) if project.paths.report.exists() else None
-    return bool(saved and Project.reopen(saved).config == project.config)
+    return bool(saved and Project.reopen(saved).frozen_path == project.frozen_path)

@@ -28,12 +28,12 @@ from corpusmill.shuffle.takedown_record import UNKNOWN, Lists, Record, Taken, en
 from corpusmill.stages.clean import declared, part_mb
 from corpusmill.stages.dedup import index_of
 from corpusmill.stages.earlier import earlier_runs, takedown_stamps
+from corpusmill.stages.extract import largest_text
 from corpusmill.steps.blocklist import Blocklist
 
 if TYPE_CHECKING:
     from corpusmill.shuffle.matching import Matcher
 
-_MOST_LINES_SHOWN = 20
 #: The memory that an entry takes, with the documents that it names.
 _ENTRY_BYTES = 3000
 
@@ -68,7 +68,7 @@ def matcher_for(entries: Sequence[str], project: Project, source: str) -> "Match
     return Matcher(entries, source, project.config.sources[source].id_field, url_field(project, source))
 
 
-def _puts_all_back(project: Project) -> bool:
+def puts_all_back(project: Project) -> bool:
     return "remove" in project.config.model_fields_set and not project.config.remove
 
 
@@ -105,19 +105,6 @@ def _record_from_index(project: Project) -> Record:
     return Record.of([Taken((UNKNOWN, *sorted(entry_keys(ids))), tuple(sorted(texts)))], {})
 
 
-def inherited_records(project: Project) -> dict[Path, Record]:
-    """By the folder: those of the earlier folders that have removed any text."""
-    runs = [] if _puts_all_back(project) else earlier_runs(project)
-    return {run.paths.root: record for run in runs if run.config.remove and (record := record_of(run)).taken}
-
-
-def some_lines(lines: Sequence[str]) -> str:
-    """For the end of an error's message. The job's log gets them all."""
-    print(*lines, sep="\n")
-    more = [f"and {len(lines) - _MOST_LINES_SHOWN:,} more, which the log has."] * (len(lines) > _MOST_LINES_SHOWN)
-    return "\n".join(["", *lines[:_MOST_LINES_SHOWN], *more, ""])
-
-
 class _RemovalStage(Stage):
     revision = 2
     outgrows_memory = True
@@ -152,8 +139,8 @@ class LookupStage(_RemovalStage):
         return super().settings(project, job) | own
 
     def memory_mb(self, project: Project, job: JobId) -> float:
-        """The peak follows the largest document, which the part's size bounds."""
-        return super().memory_mb(project, job) + 3 * min(part_mb(project, *job.names), 50)
+        """It signs the listed documents, of which one may be the part's largest."""
+        return super().memory_mb(project, job) + 5 * largest_text(project, *job.names)[0]
 
     def minutes(self, project: Project, job: JobId) -> float:
         return 1 + part_mb(project, *job.names) / 500
@@ -166,7 +153,7 @@ class RemoveStage(_RemovalStage):
     def check(self, project: Project) -> None:
         lists, root = lists_of(project), project.paths.root
         # Finding out what a folder without a record has taken costs a pass over its index.
-        if _puts_all_back(project) or (
+        if puts_all_back(project) or (
             lists and not project.paths.takedowns.exists() and project.paths.removed.exists()
         ):
             return

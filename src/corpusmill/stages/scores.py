@@ -10,6 +10,7 @@ from corpusmill.clean.scores.models import EXTRAS, require_extra
 from corpusmill.jobs.project import Project
 from corpusmill.jobs.stage import Stage
 from corpusmill.stages.clean import FASTTEXT_MB_PER_MB, declared, fetches_of, own_model_files, part_mb, weights_mb
+from corpusmill.stages.extract import largest_text
 from corpusmill.steps.blocklist import Blocklist
 from corpusmill.steps.importing import module_file
 from corpusmill.steps.scores import Score, Scores, ScoreSettings, require_scored
@@ -137,7 +138,8 @@ class ScoreStage(Stage):
     def memory_mb(self, project: Project, job: JobId) -> float:
         score, lists = score_of(project, job), declared(project, job.names[0]).step(Blocklist).files
         # The peak follows the largest document, which the part's size bounds.
-        text = min(BASE_MB + 5 * min(part_mb(project, *job.names[:2]), 50), project.config.memory_mb)
+        text_mb = max(5 * min(part_mb(project, *job.names[:2]), 50), 8 * largest_text(project, *job.names[:2])[0])
+        text = min(BASE_MB + text_mb, project.config.memory_mb)
         rows = BASE_MB + self._documents(project, job) * 70 / MB
         own = max(text, rows) + sum(path.stat().st_size for path in lists) / MB / 2
         if score.memory_mb:

@@ -17,6 +17,7 @@ from corpusmill.jobs.project import Project
 from corpusmill.jobs.stage import Stage
 from corpusmill.shuffle.facts import GatherFacts
 from corpusmill.shuffle.rounds import SORTING_BYTES, round_count, useful_buffer
+from corpusmill.stages.extract import largest_text
 from corpusmill.stages.removal import LookupStage, RemoveStage
 from corpusmill.stages.scores import scores_of
 
@@ -157,7 +158,8 @@ class ScatterStage(Stage):
         return [JobId("layout"), JobId("clean", job.names)]
 
     def memory_mb(self, project: Project, job: JobId) -> float:
-        return _moving_mb(project, *self._load(project, job), project.layout().largest)
+        largest = max(project.layout().largest, largest_text(project, *job.names)[0] * MB)
+        return _moving_mb(project, *self._load(project, job), largest)
 
     def minutes(self, project: Project, job: JobId) -> float:
         return self._load(project, job)[0] / (1000 * MB)

@@ -10,12 +10,12 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 from corpusmill.base.errors import UserError
-from corpusmill.base.hashes import fingerprint, sha256_of
+from corpusmill.base.hashes import sha256_of
 from corpusmill.base.integrity import DamagedFile, sums_file, write_sums
 from corpusmill.base.paths import JobId
 from corpusmill.base.units import MB, size
 from corpusmill.jobs.history import retire
-from corpusmill.jobs.keys import has_same_settings, key_of
+from corpusmill.jobs.keys import are_same, has_same_settings, key_of
 from corpusmill.jobs.ledger import FileRecord, Ledger
 from corpusmill.jobs.project import Project
 from corpusmill.reading.facts import PlanFacts, SplitFacts
@@ -39,13 +39,14 @@ def has_same_content(project: Project, ledger: Ledger) -> bool:
     (source,) = job.names
     now, then = all_stages()[job.stage].settings(project, job), ledger.settings.values
     plan = Ledger.read_intact(project.paths.ledger(JobId("plan", job.names)))
-    if plan is None or fingerprint(now | {_STATUSES: ""}) != fingerprint(then | {_STATUSES: ""}):
+    if plan is None or not are_same(then | {_STATUSES: ""}, now | {_STATUSES: ""}):
         return False
     if job.stage == "split" and plan.needs.get(ledger.job) != ledger.stamp:
         return False
     try:
         planned = {file.name: file for file in planned_files(project.paths, source, plan.facts(PlanFacts))}
-        files = files_of(project, source).files
+        # The plan of an earlier release has the held-out files too.
+        files = [file for file in files_of(project, source).found if not file.held_out_in or file.name in planned]
         if job.stage == "split" and not project.config.sources[source].is_remote:
             files = [file for file, _ in local_splits(project, source)]
             planned = {name: planned[name] for name in ledger.facts(SplitFacts).chunks}

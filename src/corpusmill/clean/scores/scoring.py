@@ -20,7 +20,7 @@ from corpusmill.corpus.tables import id_words
 from corpusmill.steps.measures.language_column import Languages
 from corpusmill.steps.measures.user_filters import PLACED_COLUMNS, Placed, placed
 from corpusmill.text.hashing import text_hashes
-from corpusmill.text.numbers import Flags, Hashes, scramble
+from corpusmill.text.numbers import Flags, Hashes, among, scramble
 
 #: A few megabytes of documents, by their rows in the part.
 Documents = dict[int, Placed]
@@ -57,11 +57,11 @@ class PartScores:
         """From an earlier file of the same scorer, the scores of the unchanged documents. Returns how many."""
         with suppress(FileNotFoundError, DamagedFile, ValueError):
             earlier = read_records(earlier_file, SCORED)
-            if len(earlier) == len(self.records):
-                known = self.waiting & (earlier["seen"] == self.records["seen"])
-                self.records["score"][known] = earlier["score"][known]
-                self.waiting &= ~known
-                return int(known.sum())
+            ascending, first = np.unique(earlier["seen"], return_index=True)
+            known = self.waiting & among(self.records["seen"], ascending)
+            self.records["score"][known] = earlier["score"][first[ascending.searchsorted(self.records["seen"][known])]]
+            self.waiting &= ~known
+            return int(known.sum())
         return 0
 
     def complete(self, scorer: Scorer) -> None:

@@ -26,5 +26,6 @@ def scores_as_json(files: Mapping[str, Path], rows: range, wanted: Flags) -> pa.
     if not files:
         return pa.repeat("", int(wanted.sum()))
     columns = [read_records(file, SCORED, rows.start, len(rows))["score"][wanted].tolist() for file in files.values()]
-    objects = [orjson.dumps(dict(zip(files, scores, strict=True))) for scores in zip(*columns, strict=True)]
+    # orjson's own result holds on to 4 kB however short it is.
+    objects = [orjson.dumps(dict(zip(files, scores, strict=True))).decode() for scores in zip(*columns, strict=True)]
     return pa.array(objects, pa.string())
