@@ -26,8 +26,6 @@ from corpusmill.steps.lines import CommonLines
 from corpusmill.steps.scores import Scores
 from corpusmill.text.numbers import Flags
 
-FORMATS_WITHOUT_ADDRESSES = ("gutenberg", "text", "lines", "documents")
-
 
 def main(job: Job) -> None:
     (source,) = job.names
@@ -94,9 +92,7 @@ def require_url_field(job: Job, cleaning: Cleaning) -> None:
     """Stop if `keep_fields` hides the documents' addresses from a block list."""
     source, blocklist = job.config.sources[cleaning.source], cleaning.step(Blocklist)
     field = str(blocklist.settings.url_field)
-    if not blocklist.is_on or source.keep_fields is None or source.format in FORMATS_WITHOUT_ADDRESSES:
-        return
-    if {field, field.partition(".")[0]}.isdisjoint(source.keep_fields):
+    if blocklist.is_on and source.hides_addresses(field):
         raise UserError(
             f"sources.{cleaning.source}.keep_fields leaves out {field!r}, which the block list needs. Add it there, or "
             "name the right field in `clean.url_field`. If the source has no addresses, give it "

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from corpusmill.api.catalog import named_part
+from corpusmill.base.addresses import is_http
 from corpusmill.base.errors import UserError
 from corpusmill.base.messages import printable
 from corpusmill.corpus.accounts import Account, Tally
@@ -28,7 +29,7 @@ from corpusmill.shuffle.takedown import GONE, LISTED, Copies, Takedown, by_shard
 from corpusmill.shuffle.takedown_record import Record, entry_key, lacking, marks_of
 from corpusmill.stages.dedup import corpus_of, index_of
 from corpusmill.stages.earlier import earlier_runs, runs_with_signed_takedowns
-from corpusmill.stages.removal import RemoveStage, entries_of, lists_of, matcher_for, record_of
+from corpusmill.stages.removal import RemoveStage, entries_of, lists_of, matcher_for, record_of, url_field
 from corpusmill.stages.shuffle import load_layout
 from corpusmill.stages.takedown_guard import guard_earlier_folder, refuse_returns
 from corpusmill.text.numbers import Hashes
@@ -115,8 +116,8 @@ def near_copies_in_earlier(job: Job, listed: IndexRows, copies: Copies, marks: C
     used = listed["wording"][listed["verdict"] == ALREADY_USED, 0].tolist() if job.config.extends else []
     if count := len(copies.apart_from(used, marks)):
         yield (
-            f"{count:,} documents to remove have a copy in {job.config.extends} or a folder that it extends, which this "
-            "run only reads. List those copies too, and run that folder again with the lists."
+            f"{count:,} documents to remove have a copy in {job.config.extends} or a folder that it extends, which "
+            "this run only reads. List those copies too, and run that folder again with the lists."
         )
 
 
@@ -201,6 +202,7 @@ def review_entries(job: Job, entries: Sequence[str], own: Listed, earlier: Seque
     sources = Counter(entry for found in own.found.values() for entry in set(found["entry"].tolist()))
     matched = set(sources).union(*(listed.entries.tolist() for listed in earlier))
     unmatched = [printable(it) for number, it in enumerate(entries) if number not in matched and not marks_in(it)]
+    require_addresses(job, unmatched)
     for entry in unmatched:
         print(f"no match: {entry}")
     if not entries:
@@ -217,6 +219,17 @@ def review_entries(job: Job, entries: Sequence[str], own: Listed, earlier: Seque
             "source, write `SOURCE:ID`."
         )
     return unmatched
+
+
+def require_addresses(job: Job, unmatched: Sequence[str]) -> None:
+    """Stop if a URL matches nothing where `keep_fields` may have hidden its page."""
+    url = next(filter(is_http, unmatched), None)
+    for name, source in job.config.sources.items() if url else ():
+        if source.hides_addresses(field := url_field(job.project, name)) and source.hides_addresses("url"):
+            raise UserError(
+                f"{url} under `remove` matches no document, but sources.{name}.keep_fields leaves out {field!r}, so it "
+                "cannot be looked up there. Add that field, or list the page by its id."
+            )
 
 
 if __name__ == "__main__":

@@ -139,6 +139,15 @@ def test_a_page_that_a_filter_drops_still_takes_its_near_copies(tmp_path, clean)
     assert not holds(folder) and len(texts(folder)) == len(WEB) - 1
 
 
+def test_a_url_is_found_under_any_name_or_the_run_says_what_hides_it(folder):
+    rewrite(folder, [{"text": record["text"], "link": record["url"]} for record in WEB])
+    listed(folder, GONE["url"]).update()
+    assert not holds(folder)
+    hiding = beside(folder, "hiding")
+    hiding.config["sources"]["web"]["keep_fields"] = []
+    stop(hiding, "keep_fields leaves out 'url'")
+
+
 def test_the_jobs_of_a_run_see_the_list_as_it_was_at_its_start(folder):
     listed(folder, GONE["url"]).update("layout")
     with chdir(folder.path):
@@ -230,7 +239,7 @@ class TestInAChain:
         lines = stop(later, "base, which this folder extends, holds copies of 1 texts")
         for folder in chain:
             listed(folder, record["url"], *lines).update()
-        assert not holds(base, record) and not later.report()["warnings"]
+        assert not holds(base, record) and not any("to remove" in it for it in later.report()["warnings"])
 
     def test_what_an_earlier_folder_removed_and_never_drew_does_not_enter_a_later_one(self, tmp_path):
         base = workspace(

@@ -35,6 +35,12 @@ class Source(HeldOutSettings, MixSettings, SourceCleanSettings, WikiSettings, Do
     def renders_wikitext(self) -> bool:
         return self.format == "wikipedia" and self.extractor != "wikiextractor"
 
+    def hides_addresses(self, url_field: str) -> bool:
+        """Whether `keep_fields` leaves out this field, in a format whose documents may have addresses."""
+        if self.keep_fields is None or self.format in ("gutenberg", "text", "lines", "documents"):
+            return False
+        return {url_field, url_field.partition(".")[0]}.isdisjoint(self.keep_fields)
+
     @property
     def page_extractor(self) -> str:
         """The library that finds the main text of a web page."""

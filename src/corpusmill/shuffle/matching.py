@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from typing import Any
 from urllib.parse import unquote, unquote_plus
 
 import numpy as np
@@ -71,14 +72,18 @@ class Matcher:
         by_field = (own_id(self._source, "id", {"id": entry}, untyped=it) for it in (False, True) if self._has_id_field)
         return filter(None, [entry, _page(entry), _article_at(entry), ours, *by_field])
 
+    def _urls(self, fields: dict[str, Any]) -> list[str]:
+        """A document that has none under the usual names may have it under any."""
+        named = [url for name in self._url_fields if isinstance(url := take(fields, name), str)]
+        return named or [it for it in fields.values() if isinstance(it, str) and it.startswith(("http://", "https://"))]
+
     def entries_of(self, identity: bytes, meta: str, title: str = "") -> set[int]:
         """The numbers of the entries that name a document by an id or an address."""
         fields = orjson.loads(meta) if meta else {}
         own = MISSING if self._has_id_field else take(fields, "id")
         keys: list[bytes | str | None] = [identity, str(own) if isinstance(own, str | int) else None]
-        for name in self._url_fields:
-            if isinstance(url := take(fields, name), str):
-                keys += [_page(url) or url, _titled(url, title), _article_at(url) if "/wiki/" in url else None]
+        for url in self._urls(fields):
+            keys += [_page(url) or url, _titled(url, title), _article_at(url) if "/wiki/" in url else None]
         return {number for key in keys if key for number in self._numbers.get(key, ())}
 
     def matches(self, batch: pa.RecordBatch, rows: IndexRows) -> Iterator[tuple[int, int]]:
