@@ -9,15 +9,15 @@ from numpy.typing import NDArray
 from xxhash import xxh3_128, xxh3_128_digest
 
 from corpusmill.text.arrays import CHUNK_BYTES, chunks, flat, snapped
-from corpusmill.text.numbers import Bytes, Flags, Hashes, Ints, scramble
+from corpusmill.text.numbers import Bytes, Flags, Hashes, Ints, among, scramble
 
 _BASE = 0x9E3779B97F4A7C15
 _SPACE = ord(" ")
 _WIDE_SPACES = "\u1680\u2028\u2029\u202f\u205f\u3000" + "".join(map(chr, range(0x2000, 0x200B)))
 #: The white space beyond ASCII, by its length in UTF-8: the range of its first bytes, and each character as a number.
 _OTHER_SPACES = {
-    2: (0xC2, 0xC2, np.array([0xC285, 0xC2A0], np.uint32)),
-    3: (0xE1, 0xE3, np.array([int.from_bytes(space.encode()) for space in _WIDE_SPACES], np.uint32)),
+    2: (0xC2, 0xC2, np.array([0xC285, 0xC2A0])),
+    3: (0xE1, 0xE3, np.sort([int.from_bytes(space.encode()) for space in _WIDE_SPACES])),
 }
 
 
@@ -94,10 +94,10 @@ def _single_spaced(data: Bytes) -> tuple[bytes, Ints]:
     spaced = np.maximum(data, np.full(len(data), _SPACE, np.uint8))  # Against a scalar it is ten times slower.
     for length, (least, most, spaces) in _OTHER_SPACES.items():
         starts = np.flatnonzero(data - np.uint8(least) <= most - least)
-        characters = np.zeros(len(starts), np.uint32)
+        characters: Ints = np.zeros(len(starts), np.int64)
         for at in range(length):
-            characters = characters << 8 | data[at:].take(starts)
-        spaced[starts[np.isin(characters, spaces, kind="table"), None] + np.arange(length)] = _SPACE
+            characters = characters << 8 | data[starts + at]
+        spaced[starts[among(characters, spaces), None] + np.arange(length)] = _SPACE
     is_word = spaced != _SPACE
     stays = np.ones(len(data), np.bool_)
     np.logical_or(is_word[1:], is_word[:-1], out=stays[1:])
