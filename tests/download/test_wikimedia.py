@@ -138,5 +138,7 @@ def test_a_real_layout_is_fetched_through_faults(download, server, real_status):
         file |= {"size": len(name), "sha1": hashlib.sha1(name.encode()).hexdigest()}
         server.script(file["url"], faults[number % 5], Reply(ignore_range=number % 2))
     server.files["/enwiki/20240801/dumpstatus.json"] = json.dumps(status).encode()
-    assert download(format="wikipedia", wiki="enwiki", mirror=server.url()) == {name: name.encode() for name in files}
+    # Busy answers in a row count against the host, and threads may meet those of many files before any succeeds.
+    fetched = download(format="wikipedia", wiki="enwiki", mirror=server.url(), network={"retries": 30})
+    assert fetched == {name: name.encode() for name in files}
     assert download.report["checked"] == {"sha1": 67}

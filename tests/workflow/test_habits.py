@@ -79,7 +79,8 @@ def test_a_dry_run_and_the_summary_foretell_a_change_and_touch_nothing(rerun):
     before = rerun.snapshot()
     rerun.config["tokenizer"]["vocab_size"] = 500
     console = rerun.run("--dry-run")
-    expected = dict.fromkeys(["train_tokenizer", "measure_tokenizer", *CLOSING, "all"], 1) | {"tokenize": 4}
+    expected = dict.fromkeys(["train_tokenizer", "measure_tokenizer", "data_args", *CLOSING, "all"], 1)
+    expected["tokenize"] = 4
     assert planned(console) == expected
     assert "results/work/shard/train_00000.parquet" in console
     summary = summary_of(rerun)

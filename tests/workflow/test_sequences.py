@@ -271,7 +271,8 @@ def tell(story, certain, others):
     assert [(story.base.results / name).read_text() for name in OWN_FILES] == OWN_FILES
 
 
-@pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.slow
+@pytest.mark.parametrize("seed", range(2 * len(SEEDS) + 1))
 def test_random_events(tmp_path, seed):
     tell(Story(tmp_path, seed, in_process=True), CERTAIN, others=10)
 

@@ -44,7 +44,7 @@ def largest_text(project: Project, source: str = "", part: str = "") -> tuple[fl
     sources = [source] if source else project.config.sources
     parts = ((name, each) for name in sources for each in ([part] if part else project.parts(name)))
     facts = [project.ledger(ExtractStage.name, *names).facts(ExtractFacts) for names in parts]
-    return max(it.largest for it in facts) / MB, max(it.largest_lines for it in facts)
+    return max((it.largest for it in facts), default=0) / MB, max((it.largest_lines for it in facts), default=0)
 
 
 def shares_templates(project: Project, source: str) -> bool:
