@@ -210,7 +210,8 @@ def review_entries(job: Job, entries: Sequence[str], own: Listed, earlier: Seque
     if unmatched:
         job.warn(
             f"{len(unmatched):,} of the {len(entries):,} entries under `remove` match no document, such as "
-            f"{unmatched[0][:200]}. The report lists them. A line holds one id or URL."
+            f"{unmatched[0][:200]}. The report lists them. A line holds one id, URL or `text:` hash. "
+            "Keep the line of a document that has left the input: without it, the text may return."
         )
     in_several = (entries[number] for number, count in sources.items() if count > 1)
     if shared := sum("." not in entry and not marks_in(entry) for entry in in_several):

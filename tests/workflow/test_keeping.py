@@ -46,7 +46,7 @@ def test_a_replaced_tokenizer_is_kept_and_the_named_setting_goes_on_with_it(tmp_
     folder.command_line("tidy")
     write_records(tmp_path / "in/web.jsonl", WEB)
     folder.config["tokenizer"] = {"load": place}
-    folder.update()
+    assert f"is again the one in {place}" in folder.update()
     assert tokenizer in kept(folder) and len(kept(folder)) == 2
     assert all(folder.deliverables()[name] == digest for name, digest in before.items() if "megatron" in name)
 
@@ -92,7 +92,7 @@ def test_a_chain_of_two_vocabularies_is_refused_with_the_folder_to_rebuild(folde
     third = extension("third", "next")
     with pytest.raises(UserError, match="Run the config of next again"):
         third.update()
-    later.update()
+    assert "give it back to results, which this folder extends" in later.update()
     third.update()
     assert files_in(third.results / "tokenizer") == files_in(folder.results / "tokenizer")
 

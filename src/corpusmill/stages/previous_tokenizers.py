@@ -54,14 +54,25 @@ def discard_if_in_use(paths: Paths, copy: Path) -> None:
             paths.previous_tokenizers.rmdir()
 
 
-def replacement_notice(paths: Paths, since: float) -> Iterator[str]:
-    """Names the tokenizer that was last replaced, if that was after the time `since`."""
+def replacement_notice(paths: Paths, since: float, base: str | None) -> Iterator[str]:
+    """Names the tokenizer that was last replaced, if that was after the time `since`. `base` is the extended folder."""
     kept = [file.parent for file in paths.previous_tokenizers.glob(f"[!.]*/{_MAIN_FILE}")]
     latest = max(kept, key=lambda folder: folder.stat().st_mtime, default=None)
-    if latest and latest.stat().st_mtime >= since and latest != _place(paths, _present_files(paths)):
-        yield (
-            f"The tokenizer in {paths.tokenizer} is no longer the one that an earlier run delivered. That one is kept "
-            f"in {latest}. A model that was trained with it needs it: to go on with it, set `tokenizer.load` to that "
-            f"folder in place of the other tokenizer settings, as in `tokenizer: {{load: {latest}}}`. Otherwise, run "
-            "again any folder that extends this one."
-        )
+    if not latest or latest.stat().st_mtime < since:
+        return
+    present = _present_files(paths)
+    if latest == _place(paths, present):
+        return
+    if same := [it for it in kept if it != latest and sha256_of(it / _MAIN_FILE) == present.get(_MAIN_FILE)]:
+        yield f"The tokenizer in {paths.tokenizer} is again the one in {min(same)}. The last one is kept in {latest}."
+        return
+    way_back = (
+        f"give it back to {base}, which this folder extends, and run both again"
+        if base
+        else f"put `tokenizer: {{load: {latest}}}` in place of the other tokenizer settings"
+    )
+    yield (
+        f"The tokenizer in {paths.tokenizer} is no longer the one that an earlier run delivered. That one is kept in "
+        f"{latest}. A model that was trained with it needs it: to go on with it, {way_back}. Otherwise, run again any "
+        "folder that extends this one or loads its tokenizer."
+    )

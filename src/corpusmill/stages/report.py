@@ -105,7 +105,7 @@ class VerifyStage(_Closing):
         paths, start = project.paths, project.remember(self.name, _Start)
         if start.tokenizer_copy:
             discard_if_in_use(paths, start.tokenizer_copy)
-        yield from replacement_notice(paths, since=start.last_verified)
+        yield from replacement_notice(paths, since=start.last_verified, base=project.config.extends)
         ledger = Ledger.read_intact(paths.ledger(JobId(self.name)))
         if ledger and ledger.usage.finished > start.last_verified and (deleted := ledger.facts(VerifyFacts).deleted):
             named = (f"{place} ({count:,} files)" if count > 1 else place for place, count in deleted.items())

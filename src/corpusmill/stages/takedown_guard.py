@@ -41,8 +41,8 @@ def refuse_returns(
     earlier = record.texts_by_entry()
     lines = {*untaken, *(text for entry, _ in moved for some in earlier[entry_key(entry)] for text in some)}
     raise UserError(
-        f"{' '.join(findings)} To put all removed text back on purpose, run once with `remove: []`. To keep it out "
-        f"wherever it lies, add these lines to {job.config.remove[0]}:{_some_lines(sorted(lines))}"
+        f"{' '.join(findings)} To keep the text out wherever it lies, add the lines below to {job.config.remove[0]}. "
+        f"To put all removed text back on purpose, run once with `remove: []`.{_some_lines(sorted(lines))}"
     )
 
 
