@@ -22,7 +22,7 @@ def test_of_a_failed_group_only_the_failed_shard_is_worked_again(cluster, unfini
     assert {job for job in folder.ran if job.startswith("tokenize")} == {BEFORE, AFTER}
     assert len(cluster.submitted(folder)) == 1
     cluster.run(folder)
-    assert folder.ran == {MIDDLE} | CLOSING
+    assert folder.ran == {MIDDLE, "data_args"} | CLOSING
     assert folder.deliverables() == finished_example.deliverables()
 
 

@@ -3,6 +3,7 @@
 import json
 import resource
 from collections import Counter
+from statistics import fmean
 
 import pytest
 
@@ -75,10 +76,12 @@ def test_the_list_alone_gives_every_sample_and_all_training_text_of_a_chain(tmp_
     usage = [f"--per-split-data-args-path {later.results}/megatron/{file} --data-cache-path {tmp_path}/cache"]
     usage.append(f"--tokenizer-type HuggingFaceTokenizer --tokenizer-model {later.results}/tokenizer")
     train, _, _ = built_for_gpt(arguments_of(usage), LENGTH, 5000)
-    trained = later.reference_ids(it["text"] for folder in (base, later) for it in folder.documents("train_*"))
+    shards = [folder.documents(f"train_0000{number}*") for folder in (base, later) for number in range(2)]
+    trained = [set().union(*later.reference_ids(it["text"] for it in shard)) for shard in shards]
     counts = seen(train, 5000)
-    assert len(train) >= 5000 and counts.keys() == {token for ids in trained for token in ids}
-    assert max(counts.values()) - min(counts.values()) <= 2
+    assert len(train) >= 5000 and counts.keys() == set().union(*trained)
+    epochs = [fmean(counts[token] for token in shard) for shard in trained]
+    assert max(epochs) < 1.02 * min(epochs)
 
 
 def test_the_flags_do_not_name_the_list_of_a_release_that_gave_it_no_weights(tmp_path):

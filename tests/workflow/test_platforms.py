@@ -32,6 +32,7 @@ def test_the_example_runs_without_flock(finished_example, tmp_path, code):
     folder.environment = os.environ | {"LD_PRELOAD": str(library)}
     folder.run()
     assert folder.deliverables() == finished_example.deliverables()
+    (folder.path / ".snakemake/locks").mkdir(exist_ok=True)
     (folder.path / ".snakemake/locks/0.input.lock").write_text("results/work/out_of_date\n")
     assert "run this command once with `--unlock`" in folder.run(fails=True)
 

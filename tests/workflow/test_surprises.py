@@ -137,12 +137,12 @@ def test_estimate_gives_the_warning(tmp_path):
 
 @pytest.mark.slow
 def test_the_warning_follows_edits_and_only_the_reports_are_made_again(tmp_path):
-    for name in ("shared.txt", "own.txt"):
-        (tmp_path / name).write_text(f"{name}.test\n")
-    folder, warning = plain_workspace(tmp_path, {"clean": {"url_blocklist": "own.txt"}}), "goes without shared.txt"
+    for name in ("shared", "own"):
+        (tmp_path / f"{name}.py").write_text("def keep(document):\n    return True\n")
+    folder, warning = plain_workspace(tmp_path, {"clean": {"filters": "own:keep"}}), "goes without shared:keep"
     assert warning not in folder.run()
-    for shared, warns in (("shared.txt", True), ([], False)):
-        folder.config["clean"]["url_blocklist"] = shared
+    for shared, warns in (("shared:keep", True), ([], False)):
+        folder.config["clean"]["filters"] = shared
         assert (warning in folder.run()) == (warning in (folder.results / "report.html").read_text()) == warns
         assert folder.ran == {"report", "report_html"}
 

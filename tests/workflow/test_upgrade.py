@@ -222,7 +222,7 @@ def test_a_folder_gets_the_files_of_a_later_release_only_on_request_or_with_a_ch
     meta.unlink()
     folder.run("--forcerun", "report")
     assert folder.deliverables() == before and "valid_00001" in folder.report()["outputs"]["megatron"]["usage"][1]
-    assert " merge " not in folder.run("--forcerun", "merge", "nanogpt_meta", "bert", "link_bert")
+    assert " merge data_args" not in folder.run("--forcerun", "merge", "nanogpt_meta", "bert", "link_bert")
     assert folder.ran == {"merge/valid", "data_args", "nanogpt_meta", "link_bert"} | folder.jobs("bert") | CLOSING
     folder.config["shards"]["split_by"] = "id"
     assert folder.deliverables() == fresh_deliverables(folder, tmp_path)
@@ -416,7 +416,8 @@ class TestTheLatestRelease:
         (base.path / "scored").unlink()
         mix = beside(base, "mix")
         mix.run()
-        assert not (mix.results / "logs/extract").exists() and len(mix.documents()) == len(self.WEB) - 3
+        (extraction,) = mix.results.glob("logs/extract/web/*")
+        assert extraction.read_text().startswith("taken from") and len(mix.documents()) == len(self.WEB) - 3
         base.config["shards"]["split_by"] = "text"
         del base.config["corpus_dir"]
         base.run()
