@@ -155,6 +155,13 @@ def sealed(record: bytes) -> bytes:
     return b'{"checksum": "%s",%s' % (xxhash.xxh3_64_hexdigest(fields).encode(), fields)
 
 
+def write_sealed(path: Path, record: bytes) -> None:
+    """By renaming, so that no reader meets half of it."""
+    partial = path.with_name(f"{path.name}.partial")
+    partial.write_bytes(sealed(record))
+    partial.replace(path)
+
+
 def has_seal(record: bytes) -> bool:
     return bool(_SEAL.match(record))
 

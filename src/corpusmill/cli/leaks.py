@@ -7,10 +7,10 @@ import numpy as np
 
 from corpusmill.base.errors import UserError
 from corpusmill.cli.workspace import latest_run
-from corpusmill.corpus.draws import TRAIN
-from corpusmill.corpus.index import text_keys
+from corpusmill.corpus.index import all_marks
 from corpusmill.jobs.keys import has_same_settings
 from corpusmill.jobs.project import Project
+from corpusmill.shuffle.held_out import drawn_rows
 from corpusmill.shuffle.takedown import removed_ids
 from corpusmill.stages.dedup import index_of
 from corpusmill.stages.shuffle import LayoutStage, mixture_of
@@ -48,12 +48,8 @@ def _keys(run: Project, *, trained: bool) -> Iterator[Hashes]:
     mixture = mixture_of(run)
     removed = removed_ids(run.paths.removed) if run.config.remove else None
     for source in run.config.sources:
-        for start, rows in index_of(run, source).chunks():
-            picks = mixture.pick(source, 0, start, rows)
-            picks = picks.where((picks.splits == TRAIN) == trained)
-            if removed:
-                picks = picks.where(~removed.holds(picks.ids))
-            yield np.column_stack([keys[:, 0] for keys in text_keys(rows[picks.places])])
+        for rows in drawn_rows(mixture, index_of(run, source), trained=trained):
+            yield all_marks(rows[~removed.holds(rows["id"])] if removed else rows)
 
 
 def _in_batches(chunks: Iterable[Hashes]) -> Iterator[Hashes]:

@@ -39,6 +39,11 @@ def text_keys(rows: IndexRows) -> list[NDArray[np.uint64]]:
     return [rows["hash"], rows["wording"], np.where(as_read == 0, rows["hash"], as_read)]
 
 
+def all_marks(rows: IndexRows) -> NDArray[np.uint64]:
+    """A hash for each of a row's `text_keys`."""
+    return np.column_stack([keys[:, 0] for keys in text_keys(rows)])
+
+
 def text_marks(rows: IndexRows) -> NDArray[np.uint64]:
     """Two hashes a row, by which a folder remembers a text. One outlasts other white space, and one other cleaning."""
     _, wording, as_read = text_keys(rows)

@@ -10,7 +10,7 @@ import msgspec
 from corpusmill.base.errors import UserError
 from corpusmill.base.facts import Facts, as_json
 from corpusmill.base.hashes import sha256_of, xxh3_of
-from corpusmill.base.integrity import DamagedFile, has_seal, is_sealed, sealed
+from corpusmill.base.integrity import DamagedFile, has_seal, is_sealed, write_sealed
 from corpusmill.corpus.accounts import Account
 
 #: Earlier versions are read as they are. docs/architecture.md says how they differ.
@@ -136,9 +136,7 @@ class Ledger(msgspec.Struct, dict=True):
 
     def write(self, path: Path) -> None:
         path.parent.mkdir(parents=True, exist_ok=True)
-        partial = path.with_name(path.name + ".partial")
-        partial.write_bytes(sealed(msgspec.json.format(msgspec.json.encode(self))))
-        partial.replace(path)
+        write_sealed(path, msgspec.json.format(msgspec.json.encode(self)))
 
     @classmethod
     def read(cls, path: Path) -> "Ledger":

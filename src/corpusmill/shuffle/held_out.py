@@ -12,7 +12,7 @@ from corpusmill.base.paths import Paths
 from corpusmill.config.shards import HeldOutSettings
 from corpusmill.corpus.arrays import record_chunks
 from corpusmill.corpus.draws import TRAIN
-from corpusmill.corpus.index import CHUNK_ROWS, IndexRows, SourceIndex, text_keys, text_marks
+from corpusmill.corpus.index import CHUNK_ROWS, IndexRows, SourceIndex, all_marks, text_keys, text_marks
 from corpusmill.corpus.shards import SPLITS
 from corpusmill.corpus.spill import Spill, distinct
 from corpusmill.shuffle.mixing import Mixture
@@ -24,6 +24,13 @@ _BATCH = 2_000_000
 _BUCKET_BITS = 8
 
 
+def drawn_rows(mixture: Mixture, index: SourceIndex, *, trained: bool) -> Iterator[IndexRows]:
+    """Those of a source that the mix trains on, or else holds out."""
+    for start, rows in index.chunks():
+        picks = mixture.pick(index.source, 0, start, rows)
+        yield rows[picks.places[(picks.splits == TRAIN) == trained]]
+
+
 class MixedTexts:
     """The texts of a mix, by whether they are trained on."""
 
@@ -31,9 +38,7 @@ class MixedTexts:
         self._mixture, self._indexes, self._scratch = mixture, indexes, scratch
 
     def _rows(self, source: str, *, trained: bool) -> Iterator[IndexRows]:
-        for start, rows in self._indexes[source].chunks():
-            picks = self._mixture.pick(source, 0, start, rows)
-            yield rows[picks.places[(picks.splits == TRAIN) == trained]]
+        return drawn_rows(self._mixture, self._indexes[source], trained=trained)
 
     def count_trained(self, marks: Iterable[Hashes]) -> dict[str, int]:
         """For each source that has any, the training documents with one of these marks."""
@@ -55,7 +60,7 @@ class MixedTexts:
     def _are_trained(self, ascending: Hashes) -> Flags:
         found = np.zeros(len(ascending), np.bool_)
         for rows in (rows for source in self._indexes for rows in self._rows(source, trained=True)):
-            marks = distinct(np.concatenate([keys[:, 0] for keys in text_keys(rows)]))
+            marks = distinct(all_marks(rows).ravel())
             found[ascending.searchsorted(marks[among(marks, ascending)])] = True
         return found
 

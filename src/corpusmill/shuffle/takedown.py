@@ -9,14 +9,14 @@ import numpy as np
 from corpusmill.base.paths import Paths
 from corpusmill.corpus.accounts import Tally
 from corpusmill.corpus.arrays import read_records, record_chunks
-from corpusmill.corpus.index import CHUNK_ROWS, KEPT, ROW, IndexRows, SourceIndex, bear_marks, text_keys, text_marks
+from corpusmill.corpus.index import CHUNK_ROWS, KEPT, ROW, IndexRows, SourceIndex, all_marks, bear_marks, text_marks
 from corpusmill.corpus.key_set import KeySet
 from corpusmill.corpus.spill import PAIR
 from corpusmill.shuffle.layout import Layout
 from corpusmill.shuffle.listed import marks_in, text_line
 from corpusmill.shuffle.mixing import Mixture, Picks
 from corpusmill.shuffle.takedown_record import Taken, entry_key, marks_of
-from corpusmill.text.numbers import Ints, among
+from corpusmill.text.numbers import Hashes, Ints, among
 
 #: What `lookup` writes: a row of its part, and the number of an entry that means it.
 LISTED = np.dtype([("row", "<i8"), ("entry", "<i8")])
@@ -47,6 +47,9 @@ class Takedown:
         self.numbers, before = np.unique(listed), -1
         while len(self.numbers) > before:
             before = len(self.numbers)
+            found = (rows for source in indexes for rows in self.rows(source))
+            #: One for each of `numbers`, since the last round adds none.
+            self.all_rows: IndexRows = np.concatenate([np.empty(0, ROW), *found])
             self.numbers = np.unique(np.concatenate([self.numbers, *self._same_texts(), self._clustered().ravel()]))
 
     def widened(self, listed: Ints, marks: Collection[int]) -> "Takedown":
@@ -65,21 +68,20 @@ class Takedown:
     def rows(self, source: str) -> Iterator[IndexRows]:
         return (rows[places] for _, rows, places in self.chunks(source))
 
-    def all_rows(self) -> IndexRows:
-        """One for each of `numbers`."""
-        return np.concatenate([np.empty(0, ROW), *(rows for source in self._indexes for rows in self.rows(source))])
-
     def at(self, numbers: Ints) -> IndexRows:
-        return self.all_rows()[self.numbers.searchsorted(numbers)]
+        return self.all_rows[self.numbers.searchsorted(numbers)]
 
     @property
     def kept(self) -> int:
         """How many of them `dedup` has kept."""
-        return int(np.count_nonzero(self.all_rows()["verdict"] == KEPT))
+        return int(np.count_nonzero(self.all_rows["verdict"] == KEPT))
+
+    def _own_marks(self) -> Hashes:
+        """A row of marks for each of them that has text."""
+        return all_marks(self.all_rows[self.all_rows["bytes"] > 0])
 
     def _same_texts(self) -> Iterator[Ints]:
-        found = self.all_rows()
-        marks = np.unique(np.concatenate([self._marks, *(keys[found["bytes"] > 0, 0] for keys in text_keys(found))]))
+        marks = np.union1d(self._marks, self._own_marks())
         for source, index in self._indexes.items():
             for start, rows in index.chunks():
                 yield self._starts[source] + start + np.flatnonzero(bear_marks(rows, marks) & (rows["bytes"] > 0))
@@ -95,8 +97,7 @@ class Takedown:
 
     def links(self) -> Iterator[Sequence[int]]:
         """Marks that stand for copies of one text."""
-        rows = self.all_rows()
-        yield from np.column_stack([keys[:, 0] for keys in text_keys(rows[rows["bytes"] > 0])]).tolist()
+        yield from self._own_marks().tolist()
         yield from self.at(self._clustered())["wording"][..., 0].tolist()
 
     def picks(self, source: str, mixture: Mixture) -> Iterator[Picks]:
@@ -137,7 +138,7 @@ class Copies:
     def add(self, named: Iterable[tuple[str, str]], takedown: Takedown) -> None:
         """`named` has each entry with the `text:` line of a document that it names."""
         self._named += named
-        self.texts.update(text_lines(takedown.all_rows()))
+        self.texts.update(text_lines(takedown.all_rows))
         self.link(takedown.links())
 
     def link(self, copies: Iterable[Sequence[int]]) -> None:

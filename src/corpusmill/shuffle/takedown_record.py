@@ -10,7 +10,7 @@ import msgspec
 
 from corpusmill.base.facts import Facts
 from corpusmill.base.hashes import fingerprint
-from corpusmill.base.integrity import DamagedFile, is_sealed, sealed
+from corpusmill.base.integrity import DamagedFile, is_sealed, write_sealed
 from corpusmill.shuffle.listed import marks_in, without_comment
 
 Lists = Mapping[str, Sequence[str]]
@@ -43,9 +43,7 @@ class Record(Facts):
         return msgspec.json.decode(data, type=cls)
 
     def write(self, path: Path) -> None:
-        partial = path.with_name(f"{path.name}.partial")
-        partial.write_bytes(sealed(msgspec.json.encode(self)))
-        partial.replace(path)
+        write_sealed(path, msgspec.json.encode(self))
 
     @property
     def texts(self) -> set[str]:

@@ -49,7 +49,7 @@ def refuse_returns(
 def guard_earlier_folder(job: Job, earlier: Project, listed: Takedown, marks: set[int]) -> None:
     """Name an extended folder whose shards hold any of these texts. Stop if no entry would take them out there."""
     held = _in_shards(earlier, listed.widened(np.empty(0, np.int64), marks))
-    if unlisted := lacking(text_lines(held), marks_of(text_lines(listed.all_rows()))):
+    if unlisted := lacking(text_lines(held), marks_of(text_lines(listed.all_rows))):
         raise UserError(
             f"{earlier.paths.root}, which this folder extends, holds copies of {len(unlisted):,} texts that a takedown "
             f"removes here. Add these lines to {job.config.remove[0]}, and run that folder again with that list:"
