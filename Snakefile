@@ -1,12 +1,16 @@
-# corpusmill: from raw corpora to tokenized pretraining shards. docs/architecture.md has the graph and a glossary.
+# corpusmill: from raw corpora to tokenized pretraining shards. docs/contributing/architecture.md has the graph.
 #
 # The rule `x` runs scripts/x.py. Its `marker` input makes it run when its ledger says that it is out of date.
+# A job's first output stands for all its files. `mill.each` gives those of all jobs of a rule, for the job's source if
+# it has one, and `mill.needs` those of the jobs that its stage names. A `donor` has the same tokens if it is made again.
 
 from pathlib import Path
 
 from snakemake.utils import min_version
 
 from corpusmill.config.model import SOURCE_NAME
+from corpusmill.outputs import OUTPUTS
+from corpusmill.outputs.common.spelling import SPELT_SHARD
 from corpusmill.workflow.mill import checked_default_config, open_mill
 
 min_version("9.27")
@@ -37,15 +41,27 @@ rule all:
         mill.results / "report.md",
 
 
+# What the rules of all stages share. They are written as `use rule run_script as NAME with:`.
+rule run_script:
+    log:
+        mill.logs / "run_script.log",
+    conda:
+        mill.environment
+    shell:
+        mill.shell()
+
+
 include: "rules/download.smk"
 include: "rules/reading.smk"
 include: "rules/clean.smk"
 include: "rules/dedup.smk"
-include: "rules/shuffle.smk"
 include: "rules/tokenizer.smk"
-include: "rules/outputs_megatron.smk"
-include: "rules/outputs_documents.smk"
-include: "rules/outputs_flat.smk"
-include: "rules/outputs_parquet.smk"
-include: "rules/outputs_examples.smk"
+include: "rules/shuffle.smk"
+
+
+for output in OUTPUTS:
+
+    include: f"rules/outputs/{output}.smk"
+
+
 include: "rules/report.smk"

@@ -12,17 +12,17 @@ from corpus import Corpus, read_jsonl, up_to
 from measure import MB, ROOT, config_for, emptied, options, print_table, run_workflow
 
 from corpusmill.base.facts import as_json
-from corpusmill.base.paths import Paths
+from corpusmill.base.text.arrays import BATCH_BYTES
+from corpusmill.base.text.languages import IN_LANGDETECT, LANGUAGES, TWINS
 from corpusmill.clean.cleaner import clean_batch
 from corpusmill.clean.cleaning import Cleaning
 from corpusmill.clean.facts import ConcatenateFacts
-from corpusmill.config.clean import Clean, SourceCleanSettings
-from corpusmill.jobs.ledger import Ledger
-from corpusmill.steps.batches import Measured
-from corpusmill.steps.measures.language import identify, identify_all
-from corpusmill.steps.measures.megatron import detect_languages
-from corpusmill.text.arrays import BATCH_BYTES
-from corpusmill.text.languages import IN_LANGDETECT, LANGUAGES, TWINS
+from corpusmill.clean.language import identify, identify_all
+from corpusmill.clean.settings import Clean, SourceCleanSettings
+from corpusmill.clean.steps.batches import Measured
+from corpusmill.clean.steps.measures.megatron import detect_languages
+from corpusmill.engine.ledger import Ledger
+from corpusmill.pipeline import paths_in
 
 sys.path.append(str(ROOT / "tests"))
 from support.cleaning import RULE_SETS, Run, datatrove_keeps, extracted
@@ -46,7 +46,7 @@ def web_documents(corpus):
 
 def cleaned(texts, settings):
     """Which texts pass, and the CPU seconds for measuring and judging them once the tables are loaded."""
-    cleaning = Cleaning("web", Clean.model_validate(settings), SourceCleanSettings(), Paths(ROOT).gpt2)
+    cleaning = Cleaning("web", Clean.model_validate(settings), SourceCleanSettings(), paths_in(ROOT).gpt2)
     rows = int(len(texts) * BATCH_BYTES / MB / megabytes(texts))
     batches = [extracted("web", texts[start : start + rows]) for start in range(0, len(texts), rows)]
 
@@ -135,7 +135,7 @@ def job_costs(corpus, path, stages, **settings):
     """Runs the workflow at `memory_mb: 500`. Gives each stage's ledgers, and whether all kept to their requests."""
     folder = emptied(corpus.folder / "jobs")
     run_workflow(config_for(path, memory_mb=500, **settings), folder, "dedup")
-    files = sorted(Paths(folder / "results").ledgers.rglob("*.json"))
+    files = sorted(paths_in(folder / "results").ledgers.rglob("*.json"))
     ledgers = {stage: [it for it in map(Ledger.read, files) if it.job.partition("/")[0] == stage] for stage in stages}
     usages = [ledger.usage for some in ledgers.values() for ledger in some]
     return ledgers, all(usage.peak_mb <= usage.requested_mb for usage in usages)

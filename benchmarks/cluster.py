@@ -8,9 +8,9 @@ from corpus import Corpus
 from measure import config_for, emptied, options, print_table, run_workflow
 
 from corpusmill.config.loading import check_config
-from corpusmill.jobs.history import stored_ledgers
-from corpusmill.jobs.project import Project
-from corpusmill.stages import all_stages
+from corpusmill.engine.records import stored_ledgers
+from corpusmill.pipeline import STAGES, open_project
+from corpusmill.reading.planned import parts_of
 from corpusmill.workflow.cluster.packing import pack
 
 PARTS, SHARDS = 1000, 1552
@@ -36,12 +36,12 @@ class Times(NamedTuple):
 def times_at_scale(project):
     """Of one job of each stage, for its share of 1 TB."""
     ledgers = stored_ledgers(project.paths)
-    growth = 1e12 / sum(project.parts("corpus").values())
+    growth = 1e12 / sum(parts_of(project, "corpus").values())
     found = {}
     for stages, count in WAVES.items():
         for name in stages:
             jobs = [job for job in ledgers if job.stage == name]
-            expected = sum(all_stages()[name].usual_seconds(project, job) for job in jobs)
+            expected = sum(STAGES[name].usual_seconds(project, job) for job in jobs)
             real = sum(ledgers[job].usage.cpu_seconds for job in jobs)
             found[name] = Times(expected * growth / count, real * growth / count)
     return found
@@ -66,7 +66,7 @@ def main():
     config = config_for(corpus.large(5000), part_mb=1000, shards={"count": 8, "valid": 0, "test": 0})
     run_workflow(config, emptied(folder))
     with chdir(folder):
-        project = Project(check_config(config))
+        project = open_project(check_config(config))
         times = times_at_scale(project)
     print_table(["Stage", "Expected s", "Real s"], [[name, *map(round, it)] for name, it in times.items()])
 

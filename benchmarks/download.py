@@ -14,10 +14,9 @@ from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
-from corpusmill.base.paths import JobId
 from corpusmill.config.loading import check_config
-from corpusmill.jobs.project import Project
-from corpusmill.stages.download import DownloadStage
+from corpusmill.engine.paths import JobId
+from corpusmill.pipeline import open_project
 
 SCRIPT = Path(__file__).resolve().parents[1] / "scripts" / "download.py"
 
@@ -37,7 +36,7 @@ def measure(label, folder, urls):
     (folder / "config.json").write_text(json.dumps(config))
     command = [sys.executable, SCRIPT, folder / "config.json", "web"]
     subprocess.run(command, check=True, stdout=subprocess.DEVNULL, env=os.environ | {"no_proxy": "127.0.0.1"})
-    project = Project(check_config(config))
+    project = open_project(check_config(config))
     usage = project.ledger("download", "web").usage
     estimate = DownloadStage().memory_mb(project, JobId("download", ("web",)))
     print(f"{label:>24}: {usage.cpu_seconds:6.1f} CPU s, peak {usage.peak_mb} MB of {estimate:.0f} estimated")

@@ -12,7 +12,7 @@ import orjson
 from corpus import Corpus, read_jsonl
 from measure import MB, emptied, measure, options, print_table, run_workflow
 
-from corpusmill.stages.runner import script_of
+from corpusmill.engine.runner import script_of
 
 SHARD = "train_00000"
 JOBS = {

@@ -3,16 +3,17 @@
 from corpus import Corpus
 from measure import config_for, emptied, options, print_table, run_workflow
 
-from corpusmill.base.paths import JobId, Paths
-from corpusmill.jobs.history import stored_ledgers
-from corpusmill.jobs.ledger import Ledger
-from corpusmill.shuffle.facts import LayoutFacts
+from corpusmill.corpus.mix import LayoutFacts
+from corpusmill.engine.ledger import Ledger
+from corpusmill.engine.paths import JobId
+from corpusmill.engine.records import stored_ledgers
+from corpusmill.pipeline import paths_in
 
 
 def many_shards(arguments):
     corpus = Corpus(arguments.data, arguments.folder / "inputs")
     folder = emptied(arguments.folder / "graph")
-    layout = Paths(folder / "results").ledger(JobId("layout"))
+    layout = paths_in(folder / "results").ledger(JobId("layout"))
     config = config_for(corpus.large(5000), corpus.long_books(1000), clean={"preset": "none"})
     for count in (1536, 4950):
         config["shards"] = {"count": count}
@@ -31,7 +32,7 @@ def head_cost(source, folder, sources=1):
     config = {"sources": {f"s{number}": source for number in range(sources)}, "clean": {"preset": "none"}}
     config |= {"shards": {"count": 1}, "outputs": {"jsonl": {}}}
     first, again = run_workflow(config, emptied(folder)), run_workflow(config, folder)
-    usages = [ledger.usage for ledger in stored_ledgers(Paths(folder / "results")).values()]
+    usages = [ledger.usage for ledger in stored_ledgers(paths_in(folder / "results")).values()]
     head = first.cpu - sum(usage.cpu_seconds for usage in usages)
     fullest = max(usage.peak_mb / usage.requested_mb for usage in usages)
     return f"{head:.0f}", f"{again.cpu:.1f}", f"{again.peak_mb:.0f}", f"{fullest:.0%}"

@@ -9,8 +9,8 @@ from itertools import chain
 from corpus import Corpus, read_jsonl, write_jsonl
 from measure import config_for, emptied, options, print_table, report_of, run_workflow
 
-from corpusmill.base.paths import Paths
-from corpusmill.jobs.history import stored_ledgers
+from corpusmill.engine.records import stored_ledgers
+from corpusmill.pipeline import paths_in
 
 MEMORY_MB = 500
 MOST_GROWTH = 1.25
@@ -69,7 +69,7 @@ def run(config, folder):
     """The cost, each stage's peak, and the jobs that passed their request."""
     config = {"memory_mb": MEMORY_MB} | config
     cost = run_workflow(config, emptied(folder))
-    paths = Paths(folder / "results")
+    paths = paths_in(folder / "results")
     usages = {str(job): ledger.usage for job, ledger in stored_ledgers(paths).items()}
     over = [
         f"{job} took {it.peak_mb} MB of {it.requested_mb}"

@@ -67,8 +67,8 @@ def language_filter(language):
     """Our identifier as a step of datatrove."""
     from datatrove.pipeline.filters.base_filter import BaseFilter
 
-    from corpusmill.steps.measures.language import identify_all
-    from corpusmill.text.languages import LANGUAGES
+    from corpusmill.base.text.languages import LANGUAGES
+    from corpusmill.clean.language import identify_all
 
     class Language(BaseFilter):
         """In batches, which is how the identifier is fastest."""

@@ -11,12 +11,11 @@ import pyarrow.parquet as pq
 from corpus import read_jsonl, up_to, write_jsonl
 from measure import MB, emptied, options, print_table
 
-from corpusmill.base.paths import JobId
 from corpusmill.config import Config
-from corpusmill.jobs.project import Project
-from corpusmill.stages.extract import ExtractStage
-from corpusmill.stages.reading import PlanStage, SplitStage
-from corpusmill.stages.runner import script_of
+from corpusmill.engine.paths import JobId
+from corpusmill.engine.runner import script_of
+from corpusmill.pipeline import open_project
+from corpusmill.reading.planned import parts_of
 
 MEMORY_MB = 500
 
@@ -93,12 +92,12 @@ def main():
         folder = emptied(arguments.folder.resolve() / "readers")
         write(folder / name, texts())
         config = {"output_dir": str(folder / "out"), "sources": {"s": {"format": format, "paths": str(folder / name)}}}
-        project = Project(Config.model_validate(config))
+        project = open_project(Config.model_validate(config))
         project.freeze()
 
         splits = [need.names for need in PlanStage().needs(project, JobId("plan", ("s",)))]
         costs = [run_jobs(project, SplitStage(), *splits), run_jobs(project, PlanStage(), ("s",))]
-        parts = [("s", part) for part in project.parts("s")]
+        parts = [("s", part) for part in parts_of(project, "s")]
         costs.append(run_jobs(project, ExtractStage(), *parts))
         read = [project.ledger("extract", *part).accounts["s"].read for part in parts]
         sizes = [f"{sum(tally.documents for tally in read):,}", round(sum(tally.bytes for tally in read) / MB)]

@@ -6,8 +6,8 @@ from pathlib import Path
 from corpus import Corpus, read_jsonl
 from measure import config_for, emptied, options, print_table, report_of, run_workflow
 
-from corpusmill.base.paths import Paths
-from corpusmill.jobs.history import stored_ledgers
+from corpusmill.engine.records import stored_ledgers
+from corpusmill.pipeline import paths_in
 
 MODEL = "cross-encoder/ms-marco-MiniLM-L6-v2"
 
@@ -17,7 +17,7 @@ def job_row(name, file, score, folder):
     run_workflow(
         config_for(file, clean=clean, outputs={"jsonl": {}}, tokenizer={}, shards={"count": 1}), emptied(folder)
     )
-    (usage,) = (it.usage for job, it in stored_ledgers(Paths(folder / "results")).items() if job.stage == "score")
+    (usage,) = (it.usage for job, it in stored_ledgers(paths_in(folder / "results")).items() if job.stage == "score")
     documents = report_of(folder)["sources"]["corpus"]["read"]
     return [
         name,

@@ -33,13 +33,13 @@ from measure import (
 )
 
 from corpusmill.base.integrity import CheckedFile
-from corpusmill.base.paths import JobId, Paths
 from corpusmill.base.versions import version_of
 from corpusmill.cli.workspace import latest_run
 from corpusmill.corpus.blocks import BlockReader, BlockWriter
-from corpusmill.jobs.history import stored_ledgers
-from corpusmill.stages import all_stages
-from corpusmill.stages.runner import Runner, script_of
+from corpusmill.engine.paths import JobId
+from corpusmill.engine.records import stored_ledgers
+from corpusmill.engine.runner import Runner, script_of
+from corpusmill.pipeline import STAGES, paths_in
 from corpusmill.workflow import launch
 
 BERT = "google-bert/bert-base-uncased"
@@ -66,7 +66,7 @@ def megabytes(path):
 
 def measure_job(folder, job):
     """Starts it as a rule does."""
-    (config,), stage = Paths(folder / "results").configs.iterdir(), all_stages()[job.stage]
+    (config,), stage = paths_in(folder / "results").configs.iterdir(), STAGES[job.stage]
     command = [sys.executable, "-P", launch.__file__, script_of(job.stage), config, *job.names]
     return measure(command, folder, **ONE_THREAD | stage.variables(threads=1))
 
@@ -123,7 +123,7 @@ class Bench:
         """The CPU seconds of the last run's jobs up to `verify`, with their libraries already loaded."""
         with chdir(self.run), redirect_stdout(None):
             project, started = latest_run(Path("results")), time.process_time()
-            for stage in takewhile(lambda stage: stage.name != "report", all_stages().values()):
+            for stage in takewhile(lambda stage: stage.name != "report", STAGES.values()):
                 for job in stored_ledgers(project.paths):
                     if job.stage == stage.name != "load_tokenizer":
                         Runner(project).run(job)
@@ -223,9 +223,9 @@ def fixed(bench, _corpus):
         config = config_for("example/web", tokenizer={"load": tokenizer}, shards={"count": 1, "valid": 0, "test": 0})
         config["sources"]["wiki"] = {"format": "wikipedia", "paths": ["example/wiki"], "language": "en"}
         run_workflow(config | {"outputs": {name: {} for name in outputs}}, bench.run)
-        for job in stored_ledgers(Paths(bench.run / "results")):
+        for job in stored_ledgers(paths_in(bench.run / "results")):
             name = f"{job.stage} (Wikipedia)" if job[0] == "extract" and "wiki" in job.names else job.stage
-            if name not in seen and {"part", "shard"} & set(all_stages()[job.stage].wildcards):
+            if name not in seen and {"part", "shard"} & set(STAGES[job.stage].wildcards):
                 seen.add(name)
                 cpu = bench.repeated(lambda job=job: measure_job(bench.run, job)).cpu
                 rows.append([name, f"{cpu:.2f}", f"{cpu / floor:.1f}"])

@@ -13,9 +13,10 @@ from corpus import Corpus, read_jsonl, up_to, write_jsonl
 from measure import GPT2, MB, config_for, emptied, options, print_table, run_workflow
 from tokenizers import Tokenizer
 
-from corpusmill.base.paths import JobId, Paths
 from corpusmill.config import Config
-from corpusmill.jobs.ledger import Ledger
+from corpusmill.engine.ledger import Ledger
+from corpusmill.engine.paths import JobId
+from corpusmill.pipeline import paths_in
 from corpusmill.tokenizer import folder as tokenizer_folder
 from corpusmill.tokenizer.encoder import open_encoder
 from corpusmill.tokenizer.facts import SampleFacts
@@ -64,7 +65,7 @@ def encode(paths, path):
 
 def encoders(corpus, run, _trainers):
     os.environ["RAYON_NUM_THREADS"] = "1"
-    rows, paths = [], Paths(run)
+    rows, paths = [], paths_in(run)
     sources = {name: name for name in TOKENIZERS} | {"Qwen's steps": like_qwen(run / "qwen-tokenizer.json")}
     for name, source in sources.items():
         install(source, paths)
@@ -79,7 +80,7 @@ def train(run, cases):
     for trainer, path in cases:
         config = config_for(path, language=None, tokenizer={"train": trainer}, memory_mb=MEMORY_MB)
         config |= {"clean": {"preset": "none"}, "dedup": {"method": "none"}}
-        paths = Paths(emptied(run) / "results")
+        paths = paths_in(emptied(run) / "results")
         run_workflow(config, run, "measure_tokenizer")
         sample, training = (Ledger.read(paths.ledger(JobId(name))) for name in ("sample", "train_tokenizer"))
         usage = [job.usage for job in (sample, training)]

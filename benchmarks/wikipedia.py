@@ -15,12 +15,12 @@ from pathlib import Path
 import orjson
 from measure import MB, emptied, measure, options, print_table, run_workflow
 
-from corpusmill.base.paths import Paths
 from corpusmill.config import Config
 from corpusmill.corpus.parts import read_part
-from corpusmill.jobs.ledger import Ledger
-from corpusmill.jobs.project import Project
-from corpusmill.stages.runner import Runner
+from corpusmill.engine.ledger import Ledger
+from corpusmill.engine.runner import Runner
+from corpusmill.pipeline import open_project, paths_in
+from corpusmill.reading.planned import parts_of
 
 #: Recall and precision to reach.
 TARGETS = {"en": 0.985, "de": 0.985, "fr": 0.95}
@@ -32,7 +32,9 @@ TEX = re.compile(r"\$[^$]*\\[^$]*\$")
 def extracted(dump, folder, **settings):
     """Runs the jobs up to `extract` in this process. Returns the project."""
     source = {"format": "wikipedia", "paths": [str(dump)]}
-    runner = Runner(Project(Config.model_validate({"output_dir": str(folder), "sources": {"s": source}} | settings)))
+    runner = Runner(
+        open_project(Config.model_validate({"output_dir": str(folder), "sources": {"s": source}} | settings))
+    )
     with redirect_stdout(None):
         for job in runner.project.each_part("extract"):
             runner.make(job)
@@ -42,7 +44,7 @@ def extracted(dump, folder, **settings):
 def our_pages(dump):
     with tempfile.TemporaryDirectory() as folder:
         project = extracted(dump, folder)
-        for part in project.parts("s"):
+        for part in parts_of(project, "s"):
             for batch in read_part(project.paths.part("extract", "s", part)):
                 yield from (row for row in batch.to_pylist() if not row["dropped"])
 
@@ -163,7 +165,7 @@ def print_memory(folder):
         config = {"sources": {"s": {"format": "wikipedia", "paths": [str(dump)]}}, "part_mb": 40 * count / 100_000}
         run_workflow(config, folder, "extracted")
         for stage in ("find_templates", "templates", "extract"):
-            jobs = [Ledger.read(file).usage for file in (Paths(folder / "results").ledgers / stage).rglob("*.json")]
+            jobs = [Ledger.read(file).usage for file in (paths_in(folder / "results").ledgers / stage).rglob("*.json")]
             peaks = (max(getattr(job, name) for job in jobs) for name in ("peak_mb", "requested_mb"))
             rows.append([f"{count:,}", stage, f"{sum(job.cpu_seconds for job in jobs):.1f}", *peaks])
     emptied(folder)

@@ -2,8 +2,6 @@
 #
 # Only the receipt is an output. Snakemake deletes a failed job's, and one dead link must not cost the other files.
 
-from corpusmill.config.download import DownloadSettings
-
 
 rule download:
     """Fetch a source's remote files, and check each against its size or checksum."""
@@ -11,7 +9,7 @@ rule download:
         url_lists=mill.user_files("download"),
         marker=mill.rerun_if_stale("download"),
     output:
-        mill.corpus / "download/{source}/receipt.jsonl",
+        mill.work / "download/{source}/receipt.jsonl",
     log:
         mill.logs / "download/{source}.log",
     localrule: True
@@ -21,14 +19,11 @@ rule download:
     resources:
         mem_mb=mill.memory("download"),
         runtime=mill.minutes("download"),
-    params:
-        source_settings=mill.source_settings("format", "language", *DownloadSettings.model_fields),
-        command=mill.command("download"),
     shell:
-        mill.shell_with_console
+        mill.shell(shows_progress=True)
 
 
 rule downloads:
     """Target: every remote file, and nothing else."""
     input:
-        expand(mill.corpus / "download/{source}/receipt.jsonl", source=mill.config.remote_sources),
+        expand(rules.download.output, source=mill.config.remote_sources),

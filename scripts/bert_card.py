@@ -1,21 +1,19 @@
 """Write the cards through which `datasets` and the Hub find the splits of each folder under `bert/`."""
 
-from corpusmill.jobs.job import Job
-from corpusmill.jobs.script import run
-from corpusmill.report.html.hub_card import render_hub_card
-from corpusmill.stages.outputs.bert import BertCardStage
-from corpusmill.stages.outputs.examples import example_figures
-
-STAGE = BertCardStage()
+from corpusmill.engine.running import RunningJob
+from corpusmill.outputs.bert.settings import Bert
+from corpusmill.outputs.common.example_stages import example_figures
+from corpusmill.outputs.common.hub_card import render_hub_card
+from corpusmill.outputs.common.spelling import NVIDIA
 
 
-def main(job: Job) -> None:
-    options, ledgers = STAGE.options(job.project), STAGE.described(job.project)
-    for length, file in zip(options.max_seq_length, STAGE.files(job.project), strict=True):
-        rows = example_figures(ledgers, [length])["examples_by_split"]
-        card = render_hub_card(job.project, STAGE, rows, "fill-mask", options=options, length=length)
-        job.output(file).write_text(card, encoding="utf-8")
+def main(job: RunningJob) -> None:
+    options, shards = job.config.outputs.of(Bert), job.project.jobs("bert")
 
+    def files_of(split: str) -> str:
+        return f"{options.dataset}_{NVIDIA.word(split)}_*.{options.container}"
 
-if __name__ == "__main__":
-    run(STAGE, main)
+    for length in options.max_seq_length:
+        rows = example_figures(shards, [length])["examples_by_split"]
+        card = render_hub_card(shards, rows, files_of, "fill-mask", options=options, length=length)
+        job.output(max_seq_length=length).write_text(card, encoding="utf-8")

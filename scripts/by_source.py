@@ -3,35 +3,32 @@
 from functools import cache
 from pathlib import Path
 
-from corpusmill.jobs.job import Job
-from corpusmill.jobs.script import run
-from corpusmill.outputs.by_source import Dealer
-from corpusmill.outputs.facts import BySourceFacts, SourceDataset, TokenFileFacts
-from corpusmill.outputs.megatron_index import Index
-from corpusmill.stages.outputs.base import tokens_by_source
-from corpusmill.stages.outputs.by_source import BySourceStage, labels_file, source_file
-from corpusmill.stages.outputs.megatron import dataset_file
+from corpusmill.corpus.units import shard_jobs
+from corpusmill.engine.running import RunningJob
+from corpusmill.outputs.common.declaring import tokens_by_source
+from corpusmill.outputs.common.facts import TokenFileFacts
+from corpusmill.outputs.common.megatron_index import Index
+from corpusmill.outputs.megatron.dealer import Dealer
+from corpusmill.outputs.megatron.source_stages import BySourceFacts, SourceDataset
 
 
-def main(job: Job) -> None:
-    (split,) = job.names
-    project, sources = job.project, list(job.config.sources)
-    tokenized = [project.ledger("tokenize", shard) for shard in project.shards(split)]
+def main(job: RunningJob) -> None:
+    sources, account = list(job.config.sources), job.account(job.split)
+    tokenized = shard_jobs(job, "tokenize")
     like, mixed_tokens = tokenized[0].facts(TokenFileFacts), tokens_by_source(tokenized)
 
     @cache
-    def output(label: int, extension: str = ".bin") -> Path:
-        return job.output(source_file(project, sources[label], split, extension))
+    def output(label: int, name: str = "ids") -> Path:
+        return job.output(name, source=sources[label])
 
     dealer = Dealer(like.dtype, output, job.scratch)
-    for shard in project.shards(split):
-        tokens, index = (dataset_file(project, shard, extension) for extension in (".bin", ".idx"))
-        dealer.deal(tokens, Index(index), labels_file(job.paths, shard))
-        job.account(split).add(project.ledger("label_sources", shard).account(shard))
-
+    for shard in tokenized:
+        labelled = shard.of("label_sources")
+        dealer.deal(shard.file("tokens"), Index(shard.file("index")), labelled.file())
+        account.add(labelled.ledger.account(shard.shard))
     datasets = {}
     for label, dealt in sorted(dealer.indexes.items()):
-        dealt.finish(output(label, ".idx"))
+        dealt.finish(output(label, "index"))
         datasets[sources[label]] = SourceDataset(
             like.dtype,
             like.eod_id,
@@ -41,8 +38,4 @@ def main(job: Job) -> None:
             vocab_size=like.vocab_size,
         )
     job.record(BySourceFacts(datasets))
-    print(f"{job.account(split).kept.documents:,} documents of {len(datasets):,} sources")
-
-
-if __name__ == "__main__":
-    run(BySourceStage(), main)
+    print(f"{account.kept.documents:,} documents of {len(datasets):,} sources")

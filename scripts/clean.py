@@ -4,28 +4,21 @@ import numpy as np
 
 from corpusmill.clean.cleaner import clean_part
 from corpusmill.clean.facts import CommonLinesFacts
+from corpusmill.clean.sources import language_model_of, model_file, new_cleaning
+from corpusmill.clean.steps.language import Language
+from corpusmill.clean.steps.lines import CommonLines
 from corpusmill.corpus.arrays import read_records
-from corpusmill.jobs.job import Job
-from corpusmill.jobs.script import run
-from corpusmill.stages.clean import CleanStage, cleaning_of, language_model_of, model_file
-from corpusmill.steps.language import Language
-from corpusmill.steps.lines import CommonLines
+from corpusmill.engine.running import RunningJob
 
 
-def main(job: Job) -> None:
-    source, part = job.names
-    account = job.account(source)
-    extracted, cleaned = job.paths.part("extract", source, part), job.paths.part("clean", source, part)
-    cleaning = cleaning_of(job.project, source)
+def main(job: RunningJob) -> None:
+    source, account = job.source, job.account(job.source)
+    cleaning = new_cleaning(job.project, source)
     if (lines := cleaning.step(CommonLines)).is_on:
-        span = job.project.ledger("common_lines", source).facts(CommonLinesFacts).spans[part]
-        lines.common = read_records(job.paths.common_lines(source), np.dtype("<u8"), *span)
+        span = job.of("common_lines").facts(CommonLinesFacts).spans[job.part]
+        lines.common = read_records(job.of("common_lines").file(), np.dtype("<u8"), *span)
     if model := language_model_of(job.project, source):
         cleaning.step(Language).model_file = model_file(job.project, model)
-    facts = clean_part(cleaning, extracted, cleaned, job.output, account)
+    facts = clean_part(cleaning, job.of("extract").file(), job.file(), job.in_place_of, account)
     job.record(facts)
     print(f"measured {account.kept.documents:,} documents, and repaired {facts.repairs.get('documents', 0):,}")
-
-
-if __name__ == "__main__":
-    run(CleanStage(), main)

@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from corpusmill.base.errors import UserError
 from corpusmill.base.messages import printable
+from corpusmill.base.text.numbers import Flags
 from corpusmill.clean.cleaning import Cleaning
 from corpusmill.clean.facts import CleanFacts, CommonLinesFacts, ConcatenateFacts, LineSummary
 from corpusmill.clean.judge import Judge
@@ -13,35 +13,34 @@ from corpusmill.clean.repeated_ids import REPEATED_ID, Repeats, repeated_ids
 from corpusmill.clean.samples import Sampler
 from corpusmill.clean.scores.keeping import Keeper
 from corpusmill.clean.scores.summary import score_warnings, summary_of
-from corpusmill.corpus.accounts import Account
-from corpusmill.jobs.job import Job
-from corpusmill.jobs.ledger import Ledger, combined
-from corpusmill.jobs.script import run
+from corpusmill.clean.sources import new_cleaning
+from corpusmill.clean.steps.blocklist import Blocklist
+from corpusmill.clean.steps.lines import CommonLines
+from corpusmill.clean.steps.scores import Scores
+from corpusmill.engine.accounts import Account
+from corpusmill.engine.job import combined
+from corpusmill.engine.running import RunningJob
+from corpusmill.errors import UserError
 from corpusmill.reading.facts import ExtractFacts
+from corpusmill.reading.planned import part_jobs, plan_of
 from corpusmill.reading.summary import require_readable, source_warnings
-from corpusmill.stages.clean import cleaning_of
-from corpusmill.stages.concatenate import ConcatenateStage
-from corpusmill.steps.blocklist import Blocklist
-from corpusmill.steps.lines import CommonLines
-from corpusmill.steps.scores import Scores
-from corpusmill.text.numbers import Flags
 
 
-def main(job: Job) -> None:
-    (source,) = job.names
+def main(job: RunningJob) -> None:
+    source = job.source
     project, account = job.project, job.account(source)
-    files = {part: job.paths.part("clean", source, part) for part in project.parts(source)}
+    files = {cleaned.part: cleaned.file() for cleaned in part_jobs(job, "clean")}
     check_reading(job, source)
 
-    cleaning = cleaning_of(project, source)
+    cleaning = new_cleaning(project, source)
     require_url_field(job, cleaning)
     keeper = keeper_for(job, cleaning)
     repeated = find_repeated_ids(job, source, files.values(), keeper) if job.config.sources[source].id_field else None
-    lines = project.ledger("common_lines", source).facts(CommonLinesFacts) if cleaning.step(CommonLines).is_on else None
+    lines = job.of("common_lines").facts(CommonLinesFacts) if cleaning.step(CommonLines).is_on else None
     commonest = lines.commonest if lines else []
     judge, sampler = Judge(cleaning, account, keeper, repeated), Sampler()
     sizes, start = dict.fromkeys(files, 0), 0
-    with job.output(job.paths.index(source)).open("wb") as index:
+    with job.output().open("wb") as index:
         for part, file in files.items():
             for rows, quotable in judge.rows(file):
                 index.write(rows.data)
@@ -57,7 +56,7 @@ def main(job: Job) -> None:
     summaries = {name: summary_of(keeper.files_of(name), keeper.bounds.get(name), cleaned) for name in keeper.scores}
     repairs = Counter[str]()
     for part in files:
-        repairs.update(project.ledger("clean", source, part).facts(CleanFacts).repairs)
+        repairs.update(job.of("clean", part=part).facts(CleanFacts).repairs)
     job.record(
         ConcatenateFacts(
             rows=sizes,
@@ -88,7 +87,7 @@ def main(job: Job) -> None:
         job.warn(complaint)
 
 
-def require_url_field(job: Job, cleaning: Cleaning) -> None:
+def require_url_field(job: RunningJob, cleaning: Cleaning) -> None:
     """Stop if `keep_fields` hides the documents' addresses from a block list."""
     source, blocklist = job.config.sources[cleaning.source], cleaning.step(Blocklist)
     field = str(blocklist.settings.url_field)
@@ -100,12 +99,11 @@ def require_url_field(job: Job, cleaning: Cleaning) -> None:
         )
 
 
-def keeper_for(job: Job, cleaning: Cleaning) -> Keeper:
-    source, settings = cleaning.source, cleaning.step(Scores)
+def keeper_for(job: RunningJob, cleaning: Cleaning) -> Keeper:
+    settings = cleaning.step(Scores)
 
     def files(score: str) -> dict[Path, Path]:
-        parts = job.project.parts(source)
-        return {job.paths.part("clean", source, part): job.paths.scores(source, part, score) for part in parts}
+        return {it.file(): it.of("score", score=score).file("scores") for it in part_jobs(job, "clean")}
 
     return Keeper(settings.keep, {name: files(name) for name in settings.scores})
 
@@ -114,20 +112,16 @@ def withheld(place: int, quotable: Flags) -> bool:
     return 0 <= place < len(quotable) and not quotable[place]
 
 
-def extractions(job: Job, source: str) -> list[Ledger]:
-    return [job.project.ledger("extract", source, part) for part in job.project.parts(source)]
-
-
-def find_repeated_ids(job: Job, source: str, parts: Iterable[Path], keeper: Keeper) -> Repeats:
+def find_repeated_ids(job: RunningJob, source: str, parts: Iterable[Path], keeper: Keeper) -> Repeats:
     """It takes a pass of its own, since a document that a filter rejects must not cost another its id."""
-    trial = Judge(cleaning_of(job.project, source), Account(), keeper)
-    count = combined(extractions(job, source), source).read.documents
+    trial = Judge(new_cleaning(job.project, source), Account(), keeper)
+    count = combined(part_jobs(job, "extract"), source).read.documents
     return repeated_ids((rows for part in parts for rows, _ in trial.rows(part)), count, job.scratch, job.buffer_bytes)
 
 
-def id_warnings(job: Job, source: str) -> Iterator[str]:
+def id_warnings(job: RunningJob, source: str) -> Iterator[str]:
     field, account = job.config.sources[source].id_field, job.account(source)
-    missing = sum(it.facts(ExtractFacts).counts.get("ids", {}).get("missing", 0) for it in extractions(job, source))
+    missing = sum(it.facts(ExtractFacts).counts.get("ids", {}).get("missing", 0) for it in part_jobs(job, "extract"))
     if missing and missing == account.read.documents:
         raise UserError(f"sources.{source}: no document has a value in the field {field!r}. Correct `id_field`.")
     if missing:
@@ -139,13 +133,11 @@ def id_warnings(job: Job, source: str) -> Iterator[str]:
         )
 
 
-def check_reading(job: Job, source: str) -> None:
-    ledgers = extractions(job, source)
-    parts = [ledger.facts(ExtractFacts) for ledger in ledgers]
+def check_reading(job: RunningJob, source: str) -> None:
+    extractions = part_jobs(job, "extract")
+    parts = [extraction.facts(ExtractFacts) for extraction in extractions]
     allowed = job.config.sources[source].max_bad_share
-    require_readable(source, allowed, combined(ledgers, source), parts, job.paths.bad_records(source, "*"))
-    job.warn(*source_warnings(source, [job.project.plan(source), *parts]))
-
-
-if __name__ == "__main__":
-    run(ConcatenateStage(), main)
+    require_readable(
+        source, allowed, combined(extractions, source), parts, job.of("extract", part="*").file("bad_records")
+    )
+    job.warn(*source_warnings(source, [plan_of(job.project, source), *parts]))

@@ -1,17 +1,15 @@
 """Fetch a source's remote files into the cache, and write their receipt."""
 
 from corpusmill.download.fetcher import Fetcher
-from corpusmill.download.listing import list_files
 from corpusmill.download.receipt import write_receipt
+from corpusmill.download.remote_files import list_files
 from corpusmill.download.summary import facts_of, require_success, warnings_of
-from corpusmill.jobs.job import Job
-from corpusmill.jobs.script import run
-from corpusmill.stages.download import DownloadStage
+from corpusmill.engine.running import RunningJob
 
 
-def main(job: Job) -> None:
-    (name,) = job.names
-    source, dead_links = job.config.sources[name], job.paths.dead_links(name)
+def main(job: RunningJob) -> None:
+    name = job.source
+    source, dead_links = job.config.sources[name], job.file("dead_links")
     fetcher = Fetcher(job.paths, name, source)
 
     listing = list_files(source, fetcher)
@@ -23,13 +21,9 @@ def main(job: Job) -> None:
         listing.advice = f"{advice} {listing.advice}"
     require_success(name, source.min_success, listing, outcomes, dead_links)
 
-    write_receipt(job.output(job.paths.receipt(name)), outcomes, job.paths)
+    write_receipt(job.output(), outcomes, job.paths)
     for payload in filter(None, (outcome.payload for outcome in outcomes)):
         job.rely_on(payload.path, payload.size)
     facts = facts_of(listing, outcomes)
     job.record(facts)
     job.warn(*warnings_of(name, facts, dead_links))
-
-
-if __name__ == "__main__":
-    run(DownloadStage(), main)

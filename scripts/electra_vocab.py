@@ -2,14 +2,9 @@
 
 import shutil
 
-from corpusmill.jobs.job import Job
-from corpusmill.jobs.script import run
-from corpusmill.stages.outputs.electra import ElectraVocabStage
+from corpusmill.engine.running import RunningJob
+from corpusmill.tokenizer.files import builder
 
 
-def main(job: Job) -> None:
-    shutil.copyfile(job.paths.tokenizer / "vocab.txt", job.output(job.paths.deliverable("electra", "vocab.txt")))
-
-
-if __name__ == "__main__":
-    run(ElectraVocabStage(), main)
+def main(job: RunningJob) -> None:
+    shutil.copyfile(builder(job.project).file("other", name="vocab.txt"), job.output())

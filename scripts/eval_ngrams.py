@@ -5,20 +5,19 @@ from pathlib import Path
 
 import numpy as np
 
-from corpusmill.base.errors import UserError
 from corpusmill.dedup.evalfiles import Item, evaluation_items, files_of, require_fields
 from corpusmill.dedup.evidence import evidence_in
 from corpusmill.dedup.facts import EvalNgramsFacts, ItemCounts
 from corpusmill.dedup.matches import write_items
 from corpusmill.dedup.overlap import Tables
-from corpusmill.jobs.job import Job
-from corpusmill.jobs.script import run
-from corpusmill.stages.dedup import EvalNgramsStage, evaluation_files_of
+from corpusmill.dedup.stages import evaluation_files_of
+from corpusmill.engine.running import RunningJob
+from corpusmill.errors import UserError
 
 _TOO_LITTLE = "a few words, names, numbers or stock wording"
 
 
-def main(job: Job) -> None:
+def main(job: RunningJob) -> None:
     settings, paths = job.config.dedup, evaluation_files_of(job.project)
     sizes = dict.fromkeys(paths, 0)
 
@@ -27,13 +26,13 @@ def main(job: Job) -> None:
             for sizes[name], item in enumerate(evaluation_items(path, settings.decontaminate_fields), 1):
                 yield item
 
-    write_items(items(), job.output(job.paths.evaluation_items))
+    write_items(items(), job.output("records"))
     require_fields(paths.values(), settings.decontaminate_fields)
     runs = evidence_in(items, settings.decontaminate_ngram)
     file_of_item = np.repeat(np.arange(len(sizes), dtype=np.uint32), list(sizes.values()))
     tables = Tables.of(runs, file_of_item)
     for name, array in tables._asdict().items():
-        np.save(job.output(job.paths.ngrams(name)), array)
+        np.save(job.output(name), array)
 
     ngrams = np.bincount(tables.files, minlength=len(sizes)).tolist()
     matchable = np.bincount(file_of_item[np.unique(runs["item"][runs["is_within"]])], minlength=len(sizes)).tolist()
@@ -65,7 +64,3 @@ def warnings_of(runs: dict[str, int], counts: dict[str, ItemCounts]) -> Iterator
             f"{sum(count.too_short for count in some.values()):,} evaluation items, such as in {next(iter(some))}, are "
             f"only {_TOO_LITTLE}, and match no document by themselves. The report counts them by file."
         )
-
-
-if __name__ == "__main__":
-    run(EvalNgramsStage(), main)

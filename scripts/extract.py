@@ -4,25 +4,24 @@ from contextlib import closing
 from pathlib import Path
 
 from corpusmill.corpus.parts import ExtractedWriter
-from corpusmill.jobs.job import Job
-from corpusmill.jobs.script import run
+from corpusmill.engine.running import RunningJob
 from corpusmill.reading.context import Reading
 from corpusmill.reading.facts import ExtractFacts, SearchFacts
 from corpusmill.reading.formats import reader_class
 from corpusmill.reading.pieces import blocks_of, pieces_of
 from corpusmill.reading.rows import Rows
 from corpusmill.reading.splitting import read_chunk
+from corpusmill.reading.stages import shares_templates
 from corpusmill.reading.summary import BadRecords, findings_of, warnings_of
-from corpusmill.stages.extract import ExtractStage, shares_templates
 
 
-def main(job: Job) -> None:
-    source, part = job.names
+def main(job: RunningJob) -> None:
+    source, part = job.source, job.part
     reading = Reading(job.config.sources[source], job.scratch)
     reader = reader_class(reading.source.format)(reading)
-    bad = BadRecords(lambda: job.output(job.paths.bad_records(source, part)))
+    bad = BadRecords(lambda: job.output("bad_records"))
 
-    writer = ExtractedWriter(job.paths.part("extract", source, part), job.output)
+    writer = ExtractedWriter(job.file(), job.in_place_of)
     copies = open_templates(job, reading) if reading.source.renders_wikitext else {}
     with closing(writer), closing(bad), closing(reader):
         rows = Rows(source, reading.source.keep_fields, writer.write, bad.save, reading.source.id_field)
@@ -43,8 +42,6 @@ def main(job: Job) -> None:
         counts=found.counts,
         damaged=found.damaged,
         bad_records=bad.places,
-        has_paths=reading.source.format == "text",
-        doubts_titles=reading.source.format == "csv",
         largest=rows.largest,
         largest_lines=rows.largest_lines,
     )
@@ -53,20 +50,20 @@ def main(job: Job) -> None:
     print(f"read {account.read.documents:,} records, kept {account.kept.documents:,}")
 
 
-def open_templates(job: Job, reading: Reading) -> dict[int, Path]:
+def open_templates(job: RunningJob, reading: Reading) -> dict[int, Path]:
     """Give `reading` its library. Returns the unpacked copies that the search for templates left, by piece."""
     from corpusmill.reading.template_search import TemplateSearch
     from corpusmill.reading.wiki.library import Library, build_library
 
-    source, part = job.names
-    is_shared = shares_templates(job.project, source)
+    source, part = job.source, job.part
+    is_shared = shares_templates(job)
 
     def copy_of(piece: int) -> Path:
-        return job.paths.unpacked(source, part, piece) if is_shared else job.scratch / f"{piece}.zst"
+        return job.of("find_templates").file("unpacked", piece=piece) if is_shared else job.scratch / f"{piece}.zst"
 
     if is_shared:
-        file = job.paths.templates(source)
-        found = job.project.ledger("find_templates", source, part).facts(SearchFacts)
+        file = job.of("templates").file()
+        found = job.of("find_templates").facts(SearchFacts)
     else:  # The only part has all the templates that there are.
         file = job.scratch / "templates.sqlite"
         search = TemplateSearch(reading.source, copy_of)
@@ -77,7 +74,3 @@ def open_templates(job: Job, reading: Reading) -> dict[int, Path]:
     for name, counter in found.counts.items():
         reading.counts[name].update(counter)
     return {piece: copy_of(piece) for piece in found.copied}
-
-
-if __name__ == "__main__":
-    run(ExtractStage(), main)

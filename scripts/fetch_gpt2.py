@@ -5,13 +5,12 @@ import shutil
 import huggingface_hub
 
 from corpusmill.base.certificates import share_bundle
-from corpusmill.base.errors import UserError
-from corpusmill.jobs.job import Job
-from corpusmill.jobs.script import run
-from corpusmill.stages.clean import GPT2, FetchGpt2Stage
+from corpusmill.clean.stages import GPT2
+from corpusmill.engine.running import RunningJob
+from corpusmill.errors import UserError
 
 
-def main(job: Job) -> None:
+def main(job: RunningJob) -> None:
     share_bundle()
     try:
         cached = huggingface_hub.hf_hub_download(GPT2, "tokenizer.json")
@@ -21,9 +20,5 @@ def main(job: Job) -> None:
             f"Hub: {error}\nRun once with network access, point HF_HOME at a cache that holds the file, or set "
             "`clean: {min_tokens: 0}`."
         ) from error
-    shutil.copyfile(cached, job.output(job.paths.gpt2))
+    shutil.copyfile(cached, job.output())
     print(f"fetched the tokenizer of {GPT2}")
-
-
-if __name__ == "__main__":
-    run(FetchGpt2Stage(), main)

@@ -1,22 +1,16 @@
 """Tokenize one shard into a token file for llm.c."""
 
-from corpusmill.jobs.job import Job
-from corpusmill.jobs.script import run
-from corpusmill.outputs.flat import check_llmc_size, llmc_header, write_tokens
-from corpusmill.outputs.plain_tokens import LLMC_HEADER_BYTES
-from corpusmill.stages.outputs.llmc import LlmcStage
+from corpusmill.engine.running import RunningJob
+from corpusmill.outputs.common.donors import shard_tokens, usable_donor
+from corpusmill.outputs.common.flat import write_tokens
+from corpusmill.outputs.llmc.files import LLMC_HEADER_BYTES, check_llmc_size, llmc_header
 
 
-def main(job: Job) -> None:
-    (shard,) = job.names
-    with job.output(LlmcStage().file(job.project, shard)).open("wb") as file:
+def main(job: RunningJob) -> None:
+    with job.output().open("wb") as file:
         file.seek(LLMC_HEADER_BYTES)
-        facts = write_tokens(LlmcStage().tokens(job), file, delimiter_first=True)
+        facts = write_tokens(shard_tokens(job, usable_donor(job)), file, delimiter_first=True)
         check_llmc_size(facts.dtype, facts.tokens)
         file.seek(0)
         file.write(llmc_header(facts.dtype, facts.tokens))
     job.record(facts)
-
-
-if __name__ == "__main__":
-    run(LlmcStage(), main)

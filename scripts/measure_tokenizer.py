@@ -2,24 +2,25 @@
 
 from corpusmill.base.units import BASE_MB, MB
 from corpusmill.config import Config
-from corpusmill.config.outputs import MEGATRON_NARROW_BELOW
 from corpusmill.corpus.draws import TEST, TRAIN, VALID
-from corpusmill.jobs.job import Job
-from corpusmill.jobs.script import run
-from corpusmill.stages.dedup import index_of
-from corpusmill.stages.outputs.base import TokenOutput
-from corpusmill.stages.tokenizer import MeasureTokenizerStage, means_to_strip, open_encoder_mb
+from corpusmill.dedup.indexes import index_of
+from corpusmill.engine.running import RunningJob
+from corpusmill.outputs.common.declaring import ENCODING_COPIES
+from corpusmill.outputs.megatron.settings import MEGATRON_NARROW_BELOW
+from corpusmill.reading.planned import plan_of
 from corpusmill.tokenizer.encoder import Encoder, open_encoder
 from corpusmill.tokenizer.facts import CorpusSize, MeasureFacts, SourceFit, explain_size
+from corpusmill.tokenizer.inherited import means_to_strip
 from corpusmill.tokenizer.marks import refuse_stripping
 from corpusmill.tokenizer.measure import is_lossless, judge, measure
-from corpusmill.tokenizer.sample import Pool
+from corpusmill.tokenizer.sample import Candidates
+from corpusmill.tokenizer.stages import open_encoder_mb
 from corpusmill.tokenizer.uncut import uncut_documents
 
 BYTES_PER_SOURCE = 500_000
 
 
-def main(job: Job) -> None:
+def main(job: RunningJob) -> None:
     encoder = open_encoder(job.paths)
     uncut_mb = memory_for_uncut_text(job, encoder)
     fits = {name: fit for name in job.config.sources if (fit := measure_source(job, encoder, name))}
@@ -48,37 +49,32 @@ def how_to_keep_marks(config: Config) -> str:
     return "To keep them, set `tokenizer.strip_accents: false`."
 
 
-def memory_for_uncut_text(job: Job, encoder: Encoder) -> int:
+def memory_for_uncut_text(job: RunningJob, encoder: Encoder) -> int:
     """Refuses a document that a job could not encode within `memory_mb`."""
     most = 0
     for source in job.config.sources:
         for document in uncut_documents(index_of(job.project, source), encoder):
             if job.config.outputs.need_tokenizer:
-                besides = BASE_MB + open_encoder_mb(job.project) + TokenOutput.copies * document.bytes / MB
+                besides = BASE_MB + open_encoder_mb(job.project) + ENCODING_COPIES * document.bytes / MB
                 document.require_room(besides, job.config.memory_mb)
             most = max(most, document.memory_mb)
     return most
 
 
-def measure_source(job: Job, encoder: Encoder, source: str) -> SourceFit | None:
+def measure_source(job: RunningJob, encoder: Encoder, source: str) -> SourceFit | None:
     index = index_of(job.project, source)
-    held_out = Pool(index, [VALID, TEST], job.config)
-    pool = held_out if held_out.bytes else Pool(index, [TRAIN], job.config)
+    held_out = Candidates(index, [VALID, TEST], job.config)
+    pool = held_out if held_out.bytes else Candidates(index, [TRAIN], job.config)
     if not pool.bytes:
         return None
     passages = pool.draw(BYTES_PER_SOURCE, job.scratch / "text").passages(BYTES_PER_SOURCE)
     return measure(encoder, passages, held_out=pool is held_out)
 
 
-def corpus_size(job: Job, fits: dict[str, SourceFit], vocab_size: int) -> CorpusSize:
-    kept = {name: job.project.ledger("dedup").accounts[name].kept.bytes for name in fits}
-    plans = map(job.project.plan, job.config.sources)
-    input_bytes = sum(plan.input_bytes or sum(file.size for file in plan.files) for plan in plans)
+def corpus_size(job: RunningJob, fits: dict[str, SourceFit], vocab_size: int) -> CorpusSize:
+    kept = {name: job.project.job("dedup").ledger.accounts[name].kept.bytes for name in fits}
+    input_bytes = sum(plan_of(job.project, source).input_bytes for source in job.config.sources)
     tokens = sum(kept[name] * fit.tokens // fit.bytes for name, fit in fits.items())
     id_bytes = 2 if vocab_size < MEGATRON_NARROW_BELOW else 4
     figures = input_bytes, sum(kept.values()), tokens, id_bytes
     return CorpusSize(*figures, explain_size(*figures))
-
-
-if __name__ == "__main__":
-    run(MeasureTokenizerStage(), main)

@@ -2,16 +2,10 @@
 
 from corpusmill.corpus.parts import read_part
 from corpusmill.dedup.minhash import write_signatures
-from corpusmill.jobs.job import Job
-from corpusmill.jobs.script import run
-from corpusmill.stages.dedup import MinhashStage
+from corpusmill.engine.running import RunningJob
 
 
-def main(job: Job) -> None:
-    texts = (batch["text"] for batch in read_part(job.paths.part("clean", *job.names), ["text"]))
-    rows = write_signatures(texts, job.config.dedup.ngram, job.output(job.paths.signatures(*job.names)))
+def main(job: RunningJob) -> None:
+    texts = (batch["text"] for batch in read_part(job.of("clean").file(), ["text"]))
+    rows = write_signatures(texts, job.config.dedup.ngram, job.output())
     print(f"signed {rows:,} documents")
-
-
-if __name__ == "__main__":
-    run(MinhashStage(), main)

@@ -5,19 +5,16 @@ from collections.abc import Iterable, Iterator
 import pyarrow as pa
 
 from corpusmill.api import Results, Shard
-from corpusmill.base.errors import UserError
+from corpusmill.base.text.arrays import BATCH_BYTES
 from corpusmill.dedup.minhash import write_signatures
-from corpusmill.jobs.job import Job
-from corpusmill.jobs.script import run
-from corpusmill.stages.dedup import MinhashEarlierStage
-from corpusmill.stages.earlier import earlier_runs
-from corpusmill.text.arrays import BATCH_BYTES
+from corpusmill.dedup.stages import earlier_shard
+from corpusmill.engine.running import RunningJob
+from corpusmill.errors import UserError
 
 
-def main(job: Job) -> None:
-    folder, name = job.names
-    shard = Results(earlier_runs(job.project)[int(folder)].paths.root).shard(name)
-    path = job.output(job.paths.earlier_signatures(folder, name))
+def main(job: RunningJob) -> None:
+    earlier = earlier_shard(job)
+    shard, path = Results(earlier.paths.root).shard(earlier.shard), job.output()
     print(f"signed {write_signatures(in_batches(texts_of(shard)), job.config.dedup.ngram, path):,} documents")
 
 
@@ -48,7 +45,3 @@ def in_batches(texts: Iterable[str]) -> Iterator[pa.Array]:
             yield pa.array(held, pa.string())
             held, size = [], 0
     yield pa.array(held, pa.string())
-
-
-if __name__ == "__main__":
-    run(MinhashEarlierStage(), main)

@@ -1,18 +1,13 @@
 """Tokenize one shard into its piece of nanoGPT's file."""
 
-from corpusmill.jobs.job import Job
-from corpusmill.jobs.script import run
-from corpusmill.outputs.flat import write_tokens
-from corpusmill.stages.outputs.nanogpt import NanogptStage
+from corpusmill.engine.running import RunningJob
+from corpusmill.outputs.common.donors import shard_tokens, usable_donor
+from corpusmill.outputs.common.flat import write_tokens
+from corpusmill.outputs.nanogpt.settings import Nanogpt
 
 
-def main(job: Job) -> None:
-    (shard,) = job.names
-    tokens = NanogptStage().tokens(job)
-    NanogptStage().check_width(job.project, tokens.vocab_size)
-    with job.output(job.paths.work("nanogpt", shard, suffix=".bin")).open("wb") as file:
+def main(job: RunningJob) -> None:
+    tokens = shard_tokens(job, usable_donor(job))
+    job.config.outputs.of(Nanogpt).require_room_for(tokens.vocab_size)
+    with job.output().open("wb") as file:
         job.record(write_tokens(tokens, file))
-
-
-if __name__ == "__main__":
-    run(NanogptStage(), main)

@@ -2,17 +2,12 @@
 
 import pickle
 
-from corpusmill.jobs.job import Job
-from corpusmill.jobs.script import run
-from corpusmill.stages.outputs.nanogpt import NanogptMetaStage
+from corpusmill.engine.running import RunningJob
+from corpusmill.outputs.nanogpt.stages import needs_meta
 from corpusmill.tokenizer.facts import MeasureFacts
 
 
-def main(job: Job) -> None:
-    if NanogptMetaStage().is_needed(job.project):
-        meta = {"vocab_size": job.project.ledger("measure_tokenizer").facts(MeasureFacts).vocab_size}
-        job.output(job.paths.deliverable("nanogpt", "meta.pkl")).write_bytes(pickle.dumps(meta, protocol=4))
-
-
-if __name__ == "__main__":
-    run(NanogptMetaStage(), main)
+def main(job: RunningJob) -> None:
+    if needs_meta(job.project):
+        meta = {"vocab_size": job.of("measure_tokenizer").facts(MeasureFacts).vocab_size}
+        job.output("meta").write_bytes(pickle.dumps(meta, protocol=4))

@@ -1,22 +1,13 @@
 """Tokenize one shard into Nanotron's `.ds`, with its index and metadata."""
 
-from corpusmill.jobs.job import Job
-from corpusmill.jobs.script import run
-from corpusmill.outputs.flat import nanotron_metadata, write_tokens
-from corpusmill.stages.outputs.nanotron import NanotronStage
+from corpusmill.engine.running import RunningJob
+from corpusmill.outputs.common.donors import shard_tokens, usable_donor
+from corpusmill.outputs.common.flat import write_tokens
+from corpusmill.outputs.nanotron.files import nanotron_metadata
 
 
-def main(job: Job) -> None:
-    (shard,) = job.names
-    tokens, index, metadata = (
-        job.output(NanotronStage().file(job.project, shard, extension))
-        for extension in (".ds", ".ds.index", ".ds.metadata")
-    )
-    with tokens.open("wb") as file, index.open("wb") as ends:
-        facts = write_tokens(NanotronStage().tokens(job), file, ends=ends)
-    metadata.write_text(nanotron_metadata(facts))
+def main(job: RunningJob) -> None:
+    with job.output("tokens").open("wb") as file, job.output("index").open("wb") as ends:
+        facts = write_tokens(shard_tokens(job, usable_donor(job)), file, ends=ends)
+    job.output("metadata").write_text(nanotron_metadata(facts))
     job.record(facts)
-
-
-if __name__ == "__main__":
-    run(NanotronStage(), main)

@@ -10,23 +10,21 @@ from corpusmill.dedup.corpus import HIT
 from corpusmill.dedup.facts import EvalNgramsFacts
 from corpusmill.dedup.matches import Matched, read_items
 from corpusmill.dedup.overlap import Finder, Tables
-from corpusmill.jobs.job import Job
-from corpusmill.jobs.script import run
-from corpusmill.stages.dedup import OverlapStage
+from corpusmill.engine.running import RunningJob
 
 
-def main(job: Job) -> None:
+def main(job: RunningJob) -> None:
     finder = Finder(load_tables(job), job.config.dedup.decontaminate_ngram)
-    names = list(job.project.ledger("eval_ngrams").facts(EvalNgramsFacts).files)
+    names = list(job.of("eval_ngrams").facts(EvalNgramsFacts).files)
     rows = found = 0
     with (
-        job.output(job.paths.overlap(*job.names)).open("wb") as file,
-        job.output(job.paths.matched(*job.names)).open("wb") as lines,
+        job.output().open("wb") as file,
+        job.output("matches").open("wb") as lines,
     ):
-        for batch in read_part(job.paths.part("clean", *job.names), ["id", "text"]):
+        for batch in read_part(job.of("clean").file(), ["id", "text"]):
             hits = finder.hits(batch["text"])
             file.write(np.array([(rows + hit.row, hit.file) for hit in hits], HIT).tobytes())
-            items = read_items(job.paths.evaluation_items, {hit.item for hit in hits})
+            items = read_items(job.of("eval_ngrams").file("records"), {hit.item for hit in hits})
             for hit in hits:
                 match = Match(names[hit.file], *items[hit.item], hit.words)
                 matched = Matched(rows + hit.row, batch["id"][hit.row].as_py().hex(), match)
@@ -36,13 +34,9 @@ def main(job: Job) -> None:
     print(f"{found:,} of {rows:,} documents overlap with evaluation files")
 
 
-def load_tables(job: Job) -> Tables:
+def load_tables(job: RunningJob) -> Tables:
     arrays = []
     for name in Tables._fields:
-        with open_checked(job.paths.ngrams(name)) as file:
+        with open_checked(job.of("eval_ngrams").file(name)) as file:
             arrays.append(np.load(file))
     return Tables(*arrays)
-
-
-if __name__ == "__main__":
-    run(OverlapStage(), main)

@@ -9,30 +9,30 @@ from numpy.typing import NDArray
 
 from corpusmill.api.catalog import named_part
 from corpusmill.base.addresses import is_http
-from corpusmill.base.errors import UserError
 from corpusmill.base.messages import printable
-from corpusmill.corpus.accounts import Account, Tally
+from corpusmill.base.text.numbers import Hashes
 from corpusmill.corpus.arrays import read_records
 from corpusmill.corpus.draws import TRAIN
+from corpusmill.corpus.earlier import earlier_runs
 from corpusmill.corpus.index import KEPT, IndexRows, SourceIndex, text_marks
+from corpusmill.corpus.mix import REMOVED, RemoveFacts, layout_of
 from corpusmill.corpus.parts import part_groups
 from corpusmill.dedup.bands import similar_to
 from corpusmill.dedup.corpus import ALREADY_USED
 from corpusmill.dedup.facts import DedupFacts
+from corpusmill.dedup.indexes import corpus_of, index_of, runs_with_signed_takedowns
 from corpusmill.dedup.minhash import SIGNATURE, SignatureFiles, Signatures
-from corpusmill.jobs.job import Job
-from corpusmill.jobs.project import Project
-from corpusmill.jobs.script import run
-from corpusmill.shuffle.facts import REMOVED, RemoveFacts
+from corpusmill.engine.accounts import Account, Tally
+from corpusmill.engine.project import Project
+from corpusmill.engine.running import RunningJob
+from corpusmill.errors import UserError
+from corpusmill.shuffle.laid_out import load_layout
 from corpusmill.shuffle.listed import is_our_id, marks_in, text_line
+from corpusmill.shuffle.matching import matcher_for
 from corpusmill.shuffle.takedown import GONE, LISTED, Copies, Takedown, by_shard
-from corpusmill.shuffle.takedown_record import Record, entry_key, lacking, marks_of
-from corpusmill.stages.dedup import corpus_of, index_of
-from corpusmill.stages.earlier import earlier_runs, runs_with_signed_takedowns
-from corpusmill.stages.removal import RemoveStage, entries_of, lists_of, matcher_for, record_of, url_field
-from corpusmill.stages.shuffle import load_layout
-from corpusmill.stages.takedown_guard import guard_earlier_folder, refuse_returns
-from corpusmill.text.numbers import Hashes
+from corpusmill.shuffle.takedown_guard import guard_earlier_folder, refuse_returns
+from corpusmill.shuffle.takedown_lists import entries_of, lists_of, record_of, url_field
+from corpusmill.shuffle.takedown_record import TakedownRecord, entry_key, lacking, marks_of
 
 UNMATCHED_IN_REPORT = 10_000
 
@@ -42,7 +42,7 @@ class Listed:
 
     def __init__(self, project: Project, found: dict[str, NDArray[np.void]]) -> None:
         self.project, self.found = project, found
-        self._starts = project.ledger("dedup").facts(DedupFacts).starts
+        self._starts = project.job("dedup").facts(DedupFacts).starts
         self.rows = np.concatenate([self._starts[source] + some["row"] for source, some in found.items()])
         self.entries = np.concatenate([some["entry"] for some in found.values()])
 
@@ -56,7 +56,7 @@ class Listed:
         return list(zip((entries[number] for number in self.entries.tolist()), lines, strict=True))
 
 
-def main(job: Job) -> None:
+def main(job: RunningJob) -> None:
     project, entries = job.project, entries_of(job.project)
     own = Listed(project, {source: looked_up(job, index_of(project, source)) for source in job.config.sources})
     earlier = [search(run, entries) for run in earlier_runs(project)]
@@ -80,18 +80,18 @@ def main(job: Job) -> None:
     sources = write_ids(job, takedown)
     write_signatures(job, takedown, seeds, seed_marks)
     shards, train_bytes = take_from_shards(job, takedown)
-    if not project.layout().without(shards, train_bytes).splits["train"].documents:
+    if not layout_of(project).without(shards, train_bytes).splits["train"].documents:
         raise UserError(f"The lists {', '.join(job.config.remove)} take every training document. Check their entries.")
     unmatched = review_entries(job, entries, own, earlier)
     job.record(RemoveFacts(shards, sources, train_bytes, len(entries), len(unmatched), unmatched[:UNMATCHED_IN_REPORT]))
-    record.updated(copies.taken(), lists_of(project)).write(job.paths.takedowns)
+    record.updated(copies.taken(), lists_of(project)).write(job.file("record"))
     print(f"{len(entries):,} entries take {sum(it.documents for it in shards.values()):,} copies from the shards")
     print("These lines name their texts, wherever those lie:", *sorted(copies.texts), sep="\n")
 
 
-def looked_up(job: Job, index: SourceIndex) -> NDArray[np.void]:
+def looked_up(job: RunningJob, index: SourceIndex) -> NDArray[np.void]:
     """What `lookup` found in a source, with the rows of the whole source."""
-    found = [read_records(job.paths.listed(index.source, part), LISTED).copy() for part in index.parts]
+    found = [read_records(lookup.file(), LISTED).copy() for lookup in job.project.jobs("lookup", index.source)]
     for records, span in zip(found, index.parts.values(), strict=True):
         records["row"] += span.start
     return np.concatenate(found)
@@ -111,7 +111,7 @@ def search(run: Project, entries: Sequence[str]) -> Listed:
     return Listed(run, found)
 
 
-def near_copies_in_earlier(job: Job, listed: IndexRows, copies: Copies, marks: Collection[int]) -> Iterator[str]:
+def near_copies_in_earlier(job: RunningJob, listed: IndexRows, copies: Copies, marks: Collection[int]) -> Iterator[str]:
     """Tells of the listed documents that gave way to one in an earlier folder, which no entry names there."""
     used = listed["wording"][listed["verdict"] == ALREADY_USED, 0].tolist() if job.config.extends else []
     if count := len(copies.apart_from(used, marks)):
@@ -121,21 +121,21 @@ def near_copies_in_earlier(job: Job, listed: IndexRows, copies: Copies, marks: C
         )
 
 
-def signatures_of_listed(job: Job, own: Listed, takedown: Takedown) -> tuple[Signatures, Hashes]:
+def signatures_of_listed(job: RunningJob, own: Listed, takedown: Takedown) -> tuple[Signatures, Hashes]:
     """With a mark for each."""
-    files = [job.paths.listed_signatures(*part.names) for part in job.project.each_part("lookup")]
+    files = [lookup.file("signatures") for lookup in job.project.jobs("lookup")]
     if not all(map(Path.exists, files)):
-        raise UserError("An earlier release looked these entries up. Run again with `--forcerun lookup`.")
+        raise UserError("The listed documents have no signatures. Run again with `--forcerun lookup`.")
     signatures = np.concatenate([read_records(file, SIGNATURE) for file in files])
     return signatures, takedown.at(np.unique(own.rows))["wording"][:, 0]
 
 
-def with_near_copies(job: Job, takedown: Takedown, seeds: Signatures, marks: Hashes, copies: Copies) -> Takedown:
+def with_near_copies(job: RunningJob, takedown: Takedown, seeds: Signatures, marks: Hashes, copies: Copies) -> Takedown:
     """`dedup` has compared only the documents that passed the filters, and none with what earlier folders removed."""
     for earlier in runs_with_signed_takedowns(job.project):
-        theirs = read_records(earlier.paths.removed_marks, marks.dtype)
+        theirs = read_records(earlier.job("remove").file("marks"), marks.dtype)
         wanted = np.isin(theirs, np.fromiter(copies.marks, np.uint64))
-        seeds = np.concatenate([seeds, read_records(earlier.paths.removed_signatures, SIGNATURE)[wanted]])
+        seeds = np.concatenate([seeds, read_records(earlier.job("remove").file("signatures"), SIGNATURE)[wanted]])
         marks = np.concatenate([marks, theirs[wanted]])
     near = similar_to(seeds, corpus_of(job.project), job.config.dedup.threshold)
     takedown = takedown.widened(near["row"], ())
@@ -143,7 +143,9 @@ def with_near_copies(job: Job, takedown: Takedown, seeds: Signatures, marks: Has
     return takedown
 
 
-def misplaced(job: Job, own: Listed, record: Record, named: Sequence[tuple[str, str]]) -> list[tuple[str, str]]:
+def misplaced(
+    job: RunningJob, own: Listed, record: TakedownRecord, named: Sequence[tuple[str, str]]
+) -> list[tuple[str, str]]:
     """Those of `named` that are ids of places, at which another text lies than the one that they took."""
     by_place = [not job.config.sources[source].id_field for source, some in own.found.items() for _ in some]
     earlier = record.texts_by_entry()
@@ -155,7 +157,7 @@ def misplaced(job: Job, own: Listed, record: Record, named: Sequence[tuple[str, 
     ]
 
 
-def write_signatures(job: Job, takedown: Takedown, seeds: Signatures, marks: Hashes) -> None:
+def write_signatures(job: RunningJob, takedown: Takedown, seeds: Signatures, marks: Hashes) -> None:
     """Those of the listed documents, and of the copies that `minhash` has signed."""
     if signed := job.config.signed_sources:
         corpus = corpus_of(job.project)
@@ -163,14 +165,14 @@ def write_signatures(job: Job, takedown: Takedown, seeds: Signatures, marks: Has
         seeds = np.concatenate([seeds, SignatureFiles(corpus).take(rows)])
         marks = np.concatenate([marks, takedown.at(rows)["wording"][:, 0]])
     marks, first = np.unique(marks, return_index=True)
-    marks.tofile(job.output(job.paths.removed_marks))
-    seeds[first].tofile(job.output(job.paths.removed_signatures))
+    marks.tofile(job.output("marks"))
+    seeds[first].tofile(job.output("signatures"))
 
 
-def write_ids(job: Job, takedown: Takedown) -> dict[str, Tally]:
+def write_ids(job: RunningJob, takedown: Takedown) -> dict[str, Tally]:
     """Returns what dedup had kept of them, by source."""
     sources = defaultdict[str, Tally](Tally)
-    with job.output(job.paths.removed).open("wb") as file:
+    with job.output().open("wb") as file:
         for source in job.config.sources:
             for rows in takedown.rows(source):
                 file.write(rows[["id", "verdict"]].astype(GONE).tobytes())
@@ -179,10 +181,10 @@ def write_ids(job: Job, takedown: Takedown) -> dict[str, Tally]:
     return dict(sources)
 
 
-def take_from_shards(job: Job, takedown: Takedown) -> tuple[dict[str, Tally], dict[str, int]]:
+def take_from_shards(job: RunningJob, takedown: Takedown) -> tuple[dict[str, Tally], dict[str, int]]:
     """Fills the accounts. Returns the loss of each shard, and that of each source's training text."""
     layout, shards, train_bytes = load_layout(job.project), defaultdict[int, Tally](Tally), Counter[str]()
-    for source, chosen in job.project.ledger("layout").accounts.items():
+    for source, chosen in job.project.job("layout").ledger.accounts.items():
         account = job.account(source)
         account.add(Account(chosen.kept, chosen.kept, {}, chosen.repeated))
         for picks in takedown.picks(source, layout.mixture):
@@ -197,7 +199,7 @@ def take_from_shards(job: Job, takedown: Takedown) -> tuple[dict[str, Tally], di
     return {name: shards[number] for number, name in enumerate(layout.names) if number in shards}, dict(train_bytes)
 
 
-def review_entries(job: Job, entries: Sequence[str], own: Listed, earlier: Sequence[Listed]) -> list[str]:
+def review_entries(job: RunningJob, entries: Sequence[str], own: Listed, earlier: Sequence[Listed]) -> list[str]:
     """Returns those that matched nothing. A `text:` line is not among them, since it is meant to outlast its text."""
     sources = Counter(entry for found in own.found.values() for entry in set(found["entry"].tolist()))
     matched = set(sources).union(*(listed.entries.tolist() for listed in earlier))
@@ -222,7 +224,7 @@ def review_entries(job: Job, entries: Sequence[str], own: Listed, earlier: Seque
     return unmatched
 
 
-def require_addresses(job: Job, unmatched: Sequence[str]) -> None:
+def require_addresses(job: RunningJob, unmatched: Sequence[str]) -> None:
     """Stop if a URL matches nothing where `keep_fields` may have hidden its page."""
     url = next(filter(is_http, unmatched), None)
     for name, source in job.config.sources.items() if url else ():
@@ -231,7 +233,3 @@ def require_addresses(job: Job, unmatched: Sequence[str]) -> None:
                 f"{url} under `remove` matches no document, but sources.{name}.keep_fields leaves out {field!r}, so it "
                 "cannot be looked up there. Add that field, or list the page by its id."
             )
-
-
-if __name__ == "__main__":
-    run(RemoveStage(), main)

@@ -4,24 +4,23 @@ from collections import Counter
 
 import pyarrow as pa
 
-from corpusmill.base.errors import UserError
+from corpusmill.base.text.texts import Texts
 from corpusmill.base.units import MB
 from corpusmill.corpus.draws import TRAIN
 from corpusmill.corpus.tables import TableWriter
-from corpusmill.jobs.job import Job
-from corpusmill.jobs.script import run
-from corpusmill.stages.dedup import index_of
-from corpusmill.stages.tokenizer import SampleStage, left_out_of_sample
-from corpusmill.text.texts import Texts
+from corpusmill.dedup.indexes import index_of
+from corpusmill.engine.running import RunningJob
+from corpusmill.errors import UserError
 from corpusmill.tokenizer.budget import SCRIPTS
 from corpusmill.tokenizer.facts import SampleFacts
-from corpusmill.tokenizer.sample import SCHEMA, Pool, script_bytes, shares
+from corpusmill.tokenizer.sample import SCHEMA, Candidates, script_bytes, shares
 from corpusmill.tokenizer.setup import Setup
+from corpusmill.tokenizer.stages import left_out_of_sample
 
 
-def main(job: Job) -> None:
+def main(job: RunningJob) -> None:
     settings, budget = job.config.tokenizer, Setup(job.config).budget
-    pools = {source: Pool(index_of(job.project, source), [TRAIN], job.config) for source in job.config.sources}
+    pools = {source: Candidates(index_of(job.project, source), [TRAIN], job.config) for source in job.config.sources}
     left_out = left_out_of_sample(job.project)
     share = shares({name: pool.bytes for name, pool in pools.items() if name not in left_out}, settings.sample_shares)
     if not share:
@@ -51,7 +50,7 @@ def main(job: Job) -> None:
 
     scripts: Counter[str] = Counter()
     sizes = dict.fromkeys(pools, 0)
-    with TableWriter(job.output(job.paths.sample), SCHEMA) as writer:
+    with TableWriter(job.output(), SCHEMA) as writer:
         for source, text in drawn.items():
             for passages in text.passages(size * share[source]):
                 writer.write_batch(pa.record_batch([passages], SCHEMA))
@@ -60,7 +59,3 @@ def main(job: Job) -> None:
                 sizes[source] += len(data)
     job.record(SampleFacts(limit_mb, scripts.total(), sizes, dict(scripts)))
     print(f"sampled {scripts.total() / MB:.1f} MB of at most {limit_mb:g}; bytes by source: {sizes}")
-
-
-if __name__ == "__main__":
-    run(SampleStage(), main)

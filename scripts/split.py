@@ -3,23 +3,22 @@
 from pathlib import Path
 
 from corpusmill.download.receipt import check_download
-from corpusmill.jobs.job import Job
-from corpusmill.jobs.script import run
+from corpusmill.engine.running import RunningJob
 from corpusmill.reading.facts import SplitFacts
-from corpusmill.reading.listing import suspecting_the_cache
+from corpusmill.reading.inputs import files_of
 from corpusmill.reading.probe import check_first_records
+from corpusmill.reading.source_files import suspecting_the_cache
 from corpusmill.reading.splitting import reading_for, sampled_files, split_file, to_split
 from corpusmill.reading.summary import findings_of, warnings_of
-from corpusmill.stages.reading import SplitStage, files_of
 
 
-def main(job: Job) -> None:
-    (source,) = job.names
+def main(job: RunningJob) -> None:
+    source = job.source
     settings, part_bytes = job.config.sources[source], job.config.part_bytes
-    listing = files_of(job.project, source)
-    files = listing.files
+    inputs = files_of(job.project, source)
+    files = inputs.files
     with suspecting_the_cache(files):
-        sampled = sampled_files(listing.found, settings, part_bytes)
+        sampled = sampled_files(inputs.found, settings, part_bytes)
         sampled = [(file, shape) for file, shape in sampled if not file.held_out_in]
         for file, _ in sampled:
             if not file.origin:
@@ -29,7 +28,7 @@ def main(job: Job) -> None:
             check_first_records(source, settings, files, job.scratch)
 
     def output(chunk: str) -> Path:
-        return job.output(job.paths.chunk(source, chunk))
+        return job.output("chunk", chunk=chunk)
 
     reading, chunks = reading_for(settings, part_bytes, job.scratch), {}
     for file, shape in large:
@@ -39,7 +38,3 @@ def main(job: Job) -> None:
     job.record(SplitFacts(found.counts, found.damaged, chunks))
     job.warn(*warnings_of(source, reading))
     print(f"{len(large):,} of {len(files):,} files had to be split")
-
-
-if __name__ == "__main__":
-    run(SplitStage(), main)

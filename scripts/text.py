@@ -1,24 +1,17 @@
 """Write one shard with a sentence per line."""
 
-from corpusmill.jobs.job import Job
-from corpusmill.jobs.script import run
-from corpusmill.outputs.facts import TextFacts
-from corpusmill.outputs.lines import write_sentences
-from corpusmill.outputs.shard import InputShard
-from corpusmill.stages.outputs.documents import TextStage
+from corpusmill.engine.running import RunningJob
+from corpusmill.outputs.common.shard import input_shard
+from corpusmill.outputs.text.lines import write_sentences
+from corpusmill.outputs.text.stages import TextFacts
 
 
-def main(job: Job) -> None:
-    (shard,) = job.names
-    documents, sentences = InputShard(job.paths.shard(shard), job.account(shard), job.scratch), 0
-    with job.output(TextStage().file(job.project, shard)).open("wb") as file:
+def main(job: RunningJob) -> None:
+    documents, sentences = input_shard(job), 0
+    with job.output().open("wb") as file:
         for batch in documents.batches():
             counts = write_sentences(batch["text"], file)
             documents.enter(batch, blank=counts == 0)
             sentences += int(counts.sum())
     job.record(TextFacts(sentences))
-    print(f"{job.account(shard).kept.documents:,} documents, {sentences:,} sentences")
-
-
-if __name__ == "__main__":
-    run(TextStage(), main)
+    print(f"{documents.account.kept.documents:,} documents, {sentences:,} sentences")

@@ -1,9 +1,7 @@
 """Train the tokenizer on the sample."""
 
 from corpusmill.base.units import MB, size
-from corpusmill.jobs.job import Job
-from corpusmill.jobs.script import run
-from corpusmill.stages.tokenizer import TrainTokenizerStage
+from corpusmill.engine.running import RunningJob
 from corpusmill.tokenizer import folder
 from corpusmill.tokenizer.facts import SampleFacts
 from corpusmill.tokenizer.long_words import LongWords
@@ -12,9 +10,9 @@ from corpusmill.tokenizer.setup import Setup
 from corpusmill.tokenizer.train import Training
 
 
-def main(job: Job) -> None:
+def main(job: RunningJob) -> None:
     settings, setup = job.config.tokenizer, Setup(job.config)
-    sample = job.project.ledger("sample").facts(SampleFacts)
+    sample = job.of("sample").facts(SampleFacts)
     setup.budget.require(sample.bytes / MB, sample.scripts, job.config.memory_mb)
     setup.require_one_casing()
     if settings.split_pattern and setup.trainer != "bpe":
@@ -22,7 +20,7 @@ def main(job: Job) -> None:
 
     long_words = LongWords()
     bundle = Training(
-        setup.trainer, settings, setup.rules, lambda: long_words.thinned(read_sample(job.paths.sample))
+        setup.trainer, settings, setup.rules, lambda: long_words.thinned(read_sample(job.of("sample").file()))
     ).run()
     if long_words.cut_bytes:
         job.warn(
@@ -30,12 +28,8 @@ def main(job: Job) -> None:
             "memory. The shards have them in full. To learn from all of them, train elsewhere and set `tokenizer.load`."
         )
     folder.complete(bundle, settings, "the trained tokenizer", need_eod=True)
-    facts = folder.save(bundle, job.paths, job.output, fast=settings.encoder == "auto")
+    facts = folder.save(bundle, job.paths, job.in_place_of, fast=settings.encoder == "auto")
     facts.trained = setup.trainer
     job.record(facts)
     job.warn(*folder.warnings_of(bundle, facts))
     print(folder.describe(facts))
-
-
-if __name__ == "__main__":
-    run(TrainTokenizerStage(), main)

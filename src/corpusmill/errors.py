@@ -1,5 +1,10 @@
-"""The documented place of `UserError`."""
+"""The error that users are meant to read."""
 
-from corpusmill.base.errors import UserError
+from corpusmill.base.messages import printable
 
-__all__ = ["UserError"]
+
+class UserError(Exception):
+    """A problem that the user can fix. Its message names the file, the place and the fix, and needs no traceback."""
+
+    def __init__(self, message: str) -> None:
+        super().__init__(printable(message))

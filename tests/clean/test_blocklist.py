@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from corpusmill.base.errors import UserError
+from corpusmill.errors import UserError
 from support.cleaning import Run
 
 

@@ -8,8 +8,9 @@ import pyarrow.parquet as pq
 import pytest
 import yaml
 
-from corpusmill.base.errors import UserError
 from corpusmill.clean.scores.stored import all_records
+from corpusmill.errors import UserError
+from corpusmill.reading.planned import parts_of
 from support.cleaning import PROSE, Run
 from support.data import ROOT, shared_data
 from support.http import FileServer
@@ -34,7 +35,7 @@ def plain_logits(name, texts):
 
 def scores_of(folder, texts, part_rows=1000, **score):
     run = Run(folder, {"web": texts}, clean={"preset": "none", "scores": {"s": score}}, part_rows=part_rows)
-    files = [run.project.paths.scores("web", part, "s") for part in run.project.parts("web")]
+    files = [run.project.paths.scores("web", part, "s") for part in parts_of(run.project, "web")]
     return np.concatenate(list(all_records(files)))["score"].tolist()
 
 

@@ -6,9 +6,10 @@ import pyarrow as pa
 import pytest
 from pydantic import ValidationError
 
-from corpusmill.base.errors import UserError
-from corpusmill.steps.measures.addresses import mask
-from corpusmill.text.lengths import count_words
+from corpusmill.base.text.lengths import count_words
+from corpusmill.clean.steps.measures.addresses import mask
+from corpusmill.errors import UserError
+from corpusmill.reading.planned import parts_of
 from support.cleaning import PROSE, Run
 
 FRENCH = "Le moulin se dressait au coude de la rivière, et les paysans de la vallée y portaient leur grain. " * 3
@@ -27,7 +28,7 @@ def test_each_drop_has_its_reason_and_a_sample(tmp_path):
     assert samples["redirect"][0]["text"] == "Ã§"
     assert report["languages"] == {"en": 2, "und": 2, "fr": 1}
     assert report["lengths"] == [{"from": 256, "to": 511, "documents": 1}]
-    clean = [run.project.ledger("clean", "web", part).accounts["web"] for part in run.project.parts("web")]
+    clean = [run.project.ledger("clean", "web", part).accounts["web"] for part in parts_of(run.project, "web")]
     account = run.project.ledger("concatenate", "web").accounts["web"]
     assert account.read == clean[0].kept + clean[1].kept
     assert "redirect" not in account.dropped

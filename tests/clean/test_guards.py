@@ -5,7 +5,7 @@ import json
 import pytest
 
 from corpusmill.api import Results
-from corpusmill.base.errors import UserError
+from corpusmill.errors import UserError
 from support.mixes import pages, texts, workspace
 
 WEB = pages("web", 10)

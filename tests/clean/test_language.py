@@ -4,13 +4,13 @@ from contextlib import chdir
 import fasttext
 import pytest
 
-from corpusmill.base.errors import UserError
+from corpusmill.base.text.encoding import decode
+from corpusmill.base.text.languages import IDENTIFIED, IN_LANGDETECT, LANGUAGES, TWINS, standard_code
+from corpusmill.clean.language import identify, identify_all
 from corpusmill.config.loading import check_config
-from corpusmill.jobs.project import Project
-from corpusmill.stages.language_names import refuse_language_names
-from corpusmill.steps.measures.language import identify, identify_all
-from corpusmill.text.encoding import decode
-from corpusmill.text.languages import IDENTIFIED, IN_LANGDETECT, LANGUAGES, TWINS, standard_code
+from corpusmill.errors import UserError
+from corpusmill.pipeline import open_project
+from corpusmill.reading.language_names import refuse_language_names
 from support.cleaning import PROSE, Run, read_texts
 from support.cli import Workspace
 from support.data import shared_data
@@ -156,6 +156,6 @@ def test_a_name_is_refused_without_the_filter_and_for_the_tokenizer_too(tmp_path
     folder.config["sources"]["s"] |= {"language": "turkish", "language_filter": False}
     folder.build()  # Without the checks, as an earlier release did.
     with chdir(tmp_path):
-        refuse_language_names(Project(check_config(folder.config)))
+        refuse_language_names(open_project(check_config(folder.config)))
         with pytest.raises(UserError, match=r"sources.s.language: .*`tr`"):
-            refuse_language_names(Project(check_config(folder.config | {"seed": 1})))
+            refuse_language_names(open_project(check_config(folder.config | {"seed": 1})))

@@ -3,7 +3,7 @@ from collections import Counter
 import pytest
 from tokenizers import Tokenizer, models, pre_tokenizers
 
-from corpusmill.base.errors import UserError
+from corpusmill.errors import UserError
 from support.cleaning import PROSE, Run, read_texts
 from support.data import shared_data
 from support.megatron_cleanup import plain_cleanup

@@ -2,11 +2,12 @@ from contextlib import chdir
 
 import pytest
 
-from corpusmill.base.paths import JobId
 from corpusmill.corpus import blocks
 from corpusmill.corpus.parts import read_measured, read_part, texts_file
+from corpusmill.engine.freshness import Freshness
+from corpusmill.engine.paths import JobId
 from corpusmill.reading import rows
-from corpusmill.workflow.freshness import Freshness
+from corpusmill.reading.planned import parts_of
 from support.cli import Workspace
 from support.project import write_jsonl
 
@@ -19,7 +20,7 @@ def cleaned(tmp_path, texts):
     for number, text in enumerate(texts):
         write_jsonl(tmp_path / f"data/{number:02}.jsonl", [text])
     folder.build("concatenate/s")
-    return folder.project.paths.part("clean", "s", *folder.project.parts("s"))
+    return folder.project.paths.part("clean", "s", *parts_of(folder.project, "s"))
 
 
 @pytest.mark.parametrize("broken", [(), (0,), (3, 4, 5), (1, 7, 11), range(12)], ids=str)
@@ -40,7 +41,7 @@ def test_a_part_reads_as_cleaned_whichever_of_its_texts_changed(tmp_path, monkey
 def test_words_are_counted_once_min_words_asks_for_them(tmp_path):
     def is_clean_current(folder):
         with chdir(folder.path):
-            return Freshness(folder.project).is_current(JobId("clean", ("s", *folder.project.parts("s"))))
+            return Freshness(folder.project).is_current(JobId("clean", ("s", *parts_of(folder.project, "s"))))
 
     without = Workspace.tiny(tmp_path / "without").build("report_html")
     without.config["clean"] |= {"min_chars": 3}

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from corpusmill.steps.measures.language import identify_all
-from corpusmill.text.languages import LANGUAGES
+from corpusmill.base.text.languages import LANGUAGES
+from corpusmill.clean.language import identify_all
 from support.cleaning import PROSE, RULE_SETS, Run, datatrove_keeps, read_texts
 from support.data import shared_data
 

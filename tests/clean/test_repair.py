@@ -10,7 +10,7 @@ from ftfy import badness, chardata
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from corpusmill.steps.measures.repair import CONFIGS, FIXERS, NFC_STABLE, Repairer
+from corpusmill.clean.steps.measures.repair import CONFIGS, FIXERS, NFC_STABLE, Repairer
 from support.cleaning import read_texts
 from support.data import shared_data
 

@@ -8,8 +8,8 @@ import pyarrow.parquet as pq
 import pytest
 
 from corpusmill.api import Results
-from corpusmill.base.errors import UserError
 from corpusmill.config.loading import check_config
+from corpusmill.errors import UserError
 from support import users
 from support.cleaning import Run, extracted
 from support.cli import built_afresh

@@ -3,7 +3,7 @@
 import pyarrow as pa
 import pytest
 
-from corpusmill.text import lengths
+from corpusmill.base.text import lengths
 from support.cleaning import PROSE, Run
 from support.languages import ntrex
 

@@ -1,6 +1,6 @@
 import pytest
 
-from corpusmill.base.errors import UserError
+from corpusmill.errors import UserError
 from support.cleaning import PROSE, Run
 
 

@@ -7,7 +7,7 @@ import pyarrow as pa
 import pytest
 import zstandard
 
-from corpusmill.base.errors import UserError
+from corpusmill.errors import UserError
 from support import packing
 from support.cli import Workspace
 from support.http import FileServer

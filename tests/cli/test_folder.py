@@ -6,8 +6,8 @@ from dataclasses import replace
 import pytest
 from filelock import FileLock
 
-from corpusmill.base.paths import JobId
-from corpusmill.jobs.state import State
+from corpusmill.engine.paths import JobId
+from corpusmill.engine.state import State
 from support.cli import corpusmill
 
 

@@ -10,7 +10,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from corpusmill.api import Results
-from corpusmill.base.errors import UserError
+from corpusmill.errors import UserError
 from support.cli import Workspace
 from support.outputs import read_megatron, read_tfrecords
 from support.project import write_jsonl

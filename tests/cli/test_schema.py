@@ -4,10 +4,10 @@ import jsonschema
 import pytest
 import yaml
 
-from corpusmill.base.errors import UserError
 from corpusmill.cli.init import recipes
 from corpusmill.cli.schema import config_schema, reference_text, schema_text
 from corpusmill.config.loading import check_config
+from corpusmill.errors import UserError
 from support.data import ROOT
 
 VALIDATOR = jsonschema.Draft202012Validator(config_schema())

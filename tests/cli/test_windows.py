@@ -9,7 +9,7 @@ import psutil
 import pytest
 
 from corpusmill.api import Results, Windows
-from corpusmill.base.errors import UserError
+from corpusmill.errors import UserError
 from corpusmill.outputs import packed
 from support.cli import Workspace
 from support.outputs import Run, numbered_vocabulary

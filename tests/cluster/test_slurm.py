@@ -4,6 +4,8 @@ import time
 
 import pytest
 
+from corpusmill.corpus.mix import layout_of
+from corpusmill.reading.planned import parts_of
 from support.cluster import in_partition
 from support.project import Folder, wait_until
 
@@ -33,7 +35,7 @@ def test_the_users_own_groups_hold_also_over_old_outputs(cluster, finished_examp
     cluster.run(folder, "cleaned", "--groups", *groups, "--forcerun", "extract")
     assert ["corpus" in comment for comment in cluster.submitted(folder)] == [True] * 3
     for source in folder.config["sources"]:
-        (part,) = folder.project.parts(source)
+        (part,) = parts_of(folder.project, source)
         cleaned, judged = folder.project.ledger("clean", source, part), folder.project.ledger("concatenate", source)
         assert cleaned.usage.finished <= judged.usage.finished - judged.usage.seconds + 0.02
         assert judged.stamp == finished_example.project.ledger("concatenate", source).stamp
@@ -66,7 +68,7 @@ def test_no_rerun_beside_jobs_in_a_hidden_partition_and_no_edit_reaches_them(clu
         assert f"scancel {job}" in folder.run(env=cluster.environment, fails=True)
     wait_until(lambda: cluster.submitted(folder, "%T") in (["COMPLETED"], ["FAILED"]))
     layout = folder.project.ledger("layout")
-    assert layout.settings.values["shards"]["count"] == folder.project.layout().splits["train"].shards == 1
+    assert layout.settings.values["shards"]["count"] == layout_of(folder.project).splits["train"].shards == 1
     folder.run(env=cluster.environment)
     assert folder.deliverables() == finished_example.deliverables()
 

@@ -7,8 +7,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from corpusmill.base.errors import UserError
-from corpusmill.text.arrays import CHUNK_BYTES
+from corpusmill.base.text.arrays import CHUNK_BYTES
+from corpusmill.errors import UserError
 from support.cleaning import Run, random_words
 from support.data import shared_data
 from support.mixes import pages, workspace

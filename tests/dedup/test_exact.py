@@ -4,9 +4,9 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
+from corpusmill.base.text.hashing import text_hashes, wording_hashes
 from corpusmill.corpus.spill import Groups
 from corpusmill.dedup import removals
-from corpusmill.text.hashing import text_hashes, wording_hashes
 from support.cleaning import PROSE, Run
 from support.mixes import pages, workspace
 

@@ -2,7 +2,7 @@ import gzip
 
 import pytest
 
-from corpusmill.base.errors import UserError
+from corpusmill.errors import UserError
 from support.warc import page
 
 CRAWL = "CC-MAIN-2025-38"

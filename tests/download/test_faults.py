@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import pytest
 
-from corpusmill.base.errors import UserError
+from corpusmill.errors import UserError
 from support import services
 from support.http import Reply
 

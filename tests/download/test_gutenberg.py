@@ -3,8 +3,8 @@
 import pytest
 
 from corpusmill.base.addresses import host_of
-from corpusmill.base.errors import UserError
 from corpusmill.download import preflight
+from corpusmill.errors import UserError
 from support.data import shared_data
 from support.services import CATALOG, gutenberg_mirror
 

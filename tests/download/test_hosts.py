@@ -14,10 +14,10 @@ from unittest.mock import Mock
 import pytest
 
 from corpusmill.base.addresses import host_of
-from corpusmill.base.errors import UserError
 from corpusmill.download import hosts, pacing, progress
 from corpusmill.download.receipt import downloaded_files
 from corpusmill.download.web import refusal
+from corpusmill.errors import UserError
 from support import services
 from support.downloads import Downloads
 from support.http import Reply

@@ -4,9 +4,9 @@ import json
 
 import pytest
 
-from corpusmill.base.errors import UserError
-from corpusmill.base.paths import JobId
-from corpusmill.stages.runner import Runner
+from corpusmill.engine.paths import JobId
+from corpusmill.engine.runner import Runner
+from corpusmill.errors import UserError
 from support.http import FileServer, Reply
 from support.services import COMMIT, hub_dataset
 

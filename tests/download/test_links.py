@@ -5,9 +5,8 @@ import json
 
 import pytest
 
-from corpusmill.base.errors import UserError
-from corpusmill.base.paths import JobId
-from corpusmill.stages.download import DownloadStage
+from corpusmill.engine.paths import JobId
+from corpusmill.errors import UserError
 from support.http import FileServer, Reply
 
 SECRET = "hunter2hunter2"

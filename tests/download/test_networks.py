@@ -9,7 +9,7 @@ import huggingface_hub
 import pytest
 import trustme
 
-from corpusmill.base.errors import UserError
+from corpusmill.errors import UserError
 from support import services
 from support.downloads import Downloads
 from support.http import FileServer, Reply

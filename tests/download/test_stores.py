@@ -11,8 +11,8 @@ from contextlib import ExitStack
 
 import pytest
 
-from corpusmill.base.errors import UserError
 from corpusmill.download import stores
+from corpusmill.errors import UserError
 
 s3fs = pytest.importorskip("s3fs")
 pytestmark = [pytest.mark.slow, pytest.mark.skipif(not shutil.which("weed"), reason="needs SeaweedFS's `weed` on PATH")]

@@ -7,9 +7,9 @@ import os
 
 import pytest
 
-from corpusmill.base.errors import UserError
 from corpusmill.download.cache import Entry
-from corpusmill.jobs.ledger import FileRecord
+from corpusmill.engine.ledger import FileRecord
+from corpusmill.errors import UserError
 from support.http import FileServer, Reply
 
 OLD, NEW = b"old mill " * 1000, b"new mill " * 1000

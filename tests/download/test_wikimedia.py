@@ -6,9 +6,9 @@ import json
 
 import pytest
 
-from corpusmill.base.errors import UserError
 from corpusmill.download.fetcher import Fetcher
-from corpusmill.download.listing import list_files
+from corpusmill.download.remote_files import list_files
+from corpusmill.errors import UserError
 from support.data import shared_data
 from support.http import Reply
 from support.services import content_export, legacy_dump

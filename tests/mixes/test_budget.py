@@ -3,10 +3,9 @@ import random
 import numpy as np
 import pytest
 
-from corpusmill.base.errors import UserError
 from corpusmill.config.loading import check_config
 from corpusmill.corpus.draws import cutoff
-from corpusmill.tokenizer import counting
+from corpusmill.errors import UserError
 from support.mixes import BPE, beside, pages, texts, workspace
 
 TOKENS = {"megatron": {}, "jsonl": {}}

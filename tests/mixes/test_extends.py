@@ -5,10 +5,9 @@ from contextlib import chdir
 
 import pytest
 
-from corpusmill.base.errors import UserError
 from corpusmill.config.loading import check_config
-from corpusmill.jobs.project import Project
-from corpusmill.stages import all_stages
+from corpusmill.errors import UserError
+from corpusmill.pipeline import STAGES, open_project
 from support.mixes import BPE, beside, edited, pages, texts, workspace, write_records
 from support.project import EVERY_OUTPUT
 
@@ -25,8 +24,8 @@ def extension(base, records, name="v2", **changes):
 
 def check(folder):
     with chdir(folder.path):
-        project = Project(check_config(folder.config))
-        for stage in all_stages().values():
+        project = open_project(check_config(folder.config))
+        for stage in STAGES.values():
             stage.check(project)
 
 

@@ -11,7 +11,6 @@ import pyarrow.parquet as pq
 import pytest
 
 from corpusmill.api import Results
-from corpusmill.base.paths import CORPUS_STAGES
 from corpusmill.cli.init import initialise
 from support.data import ROOT, shared_data
 from support.project import Folder

@@ -1,7 +1,7 @@
 import pytest
 
-from corpusmill.base.errors import UserError
 from corpusmill.config.loading import check_config
+from corpusmill.errors import UserError
 from support.mixes import BPE, beside, edited, pages, texts, workspace
 
 

@@ -6,7 +6,6 @@ from contextlib import ExitStack
 
 import pytest
 
-from corpusmill.base.paths import CORPUS_STAGES
 from support import packing
 from support.cli import corpusmill
 from support.http import FileServer

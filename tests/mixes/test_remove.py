@@ -3,7 +3,7 @@ import shutil
 import pytest
 
 from corpusmill.api import Results
-from corpusmill.base.errors import UserError
+from corpusmill.errors import UserError
 from corpusmill.shuffle.listed import read_lists
 from corpusmill.shuffle.matching import Matcher
 from support.mixes import BPE, beside, edited, pages, texts, workspace

@@ -7,10 +7,10 @@ from contextlib import chdir
 
 import pytest
 
-from corpusmill.base.errors import UserError
-from corpusmill.base.paths import JobId
-from corpusmill.jobs.project import Project
-from corpusmill.stages.runner import Runner
+from corpusmill.engine.paths import JobId
+from corpusmill.engine.project import Project
+from corpusmill.engine.runner import Runner
+from corpusmill.errors import UserError
 from support.mixes import beside, edited, pages, texts, workspace, write_records
 from support.wiki import dump, page
 

@@ -4,12 +4,11 @@ import h5py
 import numpy as np
 import pytest
 
-from corpusmill.base.errors import UserError
-from corpusmill.base.paths import JobId
-from corpusmill.outputs import examples, windows
-from corpusmill.outputs.tfrecord import write_tfrecords
+from corpusmill.engine.paths import JobId
+from corpusmill.errors import UserError
+from corpusmill.outputs.common.tfrecord import write_tfrecords
+from corpusmill.pipeline import STAGES
 from corpusmill.shuffle import batching
-from corpusmill.stages import all_stages
 from support.data import shared_data
 from support.outputs import (
     CLS,
@@ -199,7 +198,7 @@ def test_a_split_of_one_document_borrows_from_no_other(tmp_path, shape, equal_sh
 
 def test_only_a_job_that_borrowed_from_another_split_is_outdated(tmp_path):
     run = holding_out(tmp_path, varied_documents(6), 1, 0)
-    stage, ledger = all_stages()["bert"], run.live.ledger("bert", "valid_00000")
+    stage, ledger = STAGES["bert"], run.live.ledger("bert", "valid_00000")
     assert not stage.is_outdated(run.live, ledger)
     ledger.needs["shard/train_00000"] = ""
     assert stage.is_outdated(run.live, ledger)

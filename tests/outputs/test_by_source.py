@@ -11,16 +11,16 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from corpusmill.base.errors import UserError
 from corpusmill.base.integrity import DamagedFile, remove_with_sums
-from corpusmill.base.paths import JobId
+from corpusmill.corpus.mix import shards_of
 from corpusmill.corpus.tables import SHARD
-from corpusmill.jobs.history import stored_ledgers
-from corpusmill.jobs.keys import has_same_settings
-from corpusmill.outputs import by_source, token_files
-from corpusmill.outputs.megatron_index import Index, IndexWriter
+from corpusmill.engine.keys import has_same_settings
+from corpusmill.engine.paths import JobId
+from corpusmill.engine.records import stored_ledgers
+from corpusmill.errors import UserError
+from corpusmill.outputs.common.megatron_index import Index, IndexWriter
+from corpusmill.pipeline import STAGES
 from corpusmill.shuffle.shard_files import read_shard
-from corpusmill.stages import all_stages
 from support.cli import Workspace
 from support.megatron import arguments_of, built_for_gpt
 from support.outputs import SEP, Run, read_megatron, varied_documents
@@ -43,7 +43,7 @@ def mix(path, sources=SOURCES, shards=SHARDS, **options):
 
 def in_shards(run, split, suffix="_text_document"):
     """The record and the sequences of each copy."""
-    prefixes = (run.results / "megatron" / f"{shard}{suffix}" for shard in run.live.shards(split))
+    prefixes = (run.results / "megatron" / f"{shard}{suffix}" for shard in shards_of(run.live, split))
     sequences = [document for prefix in prefixes for document in read_megatron(prefix)[1]]
     return list(zip(run.documents(f"{split}_*"), sequences, strict=True))
 
@@ -124,7 +124,7 @@ def test_turning_it_on_changes_no_other_jobs_key(tmp_path):
     run = mix(tmp_path, by_source=False, merge=True).finish()
     run.config["outputs"]["megatron"]["by_source"] = True
     for job, ledger in stored_ledgers(run.live.paths).items():
-        assert has_same_settings(all_stages()[job.stage], run.project, ledger), job
+        assert has_same_settings(STAGES[job.stage], run.project, ledger), job
 
 
 def test_more_sources_than_open_files_are_dealt_out(tmp_path):
@@ -145,7 +145,7 @@ def test_more_sources_than_open_files_are_dealt_out(tmp_path):
 
 
 def with_shards_of_format_3(run):
-    for shard in run.live.shards():
+    for shard in shards_of(run.live):
         run.make(JobId("shard", (shard,)))
         path = run.live.paths.shard(shard)
         table = pa.Table.from_batches(read_shard(path, SHARD.names))

@@ -2,11 +2,11 @@ import json
 
 import pytest
 
-from corpusmill.base.errors import UserError
+from corpusmill.base.text import pieces
 from corpusmill.config.loading import check_config
 from corpusmill.config.outputs import Outputs
+from corpusmill.errors import UserError
 from corpusmill.outputs import jsonl
-from corpusmill.text import pieces
 from support.outputs import Run, varied_documents
 from support.project import write_jsonl
 

@@ -5,7 +5,8 @@ from random import Random
 import pytest
 
 from corpusmill.base.integrity import DamagedFile
-from corpusmill.base.paths import JobId
+from corpusmill.corpus.mix import shards_of
+from corpusmill.engine.paths import JobId
 from corpusmill.tokenizer.encoder import Encoder
 from support.outputs import Run, numbered_vocabulary, varied_documents
 from support.project import flip_a_bit
@@ -18,7 +19,7 @@ TEXTS = [*varied_documents(20), "\u200b"]
 def built(path, outputs, **settings):
     run = Run(path, TEXTS, outputs, shards={"count": 2, "valid": 0.2}, **settings)
     for stage in ("megatron", *FLAT):
-        for shard in run.live.shards() if stage in outputs else ():
+        for shard in shards_of(run.live) if stage in outputs else ():
             run.make(JobId("tokenize" if stage == "megatron" else stage, (shard,)))
     return run.finish()
 
@@ -50,7 +51,7 @@ def encoded(monkeypatch):
 )
 def test_each_output_is_what_it_would_be_alone(alone, encoded, tmp_path, outputs, passes):
     together = built(tmp_path, outputs)
-    assert len(encoded) == passes * len(together.live.shards()) + 1
+    assert len(encoded) == passes * len(shards_of(together.live)) + 1
     for name in outputs.keys() & FLAT:
         own = {file: digest for file, digest in alone[name].deliverables().items() if file.startswith(name)}
         assert own and own.items() <= together.deliverables().items()

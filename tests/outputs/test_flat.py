@@ -3,8 +3,8 @@ from itertools import accumulate, chain
 import numpy as np
 import pytest
 
-from corpusmill.base.errors import UserError
-from corpusmill.outputs.flat import check_llmc_size
+from corpusmill.errors import UserError
+from corpusmill.outputs.llmc.files import check_llmc_size
 from support.outputs import FIRST_WORD, SEP, Run, numbered_vocabulary, varied_documents
 
 

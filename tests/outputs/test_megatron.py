@@ -4,8 +4,8 @@ import shlex
 import numpy as np
 import pytest
 
-from corpusmill.base.errors import UserError
-from corpusmill.outputs import tokens
+from corpusmill.corpus.mix import shards_of
+from corpusmill.errors import UserError
 from support.data import shared_data
 from support.outputs import (
     CLS,
@@ -39,7 +39,7 @@ def test_shards_hold_the_reference_ids_of_the_jsonl_output(tmp_path, monkeypatch
     outputs = {"megatron": {"merge": True}, "jsonl": None}
     run = Run(tmp_path / "a folder", texts, outputs, tokenizer=tiny_gpt2(tmp_path), shards=SPLITS).finish()
     end = run.reported("tokenize")["outputs"]["megatron"]["eod_id"]
-    for name in [*run.live.shards(), "train", "valid"]:
+    for name in [*shards_of(run.live), "train", "valid"]:
         expected = run.reference_ids(document["text"] for document in run.documents(f"{name}*"))
         assert read_megatron(run.results / "megatron" / f"{name}_text_document")[1] == [
             [[*ids, end]] for ids in expected
@@ -104,7 +104,7 @@ def test_data_args_weighs_each_shard_by_its_tokens_and_leaves_out_one_without_an
     texts = ["w1 w2 w3", "\u200b" * 3, "w4      "]
     run = Run(tmp_path, texts, {"megatron": {"append_eod": False}}, shards={"count": 3}).finish()
     listed = json.loads((run.results / "megatron/data_args.json").read_text())
-    first, _, last = (f"{run.results}/megatron/{shard}_text_document" for shard in run.live.shards())
+    first, _, last = (f"{run.results}/megatron/{shard}_text_document" for shard in shards_of(run.live))
     assert listed["train"] == [0.75, first, 0.25, last]
 
 

@@ -7,8 +7,9 @@ from statistics import fmean
 
 import pytest
 
-from corpusmill.base.paths import JobId
-from corpusmill.stages import all_stages
+from corpusmill.corpus.mix import shards_of
+from corpusmill.engine.paths import JobId
+from corpusmill.pipeline import STAGES
 from support.cli import Workspace
 from support.megatron import arguments_of, built, built_for_gpt, tokenizer_of
 from support.outputs import SEP, Run, numbered_documents, numbered_vocabulary, varied_documents, words_in
@@ -129,7 +130,7 @@ def test_1536_shards_load_with_1024_open_files(tmp_path):
     texts = numbered_documents([[20]] * 1700)
     run = Run(tmp_path, texts, {"megatron": {}}, shards={"count": 1536, "valid": 0.05}).finish()
     flags, limits = arguments(run), resource.getrlimit(resource.RLIMIT_NOFILE)
-    documents = sum(shard.documents for shard in run.live.shards("train").values())
+    documents = sum(shard.documents for shard in shards_of(run.live, "train").values())
     resource.setrlimit(resource.RLIMIT_NOFILE, (1024, limits[1]))
     try:
         train, valid, _ = built_for_gpt(flags, LENGTH, samples := 2 * 21 * documents // LENGTH)
@@ -145,9 +146,9 @@ def test_many_shards_stay_apart_on_request_with_a_warning(tmp_path):
     tokenizer = {"load": str(numbered_vocabulary(tmp_path, 3000))}
     folder = Workspace.tiny(tmp_path, numbered_documents([[20]] * 150), tokenizer=tokenizer, **settings).build()
     assert any("ulimit -n 1924" in warning and "merge: true" in warning for warning in folder.report()["warnings"])
-    assert not all_stages()["merge"].targets(folder.project)
+    assert not STAGES["merge"].targets(folder.project)
     del folder.config["outputs"]["megatron"]["merge"]
-    assert all_stages()["merge"].targets(folder.project) == [JobId("merge", ("train",))]
+    assert STAGES["merge"].targets(folder.project) == [JobId("merge", ("train",))]
     assert "another version" not in folder.run()
     assert {job for job in folder.ran if "/" in job} == {"merge/train"} and "data_args" in folder.ran
     assert not any("ulimit" in warning for warning in folder.report()["warnings"])

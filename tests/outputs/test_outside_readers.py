@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 import yaml
 
+from corpusmill.corpus.mix import shards_of
 from support.cli import Workspace
 from support.data import ROOT
 from support.outputs import MASK, SEP, Run, read_tfrecords, real_texts, tiny_gpt2, varied_documents
@@ -35,7 +36,7 @@ def ended_documents(run, pattern):
 def test_megatron_reads_the_reference_ids_of_the_jsonl_output(gpt2):
     from megatron.core.datasets.indexed_dataset import IndexedDataset
 
-    for shard in gpt2.live.shards():
+    for shard in shards_of(gpt2.live):
         dataset = IndexedDataset(str(gpt2.results / "megatron" / f"{shard}_text_document"))
         assert [sequence.tolist() for sequence in dataset[:]] == ended_documents(gpt2, shard)
         assert dataset.document_indices.tolist() == list(range(len(dataset) + 1))

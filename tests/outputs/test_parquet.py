@@ -8,11 +8,11 @@ import pyarrow.parquet as pq
 import pytest
 import yaml
 
-from corpusmill.base.errors import UserError
-from corpusmill.base.paths import JobId
-from corpusmill.outputs import packed, token_files
-from corpusmill.outputs.facts import DocumentFacts
-from corpusmill.stages.outputs.parquet import ParquetStage
+from corpusmill.corpus.mix import shards_of
+from corpusmill.engine.paths import JobId
+from corpusmill.errors import UserError
+from corpusmill.outputs import packed
+from corpusmill.outputs.common.facts import DocumentFacts
 from corpusmill.tokenizer.encoder import Encoder
 from support.cli import Workspace
 from support.mixes import pages, workspace
@@ -178,7 +178,7 @@ def test_datasets_opens_packed_rows_beside_shards_without_any(tmp_path, streamin
 
     texts = ["w1", "w2 " * 40, *(f"w{number}" for number in range(12))]
     run = Run(tmp_path, texts, {"packed": {"seq_length": 20}}, shards={"count": 3, "valid": 0.2}).finish()
-    by_shard = [rows_of(run, f"packed/{shard}") for shard in run.live.shards("train")]
-    assert run.live.shards("valid") and any(by_shard) and not all(by_shard)
+    by_shard = [rows_of(run, f"packed/{shard}") for shard in shards_of(run.live, "train")]
+    assert shards_of(run.live, "valid") and any(by_shard) and not all(by_shard)
     loaded = load_dataset(str(run.results / "packed"), cache_dir=str(tmp_path / "cache"), streaming=streaming)
     assert list(loaded) == ["train"] and list(loaded["train"]) == list(chain(*by_shard))

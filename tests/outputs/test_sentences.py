@@ -6,10 +6,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from corpusmill.outputs.lines import write_sentences
-from corpusmill.outputs.sentences import split_column, split_sentences
-from corpusmill.text import pieces
-from corpusmill.text.arrays import text_sizes
+from corpusmill.base.text import pieces
+from corpusmill.base.text.arrays import text_sizes
+from corpusmill.outputs.common.sentences import split_column, split_sentences
+from corpusmill.outputs.text.lines import write_sentences
 from support.outputs import real_texts
 
 #: Each `|` is a boundary.

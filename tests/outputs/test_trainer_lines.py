@@ -12,6 +12,7 @@ import numpy as np
 import pytest
 import yaml
 
+from corpusmill.corpus.mix import shards_of
 from support.cli import Workspace, corpusmill
 from support.outputs import FIRST_WORD, SEP, Run, numbered_vocabulary, read_tfrecords, varied_documents, words_in
 from support.project import CLOSING
@@ -119,7 +120,7 @@ def test_every_file_in_the_folders_for_nvidias_tensorflow_bert_is_of_the_right_s
             assert {len(example["input_ids"]) for example in examples} == {int(value_of("--max_seq_length", line))}
             predicted = {token for example in examples for token in example["masked_lm_ids"]} - {0}
             assert predicted and predicted <= words_in(run, split)
-            assert len(files) == len(run.live.shards(split))
+            assert len(files) == len(shards_of(run.live, split))
             assert {file.resolve().parent for file in files} == {run.results / f"bert/seq_len_{length}"}
 
 

@@ -4,7 +4,7 @@ import zipfile
 import pytest
 import zstandard
 
-from corpusmill.base.errors import UserError
+from corpusmill.errors import UserError
 from corpusmill.reading import archives
 from support.packing import COMPRESSORS, jsonl, tar, wiki_streams, zipped
 

@@ -4,7 +4,7 @@ import json
 import pyarrow as pa
 import pytest
 
-from corpusmill.base.errors import UserError
+from corpusmill.errors import UserError
 from support.reading import read_source
 
 TEXTS = [f"row {number} é" for number in range(3000)]

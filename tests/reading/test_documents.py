@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from corpusmill.base.errors import UserError
+from corpusmill.errors import UserError
 from support.cleaning import read_texts
 from support.data import shared_data
 from support.reading import read_source

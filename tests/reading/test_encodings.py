@@ -6,7 +6,7 @@ import zipfile
 
 import pytest
 
-from corpusmill.base.errors import UserError
+from corpusmill.errors import UserError
 from support.packing import epub, parquet, wet_record, wiki_dump, zipped
 from support.reading import read_quickly
 

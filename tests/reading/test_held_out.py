@@ -5,12 +5,12 @@ import json
 import pyarrow as pa
 import pytest
 
-from corpusmill.base.errors import UserError
-from corpusmill.base.paths import JobId
-from corpusmill.jobs.keys import has_same_settings
-from corpusmill.jobs.ledger import Ledger
+from corpusmill.engine.keys import has_same_settings
+from corpusmill.engine.ledger import Ledger
+from corpusmill.engine.paths import JobId
+from corpusmill.errors import UserError
+from corpusmill.reading.inputs import local_files_of
 from corpusmill.report.summary import summary
-from corpusmill.stages.reading import PlanStage, local_files_of
 from support.cli import Workspace
 from support.project import write_jsonl
 from support.reading import plan, project_for, read_source
@@ -108,7 +108,7 @@ def test_naming_a_split_and_taking_that_back_are_changes(tmp_path, saved):
 
 def test_a_plan_that_read_every_split_is_outdated_and_has_the_same_settings(tmp_path, saved, monkeypatch):
     with monkeypatch.context() as earlier_release:
-        earlier_release.setattr("corpusmill.reading.listing.held_out_files", lambda *_: {})
+        earlier_release.setattr("corpusmill.reading.source_files.held_out_files", lambda *_: {})
         plan(project_for(tmp_path / "out", saved, "arrow"))
     project = project_for(tmp_path / "out", saved, "arrow")
     ledger = Ledger.read(project.paths.ledger(JobId("plan", ("s",))))

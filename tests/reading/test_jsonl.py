@@ -3,7 +3,7 @@ import json
 
 import pytest
 
-from corpusmill.base.errors import UserError
+from corpusmill.errors import UserError
 from support.packing import COMPRESSORS, jsonl, records
 
 

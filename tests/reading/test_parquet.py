@@ -7,7 +7,7 @@ import random
 import pyarrow as pa
 import pytest
 
-from corpusmill.base.errors import UserError
+from corpusmill.errors import UserError
 from corpusmill.reading.context import Reading
 from corpusmill.reading.files import read_blocks, shape_of
 from corpusmill.reading.formats import reader_class

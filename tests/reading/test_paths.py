@@ -4,9 +4,10 @@ from contextlib import chdir
 
 import pytest
 
-from corpusmill.base.paths import JobId
+from corpusmill.engine.freshness import Freshness
+from corpusmill.engine.paths import JobId
 from corpusmill.reading.facts import ExtractFacts
-from corpusmill.workflow.freshness import Freshness
+from corpusmill.reading.planned import parts_of
 from support.cli import Workspace
 from support.packing import epub, tar
 from support.reading import read_source
@@ -61,7 +62,7 @@ def test_only_the_jobs_that_lack_paths_are_outdated_and_only_after_a_change(tmp_
 
     assert stale() == ([], [])
     for source in ("old", "narrow"):
-        job = JobId("extract", (source, *folder.project.parts(source)))
+        job = JobId("extract", (source, *parts_of(folder.project, source)))
         ledger = folder.project.ledger(job.stage, *job.names)
         ledger.record(ExtractFacts({}, {}, []))
         ledger.write(folder.project.paths.ledger(job))

@@ -7,10 +7,10 @@ import shutil
 
 import pytest
 
-from corpusmill.base.errors import UserError
-from corpusmill.base.paths import JobId
+from corpusmill.engine.paths import JobId
+from corpusmill.errors import UserError
 from corpusmill.reading import planning
-from corpusmill.stages.reading import PlanStage, local_files_of
+from corpusmill.reading.inputs import local_files_of
 from support.packing import COMPRESSORS, jsonl, wiki_streams
 from support.reading import extract, plan, project_for, read_source
 

@@ -6,7 +6,7 @@ from itertools import accumulate
 
 import pytest
 
-from corpusmill.base.errors import UserError
+from corpusmill.errors import UserError
 from corpusmill.reading.context import Reading
 from corpusmill.reading.files import read_blocks
 from corpusmill.reading.formats import reader_class

@@ -6,7 +6,7 @@ import gzip
 import pyarrow.parquet as pq
 import pytest
 
-from corpusmill.base.errors import UserError
+from corpusmill.errors import UserError
 from support.data import shared_data
 from support.reading import read_source
 

@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.csv
 import pytest
 
-from corpusmill.base.errors import UserError
+from corpusmill.errors import UserError
 from corpusmill.reading.formats.doubts import is_doubt
 from support.reading import read_quickly
 

@@ -2,10 +2,9 @@
 
 import pytest
 
-from corpusmill.base.errors import UserError
-from corpusmill.jobs.ledger import Ledger, Recipe
+from corpusmill.engine.ledger import Ledger, Recipe
+from corpusmill.errors import UserError
 from corpusmill.reading.facts import ExtractFacts
-from corpusmill.stages.extract import ExtractStage
 from support.packing import delimited, parquet, zipped
 from support.reading import read_quickly
 

@@ -2,8 +2,8 @@
 
 import pytest
 
-from corpusmill.base.errors import UserError
-from corpusmill.text.encoding import decode
+from corpusmill.base.text.encoding import decode
+from corpusmill.errors import UserError
 from support.packing import WIKI_FOOTER, epub, tar, wet_record, wiki_dump
 
 SAMPLES = {

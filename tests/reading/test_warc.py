@@ -6,7 +6,7 @@ import signal
 
 import pytest
 
-from corpusmill.base.errors import UserError
+from corpusmill.errors import UserError
 from corpusmill.reading.web import pages
 from corpusmill.reading.web.pages import Html, PageExtractor
 from support.data import shared_data

@@ -7,8 +7,8 @@ from random import Random
 
 import pytest
 
-from corpusmill.base.errors import UserError
-from corpusmill.base.paths import JobId
+from corpusmill.engine.paths import JobId
+from corpusmill.errors import UserError
 from corpusmill.shuffle import held_out
 from corpusmill.tokenizer.sample import read_sample
 from support.cli import Workspace

@@ -3,11 +3,11 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from corpusmill.base.errors import UserError
 from corpusmill.config.loading import check_config
 from corpusmill.corpus import draws
-from corpusmill.corpus.accounts import Account, total
 from corpusmill.corpus.index import ROW
+from corpusmill.engine.accounts import Account, total
+from corpusmill.errors import UserError
 from corpusmill.shuffle.layout import deviation, imbalance, lay_out
 from corpusmill.shuffle.mixing import choose_mixture
 

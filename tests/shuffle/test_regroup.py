@@ -1,9 +1,9 @@
-from corpusmill.base.paths import JobId
+from corpusmill.corpus.mix import shards_of
 from corpusmill.corpus.tables import SHARD
+from corpusmill.engine.paths import JobId
+from corpusmill.engine.runner import Runner
 from corpusmill.shuffle import rounds
 from corpusmill.shuffle.shard_files import read_shard
-from corpusmill.stages import shuffle
-from corpusmill.stages.runner import Runner
 
 
 def run_in_process(project, job):
@@ -17,7 +17,7 @@ def shuffled_shards(project):
     for job in [*project.each_part("scatter"), JobId("gather"), *buckets, *shards]:
         run_in_process(project, job)
     return len(buckets), {
-        shard: list(read_shard(project.paths.shard(shard), SHARD.names)) for shard in project.shards()
+        shard: list(read_shard(project.paths.shard(shard), SHARD.names)) for shard in shards_of(project)
     }
 
 

@@ -2,9 +2,9 @@ import random
 
 import pytest
 
-from corpusmill.base.paths import JobId
 from corpusmill.base.units import MB
 from corpusmill.corpus.tables import SHARD, read_batches
+from corpusmill.engine.paths import JobId
 from corpusmill.shuffle import batching, rounds, shard_files
 from corpusmill.shuffle.shard_files import read_shard, shard_rows
 from support.outputs import Run

@@ -10,18 +10,18 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import xxhash
 
-from corpusmill.base.paths import JobId, Paths
 from corpusmill.config import Config
 from corpusmill.corpus.parts import ExtractedWriter, read_measured, read_part
 from corpusmill.corpus.tables import PART, tally
 from corpusmill.dedup.facts import DedupFacts
+from corpusmill.dedup.indexes import index_of
 from corpusmill.dedup.removals import gave_way_to
-from corpusmill.jobs.ledger import Ledger
-from corpusmill.jobs.project import Project
+from corpusmill.engine.ledger import Ledger
+from corpusmill.engine.paths import JobId
+from corpusmill.engine.runner import Runner
+from corpusmill.pipeline import STAGES, open_project, paths_in
 from corpusmill.reading.facts import ExtractFacts, PlanFacts, PlannedFile
-from corpusmill.stages import all_stages
-from corpusmill.stages.dedup import index_of
-from corpusmill.stages.runner import Runner
+from corpusmill.reading.planned import parts_of
 
 RULE_SETS = ("gopher_quality", "gopher_repetition", "c4", "fineweb")
 PROSE = (
@@ -103,16 +103,16 @@ class Run(Runner):
     def __init__(self, folder, documents, *, source=None, sources=None, part_rows=1000, buffer_bytes=0, **settings):
         common = {"format": "jsonl", "paths": ["input"]} | (source or {})
         settings["sources"] = {name: common | (sources or {}).get(name, {}) for name in documents}
-        shutil.rmtree(Paths(folder).ledgers, ignore_errors=True)
-        super().__init__(Project(Config.model_validate({"output_dir": str(folder)} | settings)), buffer_bytes)
+        shutil.rmtree(paths_in(folder).ledgers, ignore_errors=True)
+        super().__init__(open_project(Config.model_validate({"output_dir": str(folder)} | settings)), buffer_bytes)
         for name, texts in documents.items():
             pretend_extracted(self.project, name, texts, part_rows)
         for stage in ("clean", "score", "concatenate", "eval_ngrams"):
-            all_stages()[stage].check(self.project)
+            STAGES[stage].check(self.project)
         self.make(JobId("dedup"))
 
     def run(self, job, main=None):
-        stage = all_stages()[job.stage]
+        stage = STAGES[job.stage]
         assert stage.memory_mb(self.project, job) > 0 and stage.minutes(self.project, job) > 0
         return super().run(job, main)
 
@@ -124,7 +124,7 @@ class Run(Runner):
         return np.array(index.reasons)[index.rows(0, index.count)["verdict"]].tolist()
 
     def column(self, name, source="web"):
-        parts = (self.project.paths.part("clean", source, part) for part in self.project.parts(source))
+        parts = (self.project.paths.part("clean", source, part) for part in parts_of(self.project, source))
         read = read_part if name in PART.names else read_measured
         return [value for part in parts for batch in read(part) for value in batch[name].to_pylist()]
 
@@ -132,4 +132,4 @@ class Run(Runner):
         return [text for text, verdict in zip(self.column("text"), self.verdicts(), strict=True) if verdict == "kept"]
 
     def report(self, stage, *names):
-        return all_stages()[stage].report(self.project, [self.project.ledger(stage, *names)])
+        return STAGES[stage].report(self.project, [self.project.ledger(stage, *names)])

@@ -7,14 +7,13 @@ from contextlib import chdir, redirect_stdout
 import yaml
 from click.testing import CliRunner
 
-from corpusmill.base.paths import JobId
 from corpusmill.cli import main
 from corpusmill.config.loading import check_config
-from corpusmill.jobs.keys import key_of, recipe
-from corpusmill.jobs.ledger import Ledger
-from corpusmill.jobs.project import Project
-from corpusmill.stages import all_stages
-from corpusmill.stages.runner import Runner
+from corpusmill.engine.keys import key_of, recipe
+from corpusmill.engine.ledger import Ledger
+from corpusmill.engine.paths import JobId
+from corpusmill.engine.runner import Runner
+from corpusmill.pipeline import STAGES, open_project
 from support.project import Folder
 
 
@@ -36,7 +35,7 @@ class _Updater(Runner):
     def make(self, job):
         if job in self._seen:
             return
-        project, stage = self.project, all_stages()[job.stage]
+        project, stage = self.project, STAGES[job.stage]
         for need in (needs := stage.needs(project, job)):
             self.make(need)
         stamps = {str(need): project.ledger(need.stage, *need.names).stamp for need in needs}
@@ -62,7 +61,7 @@ class Workspace(Folder):
 
     def build(self, target="report"):
         """Leaves what Snakemake would, in a tenth of the time."""
-        project = Project(check_config(self.save().config))
+        project = open_project(check_config(self.save().config))
         with chdir(self.path), redirect_stdout(None):
             project.freeze()
             Runner(project).make(JobId.parse(target))
@@ -71,7 +70,7 @@ class Workspace(Folder):
     def update(self, target="report_html"):
         """A further run, with what the stages do before and after it. Returns what they tell the user."""
         with chdir(self.save().path), redirect_stdout(None):
-            project, stages = Project(check_config(self.config)), all_stages().values()
+            project, stages = open_project(check_config(self.config)), STAGES.values()
             for stage in stages:
                 stage.check(project)
             project.freeze()
@@ -85,7 +84,7 @@ class Workspace(Folder):
 
     def run_again(self, job):
         with chdir(self.path), redirect_stdout(None):
-            Runner(Project(check_config(self.config))).run(JobId.parse(job))
+            Runner(open_project(check_config(self.config))).run(JobId.parse(job))
 
     def copy_to(self, path):
         return Workspace(path, super().copy_to(path).config)

@@ -1,11 +1,10 @@
 """The download job, run in the test's own process."""
 
-from corpusmill.base.paths import JobId
 from corpusmill.config.loading import check_config
 from corpusmill.download.receipt import downloaded_files
-from corpusmill.jobs.project import Project
-from corpusmill.stages.download import DownloadStage
-from corpusmill.stages.runner import Runner
+from corpusmill.engine.paths import JobId
+from corpusmill.engine.runner import Runner
+from corpusmill.pipeline import open_project
 
 QUICK = {"backoff_seconds": 0.001, "retries": 3, "timeout_seconds": 30}
 
@@ -25,7 +24,7 @@ class Downloads:
 
     def configure(self, **settings):
         sources = {self.name: {"format": "text"} | settings}
-        self.project = Project(check_config({"output_dir": str(self.folder), "sources": sources}))
+        self.project = open_project(check_config({"output_dir": str(self.folder), "sources": sources}))
         return self.project
 
     @property

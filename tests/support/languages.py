@@ -7,11 +7,11 @@ from pathlib import Path
 
 import numpy as np
 
+from corpusmill.base.text.languages import IDENTIFIED, LANGUAGES
 from corpusmill.clean.cleaning import Cleaning
-from corpusmill.config.clean import Clean, SourceCleanSettings
-from corpusmill.steps.language import Language
-from corpusmill.steps.measures.language import identify_all
-from corpusmill.text.languages import IDENTIFIED, LANGUAGES
+from corpusmill.clean.language import identify_all
+from corpusmill.clean.settings import Clean, SourceCleanSettings
+from corpusmill.clean.steps.language import Language
 from support.data import shared_data
 
 DOCUMENT_CHARS = 500

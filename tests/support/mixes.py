@@ -5,10 +5,10 @@ import random
 from contextlib import chdir
 
 from corpusmill.config.loading import check_config
-from corpusmill.jobs.pooling import pool_of
-from corpusmill.jobs.project import Project
-from corpusmill.workflow.freshness import Freshness
-from corpusmill.workflow.sharing import trade
+from corpusmill.engine.freshness import Freshness
+from corpusmill.engine.pool.entries import pool_of
+from corpusmill.engine.pool.trading import trade
+from corpusmill.pipeline import open_project
 from support.cli import Workspace
 
 WORDS = [random.Random(number).randbytes(1 + number % 4).hex() for number in range(3000)]
@@ -56,6 +56,6 @@ def texts(folder, pattern="*", source=None):
 def start_run(folder):
     """What a run does with the pool before its first job. Returns the jobs that are left, as far as they are known."""
     with chdir(folder.path):
-        project = Project(check_config(folder.config))
+        project = open_project(check_config(folder.config))
         list(trade(pool_of(project), project, Freshness(project)))
         return {job.stage for job, is_current in Freshness(project).wanted().items() if not is_current}

@@ -11,9 +11,9 @@ import numpy as np
 import pyarrow.parquet as pq
 from tokenizers import Tokenizer
 
-from corpusmill.base.paths import JobId
-from corpusmill.stages import all_stages
-from corpusmill.stages.runner import Runner
+from corpusmill.engine.paths import JobId
+from corpusmill.engine.runner import Runner
+from corpusmill.pipeline import STAGES
 from support.data import shared_data
 from support.project import Folder, write_jsonl
 
@@ -43,16 +43,16 @@ class Run(Folder):
         self.live, self.make = runner.project, runner.make
 
     def finish(self):
-        for stage in all_stages().values():
+        for stage in STAGES.values():
             stage.check(self.live)
         self.make(JobId("verify"))
         return self
 
     def verify(self, stage, *names):
-        all_stages()[stage].verify(self.live, self.live.ledger(stage, *names))
+        STAGES[stage].verify(self.live, self.live.ledger(stage, *names))
 
     def reported(self, name):
-        stage = all_stages()[name]
+        stage = STAGES[name]
         return stage.report(self.live, [self.live.ledger(name, *job.names) for job in stage.targets(self.live)])
 
     def reference_ids(self, texts):

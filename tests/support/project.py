@@ -17,11 +17,10 @@ from pathlib import Path
 import psutil
 import yaml
 
-from corpusmill.base.paths import Paths
 from corpusmill.cli.init import initialise
 from corpusmill.config.loading import check_config
-from corpusmill.jobs.history import jobs_under
-from corpusmill.jobs.project import Project
+from corpusmill.engine.records import jobs_under
+from corpusmill.pipeline import open_project, paths_in
 from support.data import ROOT
 
 MAY_DIFFER = ("work", "logs", "previous_tokenizers", "report.json", "report.html", "report.md")
@@ -156,7 +155,7 @@ class Folder:
 
     @property
     def project(self):
-        return Project(check_config(self.config | {"output_dir": str(self.results)}))
+        return open_project(check_config(self.config | {"output_dir": str(self.results)}))
 
     def command(self, *arguments, cores=2):
         (self.path / "config.yaml").write_text(yaml.safe_dump(self.config, sort_keys=False, allow_unicode=True))
@@ -189,7 +188,7 @@ class Folder:
             kill_tree(process)
 
     def finished(self):
-        paths = Paths(self.results)
+        paths = paths_in(self.results)
         times = {}
         for job in jobs_under(paths.ledgers):
             with suppress(FileNotFoundError):  # A live run retires ledgers.

@@ -3,26 +3,26 @@
 import json
 from dataclasses import dataclass
 
-from corpusmill.base.paths import JobId
 from corpusmill.config import Source
 from corpusmill.config.loading import check_config
 from corpusmill.corpus.parts import read_part
-from corpusmill.jobs.project import Project
+from corpusmill.engine.paths import JobId
+from corpusmill.engine.project import Project
+from corpusmill.engine.runner import Runner
+from corpusmill.pipeline import open_project
 from corpusmill.reading.context import BLOCK_BYTES, Reading
 from corpusmill.reading.facts import ExtractFacts
 from corpusmill.reading.files import read_blocks
 from corpusmill.reading.formats import reader_class
+from corpusmill.reading.planned import plan_of
 from corpusmill.reading.rows import Rows
 from corpusmill.reading.summary import source_warnings
-from corpusmill.stages.extract import ExtractStage
-from corpusmill.stages.reading import PlanStage
-from corpusmill.stages.runner import Runner
 
 
 def project_for(folder, paths, format, part_mb=256, **settings):
     paths = [str(path) for path in (paths if isinstance(paths, list) else [paths])]
     source = {"format": format, "paths": paths, **settings}
-    return Project(check_config({"output_dir": str(folder), "part_mb": part_mb, "sources": {"s": source}}))
+    return open_project(check_config({"output_dir": str(folder), "part_mb": part_mb, "sources": {"s": source}}))
 
 
 def plan(project):
@@ -63,7 +63,7 @@ class Result:
 
     @property
     def warnings(self):
-        return source_warnings("s", [self.project.plan("s"), *(it.facts(ExtractFacts) for it in self.ledgers)])
+        return source_warnings("s", [plan_of(self.project, "s"), *(it.facts(ExtractFacts) for it in self.ledgers)])
 
     @property
     def was_split(self):

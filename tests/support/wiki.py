@@ -5,7 +5,7 @@ from io import BytesIO
 from xml.sax.saxutils import escape
 
 from corpusmill.config import Source
-from corpusmill.config.wiki import WikiSettings
+from corpusmill.reading.settings import WikiSettings
 from corpusmill.reading.wiki.definitions import Definitions, included_text
 from corpusmill.reading.wiki.dialect import load_dialect
 from corpusmill.reading.wiki.dump import read_pages

@@ -7,11 +7,10 @@ import random
 import numpy as np
 from tokenizers import Tokenizer
 
-from corpusmill.base.paths import JobId
 from corpusmill.config import Config
-from corpusmill.jobs.project import Project
-from corpusmill.stages import all_stages
-from corpusmill.stages.runner import Runner
+from corpusmill.engine.paths import JobId
+from corpusmill.engine.runner import Runner
+from corpusmill.pipeline import STAGES, open_project
 from corpusmill.tokenizer.encoder import open_encoder
 from corpusmill.tokenizer.sample import read_sample
 from support.cleaning import pretend_extracted
@@ -60,7 +59,7 @@ class Staged:
     def __init__(self, folder, sources, tokenizer, *, language=None, part_rows=25, **config):
         inputs = {name: write_jsonl(folder / f"{name}.jsonl", texts) for name, texts in sources.items()}
         described = {name: {"format": "jsonl", "paths": [str(inputs[name])], "language": language} for name in sources}
-        self.project = Project(
+        self.project = open_project(
             Config.model_validate(
                 {"output_dir": str(folder / "results"), "sources": described, "tokenizer": tokenizer}
                 | UNFILTERED
@@ -76,7 +75,7 @@ class Staged:
 
     def check(self):
         for name in ("sample", "load_tokenizer"):
-            all_stages()[name].check(self.project)
+            STAGES[name].check(self.project)
 
     def run(self, *stages):
         """Returns the last job's ledger."""

@@ -8,8 +8,8 @@ import regex
 from tokenizer.staged import TRAINERS, loaded, made_up_texts, reference_ids, rows, trained
 from tokenizers import AddedToken, Tokenizer, models, normalizers, pre_tokenizers
 
-from corpusmill.base.errors import UserError
-from corpusmill.text.texts import Texts
+from corpusmill.base.text.texts import Texts
+from corpusmill.errors import UserError
 from corpusmill.tokenizer import bpe, giga, words
 from corpusmill.tokenizer.choice import awkward_texts
 from corpusmill.tokenizer.encoder import open_encoder

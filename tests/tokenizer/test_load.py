@@ -6,10 +6,9 @@ from sentencepiece import SentencePieceProcessor, SentencePieceTrainer
 from tokenizer.staged import TRAINERS, Staged, loaded, made_up_texts, real_texts, reference_ids, rows, tokens, trained
 from tokenizers import Tokenizer
 
-from corpusmill.base.errors import UserError
-from corpusmill.base.paths import JobId
-from corpusmill.jobs.keys import recipe
-from corpusmill.stages.tokenizer import LoadTokenizerStage
+from corpusmill.engine.keys import recipe
+from corpusmill.engine.paths import JobId
+from corpusmill.errors import UserError
 from support.data import shared_data
 
 BERT = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", "the", "mill", "##s", "cafe"]

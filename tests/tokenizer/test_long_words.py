@@ -7,17 +7,17 @@ from tokenizer.staged import TRAINERS, Staged, made_up_texts, real_texts, refere
 from tokenizers import Tokenizer, models
 
 from corpusmill.api import Results
-from corpusmill.base.errors import UserError
-from corpusmill.base.paths import JobId
-from corpusmill.jobs.ledger import Ledger, Recipe
-from corpusmill.stages.tokenizer import TrainTokenizerStage, encoder_mb, open_encoder_mb
-from corpusmill.text.texts import Texts
+from corpusmill.base.text.texts import Texts
+from corpusmill.engine.ledger import Ledger, Recipe
+from corpusmill.engine.paths import JobId
+from corpusmill.errors import UserError
 from corpusmill.tokenizer import bpe
 from corpusmill.tokenizer.budget import FREE_BYTES
 from corpusmill.tokenizer.encoder import open_encoder
 from corpusmill.tokenizer.facts import SampleFacts
 from corpusmill.tokenizer.long_words import LongWords
 from corpusmill.tokenizer.reference import Reference
+from corpusmill.tokenizer.stages import encoder_mb, open_encoder_mb
 from support.plain import plain_workspace
 from support.project import Folder, write_jsonl
 

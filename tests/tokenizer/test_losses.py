@@ -6,7 +6,7 @@ import pytest
 from tokenizer.staged import Staged, loaded, made_up_texts, reference_ids, round_trip, rows, trained
 from tokenizers import Tokenizer
 
-from corpusmill.base.errors import UserError
+from corpusmill.errors import UserError
 from corpusmill.tokenizer.facts import MeasureFacts, TokenizerFacts
 from support.data import shared_data
 

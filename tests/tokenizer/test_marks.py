@@ -5,8 +5,7 @@ from contextlib import chdir
 import pytest
 from tokenizer.staged import Staged, made_up_texts, real_texts, trained
 
-from corpusmill.base.errors import UserError
-from corpusmill.stages.tokenizer import LoadTokenizerStage, MeasureTokenizerStage
+from corpusmill.errors import UserError
 from corpusmill.tokenizer.facts import MeasureFacts
 from support.cli import Workspace
 

@@ -2,8 +2,8 @@ import pytest
 from tokenizer.staged import Staged, made_up_texts, reference_ids
 from tokenizers import models, trainers
 
-from corpusmill.base.errors import UserError
 from corpusmill.base.facts import as_json
+from corpusmill.errors import UserError
 from corpusmill.tokenizer import bpe
 from corpusmill.tokenizer.facts import MeasureFacts
 

@@ -8,7 +8,7 @@ import regex
 from tokenizer.staged import REAL, loaded, made_up_texts, real_texts, reference_ids, rows
 from tokenizers import AddedToken, Regex, Tokenizer, models, normalizers, pre_tokenizers, trainers
 
-from corpusmill.text.texts import Texts
+from corpusmill.base.text.texts import Texts
 from corpusmill.tokenizer import bpe
 from corpusmill.tokenizer.choice import awkward_texts
 from corpusmill.tokenizer.prepared import RARE_BYTES, for_reference

@@ -10,10 +10,10 @@ import tiktoken
 from tiktoken_ext import openai_public
 from tokenizer.staged import Staged, loaded, made_up_texts, reference_ids, rows
 
-from corpusmill.base.errors import UserError
-from corpusmill.config.split_patterns import NAMED, O200K, checked_pattern
+from corpusmill.errors import UserError
 from corpusmill.tokenizer import known_ranks
 from corpusmill.tokenizer.choice import awkward_texts
+from corpusmill.tokenizer.split_patterns import NAMED, O200K, checked_pattern
 
 ENCODINGS = {"gpt2": "r50k_base", "gpt4": "cl100k_base", "o200k": "o200k_base"}
 LETTERS = "abT 1\n"

@@ -4,14 +4,13 @@ import numpy as np
 import pytest
 from tokenizer.staged import DROPPED, Staged, made_up_texts
 
-from corpusmill.base.errors import UserError
-from corpusmill.base.paths import JobId
 from corpusmill.corpus import draws
 from corpusmill.corpus.splits import limits_of
 from corpusmill.corpus.splits import splits as splits_of
-from corpusmill.jobs.keys import recipe
-from corpusmill.stages.dedup import index_of
-from corpusmill.stages.tokenizer import SampleStage
+from corpusmill.dedup.indexes import index_of
+from corpusmill.engine.keys import recipe
+from corpusmill.engine.paths import JobId
+from corpusmill.errors import UserError
 from corpusmill.tokenizer import budget
 from corpusmill.tokenizer.facts import SampleFacts
 from corpusmill.tokenizer.sample import PASSAGE_BYTES, script_bytes

@@ -3,10 +3,10 @@ import json
 import pytest
 from tokenizer.staged import Staged, loaded, made_up_texts, round_trip, tokens, trained
 
-from corpusmill.base.errors import UserError
 from corpusmill.config.loading import check_config
-from corpusmill.config.split_patterns import GPT4
+from corpusmill.errors import UserError
 from corpusmill.tokenizer.setup import Setup
+from corpusmill.tokenizer.split_patterns import GPT4
 
 TEXTS = [*made_up_texts(), *["1234567 riverMill " * 40] * 5]
 

@@ -4,9 +4,9 @@ import pytest
 import yaml
 from tokenizer.staged import made_up_texts, trained
 
-from corpusmill.base.errors import UserError
 from corpusmill.cli.workspace import configured
 from corpusmill.config.layers import with_last_choice
+from corpusmill.errors import UserError
 from support.project import Folder
 
 TRAINING = {"train": "bpe", "vocab_size": 600, "lowercase": True, "split_pattern": "gpt4", "pad_to_multiple": 8}

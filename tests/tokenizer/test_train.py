@@ -8,8 +8,7 @@ import pytest
 from sentencepiece import SentencePieceProcessor
 from tokenizer.staged import TRAINERS, Staged, made_up_texts, reference_ids, round_trip, rows, tokens, trained
 
-from corpusmill.base.errors import UserError
-from corpusmill.stages.tokenizer import TrainTokenizerStage
+from corpusmill.errors import UserError
 from corpusmill.tokenizer.choice import awkward_texts
 from support.data import ROOT
 

@@ -3,7 +3,7 @@
 import pytest
 from tokenizer.staged import REAL, TRAINERS, loaded, real_texts, reference_ids, rows, trained
 
-from corpusmill.text.texts import Texts
+from corpusmill.base.text.texts import Texts
 from corpusmill.tokenizer.choice import awkward_texts
 from corpusmill.tokenizer.locate import locate
 

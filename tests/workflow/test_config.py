@@ -1,10 +1,10 @@
 import pytest
 import yaml
 
-from corpusmill.base.errors import UserError
 from corpusmill.config import Config
 from corpusmill.config.files import check_file
 from corpusmill.config.loading import check_config
+from corpusmill.errors import UserError
 from support.data import ROOT
 
 SOURCE = "sources: {web: {format: jsonl, paths: [web/]}}\n"

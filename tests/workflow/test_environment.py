@@ -4,9 +4,9 @@ import tomllib
 import pytest
 import yaml
 
-from corpusmill.base.errors import UserError
-from corpusmill.jobs.keys import RUN_VERSIONS, require_run_versions
-from corpusmill.stages import all_stages
+from corpusmill.engine.keys import RUN_VERSIONS, require_run_versions
+from corpusmill.errors import UserError
+from corpusmill.pipeline import STAGES
 from support.data import ROOT
 
 
@@ -19,12 +19,12 @@ def test_the_conda_environment_follows_the_lock_file():
     needed = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
     assert {name_of(it) for it in listed} == {name_of(it) for it in needed if not it.startswith("snakemake")}
     locked = {f"{it['name']}=={it['version']}" for it in tomllib.loads((ROOT / "uv.lock").read_text())["package"]}
-    shaping = {name for stage in all_stages().values() for name in (*stage.libraries, *stage.optional_libraries)}
+    shaping = {name for stage in STAGES.values() for name in (*stage.libraries, *stage.optional_libraries)}
     assert {it for it in listed if name_of(it) in shaping} <= locked
 
 
 def test_a_job_refuses_other_libraries_than_its_runs(monkeypatch):
     monkeypatch.setenv(RUN_VERSIONS, '{"ftfy": "1.0"}')
-    require_run_versions(all_stages()["layout"].libraries)
+    require_run_versions(STAGES["layout"].libraries)
     with pytest.raises(UserError, match=r"the run started with 1\.0"):
-        require_run_versions(all_stages()["clean"].libraries)
+        require_run_versions(STAGES["clean"].libraries)

@@ -7,10 +7,11 @@ import time
 
 import pytest
 
-from corpusmill.base.errors import UserError
-from corpusmill.base.paths import JobId
-from corpusmill.corpus.accounts import Tally
-from corpusmill.jobs.history import ancestry, by_stage
+from corpusmill.engine.accounts import Tally
+from corpusmill.engine.paths import JobId
+from corpusmill.engine.records import ancestry, by_stage
+from corpusmill.errors import UserError
+from corpusmill.reading.planned import parts_of
 from corpusmill.report.accounts import check_accounts
 from corpusmill.workflow.failures import explain
 from support.project import Folder, kill_tree, wait_until, with_fault
@@ -82,7 +83,7 @@ def test_no_run_starts_beside_a_live_run_or_its_orphans(finished_example, tmp_pa
 
 def test_a_killed_part_is_named_by_its_files(finished_example):
     project = finished_example.project
-    (part,) = project.parts("books")
+    (part,) = parts_of(project, "books")
     assert "(dry-summer.txt and 2 more files)" in explain(project, JobId("extract", ("books", part)))
 
 

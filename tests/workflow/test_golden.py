@@ -11,8 +11,8 @@ from pathlib import Path
 
 import pytest
 
-from corpusmill.jobs.history import ancestry, by_stage
-from corpusmill.stages import all_stages
+from corpusmill.engine.records import ancestry, by_stage
+from corpusmill.pipeline import STAGES
 from support.project import Folder
 
 #: They hold absolute paths or times.
@@ -34,7 +34,7 @@ def outputs_by_stage(folder):
     ledgers = ancestry(folder.project, folder.project.ledger("verify").needs)
     revisions = {name: max(it.settings.revision for it in jobs) for name, jobs in by_stage(ledgers).items()}
     found = {}
-    for name in all_stages():
+    for name in STAGES:
         mine = [ledger for job, ledger in ledgers.items() if job.stage == name]
         digests = sorted(
             hashlib.sha256((folder.results / file).read_bytes()).digest() for it in mine for file in it.files

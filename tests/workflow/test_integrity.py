@@ -12,15 +12,14 @@ import pyarrow.parquet as pq
 import pytest
 
 from corpusmill.base.integrity import BLOCK_BYTES, CheckedFile, DamagedFile, sums_file, write_sums
-from corpusmill.base.paths import JobId, is_work_file
 from corpusmill.config.loading import check_config
-from corpusmill.jobs.history import stored_ledgers
-from corpusmill.jobs.ledger import Ledger
-from corpusmill.jobs.project import Project
+from corpusmill.engine.ledger import Ledger
+from corpusmill.engine.paths import JobId, is_work_file
+from corpusmill.engine.records import stored_ledgers
+from corpusmill.engine.runner import Runner
+from corpusmill.pipeline import STAGES, open_project
 from corpusmill.reading.memo import Memo
 from corpusmill.shuffle import rounds
-from corpusmill.stages import all_stages
-from corpusmill.stages.runner import Runner
 from support.cli import Workspace
 from support.http import FileServer
 from support.project import flip_a_bit, write_jsonl
@@ -87,10 +86,10 @@ def every_kind(tmp_path_factory):
 
 def reader_that_notices(workspace, maker, ledgers):
     """Run the later jobs again, as far as the first that finds damage."""
-    stages = list(all_stages())
+    stages = list(STAGES)
     later = sorted((job for job in ledgers if stages.index(job.stage) > stages.index(maker.stage)), key=str)
     with chdir(workspace.path), redirect_stdout(None):
-        runner = Runner(Project(check_config(workspace.config)))
+        runner = Runner(open_project(check_config(workspace.config)))
         for job in sorted(later, key=lambda job: stages.index(job.stage)):
             if len(job.names) == 2 and maker.names and job.names[0] != maker.names[0]:
                 continue

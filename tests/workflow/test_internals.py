@@ -34,7 +34,7 @@ def look(wildcards):
         internals.limit_choice(workflow)
     if config.get("plain"):
         internals.make_plain(rules.first)
-    return internals.vouching(Path("marker")) if config.get("vouch") else []
+    return internals.never_newer(Path("marker")) if config.get("vouch") else []
 
 
 def end():

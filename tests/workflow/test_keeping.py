@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from corpusmill.base.errors import UserError
+from corpusmill.errors import UserError
 from support.mixes import BPE, beside, edited, pages, workspace, write_records
 from support.project import wait_until, with_fault
 

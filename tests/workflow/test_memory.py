@@ -3,7 +3,7 @@ import tracemalloc
 import psutil
 import pytest
 
-from corpusmill.jobs.history import stored_ledgers
+from corpusmill.engine.records import stored_ledgers
 from corpusmill.reading.context import Block
 from corpusmill.reading.rows import Rows
 from corpusmill.workflow.memory import available_mb

@@ -9,11 +9,11 @@ from contextlib import chdir
 import pytest
 import yaml
 
-from corpusmill.base.errors import UserError
 from corpusmill.config.loading import check_config
-from corpusmill.jobs.project import Project
-from corpusmill.workflow.inputs import refuse_endangered_inputs
-from corpusmill.workflow.ownership import Ownership
+from corpusmill.engine.ownership import Ownership
+from corpusmill.errors import UserError
+from corpusmill.pipeline import open_project
+from corpusmill.reading.endangered import refuse_endangered_inputs
 from support.cli import Workspace
 from support.data import ROOT
 from support.project import CLOSING, Folder, write_jsonl
@@ -28,7 +28,7 @@ def put(path, text="mine"):
 def refusal(folder):
     """What a run says before its first job; empty if it starts."""
     with chdir(folder.path):
-        project = Project(check_config(folder.config))
+        project = open_project(check_config(folder.config))
         try:
             ownership = Ownership(project)
             refuse_endangered_inputs(project, ownership.claimed.union(ownership.recorded))

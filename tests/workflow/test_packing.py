@@ -4,12 +4,12 @@ from random import Random
 
 import pytest
 
-from corpusmill.base.paths import JobId
-from corpusmill.jobs.state import State
+from corpusmill.engine.paths import JobId
+from corpusmill.engine.state import State
 from corpusmill.workflow.cluster import slurm
 from corpusmill.workflow.cluster.outcomes import Ending, Outcome, judge
 from corpusmill.workflow.cluster.packing import MOST_MEMBERS, pack
-from corpusmill.workflow.cluster.submissions import Member
+from corpusmill.workflow.cluster.submissions import SubmittedJob
 from support.project import Folder
 
 
@@ -44,7 +44,7 @@ def test_short_jobs_fill_the_wanted_time_and_leave_no_short_rest():
 def group(tmp_path):
     """Of three members in SLURM's job 7: one has finished, one has begun, and one has not."""
     project = Folder.tiny(tmp_path).project
-    members = [Member(f"jsonl/train_0000{number}", "jsonl", {}, 0) for number in range(3)]
+    members = [SubmittedJob(f"jsonl/train_0000{number}", "jsonl", {}, 0) for number in range(3)]
     project.paths.ledger(members[0].id).parent.mkdir(parents=True)
     project.paths.ledger(members[0].id).touch()
     State(pid=1, slurm_job="7").write(project.paths.state(members[1].id))

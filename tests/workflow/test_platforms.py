@@ -6,8 +6,8 @@ import subprocess
 
 import pytest
 
-from corpusmill.jobs import usage
-from corpusmill.jobs.ledger import Usage
+from corpusmill.engine import usage
+from corpusmill.engine.ledger import Usage
 from support.project import Folder
 
 NO_FLOCK = "#include <errno.h>\nint flock(int file, int operation) { errno = CODE; return -1; }\n"

@@ -6,7 +6,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from corpusmill.jobs.history import stored_ledgers
+from corpusmill.engine.records import stored_ledgers
 from support.project import Folder
 
 pytestmark = pytest.mark.slow

@@ -10,18 +10,16 @@ from typing import Literal, get_args, get_origin
 import pytest
 from pydantic import BaseModel
 
-from corpusmill.base.checking import model_of
-from corpusmill.base.errors import UserError
-from corpusmill.base.paths import CORPUS_STAGES, JobId, is_work_file
 from corpusmill.base.settings import Section
-from corpusmill.config.download import DownloadSettings
+from corpusmill.base.validation import model_of
 from corpusmill.config.loading import check_config
-from corpusmill.config.reading import ReadSettings
-from corpusmill.config.shards import HeldOutSettings
-from corpusmill.config.wiki import WikiSettings
-from corpusmill.jobs.history import stored_ledgers
-from corpusmill.jobs.project import Project
-from corpusmill.stages import all_stages
+from corpusmill.download.settings import DownloadSettings
+from corpusmill.engine.paths import JobId, is_work_file
+from corpusmill.engine.records import stored_ledgers
+from corpusmill.errors import UserError
+from corpusmill.pipeline import STAGES, open_project
+from corpusmill.reading.settings import ReadSettings, WikiSettings
+from corpusmill.shuffle.settings import HeldOutSettings
 from support.cli import Workspace
 from support.data import ROOT
 
@@ -36,7 +34,7 @@ UNDECLARED = re.compile(
 
 
 def test_every_stage_has_a_rule_and_a_script_of_its_name():
-    for name, stage in all_stages().items():
+    for name, stage in STAGES.items():
         assert (ROOT / "scripts" / stage.script_name).is_file()
         for piece in ("rerun_if_stale", "memory", "minutes", "command"):
             assert f'mill.{piece}("{name}")' in RULES[name]
@@ -54,15 +52,15 @@ def test_rules_declare_what_their_jobs_write_and_an_input_from_each_job_that_the
     project, outputs = every_stage.project, {}
     ledgers = stored_ledgers(project.paths)
     for job, ledger in ledgers.items():
-        listing = all_stages()[job.stage].listing(project, job)
+        listing = STAGES[job.stage].listing(project, job)
         written = {*ledger.files, *([project.paths.name_of(listing)] if listing else [])}
         assert all(map(UNDECLARED.search, written - rows.keys())), job
         outputs[str(job)] = written & rows.keys()
         for name in outputs[str(job)]:
             assert rows[name]["rule"] == job.stage
-            assert every_stage.path / rows[name]["log-file(s)"] == all_stages()[job.stage].log(project, job)
+            assert every_stage.path / rows[name]["log-file(s)"] == STAGES[job.stage].log(project, job)
     assert set().union(*outputs.values()) == rows.keys()
-    assert {job.stage for job in ledgers} == all_stages().keys() - {
+    assert {job.stage for job in ledgers} == STAGES.keys() - {
         "download",
         "scan",
         "check",
@@ -139,14 +137,14 @@ def affected(tmp_path_factory):
     workspace = Workspace.with_every_stage(tmp_path_factory.mktemp("settings")).build("verify")
     found = {}
     with chdir(workspace.path):
-        project = Project(check_config(workspace.config))
+        project = open_project(check_config(workspace.config))
         jobs = {job.stage: job for job in stored_ledgers(project.paths)} | {"download": JobId("download", ("web",))}
-        keys = {name: all_stages()[name].settings(project, job) for name, job in jobs.items()}
+        keys = {name: STAGES[name].settings(project, job) for name, job in jobs.items()}
         for place, config in changed_configs(workspace.config, project.config):
-            changed = Project(config)
+            changed = open_project(config)
             for name, job in jobs.items():
                 with suppress(UserError, FileNotFoundError):
-                    if all_stages()[name].settings(changed, job) != keys[name]:
+                    if STAGES[name].settings(changed, job) != keys[name]:
                         found.setdefault(place, set()).add(name)
     return found
 

@@ -5,14 +5,15 @@ import subprocess
 import sys
 
 from corpusmill.config.loading import check_config
-from corpusmill.jobs.project import Project
-from corpusmill.stages.runner import script_of
+from corpusmill.engine.project import Project
+from corpusmill.engine.runner import script_of
+from corpusmill.pipeline import open_project
 from support.project import write_jsonl
 
 PEAK_WITH_A_CHILD = """
 import subprocess, sys
-from corpusmill.jobs.ledger import Usage
-from corpusmill.jobs.usage import enter_costs
+from corpusmill.engine.ledger import Usage
+from corpusmill.engine.usage import enter_costs
 held = b"x" * 200_000_000
 subprocess.run(sys.argv[1:], check=True)
 enter_costs(usage := Usage(), 0)
@@ -27,7 +28,7 @@ def test_a_hand_written_config_is_checked_first(tmp_path):
     (tmp_path / "config.json").write_text(json.dumps(config))
     assert Project.thaw(tmp_path / "config.json").config.sources["s"].paths == [source["paths"]]
     subprocess.run([sys.executable, script_of("plan"), tmp_path / "config.json", "s"], check=True)
-    assert len(Project(check_config(config)).parts("s")) == 1
+    assert len(open_project(check_config(config)).parts("s")) == 1
 
 
 def peak_with(*child):

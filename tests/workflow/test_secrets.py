@@ -8,12 +8,12 @@ from types import SimpleNamespace
 import pytest
 
 from corpusmill.base.addresses import identity, shown, stand_in
-from corpusmill.base.errors import UserError
 from corpusmill.base.hashes import fingerprint
 from corpusmill.base.messages import CONTROL, printable
-from corpusmill.base.paths import JobId
 from corpusmill.config.loading import check_config
 from corpusmill.config.public import public_settings
+from corpusmill.engine.paths import JobId
+from corpusmill.errors import UserError
 from snakemake_logger_plugin_corpusmill import LogHandler
 from support.cleaning import PROSE, Run
 from support.cli import Workspace

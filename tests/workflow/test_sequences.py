@@ -12,7 +12,7 @@ from random import Random
 
 import pytest
 
-from corpusmill.base.errors import UserError
+from corpusmill.errors import UserError
 from support.cli import Workspace, corpusmill
 from support.mixes import write_records
 from support.project import flip_a_bit, with_helper_jobs

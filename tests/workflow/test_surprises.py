@@ -6,14 +6,14 @@ from contextlib import chdir
 
 import pytest
 
-from corpusmill.base.errors import UserError
-from corpusmill.base.paths import JobId
 from corpusmill.clean.surprises import surprises
 from corpusmill.config.files import read_file
 from corpusmill.config.loading import check_config
-from corpusmill.jobs.project import Project
-from corpusmill.stages import all_stages
-from corpusmill.workflow.freshness import review
+from corpusmill.engine.freshness import review
+from corpusmill.engine.paths import JobId
+from corpusmill.engine.project import Project
+from corpusmill.errors import UserError
+from corpusmill.pipeline import STAGES, open_project
 from support.cleaning import Run
 from support.plain import plain_workspace
 
@@ -151,12 +151,12 @@ def test_a_filter_asks_for_memory_and_changes_no_key(tmp_path, monkeypatch):
     monkeypatch.setattr(sys, "path", list(sys.path))
     (tmp_path / "hungry.py").write_text("def keep(document):\n    return True\n")
     folder = plain_workspace(tmp_path, memory_mb=300, clean={"preset": "none", "filters": ["hungry:keep"]}).build()
-    stage, requests = all_stages()["clean"], []
+    stage, requests = STAGES["clean"], []
     for entry in ("hungry:keep", {"function": "hungry:keep", "memory_mb": 3000}):
         folder.config["clean"]["filters"] = [entry]
         with chdir(tmp_path):
-            Project(check_config(folder.config)).freeze()
-            project = Project.thaw(Project(check_config(folder.config)).frozen_path)
+            open_project(check_config(folder.config)).freeze()
+            project = Project.thaw(open_project(check_config(folder.config)).frozen_path)
             assert [job for job, is_current in review(project).items() if not is_current] == [JobId("report_html")]
             requests += [stage.request_mb(stage.memory_mb(project, job), 300) for job in project.each_part("clean")]
     assert requests == [300, 3300]

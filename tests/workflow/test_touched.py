@@ -6,7 +6,6 @@ import shutil
 
 import pytest
 
-from corpusmill.workflow import touched
 from support.cli import Workspace
 from support.project import write_jsonl
 

@@ -11,11 +11,13 @@ from pkgutil import resolve_name
 import pytest
 
 from corpusmill.api import Results
-from corpusmill.base.errors import UserError
-from corpusmill.base.paths import JobId
-from corpusmill.jobs.ledger import FORMAT_VERSION, Ledger
-from corpusmill.stages import all_stages
-from corpusmill.workflow.freshness import Freshness
+from corpusmill.engine.freshness import Freshness
+from corpusmill.engine.ledger import Ledger
+from corpusmill.engine.paths import JobId
+from corpusmill.engine.upgrade import FORMAT_VERSION
+from corpusmill.errors import UserError
+from corpusmill.pipeline import STAGES
+from corpusmill.reading.planned import parts_of
 from support.cli import Workspace, built_afresh, corpusmill
 from support.data import ROOT
 from support.http import FileServer
@@ -251,7 +253,7 @@ def test_each_stage_reads_the_text_as_a_release_stored_it(release, tmp_path):
 def upgraded(tmp_path, monkeypatch):
     """A finished folder, after which `clean` changed its output."""
     workspace = Workspace.example(tmp_path / "project").build("report_html")
-    monkeypatch.setattr(type(all_stages()["clean"]), "revision", 99)
+    monkeypatch.setattr(type(STAGES["clean"]), "revision", 99)
     return workspace
 
 
@@ -289,7 +291,7 @@ def test_after_an_upgrade_any_change_of_config_rebuilds_what_the_upgrade_changed
 def test_after_an_upgrade_a_new_input_rebuilds_what_the_upgrade_changed(upgraded):
     write_jsonl(upgraded.path / "example/web/more.jsonl", ["More text."])
     with chdir(upgraded.path):
-        (part,) = upgraded.project.parts("wiki")
+        (part,) = parts_of(upgraded.project, "wiki")
         assert not Freshness(upgraded.project).is_current(JobId("clean", ("wiki", part)))
 
 
@@ -310,7 +312,7 @@ NEW_STEP = """
 import numpy as np
 
 from corpusmill.base.settings import Section
-from corpusmill.steps.step import Rejection, Step
+from corpusmill.clean.steps.step import Rejection, Step
 
 
 class CommasSettings(Section):
@@ -343,7 +345,7 @@ def test_new_settings_and_a_new_step_change_nothing_until_they_are_used(rerun, t
         (package / name).write_text(text.replace(place, place + addition))
     (package / "steps/commas.py").write_text(NEW_STEP)
     listed = package / "steps/__init__.py"
-    listed.write_text("from corpusmill.steps.commas import Commas\n" + listed.read_text())
+    listed.write_text("from corpusmill.clean.steps.commas import Commas\n" + listed.read_text())
     environment = os.environ | {"PYTHONPATH": str(package.parent)}
     assert "Nothing to be done" in rerun.run(env=environment)
 

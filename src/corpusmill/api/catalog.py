@@ -11,26 +11,26 @@ import orjson
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from corpusmill.base.errors import UserError
 from corpusmill.base.integrity import remove_with_sums, sums_file, write_sums
-from corpusmill.base.paths import JobId, Paths
 from corpusmill.clean.facts import Match
 from corpusmill.corpus.index import KEPT
+from corpusmill.corpus.mix import REMOVED
 from corpusmill.corpus.parts import fields_are_there, part_groups, read_part
 from corpusmill.corpus.tables import SHARD, TableWriter, rows_from
 from corpusmill.dedup.corpus import CONTAMINATED, REASONS
 from corpusmill.dedup.facts import DedupFacts
+from corpusmill.dedup.indexes import index_of
 from corpusmill.dedup.matches import matches_in
 from corpusmill.dedup.removals import gave_way_to
-from corpusmill.jobs.history import fits_its_ancestry
-from corpusmill.jobs.keys import has_same_settings
-from corpusmill.jobs.ledger import Ledger
-from corpusmill.jobs.project import Project
-from corpusmill.shuffle.facts import REMOVED
+from corpusmill.engine.job import Job
+from corpusmill.engine.keys import has_run_as_set
+from corpusmill.engine.paths import JobId, Paths
+from corpusmill.engine.project import Project
+from corpusmill.engine.records import fits_its_ancestry
+from corpusmill.errors import UserError
+from corpusmill.shuffle.laid_out import load_layout
 from corpusmill.shuffle.shard_files import read_shard, shard_is_there, shard_rows
 from corpusmill.shuffle.takedown import removed_ids
-from corpusmill.stages.dedup import index_of
-from corpusmill.stages.shuffle import LayoutStage, load_layout
 
 _NAMING = ["id", "file", "position", "title"]
 #: What `tidy` keeps of each stage's tables.
@@ -67,14 +67,14 @@ class Fate:
 
 
 def _summary(paths: Paths, table: Path) -> Path:
-    return paths.catalog / table.relative_to(paths.work_dir)
+    return paths.catalog / table.relative_to(paths.work)
 
 
-def keep_catalog(project: Project, ledgers: Mapping[str, Sequence[Ledger]]) -> int:
+def keep_catalog(project: Project, jobs: Mapping[str, Sequence[Job]]) -> int:
     """Copy the columns that name documents out of the tables that `tidy` frees. Returns the bytes that they take."""
     paths, kept = project.paths, set()
     for stage, columns in CATALOGUED.items():
-        for table in (paths.work(*ledger.job.split("/"), suffix=".parquet") for ledger in ledgers.get(stage, ())):
+        for table in (job.file() for job in jobs.get(stage, ())):
             kept.add(summary := _summary(paths, table))
             if _IS_THERE[stage](table):
                 summary.parent.mkdir(parents=True, exist_ok=True)
@@ -99,11 +99,11 @@ def _readable(paths: Paths, stage: str, table: Path) -> Path:
 
 def named_part(paths: Paths, source: str, part: str) -> Path:
     """A cleaned part, or what `tidy` has kept of it. `read_part` finds its ids, titles and `meta` there."""
-    return _readable(paths, "clean", paths.part("clean", source, part))
+    return _readable(paths, "clean", paths.file("clean", source=source, part=part))
 
 
 def origin_in_shard(paths: Paths, shard: str, number: int) -> Origin:
-    row = next(shard_rows(_readable(paths, "shard", paths.shard(shard)), number, CATALOGUED["shard"]))
+    row = next(shard_rows(_readable(paths, "shard", paths.file("shard", shard=shard)), number, CATALOGUED["shard"]))
     return Origin.of(row, row["source"])
 
 
@@ -111,7 +111,7 @@ def _has_verdicts(project: Project) -> bool:
     """An earlier config's layout stays in place until a run replaces it."""
     if not fits_its_ancestry(project, JobId("remove" if project.config.remove else "layout")):
         return False
-    return has_same_settings(LayoutStage(), project, project.ledger("layout"))
+    return has_run_as_set(project.job("layout"))
 
 
 class Catalog:
@@ -121,8 +121,8 @@ class Catalog:
         self._project = project
         self._indexes = {source: index_of(project, source) for source in project.config.sources}
         self._layout = load_layout(project)
-        self._removed = removed_ids(project.paths.removed) if project.config.remove else None
-        self._starts = project.ledger("dedup").facts(DedupFacts).starts
+        self._removed = removed_ids(project.paths) if project.config.remove else None
+        self._starts = project.job("dedup").facts(DedupFacts).starts
 
     def find(self, wanted: str) -> Iterator[Fate]:
         """The documents with this id, this title in any letter case, or this value in their own `id` or `url`."""

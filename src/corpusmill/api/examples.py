@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from corpusmill.corpus.tables import row_groups, rows_from, schema_of
-from corpusmill.outputs.checks import expect
+from corpusmill.outputs.common.damage import expect
 
 #: The integer features by name. A feature with one value is a list too.
 Example = dict[str, list[int]]

@@ -13,14 +13,15 @@ import orjson
 from tokenizers import Tokenizer
 
 from corpusmill.api.ids import holds_packed_rows
-from corpusmill.api.token_paths import RUNNING_OUTPUTS, first_complete, shard_files, split_files
+from corpusmill.api.token_paths import RUNNING_OUTPUTS, Naming, first_complete, namings_in
 from corpusmill.api.tokens import PackedFile, TokenFile
 from corpusmill.api.windows import Windows
-from corpusmill.base.errors import UserError
-from corpusmill.base.paths import Paths
 from corpusmill.corpus.shards import SPLITS, split_of
-from corpusmill.outputs.parquet import COLUMNS, parquet_rows
+from corpusmill.errors import UserError
+from corpusmill.outputs.parquet.documents import COLUMNS, parquet_rows
+from corpusmill.pipeline import paths_in
 from corpusmill.shuffle.shard_files import shard_is_there, shard_rows
+from corpusmill.tokenizer.files import tokenizer_file
 
 
 @dataclass(frozen=True)
@@ -49,7 +50,7 @@ class Results:
 
     def __init__(self, folder: str | PathLike[str] = "results") -> None:
         self.folder = Path(folder).expanduser()
-        self._paths = Paths(self.folder)
+        self._paths = paths_in(self.folder)
         self._absolute = self.folder.absolute()
         if not self._paths.report.is_file():
             raise UserError(f"{self._paths.report} is missing. Name the `output_dir` of a run that has finished.")
@@ -93,16 +94,23 @@ class Results:
         if not (shards := [shard.name for shard in self.shards(str(split))]):
             return Windows([], length, stride)
         outputs = [output] if output else written
-        if paths := first_complete(paths for name in outputs for paths in split_files(self.folder, name, shards)):
+        if paths := first_complete(self._namings(outputs), shards, [split]):
             return Windows(paths, length, stride)
         raise UserError(
             f"{self.folder} lacks files of the {split} split in {', '.join(outputs)}. `corpusmill verify` names them. "
             "Copy them too, or run again."
         )
 
+    def _namings(self, outputs: Iterable[str]) -> Iterator[Naming]:
+        return (naming for output in outputs for naming in self._namings_by_output[output])
+
+    @cached_property
+    def _namings_by_output(self) -> dict[str, list[Naming]]:
+        return namings_in(self._absolute)
+
     @cached_property
     def tokenizer(self) -> Tokenizer:
-        if not (path := self._paths.tokenizer / "tokenizer.json").is_file():
+        if not (path := tokenizer_file(self._paths)).is_file():
             raise UserError(f"{path} is missing. Copy `tokenizer/` along with the shards.")
         return Tokenizer.from_file(str(path))
 
@@ -123,8 +131,7 @@ class Shard:
 
     def tokens(self) -> TokenFile:
         """The shard's token ids, from the `megatron`, `nanotron`, `llmc` or `packed` output."""
-        folder = self.results.folder.absolute()
-        if paths := first_complete(it for name in RUNNING_OUTPUTS for it in shard_files(folder, name, [self.name])):
+        if paths := first_complete(self.results._namings(RUNNING_OUTPUTS), [self.name]):
             return self.results.token_file(*paths)
         raise UserError(f"{self.results.folder} has no token file of {self.name}. Add `megatron: {{}}` to `outputs`.")
 
@@ -157,12 +164,12 @@ class Shard:
 
     @property
     def _table(self) -> Path:
-        return Paths(self.results.folder).shard(self.name)
+        return self.results._paths.file("shard", shard=self.name)
 
     @property
     def _lines(self) -> Path:
-        return self.results.folder / "jsonl" / f"{self.name}.jsonl"
+        return self.results._paths.file("jsonl", shard=self.name)
 
     @property
     def _rows(self) -> Path:
-        return self.results.folder / "parquet" / f"{self.name}.parquet"
+        return self.results._paths.file("parquet", shard=self.name)

@@ -8,13 +8,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from corpusmill.base.errors import UserError
-from corpusmill.outputs.flat import llmc_header
-from corpusmill.outputs.megatron_index import Index
-from corpusmill.outputs.packed import group_ids, seq_length_of
-from corpusmill.outputs.parquet import checked_parquet
-from corpusmill.outputs.plain_tokens import LLMC_HEADER_BYTES
-from corpusmill.outputs.token_files import read_numbers
+from corpusmill.errors import UserError
+from corpusmill.outputs.common.megatron_index import Index
+from corpusmill.outputs.common.token_files import read_numbers
+from corpusmill.outputs.llmc.files import LLMC_HEADER_BYTES, llmc_header
+from corpusmill.outputs.packed.rows import group_ids, seq_length_of
+from corpusmill.outputs.parquet.documents import checked_parquet
 
 Ids = NDArray[np.integer[Any]]
 MEGATRON_SUFFIXES = ("_text_document", "_text_sentence")

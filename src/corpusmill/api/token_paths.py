@@ -1,40 +1,42 @@
 """Where each output keeps its running tokens. A copy of the results may hold only some of the files."""
 
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Sequence
+from itertools import product
 from pathlib import Path
 
-from corpusmill.api.ids import MEGATRON_SUFFIXES
-from corpusmill.corpus.shards import split_of
-from corpusmill.stages.outputs.flat import SHORT
+from corpusmill.engine.files import matching
+from corpusmill.engine.stage import Stage
+from corpusmill.pipeline import STAGES
 
-#: The quickest to read come first.
-RUNNING_OUTPUTS = ("megatron", "nanotron", "llmc", "nanogpt", "packed")
-
-
-def shard_files(folder: Path, output: str, shards: Sequence[str]) -> Iterator[list[Path]]:
-    """A file for each shard, under each naming that the output may have."""
-    home = folder / output
-    if output == "megatron":
-        yield from ([home / f"{shard}{suffix}.bin" for shard in shards] for suffix in MEGATRON_SUFFIXES)
-    elif output == "nanotron":
-        yield [home / split_of(shard) / f"{shard}.ds" for shard in shards]
-    elif output == "llmc":
-        ending = f"_{SHORT.name(shards[0])}.bin"
-        for dataset in sorted(path.name.removesuffix(ending) for path in home.glob(f"*{ending}")):
-            yield [home / f"{dataset}_{SHORT.name(shard)}.bin" for shard in shards]
-    elif output == "packed":
-        yield [home / f"{shard}.parquet" for shard in shards]
+#: The stages with a file `tokens` for each shard or split. The quickest to read come first.
+_STAGES = [stage for stage in STAGES.values() if "tokens" in stage.writes]
 
 
-def split_files(folder: Path, output: str, shards: Sequence[str]) -> Iterator[list[Path]]:
-    """The same for all shards of a split, and then the files that join them."""
-    split = split_of(shards[0])
-    yield from shard_files(folder, output, shards)
-    if output == "megatron":
-        yield from shard_files(folder, output, [split])
-    elif output == "nanogpt":
-        yield [folder / output / f"{SHORT.word(split)}.bin"]
+def _output_of(stage: Stage) -> str:
+    return stage.files["tokens"].pattern.partition("/")[0]
 
 
-def first_complete(choices: Iterator[list[Path]]) -> list[Path] | None:
-    return next((paths for paths in choices if all(path.is_file() for path in paths)), None)
+RUNNING_OUTPUTS = list(dict.fromkeys(map(_output_of, _STAGES)))
+#: The token files of one stage, by the name of their shard or split.
+Naming = dict[str, Path]
+
+
+def namings_in(folder: Path) -> dict[str, list[Naming]]:
+    """Each output's token files. Settings such as `dataset` are not known here, so each value found is a naming."""
+    namings: dict[str, dict[Hashable, Naming]] = {output: defaultdict(dict) for output in RUNNING_OUTPUTS}
+    for stage in _STAGES:
+        file, unit = stage.files["tokens"], stage.each
+        for path, values in matching(folder, file.pattern, unit.fields):
+            settings = [value for name, value in values.items() if name not in unit.fields]
+            if len(values) == len(file.field_names):
+                namings[_output_of(stage)][stage.name, *settings][unit.names_in(values)[0]] = path
+    return {output: list(found.values()) for output, found in namings.items()}
+
+
+def first_complete(namings: Iterable[Naming], *choices: Sequence[str]) -> list[Path] | None:
+    """The files of the first naming that has all the shards or splits of one of the choices."""
+    for naming, names in product(namings, choices):
+        if all(name in naming and naming[name].is_file() for name in names):
+            return [naming[name] for name in names]
+    return None

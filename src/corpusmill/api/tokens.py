@@ -10,11 +10,11 @@ from typing import Any, overload
 import numpy as np
 
 from corpusmill.api.ids import MEGATRON_SUFFIXES, FlatIds, Ids, stored_ids, unreadable
-from corpusmill.base.errors import UserError
-from corpusmill.outputs.megatron_index import Index
-from corpusmill.outputs.packed import group_starts, seq_length_of
-from corpusmill.outputs.parquet import checked_parquet
-from corpusmill.outputs.token_files import BLOCK
+from corpusmill.errors import UserError
+from corpusmill.outputs.common.megatron_index import Index
+from corpusmill.outputs.common.token_files import BLOCK
+from corpusmill.outputs.packed.rows import group_starts, seq_length_of
+from corpusmill.outputs.parquet.documents import checked_parquet
 
 
 class TokenFile(Sequence[Ids]):

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from corpusmill.api.ids import Ids, stored_ids
-from corpusmill.base.errors import UserError
+from corpusmill.errors import UserError
 
 #: PyTorch takes this type for embeddings and labels, and has few operations on `uint16`.
 Window = NDArray[np.int64]

@@ -14,7 +14,7 @@ from typing import Any
 
 import xxhash
 
-from corpusmill.base.errors import UserError
+from corpusmill.errors import UserError
 
 #: Small, since a shard reads only a few kilobytes of each part's slices.
 BLOCK_BYTES = 1 << 14

@@ -1,15 +1,13 @@
 """The base of every config section.
 
 Sections are plain objects, since importing pydantic takes longer than a small job. They are declared in its words, and
-`checking.py` builds the models that check what a user wrote.
+`validation.py` builds the models that check what a user wrote.
 """
 
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 from functools import cache, partial
 from typing import Annotated, Any, ClassVar, Literal, NamedTuple, Self, get_args, get_origin, get_type_hints
-
-from corpusmill.base.released import ALWAYS_IN_KEYS
 
 #: The default of a setting that has none.
 REQUIRED: Any = object()
@@ -36,7 +34,7 @@ class AfterValidator:
     function: Callable[[Any], Any]
 
 
-class Check(NamedTuple):
+class Validator(NamedTuple):
     """A method that raises `ValueError` with a sentence that gives the fix."""
 
     method: Any
@@ -46,11 +44,11 @@ class Check(NamedTuple):
 
 
 def field_validator(*fields: str, mode: Literal["before", "after"] = "after") -> Callable[[Any], Any]:
-    return lambda method: Check(method, mode, fields)
+    return lambda method: Validator(method, mode, fields)
 
 
 def model_validator(*, mode: Literal["before", "after"]) -> Callable[[Any], Any]:
-    return lambda method: Check(method, mode)
+    return lambda method: Validator(method, mode)
 
 
 def as_list(value: object) -> object:
@@ -72,6 +70,9 @@ class Section:
     """Settings that never change. An object holds those that were given, and its class the defaults."""
 
     model_fields: ClassVar[dict[str, Declared]] = {}
+    #: The settings that a job's key holds even at their defaults. Any other joins only when it is not at its default,
+    #: so that adding one leaves finished folders finished. Never add a name here.
+    always_in_keys: ClassVar[str] = ""
 
     def __init_subclass__(cls) -> None:
         fields = {name: field for base in reversed(cls.__bases__) for name, field in base.model_fields.items()}  # type: ignore[attr-defined]
@@ -100,9 +101,9 @@ class Section:
     @classmethod
     def model_validate(cls, written: object) -> Self:
         """Raises pydantic's `ValidationError`."""
-        from corpusmill.base.checking import checked
+        from corpusmill.base.validation import validated
 
-        return checked(cls, written)
+        return validated(cls, written)
 
     @classmethod
     def restored(cls, given: dict[str, Any]) -> Self:
@@ -132,7 +133,7 @@ class Section:
 
 
 def _as_declared(owner: type[Section], name: str, value: Any) -> Any:
-    """In released keys, a default of 200 for a float is 200.0."""
+    """The value in its declared type, so that 200 and 200.0 give one key."""
     if type(value) is not int:
         return value
     annotation = annotations_of(owner)[name]
@@ -168,4 +169,4 @@ def section_in(annotation: Any) -> type[Section] | None:
 
 
 def _always_in_keys(section: type) -> set[str]:
-    return {name for base in section.__mro__ for name in ALWAYS_IN_KEYS.get(base.__name__, "").split()}
+    return {name for base in section.__mro__ for name in vars(base).get("always_in_keys", "").split()}

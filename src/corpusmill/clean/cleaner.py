@@ -7,21 +7,21 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
+from corpusmill.base.text.arrays import text_sizes, values
+from corpusmill.base.text.hashing import text_hashes, wording_hashes
+from corpusmill.base.text.kernels import compute
+from corpusmill.base.text.numbers import Hashes
 from corpusmill.clean.cleaning import Cleaning
 from corpusmill.clean.facts import CleanFacts
-from corpusmill.corpus.accounts import Account, Tally
+from corpusmill.clean.steps.batches import Draft
 from corpusmill.corpus.parts import CleanedWriter, Output, read_part
 from corpusmill.corpus.tables import PART, id_words
-from corpusmill.steps.batches import Draft
-from corpusmill.text.arrays import text_sizes, values
-from corpusmill.text.hashing import text_hashes, wording_hashes
-from corpusmill.text.kernels import compute
-from corpusmill.text.numbers import Hashes
+from corpusmill.engine.accounts import Account, Tally
 
 
 def clean_part(cleaning: Cleaning, extracted: Path, cleaned: Path, output: Output, account: Account) -> CleanFacts:
     _, no_rows = clean_batch(cleaning, pa.RecordBatch.from_pylist([], PART))
-    facts = CleanFacts(repairs={}, counts_words="words" in no_rows.schema.names)
+    facts = CleanFacts(repairs={})
     with closing(CleanedWriter(cleaned, output, no_rows.schema)) as writer:
         for batch in read_part(extracted):
             texts, measured = clean_batch(cleaning, batch)

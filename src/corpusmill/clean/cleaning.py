@@ -3,10 +3,10 @@
 from pathlib import Path
 from typing import Any, TypeVar
 
-from corpusmill.config.clean import Clean, SourceCleanSettings
-from corpusmill.steps import STEPS
-from corpusmill.steps.scores import Scores
-from corpusmill.steps.step import Checksum, Context, Preset, RuleSet, Step
+from corpusmill.clean.settings import Clean, SourceCleanSettings
+from corpusmill.clean.steps import STEPS
+from corpusmill.clean.steps.scores import Scores
+from corpusmill.clean.steps.step import Checksum, Context, Preset, RuleSet, Step
 
 S = TypeVar("S", bound=Step[Any])
 _MAX_FILTERED = 0.5

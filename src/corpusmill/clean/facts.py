@@ -13,8 +13,6 @@ class CleanFacts(Facts):
     #: What the documents hold beside their text, such as `meta`: in all, and the most of any one.
     field_bytes: int = 0
     largest_fields: int = 0
-    #: Whether it has the column `words`, with Ethiopic's space counted as one.
-    counts_words: bool = False
 
 
 class Match(Facts):

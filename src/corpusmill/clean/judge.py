@@ -7,21 +7,21 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from corpusmill.base.errors import UserError
+from corpusmill.base.text.numbers import Flags
 from corpusmill.base.units import MB
 from corpusmill.clean.cleaning import Cleaning
 from corpusmill.clean.facts import LengthBin, MegatronCounters
 from corpusmill.clean.repeated_ids import REPEATED_ID, Repeats
 from corpusmill.clean.scores.keeping import Keeper, reason_for
-from corpusmill.corpus.accounts import Account, Tally
+from corpusmill.clean.steps.batches import Measured
+from corpusmill.clean.steps.language import Language
+from corpusmill.clean.steps.length import Length
+from corpusmill.clean.steps.step import Rejection
 from corpusmill.corpus.index import KEPT, ROW, IndexRows
 from corpusmill.corpus.parts import read_measured
 from corpusmill.corpus.tables import id_words
-from corpusmill.steps.batches import Measured
-from corpusmill.steps.language import Language
-from corpusmill.steps.length import Length
-from corpusmill.steps.step import Rejection
-from corpusmill.text.numbers import Flags
+from corpusmill.engine.accounts import Account, Tally
+from corpusmill.errors import UserError
 
 #: A smaller source that loses too much draws only a warning.
 STOPS_FROM_BYTES = 10 * MB
@@ -60,9 +60,8 @@ def unjudged_rows(measured: Measured) -> IndexRows:
     rows["id"] = id_words(measured.batch["id"])
     rows["hash"] = id_words(measured.batch["hash"])
     rows["bytes"] = measured["bytes"]
-    # Parts of an earlier release lack these two. They are cleaned again with any change.
-    rows["wording"] = id_words(measured.batch["wording" if measured.has("wording") else "hash"])
-    rows["as_read"] = measured["as_read"] if measured.has("as_read") else 0
+    rows["wording"] = id_words(measured.batch["wording"])
+    rows["as_read"] = measured["as_read"]
     return rows
 
 

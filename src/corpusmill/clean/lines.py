@@ -6,16 +6,16 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
+from corpusmill.base.text.arrays import owners
+from corpusmill.base.text.hashing import text_hashes
+from corpusmill.base.text.numbers import Hashes
 from corpusmill.clean.facts import EXCERPT_CHARS, CommonLine, Excerpt
 from corpusmill.clean.repeated_ids import repeated_keys
+from corpusmill.clean.steps.batches import Draft
+from corpusmill.clean.steps.measures.lines import distinct_lines, line_with
 from corpusmill.corpus.parts import part_groups, read_part
 from corpusmill.corpus.spill import Records, Spill, distinct
 from corpusmill.corpus.tables import PART, TableWriter, id_words, read_batches, rows_from
-from corpusmill.steps.batches import Draft
-from corpusmill.steps.measures.lines import distinct_lines, line_with
-from corpusmill.text.arrays import owners
-from corpusmill.text.hashing import text_hashes
-from corpusmill.text.numbers import Hashes
 
 #: What `hash_lines` writes for each document: the hash of its text, and those of its distinct lines.
 _HASHED = pa.schema([("text", pa.binary(16)), ("lines", pa.large_list(pa.uint64()))])

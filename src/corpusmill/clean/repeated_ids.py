@@ -5,9 +5,9 @@ from pathlib import Path
 
 import numpy as np
 
+from corpusmill.base.text.numbers import Flags, Hashes
 from corpusmill.corpus.index import KEPT, IndexRows
 from corpusmill.corpus.spill import Groups, Records, SortedPairs
-from corpusmill.text.numbers import Flags, Hashes
 
 REPEATED_ID = "repeated_id"
 

@@ -7,11 +7,11 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
+from corpusmill.base.text.arrays import flat
+from corpusmill.base.text.numbers import Flags
 from corpusmill.clean.facts import EXCERPT_CHARS, Excerpt
 from corpusmill.corpus.index import IndexRows
 from corpusmill.corpus.parts import part_groups
-from corpusmill.text.arrays import flat
-from corpusmill.text.numbers import Flags
 
 PER_VERDICT = 5
 

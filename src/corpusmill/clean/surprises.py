@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from corpusmill.base.messages import printable
 from corpusmill.base.settings import Section
 from corpusmill.clean.cleaning import preset_values
+from corpusmill.clean.settings import Clean, SourceClean
+from corpusmill.clean.steps import STEPS
+from corpusmill.clean.steps.step import RuleSet
 from corpusmill.config import Config
-from corpusmill.config.clean import Clean, SourceClean
-from corpusmill.steps import STEPS
-from corpusmill.steps.step import RuleSet
 
 #: These neither change nor drop a document.
 _HARMLESS = ("preset", "max_filtered", "url_field")

@@ -11,9 +11,9 @@ from typing import Any
 
 import click
 
-from corpusmill.base.errors import UserError
 from corpusmill.base.facts import as_json as plain_facts
 from corpusmill.base.messages import CONTROL, printable, spelled_out
+from corpusmill.errors import UserError
 
 #: `status` tells a run that is not over from one that failed (1) and from a wrong command line (2).
 UNFINISHED = 3

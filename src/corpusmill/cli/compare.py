@@ -11,13 +11,15 @@ from typing import Any
 import yaml
 
 from corpusmill.base.columns import table
-from corpusmill.base.errors import UserError
 from corpusmill.base.messages import printable
-from corpusmill.base.paths import Paths
 from corpusmill.base.units import size
 from corpusmill.cli.differences import differences
 from corpusmill.cli.leaks import leaks_between
 from corpusmill.config import Config
+from corpusmill.engine import upgrade
+from corpusmill.engine.paths import Paths
+from corpusmill.errors import UserError
+from corpusmill.pipeline import paths_in
 from corpusmill.report.figures import FORMAT_VERSION
 
 #: A value for each folder, and `None` where the folder has no such thing.
@@ -122,8 +124,8 @@ def _cell(value: Any) -> str:
 
 
 def compare_folders(folders: Sequence[Path]) -> Comparison:
-    reports = [_read_report(Paths(folder)) for folder in folders]
-    configs = [_read_settings(Paths(folder), report) for folder, report in zip(folders, reports, strict=True)]
+    reports = [_read_report(paths_in(folder)) for folder in folders]
+    configs = [_read_settings(paths_in(folder), report) for folder, report in zip(folders, reports, strict=True)]
     settings = differences(configs)
     if len(set(_row(reports, "tokenizer", "eod_token"))) == 1:  # Only the report knows what it is when unset.
         settings.pop("tokenizer.eod_token", None)
@@ -176,9 +178,7 @@ def _read_settings(paths: Paths, report: Report) -> Config:
     with _reading(paths.card):
         if not (block := _SETTINGS_BLOCK.search(paths.card.read_text(encoding="utf-8"))):
             raise ValueError("it has no settings")
-        settings = yaml.safe_load(block[2])
-        settings["shards"] = {"split_by": "id"} | settings.get("shards", {})  # Only earlier releases leave it out.
-        config = Config.restored(settings)
+        config = Config.restored(upgrade.saved_config(yaml.safe_load(block[2])))
         if config.sources.keys() != report["sources"].keys():
             raise ValueError(f"it has other sources than {paths.report.name}")
     return config

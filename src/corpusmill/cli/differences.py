@@ -6,12 +6,12 @@ from typing import Any
 
 from corpusmill.base.settings import Section
 from corpusmill.clean.cleaning import Cleaning
+from corpusmill.clean.settings import SourceClean, SourceCleanSettings
+from corpusmill.clean.steps.length import Length
 from corpusmill.config import Config
-from corpusmill.config.clean import SourceClean, SourceCleanSettings
-from corpusmill.config.dedup import SourceDedup
 from corpusmill.config.model import Source
-from corpusmill.config.tokenizer import Tokenizer, TrainSettings
-from corpusmill.steps.length import Length
+from corpusmill.dedup.settings import SourceDedup
+from corpusmill.tokenizer.settings import Tokenizer, TrainSettings
 from corpusmill.tokenizer.setup import Setup
 
 Keys = tuple[str, ...]
@@ -41,7 +41,7 @@ def _differ(values: Sequence[Any]) -> bool:
 
 def _members(config: Config) -> dict[str, list[str]]:
     """The sources in their order, which decides dedup."""
-    return {"sources": list(config.sources), "outputs": [name for name, on in config.outputs if on is not None]}
+    return {"sources": list(config.sources), "outputs": list(config.outputs.on)}
 
 
 def _applies(keys: Keys, members: dict[str, list[str]]) -> bool:
@@ -73,7 +73,7 @@ def _in_force(config: Config) -> Config:
     """With the unset settings filled in that take their value from a preset or from other settings."""
     sources = {name: _source(config, name) for name in config.sources}
     clean = _clean(config, SourceCleanSettings())
-    outputs = config.outputs.with_merge_settled(config.shards.count)
+    outputs = config.outputs.settled(config.shards.count)
     filled = {"sources": sources, "clean": clean, "tokenizer": _tokenizer(config), "outputs": outputs}
     return config.model_copy(update=filled)
 

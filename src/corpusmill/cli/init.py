@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from corpusmill.base.errors import UserError
 from corpusmill.cli.workspace import HOME
+from corpusmill.errors import UserError
 
 EXAMPLE = "example"
 _CONFIG = Path("config", "config.yaml")

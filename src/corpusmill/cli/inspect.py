@@ -13,12 +13,11 @@ from corpusmill.api import Results, Shard
 from corpusmill.api.catalog import Fate, Origin, origin_in_shard
 from corpusmill.api.examples import Example, holds_examples, read_examples
 from corpusmill.api.ids import holds_packed_rows
-from corpusmill.base.errors import UserError
-from corpusmill.base.paths import Paths
 from corpusmill.corpus.shards import shard_name
-from corpusmill.outputs.by_source import read_labels
-from corpusmill.outputs.parquet import parquet_rows
-from corpusmill.stages.outputs.by_source import labels_file
+from corpusmill.errors import UserError
+from corpusmill.outputs.megatron.dealer import read_labels
+from corpusmill.outputs.parquet.documents import parquet_rows
+from corpusmill.pipeline import paths_in
 
 Entry = dict[str, Any]
 #: Tokens shown on each side of a traced one.
@@ -35,7 +34,7 @@ def _open(folder: Path, target: str) -> tuple[Results, Path | None]:
         for candidate in (path.with_suffix(".bin") if path.suffix == ".idx" else path, Path(f"{path}.bin")):
             if candidate.is_file():
                 # A file of another run must not be decoded with this one's tokenizer.
-                homes = (above for above in candidate.absolute().parents if Paths(above).report.exists())
+                homes = (above for above in candidate.absolute().parents if paths_in(above).report.exists())
                 return Results(next(homes, folder)), candidate.absolute()
     if "/" in target or "." in target:
         raise UserError(f"{target} is not a file, here or in {folder}. Name one, or a shard: train_00000.")
@@ -119,7 +118,7 @@ def trace(folder: Path, target: str, position: int) -> Entry:
         "number": row,
         "place": place,
         "tokens": len(ids),
-        "document": origin_in_shard(Paths(results.folder), shard.name, row),
+        "document": origin_in_shard(paths_in(results.folder), shard.name, row),
     }
 
 
@@ -140,7 +139,7 @@ def _row_of_source(results: Results, source: str, split: str, number: int) -> tu
     """For a document of a dataset that `by_source` wrote."""
     sources = list(results.report["sources"])
     for shard in results.shards(split) if source in sources else ():
-        if not (file := labels_file(Paths(results.folder), shard.name)).is_file():
+        if not (file := paths_in(results.folder).file("label_sources", shard=shard.name)).is_file():
             break
         rows = np.flatnonzero(np.concatenate(list(read_labels(file))) == sources.index(source))
         if number < len(rows):

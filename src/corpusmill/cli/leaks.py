@@ -5,16 +5,16 @@ from pathlib import Path
 
 import numpy as np
 
-from corpusmill.base.errors import UserError
+from corpusmill.base.text.numbers import Hashes, among
 from corpusmill.cli.workspace import latest_run
 from corpusmill.corpus.index import all_marks
-from corpusmill.jobs.keys import has_same_settings
-from corpusmill.jobs.project import Project
+from corpusmill.dedup.indexes import index_of
+from corpusmill.engine.keys import has_run_as_set
+from corpusmill.engine.project import Project
+from corpusmill.errors import UserError
 from corpusmill.shuffle.held_out import drawn_rows
+from corpusmill.shuffle.laid_out import mixture_of
 from corpusmill.shuffle.takedown import removed_ids
-from corpusmill.stages.dedup import index_of
-from corpusmill.stages.shuffle import LayoutStage, mixture_of
-from corpusmill.text.numbers import Hashes, among
 
 #: Held-out documents in memory at a time. Each such batch costs one pass over the other folder's index.
 _BATCH = 1_000_000
@@ -30,7 +30,7 @@ def _finished_run(folder: Path) -> Project | None:
     """The run that wrote the folder's report, if `work/` has it. A later one may have started with another config."""
     try:
         run = latest_run(folder)
-        return run if run and has_same_settings(LayoutStage(), run, run.ledger("layout")) else None
+        return run if run and has_run_as_set(run.job("layout")) else None
     except (FileNotFoundError, UserError):
         return None
 
@@ -46,7 +46,7 @@ def _count(holder: Project, trainer: Project) -> int | None:
 def _keys(run: Project, *, trained: bool) -> Iterator[Hashes]:
     """A row of hashes for each document in the training shards, or else in the held-out ones."""
     mixture = mixture_of(run)
-    removed = removed_ids(run.paths.removed) if run.config.remove else None
+    removed = removed_ids(run.paths) if run.config.remove else None
     for source in run.config.sources:
         for rows in drawn_rows(mixture, index_of(run, source), trained=trained):
             yield all_marks(rows[~removed.holds(rows["id"])] if removed else rows)

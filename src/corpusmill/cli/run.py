@@ -19,12 +19,12 @@ from rich.progress_bar import ProgressBar
 from rich.table import Table
 
 from corpusmill import snakefile
-from corpusmill.base.errors import UserError
 from corpusmill.base.messages import printable
 from corpusmill.base.units import duration
 from corpusmill.cli.status import Status, status_of
 from corpusmill.cli.workspace import at_home, latest_run, output_folder
 from corpusmill.config.files import read_file
+from corpusmill.errors import UserError
 
 #: Looking at every ledger takes seconds in a large run. It may take this share of a core.
 _WATCHING_SHARE = 0.02

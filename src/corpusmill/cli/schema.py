@@ -8,7 +8,7 @@ from typing import Any
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
 from pydantic_core import core_schema
 
-from corpusmill.base.checking import model_of
+from corpusmill.base.validation import model_of
 from corpusmill.config.model import Config
 
 Schema = dict[str, Any]

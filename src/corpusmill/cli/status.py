@@ -11,18 +11,18 @@ from typing import Literal
 
 from corpusmill.base.columns import table
 from corpusmill.base.messages import printable
-from corpusmill.base.paths import JobId
 from corpusmill.base.units import duration
-from corpusmill.jobs.history import jobs_under
-from corpusmill.jobs.pooling import pool_of
-from corpusmill.jobs.project import Project
-from corpusmill.jobs.state import State
-from corpusmill.pool.users import linked_pool, other_users
-from corpusmill.stages import all_stages
+from corpusmill.engine.freshness import Freshness, review
+from corpusmill.engine.paths import JobId
+from corpusmill.engine.pool.entries import pool_of
+from corpusmill.engine.pool.trading import offers
+from corpusmill.engine.pool.users import linked_pool, other_users
+from corpusmill.engine.project import Project
+from corpusmill.engine.records import jobs_under
+from corpusmill.engine.stage import Role
+from corpusmill.engine.state import State
 from corpusmill.workflow import failures
 from corpusmill.workflow.cluster.waiting import Queue, queue_of, waits
-from corpusmill.workflow.freshness import Freshness, review
-from corpusmill.workflow.sharing import offers
 
 RunState = Literal["finished", "running", "queued", "failed", "interrupted", "unfinished"]
 
@@ -73,7 +73,7 @@ class Status:
     stages: list[StageStatus]
     running: list[Running]
     failed: list[FailedJob]
-    #: False while `plan` or `layout` has yet to say which jobs follow.
+    #: False while a checkpoint has yet to say which jobs follow.
     all_jobs_known: bool
     corpus_dir: str | None = None
     #: The other output folders that use it.
@@ -149,7 +149,7 @@ def status_of(project: Project, *, explain: bool = True) -> Status:
     failures_in, queued_in, preempted_in = (Counter(job.stage for job in jobs) for jobs in (failed, queued, preempted))
 
     stages = []
-    for name in all_stages():
+    for name in project.stages:
         if jobs := [job for job in wanted if job.stage == name]:
             done = [job for job in jobs if wanted[job]]
             running = [state for job, state in alive.items() if job.stage == name]
@@ -171,13 +171,13 @@ def status_of(project: Project, *, explain: bool = True) -> Status:
             Running(str(job), it.host, it.slurm_job, round(time.time() - it.started)) for job, it in alive.items()
         ],
         failed=[
-            FailedJob(str(job), printable(failures.cause(project, job)), str(failures.log_of(project, job)))
-            for job in sorted(failed)
+            FailedJob(str(job), printable(failures.cause(job)), str(job.log))
+            for job in map(project.job_named, sorted(failed))
             if explain
         ],
-        all_jobs_known=wanted.get(JobId("layout"), False) and wanted.get(JobId("remove"), True),
+        all_jobs_known=all(done for job, done in wanted.items() if Role.CHECKPOINT in project.stages[job.stage].role),
         corpus_dir=str(pool.root) if pool else None,
-        shared_with=list(map(str, other_users(pool))) if pool and explain else [],
+        shared_with=list(map(str, other_users(pool, paths))) if pool and explain else [],
         queued=[Waiting(str(job), wait.slurm_job, wait.reason) for job, wait in queued.items()],
         preempted=[Waiting(str(job), wait.slurm_job, wait.reason) for job, wait in preempted.items()],
         interrupted=list(map(str, sorted(interrupted))),
@@ -198,6 +198,6 @@ def _seconds_left(project: Project, done: list[JobId], to_do: int, running: list
         return 0
     if not done:
         return None
-    each = fmean(project.ledger(job.stage, *job.names).usage.seconds for job in done)
+    each = fmean(project.job_named(job).ledger.usage.seconds for job in done)
     spent = sum(min(each, time.time() - state.started) for state in running)
     return round((to_do * each - spent) / max(1, min(parallel, to_do)), 1)

@@ -5,9 +5,10 @@ import re
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
-from corpusmill.base.errors import UserError
-from corpusmill.base.paths import Paths
-from corpusmill.report.files import manifest, mismatches
+from corpusmill.engine.ownership import local_deliverables
+from corpusmill.errors import UserError
+from corpusmill.pipeline import STAGES, paths_in
+from corpusmill.report.files import mismatches
 
 _LINE = re.compile(r"([0-9a-fA-F]{64}) [ *](.+)")
 
@@ -34,7 +35,7 @@ class Verdict:
 
 
 def verify_folder(root: Path) -> Verdict:
-    sums = _read_manifest(Paths(root).manifest)
+    sums = _read_manifest(paths_in(root).manifest)
     faults = mismatches(root, sums, min(8, os.cpu_count() or 1))
     folders = {PurePosixPath(name).parts[0] for name in sums}
     present = (file for folder in folders for file in (root / folder).rglob("*") if file.is_file())
@@ -44,7 +45,7 @@ def verify_folder(root: Path) -> Verdict:
         files=len(sums),
         missing=[name for name, fault in faults.items() if fault == "missing"],
         changed=[name for name, fault in faults.items() if fault == "changed"],
-        unlisted=[name for name in others if manifest({name: ""})],  # Some files never get a line.
+        unlisted=[name for name in others if name not in local_deliverables(STAGES)],
     )
 
 

@@ -8,15 +8,15 @@ from pathlib import Path
 from typing import Any
 
 from corpusmill import snakefile
-from corpusmill.base.errors import UserError
-from corpusmill.base.paths import Paths
 from corpusmill.config import Config
 from corpusmill.config.files import read_file
 from corpusmill.config.layers import with_last_choice
 from corpusmill.config.loading import check_config
 from corpusmill.config.public import storable_settings
-from corpusmill.jobs.history import latest_config
-from corpusmill.jobs.project import Project
+from corpusmill.engine.project import Project
+from corpusmill.engine.records import latest_config
+from corpusmill.errors import UserError
+from corpusmill.pipeline import STAGES, open_project, paths_in
 from corpusmill.workflow.mill import default_config, require_default_config
 
 HOME = Path(snakefile()).parent
@@ -43,7 +43,7 @@ def configured(files: Sequence[Path], output_dir: Path | None = None) -> Project
     written = read_config(files or [require_default_config(HOME)]) | (
         {"output_dir": str(output_dir)} if output_dir else {}
     )
-    return Project(check_config(written, " and ".join(map(str, files)) or "config/config.yaml"))
+    return open_project(check_config(written, " and ".join(map(str, files)) or "config/config.yaml"))
 
 
 def output_folder(files: Sequence[Path], output_dir: Path | None = None) -> Path:
@@ -58,8 +58,8 @@ def at_home(path: str) -> Path:
 
 def latest_run(root: Path, since: float = 0) -> Project | None:
     """The folder with the config that its last run started with, if one started after the time `since`."""
-    saved = latest_config(Paths(root))
-    return Project.reopen(saved, output_dir=str(root)) if saved and saved.stat().st_mtime >= since else None
+    saved = latest_config(paths_in(root))
+    return Project.reopen(saved, STAGES, output_dir=str(root)) if saved and saved.stat().st_mtime >= since else None
 
 
 def require_run(root: Path) -> Project:

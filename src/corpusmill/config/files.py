@@ -10,8 +10,8 @@ from typing import Any
 import yaml
 from yaml.constructor import SafeConstructor
 
-from corpusmill.base.errors import UserError
 from corpusmill.config.model import Config
+from corpusmill.errors import UserError
 
 Keys = tuple[str, ...]
 

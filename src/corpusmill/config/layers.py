@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from corpusmill.config.tokenizer import LoadSettings, SampleSettings, TextSettings, TrainSettings
+from corpusmill.tokenizer.settings import LoadSettings, SampleSettings, TextSettings, TrainSettings
 
 Settings = Mapping[Any, Any]
 

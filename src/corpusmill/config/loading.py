@@ -11,10 +11,10 @@ from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
 from corpusmill.base.addresses import without_secrets
-from corpusmill.base.checking import model_of
-from corpusmill.base.errors import UserError
 from corpusmill.base.settings import Section, annotations_of, section_in
+from corpusmill.base.validation import model_of
 from corpusmill.config.model import Config
+from corpusmill.errors import UserError
 
 _TYPES = {
     "int_type": "a whole number",

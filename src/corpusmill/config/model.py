@@ -6,14 +6,13 @@ from typing import Self
 from corpusmill.base.messages import CONTROL
 from corpusmill.base.settings import Field, Section, Strings, field_validator, model_validator
 from corpusmill.base.units import MB
-from corpusmill.config.clean import Clean, SourceCleanSettings
-from corpusmill.config.dedup import Dedup, Method, SourceDedup
-from corpusmill.config.download import DownloadSettings
-from corpusmill.config.outputs import Megatron, Outputs
-from corpusmill.config.reading import PAGE_FORMATS, ReadSettings
-from corpusmill.config.shards import HeldOutSettings, Mix, MixSettings, Shards
-from corpusmill.config.tokenizer import Tokenizer
-from corpusmill.config.wiki import WikiSettings
+from corpusmill.clean.settings import Clean, SourceCleanSettings
+from corpusmill.config.outputs import Outputs
+from corpusmill.dedup.settings import Dedup, Method, SourceDedup
+from corpusmill.download.settings import DownloadSettings
+from corpusmill.reading.settings import ReadSettings, WikiSettings
+from corpusmill.shuffle.settings import HeldOutSettings, Mix, MixSettings, Shards
+from corpusmill.tokenizer.settings import Tokenizer
 
 SOURCE_NAME = r"\w[\w.+-]*"
 
@@ -33,11 +32,11 @@ class Source(HeldOutSettings, MixSettings, SourceCleanSettings, WikiSettings, Do
 
     @property
     def renders_wikitext(self) -> bool:
-        return self.format == "wikipedia" and self.extractor != "wikiextractor"
+        return self.traits.is_wiki_dump and self.extractor != "wikiextractor"
 
     def hides_addresses(self, url_field: str) -> bool:
         """Whether `keep_fields` leaves out this field, in a format whose documents may have addresses."""
-        if self.keep_fields is None or self.format in ("gutenberg", "text", "lines", "documents"):
+        if self.keep_fields is None or self.traits.is_prose:
             return False
         return {url_field, url_field.partition(".")[0]}.isdisjoint(self.keep_fields)
 
@@ -62,7 +61,7 @@ class Source(HeldOutSettings, MixSettings, SourceCleanSettings, WikiSettings, Do
 
     @model_validator(mode="after")
     def _has_fields(self) -> Self:
-        if self.id_field and self.format in ("lines", "documents"):
+        if self.id_field and not self.traits.has_fields:
             raise ValueError(f"`format: {self.format}` has no fields, so `id_field` can find nothing. Remove it.")
         if self.id_field and self.id_field == self.text_field:
             raise ValueError("`id_field` names the text. Remove it: splits follow the text by default.")
@@ -70,12 +69,10 @@ class Source(HeldOutSettings, MixSettings, SourceCleanSettings, WikiSettings, Do
 
     @model_validator(mode="after")
     def _suits_its_format(self) -> Self:
-        if self.extractor in ("resiliparse", "trafilatura") and self.format not in PAGE_FORMATS:
+        if self.extractor in ("resiliparse", "trafilatura") and not self.traits.has_pages:
             raise ValueError(f"`extractor: {self.extractor}` reads HTML. Set `format: warc` or `html`, or remove it.")
-        if self.extractor == "wikiextractor" and self.format in PAGE_FORMATS:
+        if self.extractor == "wikiextractor" and self.traits.has_pages:
             raise ValueError("`extractor: wikiextractor` reads wikitext. Choose `resiliparse` or `trafilatura`.")
-        if self.separator and self.format != "documents":
-            raise ValueError("Only `format: documents` reads a `separator`. Between columns, it is the `delimiter`.")
         return self
 
 
@@ -105,7 +102,7 @@ class Config(Section):
     mix: Mix = Mix()
     shards: Shards = Shards()
     tokenizer: Tokenizer = Tokenizer()
-    outputs: Outputs = Outputs(megatron=Megatron())
+    outputs: Outputs = Outputs.restored({"megatron": {}})
 
     @property
     def remote_sources(self) -> list[str]:

@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from corpusmill.base.compression import zstd
 from corpusmill.base.integrity import CheckedFile
-from corpusmill.text.arrays import BATCH_BYTES
+from corpusmill.base.text.arrays import BATCH_BYTES
 
 
 class Place(NamedTuple):
@@ -40,8 +40,8 @@ def write_block(file: BinaryIO, batch: pa.RecordBatch) -> Place:
     return Place(offset, file.tell() - offset, len(plain))
 
 
-def read_block(file: CheckedFile, place: Place, schema: pa.Schema, codec: str = "zstd") -> pa.RecordBatch:
-    plain = pa.decompress(file.read_at(place.offset, place.stored), place.size, codec)
+def read_block(file: CheckedFile, place: Place, schema: pa.Schema) -> pa.RecordBatch:
+    plain = pa.decompress(file.read_at(place.offset, place.stored), place.size, "zstd")
     return pa.ipc.read_record_batch(plain, schema)
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import xxhash
 from numpy.typing import NDArray
 
-from corpusmill.text.numbers import Flags, Hashes, Ints, scramble
+from corpusmill.base.text.numbers import Flags, Hashes, Ints, scramble
 
 TRAIN, VALID, TEST = range(3)
 _BIN_SHIFT = 48

@@ -11,12 +11,13 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from corpusmill.base.paths import Paths
+from corpusmill.base.text.numbers import Flags, Hashes, among
 from corpusmill.corpus.arrays import read_records
-from corpusmill.text.numbers import Flags, Hashes, among
+from corpusmill.engine import upgrade
+from corpusmill.engine.paths import Paths
 
 #: `hash` and `bytes` are of the cleaned text, `as_read` is a hash of the text before cleaning, and `wording` one of
-#: the cleaned text whatever its white space. Fields join at the end, so an earlier release's rows are only shorter.
+#: the cleaned text whatever its white space. New fields join at the end, so that stored rows stay readable.
 ROW = np.dtype(
     [
         ("id", "<u8", 2),
@@ -70,8 +71,8 @@ class SourceIndex:
     ) -> None:
         """`sizes` has each part's number of rows, in reading order."""
         self.source, self.reasons, self._row_bytes = source, reasons, row_bytes
-        self._paths, self._index = paths, paths.index(source)
-        self._verdicts = paths.verdicts(source) if final else None
+        self._paths, self._index = paths, paths.file("concatenate", source=source)
+        self._verdicts = paths.file("dedup", source=source) if final else None
         ends = accumulate(sizes.values())
         #: The rows of each part.
         self.parts = {part: range(end - size, end) for (part, size), end in zip(sizes.items(), ends, strict=True)}
@@ -79,7 +80,7 @@ class SourceIndex:
 
     def file_of(self, part: str) -> Path:
         """The cleaned part, for `corpus.parts`. It has a row for each of the index's."""
-        return self._paths.part("clean", self.source, part)
+        return self._paths.file("clean", source=self.source, part=part)
 
     def locate(self, row: int) -> tuple[str, int]:
         """The part of a row, and the row within it."""
@@ -94,8 +95,8 @@ class SourceIndex:
         rows = np.zeros(len(stored), ROW)
         # Whole rows at a time, which is several times faster than field by field.
         rows.view(np.uint8).reshape(-1, ROW.itemsize)[:, : self._row_bytes] = stored
-        if self._row_bytes < ROW.itemsize:
-            rows["wording"] = rows["hash"]
+        for later, forerunner in upgrade.FORERUNNERS.items() if self._row_bytes < ROW.itemsize else ():
+            rows[later] = rows[forerunner]
         if self._verdicts:
             rows["verdict"] = read_records(self._verdicts, ROW["verdict"], start, count)
         return rows

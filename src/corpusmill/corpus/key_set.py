@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from corpusmill.text.numbers import Flags, among
+from corpusmill.base.text.numbers import Flags, among
 
 
 def _as_strings(keys: NDArray[np.uint64]) -> NDArray[np.bytes_]:

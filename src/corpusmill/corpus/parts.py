@@ -2,7 +2,7 @@
 
 `extract` writes a Parquet table of all columns but the text, and beside it a block of texts for each row group.
 `clean` writes a table of its measurements, and beside it a block of the texts that it changed in each of those row
-groups. Before format 4, each stage wrote one table with every column.
+groups.
 """
 
 from collections.abc import Callable, Iterator, Sequence
@@ -15,10 +15,11 @@ import numpy as np
 import pyarrow as pa
 
 from corpusmill.base.integrity import CheckedFile
+from corpusmill.base.text.kernels import compute
+from corpusmill.base.text.numbers import Flags
 from corpusmill.corpus.blocks import BlockReader, BlockWriter
 from corpusmill.corpus.tables import PART, RowGroup, TableWriter, read_batches, row_groups, schema_of
-from corpusmill.text.kernels import compute
-from corpusmill.text.numbers import Flags
+from corpusmill.engine import upgrade
 
 _TEXTS = pa.schema([("text", pa.string())])
 _CHANGES = pa.schema([("row", pa.int32()), ("text", pa.string())])
@@ -97,8 +98,7 @@ class _Texts:
         changes = self._changes and self._changes.read(group.number)
         if changes and len(changes) == len(group.rows):
             return _only(changes["text"], wanted)
-        is_in_table = "text" in group.file.schema_arrow.names
-        stored = group.read(["text"]) if is_in_table else self._as_read.read(group.number)
+        stored = self._as_read.read(group.number)
         assert stored
         if not changes:
             return _only(stored["text"], wanted)
@@ -161,14 +161,19 @@ def read_part(path: Path, columns: Sequence[str] = PART.names) -> Iterator[pa.Re
 
 def read_measured(cleaned: Path, fields: Sequence[str] = ()) -> Iterator[pa.RecordBatch]:
     """`id`, `dropped` and all that `clean` measured, with these of the documents' own columns."""
-    stored = schema_of(cleaned).names
-    names = [name for name in stored if name in ("id", "dropped") or name not in PART.names]
-    if not fields or "file" in stored:
-        yield from read_batches(cleaned, [*names, *fields])
+    if not fields:
+        yield from _measurements(cleaned)
         return
-    measured, waiting = read_batches(cleaned), None
+    measured, waiting = _measurements(cleaned), None
     for batch in read_part(cleaned, fields):
         # A group of measurements ends where one of the part's does.
         waiting = waiting or next(measured)
         mine, waiting = waiting.slice(0, len(batch)), waiting.slice(len(batch))
-        yield pa.RecordBatch.from_arrays([*mine.columns, *batch.columns], [*names, *fields])
+        yield pa.RecordBatch.from_arrays([*mine.columns, *batch.columns], [*mine.schema.names, *fields])
+
+
+def _measurements(cleaned: Path) -> Iterator[pa.RecordBatch]:
+    for batch in read_batches(cleaned):
+        for later in upgrade.FORERUNNERS.keys() - batch.schema.names:
+            batch = batch.append_column(later, batch[upgrade.FORERUNNERS[later]])
+        yield batch

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from corpusmill.text.numbers import Ints
+from corpusmill.base.text.numbers import Ints
 
 Records = NDArray[np.void]
 

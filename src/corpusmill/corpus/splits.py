@@ -6,11 +6,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from corpusmill.base.errors import UserError
+from corpusmill.base.text.numbers import Hashes, Ints
 from corpusmill.config import Config
 from corpusmill.corpus.draws import TEST, TRAIN, VALID, cutoff, draw, limit_of
 from corpusmill.corpus.index import KEPT, IndexRows, SourceIndex
-from corpusmill.text.numbers import Hashes, Ints
+from corpusmill.errors import UserError
 
 
 class Limits(NamedTuple):

@@ -10,8 +10,8 @@ import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
 from corpusmill.base.integrity import CheckedFile
-from corpusmill.corpus.accounts import Tally
-from corpusmill.text.arrays import BATCH_BYTES, text_sizes
+from corpusmill.base.text.arrays import BATCH_BYTES, text_sizes
+from corpusmill.engine.accounts import Tally
 
 #: Rows weigh far more as Python objects than in Arrow.
 _ROWS_AS_OBJECTS = 1000

@@ -5,11 +5,11 @@ from pathlib import Path
 
 import numpy as np
 
+from corpusmill.base.text.numbers import Flags, Hashes, among, scramble
 from corpusmill.corpus.index import KEPT
 from corpusmill.corpus.spill import PAIR, Groups, Records, SortedPairs, pairs
 from corpusmill.dedup.corpus import Corpus
 from corpusmill.dedup.minhash import HASHES, NO_SIGNATURE, STEP_ROWS, SignatureFiles, Signatures, similar
-from corpusmill.text.numbers import Flags, Hashes, among, scramble
 
 
 def bands_for(threshold: float) -> list[slice]:

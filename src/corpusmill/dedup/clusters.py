@@ -9,12 +9,12 @@ from pathlib import Path
 
 import numpy as np
 
+from corpusmill.base.text.numbers import Ints
 from corpusmill.corpus.arrays import record_chunks
 from corpusmill.corpus.spill import PAIR, SortedPairs
 from corpusmill.dedup.corpus import ALREADY_USED, NEAR_DUPLICATE, Corpus
 from corpusmill.dedup.minhash import STEP_ROWS, SignatureFiles, similar
 from corpusmill.dedup.removals import Removals
-from corpusmill.text.numbers import Ints
 
 
 def join(pairs: Iterable[tuple[int, int]], is_similar: Callable[[int, int], bool]) -> tuple[Ints, Ints]:

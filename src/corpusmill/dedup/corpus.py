@@ -8,15 +8,15 @@ from pathlib import Path
 
 import numpy as np
 
-from corpusmill.base.paths import Paths
+from corpusmill.base.text.numbers import Flags, Ints
 from corpusmill.clean.facts import Excerpt
 from corpusmill.clean.judge import code_of
 from corpusmill.clean.samples import excerpts
 from corpusmill.config import Config
-from corpusmill.config.dedup import Method
 from corpusmill.corpus.arrays import read_records
 from corpusmill.corpus.index import CHUNK_ROWS, KEPT, IndexRows, SourceIndex
-from corpusmill.text.numbers import Flags, Ints
+from corpusmill.dedup.settings import Method
+from corpusmill.engine.paths import Paths
 
 #: The reasons that `dedup` gives. They have the same codes in every run.
 REASONS = ("kept", "duplicate", "near_duplicate", "contaminated")
@@ -65,7 +65,7 @@ class Corpus:
         for part, span in index.parts.items():
             hits = np.empty(0, HIT)
             if self.config.dedup.decontaminate:
-                hits = read_records(self.paths.overlap(source, part), HIT)
+                hits = read_records(self.paths.file("overlap", source=source, part=part), HIT)
             for start in range(0, len(span), size):
                 rows = index.rows(span.start + start, min(size, len(span) - start))
                 verdicts = rows["verdict"]

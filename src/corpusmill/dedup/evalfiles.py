@@ -10,13 +10,13 @@ from itertools import chain, zip_longest
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from corpusmill.base.errors import UserError
 from corpusmill.base.readable import why_unreadable
+from corpusmill.base.text.encoding import decode
+from corpusmill.errors import UserError
 from corpusmill.reading.archives import HEAD
 from corpusmill.reading.finding import matching_files, names_one_file, root_of
 from corpusmill.reading.formats.fields import field_names, spelled
 from corpusmill.reading.streams import Damaged, codec_of, decompress, open_range
-from corpusmill.text.encoding import decode
 
 #: One more suffix may follow: that of a compression, or the `.txt` that a browser adds.
 _KIND = re.compile(r".*\.(json|jsonl|ndjson|csv|tsv|parquet|arrow)(\.\w+)?$")

@@ -13,13 +13,13 @@ import pyarrow as pa
 from numpy.typing import NDArray
 from xxhash import xxh3_64_intdigest
 
+from corpusmill.base.text.arrays import CHUNK_BYTES, offsets_of, owners, sum_between
+from corpusmill.base.text.hashing import SpanHasher
+from corpusmill.base.text.numbers import Flags, Hashes, Ints, among
 from corpusmill.corpus.spill import Records, distinct
 from corpusmill.dedup.evalfiles import Item
-from corpusmill.dedup.shingles import Words, ngram_starts, words_of
+from corpusmill.dedup.shingles import WordHashes, ngram_starts, words_of
 from corpusmill.dedup.short_items import asks, telling_texts
-from corpusmill.text.arrays import CHUNK_BYTES, offsets_of, owners, sum_between
-from corpusmill.text.hashing import SpanHasher
-from corpusmill.text.numbers import Flags, Hashes, Ints, among
 
 #: Anything shorter is too common in ordinary text.
 FEWEST_WORDS = 8
@@ -45,7 +45,7 @@ class _Batch(NamedTuple):
     """Some items as one run of words."""
 
     first: int
-    words: Words
+    words: WordHashes
     hasher: SpanHasher
     #: Offsets into the words: of the items, and of the passages within which an n-gram lies.
     items: Ints
@@ -121,7 +121,7 @@ def _are_stock(batch: _Batch, stock: Hashes) -> Flags:
     return np.asarray(depth[:-1] > 0)
 
 
-def _weights(words: Words) -> tuple[Ints, Ints]:
+def _weights(words: WordHashes) -> tuple[Ints, Ints]:
     """How much each word counts towards a run's length, and the same with 0 for numbers and single letters."""
     weights = np.where(words.are_ideographs, _IDEOGRAPH, _WORD)
     return weights, weights * ~words.are_counters

@@ -8,10 +8,10 @@ import msgspec
 import pyarrow as pa
 
 from corpusmill.base.integrity import open_checked
-from corpusmill.base.paths import Paths
 from corpusmill.clean.facts import EXCERPT_CHARS, Match
 from corpusmill.corpus.tables import TableWriter, row_groups
 from corpusmill.dedup.evalfiles import Item
+from corpusmill.engine.paths import Paths
 
 _ITEMS = pa.schema([("place", pa.string()), ("record", pa.string())])
 _ITEMS_IN_A_GROUP = 2000
@@ -44,7 +44,7 @@ def read_items(path: Path, numbers: Collection[int]) -> dict[int, tuple[str, str
 
 
 def matches_in(paths: Paths, source: str, part: str) -> Iterator[Matched]:
-    """Also of documents that a filter dropped. Jobs of earlier releases recorded none."""
-    if (path := paths.matched(source, part)).exists():
+    """What `overlap` recorded for a part, if anything, also of documents that a filter dropped."""
+    if (path := paths.file("overlap", "matches", source=source, part=part)).exists():
         with open_checked(path) as lines:
             yield from map(msgspec.json.Decoder(Matched).decode, lines)

@@ -8,10 +8,10 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from corpusmill.base.text.numbers import Flags, Ints, scramble
 from corpusmill.corpus.arrays import read_records
 from corpusmill.dedup.corpus import Corpus
 from corpusmill.dedup.shingles import shingles
-from corpusmill.text.numbers import Flags, Ints, scramble
 
 HASHES = 128
 #: The low bits of each minimum. A text too short for one shingle has all bits set, and matches nothing.
@@ -58,7 +58,7 @@ class SignatureFiles:
         sizes = dict(corpus.earlier)
         for source in corpus.config.signed_sources:
             parts = corpus.indexes[source].parts
-            sizes |= {corpus.paths.signatures(source, part): len(span) for part, span in parts.items()}
+            sizes |= {corpus.paths.file("minhash", source=source, part=part): len(span) for part, span in parts.items()}
         self._files = list(sizes)
         self._starts = np.cumsum([0, *sizes.values()])[:-1]
 

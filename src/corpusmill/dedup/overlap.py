@@ -7,14 +7,14 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from corpusmill.base.text import arrays
+from corpusmill.base.text.arrays import offsets_of
+from corpusmill.base.text.hashing import SpanHasher
+from corpusmill.base.text.numbers import Hashes, Ints
 from corpusmill.clean.facts import EXCERPT_CHARS
 from corpusmill.corpus.spill import Records, distinct
 from corpusmill.dedup.evidence import LENGTH_MASK, LINE_ANCHOR, anchor_words, begin_pairs
-from corpusmill.dedup.shingles import Words, in_steps, ngram_starts, words_of
-from corpusmill.text import arrays
-from corpusmill.text.arrays import offsets_of
-from corpusmill.text.hashing import SpanHasher
-from corpusmill.text.numbers import Hashes, Ints
+from corpusmill.dedup.shingles import WordHashes, in_steps, ngram_starts, words_of
 
 _SIEVE_BITS = 25
 #: The first word and the end of each.
@@ -85,7 +85,7 @@ class Finder:
             quoted = characters[words.starts[starts[first]] : words.ends[end - 1]][:EXCERPT_CHARS]
             yield Hit(int(rows[first]), int(files[first]), int(self._tables.items[runs[first]]), quoted)
 
-    def _runs_in(self, texts: pa.Array, words: Words) -> tuple[Ints, Ints, Ints]:
+    def _runs_in(self, texts: pa.Array, words: WordHashes) -> tuple[Ints, Ints, Ints]:
         """The first word and the end of each match, and its place in the tables."""
         hasher = SpanHasher(words.hashes)
         spans = [self._anchored(words, hasher), *(_lines(texts, words) if self._has_lines else ())]
@@ -94,7 +94,7 @@ class Finder:
         asked, runs = _between(self._tables.hashes, hashes, hashes)
         return starts[asked], ends[asked], runs
 
-    def _anchored(self, words: Words, hasher: SpanHasher) -> Spans:
+    def _anchored(self, words: WordHashes, hasher: SpanHasher) -> Spans:
         """The spans that begin as a run does, and have its length."""
         starts, _ = ngram_starts(words.offsets, self._anchor_words)
         anchors = hasher.of(starts, starts + self._anchor_words)
@@ -107,7 +107,7 @@ class Finder:
         return starts[fits], ends[fits]
 
 
-def _lines(texts: pa.Array, words: Words) -> list[Spans]:
+def _lines(texts: pa.Array, words: WordHashes) -> list[Spans]:
     """Each whole text, each line, and each line after a number or letter that opens it, as in `7.` or `Q:`."""
     points, _ = arrays.code_points(texts)
     breaks = words.starts.searchsorted(np.flatnonzero((points == ord("\n")) | (points == ord("\r"))))

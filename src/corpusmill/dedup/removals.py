@@ -12,12 +12,12 @@ from pathlib import Path
 
 import numpy as np
 
-from corpusmill.base.paths import Paths
+from corpusmill.base.text.numbers import Ints
 from corpusmill.corpus.arrays import read_records
 from corpusmill.corpus.index import KEPT
 from corpusmill.corpus.spill import PAIR, Groups, Records, Spill, pairs
 from corpusmill.dedup.corpus import ALREADY_USED, DUPLICATE, Corpus, locate
-from corpusmill.text.numbers import Ints
+from corpusmill.engine.paths import Paths
 
 #: Records are put in row order in buckets of this many rows.
 BUCKET_ROWS = 1 << 18
@@ -82,7 +82,7 @@ def find_exact_copies(corpus: Corpus, removals: Removals, folder: Path, budget: 
 
 def gave_way_to(paths: Paths, starts: dict[str, int], source: str, row: int) -> tuple[str, int] | None:
     """After a run: the source and index row of the document that this one was dropped for, if it is a copy."""
-    path = paths.duplicates(source)
+    path = paths.file("dedup", "duplicates", source=source)
 
     def record(place: int) -> np.void:
         found: np.void = read_records(path, PAIR, place, 1)[0]

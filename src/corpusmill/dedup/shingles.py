@@ -11,11 +11,11 @@ import pyarrow as pa
 import regex
 from numpy.typing import NDArray
 
-from corpusmill.text import arrays
-from corpusmill.text.arrays import CHUNK_BYTES, CharacterTable, offsets_of
-from corpusmill.text.hashing import SpanHasher, word_breaks
-from corpusmill.text.numbers import Flags, Hashes, Ints
-from corpusmill.text.scripts import IDEOGRAPH, LETTERS_PER_WORD, UNSPACED_LETTER
+from corpusmill.base.text import arrays
+from corpusmill.base.text.arrays import CHUNK_BYTES, CharacterTable, offsets_of
+from corpusmill.base.text.hashing import SpanHasher, word_breaks
+from corpusmill.base.text.numbers import Flags, Hashes, Ints
+from corpusmill.base.text.scripts import IDEOGRAPH, LETTERS_PER_WORD, UNSPACED_LETTER
 
 #: The pieces of a long text overlap, so that no n-gram falls between two.
 _OVERLAP_BYTES = 8192
@@ -39,7 +39,7 @@ _folded = CharacterTable(_fold, np.uint32)
 _is_digit = CharacterTable(str.isdecimal, np.uint8)
 
 
-class Words(NamedTuple):
+class WordHashes(NamedTuple):
     hashes: Hashes
     #: They divide the words among the texts.
     offsets: Ints
@@ -61,7 +61,7 @@ class Words(NamedTuple):
         return np.asarray(is_letter | (_is_digit[first & np.uint32((1 << _KIND_SHIFT) - 1)] > 0))
 
 
-def words_of(texts: pa.Array) -> Words:
+def words_of(texts: pa.Array) -> WordHashes:
     points, offsets = arrays.code_points(texts)
     letters = _folded[points]
     if letters.max(initial=0) >> _KIND_SHIFT < _INVISIBLE:
@@ -71,7 +71,7 @@ def words_of(texts: pa.Array) -> Words:
     return words._replace(starts=visible[words.starts], ends=visible[words.ends - 1] + 1, letters=letters)
 
 
-def _words_in(letters: NDArray[np.uint32], offsets: Ints) -> Words:
+def _words_in(letters: NDArray[np.uint32], offsets: Ints) -> WordHashes:
     kinds = (letters >> _KIND_SHIFT).astype(np.uint8)
     cuts = np.ones(len(kinds) + 1, bool)
     cuts[1:-1] = (kinds[1:] != kinds[:-1]) | (kinds[1:] == _IDEOGRAPH)
@@ -79,7 +79,7 @@ def _words_in(letters: NDArray[np.uint32], offsets: Ints) -> Words:
     cuts[unspaced] |= word_breaks(letters, unspaced, LETTERS_PER_WORD)
     cuts[offsets] = True
     starts, ends = np.flatnonzero(cuts[:-1] & (kinds > 0)), np.flatnonzero(cuts[1:] & (kinds > 0)) + 1
-    return Words(SpanHasher(letters).of(starts, ends), np.searchsorted(starts, offsets), starts, ends, letters)
+    return WordHashes(SpanHasher(letters).of(starts, ends), np.searchsorted(starts, offsets), starts, ends, letters)
 
 
 def ngram_starts(offsets: Ints, size: int) -> tuple[Ints, Ints]:

@@ -6,13 +6,13 @@ from pathlib import Path
 from corpusmill.clean.facts import Excerpt
 from corpusmill.clean.judge import book
 from corpusmill.clean.samples import Sampler
-from corpusmill.corpus.accounts import Account
 from corpusmill.corpus.index import KEPT
 from corpusmill.corpus.spill import pairs
 from corpusmill.dedup.corpus import ALREADY_USED, CONTAMINATED, REASONS, Corpus
 from corpusmill.dedup.facts import Cluster
 from corpusmill.dedup.matches import matches_in
 from corpusmill.dedup.removals import Removals
+from corpusmill.engine.accounts import Account
 
 CLUSTERS_SHOWN = 10
 

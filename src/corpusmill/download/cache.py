@@ -8,10 +8,10 @@ from typing import Any
 
 import orjson
 
-from corpusmill.base.errors import UserError
 from corpusmill.base.hashes import fingerprint, sha256_of
 from corpusmill.base.integrity import has_seal, is_sealed, sealed, sums_file
 from corpusmill.download.remote import Remote
+from corpusmill.errors import UserError
 
 
 @dataclass(frozen=True, slots=True)

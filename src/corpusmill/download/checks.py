@@ -7,8 +7,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from corpusmill.base.text.encoding import UTF8, decode
 from corpusmill.download.remote import CHUNK_BYTES, Body, Remote
-from corpusmill.text.encoding import UTF8, decode
 
 _HEAD_BYTES = 4096
 _TAGS = r"!doctype\s+html|html|head|body|title|meta|script"

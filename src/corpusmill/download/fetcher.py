@@ -11,17 +11,17 @@ from urllib.parse import quote
 
 from corpusmill.base.addresses import host_of, is_http, shown
 from corpusmill.base.certificates import share_bundle
-from corpusmill.base.errors import UserError
-from corpusmill.base.paths import Paths
 from corpusmill.config import Source
 from corpusmill.download.cache import Entry, Payload
 from corpusmill.download.hosts import WIKIMEDIA_DUMPS, Host
 from corpusmill.download.progress import Progress
-from corpusmill.download.receipt import Outcome
+from corpusmill.download.receipt import Fetched
 from corpusmill.download.remote import Body, Dead, Failure, Listing, Remote
 from corpusmill.download.stores import open_object
 from corpusmill.download.transfer import Transfer
 from corpusmill.download.web import Web
+from corpusmill.engine.paths import Paths
+from corpusmill.errors import UserError
 
 T = TypeVar("T")
 #: Enough to keep several hosts busy. Each host has its own, lower limit.
@@ -35,19 +35,19 @@ _NO_CONTACT = (
 
 class Fetcher:
     def __init__(self, paths: Paths, name: str, settings: Source) -> None:
-        self.folder = paths.downloads(name)
+        self.folder = paths.file("download", "cache", source=name)
         self.warnings: list[str] = []
         self._name, self._settings, self._network = name, settings, settings.network
-        self._hosts_folder = paths.hosts
+        self._hosts_folder = paths.file("download", "hosts")
         self._hosts: dict[str, Host] = {}
         share_bundle()
         self._web = Web(self._network)
         self._stop = threading.Event()
 
-    def fetch_all(self, listing: Listing) -> list[Outcome]:
+    def fetch_all(self, listing: Listing) -> list[Fetched]:
         """An outcome for every file, in the listing's order. Raises only for local trouble, such as a full disk."""
         remotes = listing.remotes
-        outcomes: dict[int, Outcome] = {}
+        outcomes: dict[int, Fetched] = {}
         # The threads share one iterator, which spares a future for each of perhaps a million files.
         queue = enumerate(remotes)
 
@@ -102,22 +102,22 @@ class Fetcher:
         is_refused = self._settings.wiki and any(host.has_forbidden for host in self._hosts.values())
         return _NO_CONTACT if not self._network.contact and (WIKIMEDIA_DUMPS in self._hosts or is_refused) else ""
 
-    def _outcome(self, remote: Remote, headers: Mapping[str, str], progress: Progress) -> Outcome:
+    def _outcome(self, remote: Remote, headers: Mapping[str, str], progress: Progress) -> Fetched:
         entries = [(choice, Entry(self.folder, choice)) for choice in remote.choices()]
         for choice, entry in entries:
             if payload := entry.payload():
-                return Outcome(choice, payload, cached=True)
+                return Fetched(choice, payload, cached=True)
         reasons = []
         for choice, entry in entries:
             try:
-                return Outcome(choice, self._fetch(choice, entry, headers, partial(progress.advance, remote)))
+                return Fetched(choice, self._fetch(choice, entry, headers, partial(progress.advance, remote)))
             except Failure as failure:
                 reasons.append(str(failure) if choice is remote else f"{shown(choice.url)}: {failure}")
                 # A passing fault must not decide which edition enters the corpus.
                 if not isinstance(failure, Dead):
                     break
         print(f"{shown(remote.url)}: {'; '.join(reasons)}", flush=True)
-        return Outcome(remote, reason="; ".join(reasons))
+        return Fetched(remote, reason="; ".join(reasons))
 
     def _fetch(
         self, remote: Remote, entry: Entry, headers: Mapping[str, str], on_bytes: Callable[[int, int], None]
@@ -136,7 +136,13 @@ class Fetcher:
                 raise CancelledError
 
         earlier = entry.note.get("sha256")
-        transfer = Transfer(remote, entry, opener, advance, is_page=self._settings.format == "html")
+        transfer = Transfer(
+            remote,
+            entry,
+            opener,
+            advance,
+            is_page=self._settings.traits.has_pages and self._settings.traits.is_one_record,
+        )
         payload = host.persist(remote.url, transfer.attempt, transfer.resumable_bytes)
         if earlier not in (None, payload.sha256):
             self.warnings.append(

@@ -11,9 +11,9 @@ from pathlib import Path
 from typing import TypeVar
 
 from corpusmill.base.addresses import shown
-from corpusmill.config.download import Network
 from corpusmill.download.pacing import Pace
 from corpusmill.download.remote import Dead, Failure, Unreachable
+from corpusmill.download.settings import Network
 
 T = TypeVar("T")
 WIKIMEDIA_DUMPS = "dumps.wikimedia.org"

@@ -1,11 +1,11 @@
 """What is wrong with a source's downloads before any request is sent."""
 
 from corpusmill.base.addresses import host_of, is_http
-from corpusmill.base.errors import UserError
 from corpusmill.config import Source
 from corpusmill.download.hosts import GUTENBERG_SITE
 from corpusmill.download.services.links import links
 from corpusmill.download.stores import check_scheme
+from corpusmill.errors import UserError
 
 #: Beyond this many books a day, Project Gutenberg wants a mirror to be used.
 _GUTENBERG_BOOKS = 100

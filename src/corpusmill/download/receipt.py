@@ -16,13 +16,13 @@ from corpusmill.base.integrity import DamagedFile, open_checked, sums_file, writ
 from corpusmill.download.facts import DeadLink, FetchedFile
 
 if TYPE_CHECKING:
-    from corpusmill.base.paths import Paths
     from corpusmill.download.cache import Payload
     from corpusmill.download.remote import Remote
+    from corpusmill.engine.paths import Paths
 
 
 @dataclass(frozen=True, slots=True)
-class Outcome:
+class Fetched:
     """A payload, or the reason why there is none."""
 
     remote: Remote
@@ -48,7 +48,7 @@ class Downloaded:
     meta: dict[str, Any]
 
 
-def write_receipt(path: Path, outcomes: Iterable[Outcome], paths: Paths) -> None:
+def write_receipt(path: Path, outcomes: Iterable[Fetched], paths: Paths) -> None:
     with path.open("wb") as file:
         for outcome in outcomes:
             row = {"status": "ok" if outcome.payload else "failed"} | as_json(outcome.describe())
@@ -59,7 +59,7 @@ def write_receipt(path: Path, outcomes: Iterable[Outcome], paths: Paths) -> None
 
 def downloaded_files(paths: Paths, source: str) -> list[Downloaded]:
     """The files that the source's finished download job fetched, in the order in which they were listed."""
-    with open_checked(paths.receipt(source)) as file:
+    with open_checked(paths.file("download", source=source)) as file:
         return [
             Downloaded(row["name"], paths.root / row["path"], row["size"], row["sha256"], row["meta"])
             for row in map(orjson.loads, file)

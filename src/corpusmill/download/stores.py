@@ -6,9 +6,9 @@ from contextlib import contextmanager
 from typing import Any
 
 from corpusmill.base.addresses import HIDDEN
-from corpusmill.base.errors import UserError
 from corpusmill.base.messages import printable
 from corpusmill.download.remote import CHUNK_BYTES, Body, Dead, Failure, Stale
+from corpusmill.errors import UserError
 
 #: Each block is one request.
 _BLOCK_BYTES = 8 * CHUNK_BYTES

@@ -7,12 +7,12 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TypeVar
 
-from corpusmill.base.errors import UserError
 from corpusmill.base.facts import as_json
 from corpusmill.base.messages import printable
 from corpusmill.download.facts import DeadLink, DownloadFacts, FetchedFile
-from corpusmill.download.receipt import Outcome
+from corpusmill.download.receipt import Fetched
 from corpusmill.download.remote import Listing
+from corpusmill.errors import UserError
 
 T = TypeVar("T", FetchedFile, DeadLink)
 #: The report names this many files and dead links. The receipt has them all.
@@ -21,7 +21,7 @@ _QUOTED_LINKS = 5
 
 
 def require_success(
-    source: str, min_success: float, listing: Listing, outcomes: Sequence[Outcome], table: Path
+    source: str, min_success: float, listing: Listing, outcomes: Sequence[Fetched], table: Path
 ) -> None:
     """List the dead links in `table`, which outlives a failed job, and stop if they are too many."""
     dead = _described(outcomes, DeadLink)
@@ -42,7 +42,7 @@ def require_success(
     raise UserError("\n".join([*lines, listing.advice]).strip())
 
 
-def _described(outcomes: Sequence[Outcome], kind: type[T]) -> list[T]:
+def _described(outcomes: Sequence[Fetched], kind: type[T]) -> list[T]:
     return [described for outcome in outcomes if isinstance(described := outcome.describe(), kind)]
 
 
@@ -54,7 +54,7 @@ def _write_table(path: Path, dead: Sequence[DeadLink]) -> None:
         table.writerows(map(printable, [link.url, link.reason, link.name]) for link in dead)
 
 
-def facts_of(listing: Listing, outcomes: Sequence[Outcome]) -> DownloadFacts:
+def facts_of(listing: Listing, outcomes: Sequence[Fetched]) -> DownloadFacts:
     fetched, dead = _described(outcomes, FetchedFile), _described(outcomes, DeadLink)
     return DownloadFacts(
         listed=len(outcomes),

@@ -11,8 +11,8 @@ import urllib3
 from requests.adapters import HTTPAdapter
 
 from corpusmill.base.versions import version_of
-from corpusmill.config.download import Network
 from corpusmill.download.remote import CHUNK_BYTES, Body, Dead, Failure, Stale, Unreachable
+from corpusmill.download.settings import Network
 
 
 def user_agent(network: Network) -> str:

@@ -4,23 +4,22 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from corpusmill.base.errors import UserError
 from corpusmill.base.units import MB
+from corpusmill.clean.sources import cleaning_of
+from corpusmill.engine.project import Project
+from corpusmill.errors import UserError
 from corpusmill.estimate.picking import pick_files
 from corpusmill.estimate.prediction import Prediction
 from corpusmill.estimate.projection import Projection
 from corpusmill.estimate.trial import Trial
-from corpusmill.jobs.project import Project
-from corpusmill.stages import all_stages
-from corpusmill.stages.clean import cleaning_of
 
 #: The megatron preset is some fifty times slower than the others.
 _SLOW_PRESET_SHARE = 0.25
 
 
 def estimate_run(project: Project, sample_mb: float, tell: Callable[[str], object]) -> Prediction:
-    for stage in all_stages().values():
-        stage.check(project)
+    for stage in project.stages.values():
+        stage.preflight(project)
     with tempfile.TemporaryDirectory(prefix="corpusmill-estimate-") as folder:
         trial = Trial(project, Path(folder), sample_mb)
         for source in project.config.sources:

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 
 from corpusmill.base.units import MB
 from corpusmill.config import Config
-from corpusmill.corpus.accounts import Tally
 from corpusmill.corpus.shards import SPLITS
+from corpusmill.engine.accounts import Tally
 
 
 def held_out_share(config: Config, source: str, kept: Tally, splits: tuple[str, ...] = SPLITS[1:]) -> float:

@@ -9,23 +9,22 @@ from pathlib import Path
 import numpy as np
 
 from corpusmill.base.addresses import is_http, shown
-from corpusmill.base.errors import UserError
-from corpusmill.base.paths import JobId, Paths
 from corpusmill.config import Source
 from corpusmill.download.fetcher import Fetcher
-from corpusmill.download.listing import list_files
 from corpusmill.download.remote import Failure, Remote
+from corpusmill.download.remote_files import list_files
 from corpusmill.download.stores import open_object
 from corpusmill.download.web import Web
-from corpusmill.jobs.project import Project
+from corpusmill.engine.freshness import Freshness
+from corpusmill.engine.paths import JobId, Paths
+from corpusmill.engine.project import Project
+from corpusmill.errors import UserError
 from corpusmill.reading.archives import HEAD, ZIP_MAGIC, is_archive
-from corpusmill.reading.formats import reader_class
 from corpusmill.reading.formats.parquet import MAGIC
-from corpusmill.reading.listing import InputFile
+from corpusmill.reading.inputs import files_of, local_files_of
 from corpusmill.reading.skipping import reason_to_skip
+from corpusmill.reading.source_files import InputFile
 from corpusmill.reading.streams import codec_of
-from corpusmill.stages.reading import files_of, local_files_of
-from corpusmill.workflow.freshness import Freshness
 
 #: A sample is spread over this many places.
 PLACES = 32
@@ -75,7 +74,7 @@ def _by_size(files: Sequence[InputFile], source: Source, budget: float) -> list[
     if (total := sizes.sum()) <= budget:
         return [Pick(file, file.size, budget) for file in files if file.size]
     portion = budget / PLACES
-    costs = np.minimum(sizes, portion) if reader_class(source.format).divisible else sizes
+    costs = sizes if source.traits.is_one_record else np.minimum(sizes, portion)
     step = total / np.clip(budget * total / (sizes @ costs), _FEWEST_FILES, _MOST_FILES)
     # A file longer than a step is sure to be hit, and stands for itself alone.
     places = {index: round(sizes[index] / step) for index in np.flatnonzero(sizes >= step).tolist()}
@@ -100,7 +99,7 @@ def _remote_heads(name: str, source: Source, budget: float, scratch: Paths) -> t
         files: list[InputFile] = []
         reasons: list[str] = []
         for number, remote in enumerate(chosen):
-            path, limit = scratch.work("heads", name, str(number)), max(_LEAST_HEAD, 2 * budget / count)
+            path, limit = scratch.work / "heads" / name / str(number), max(_LEAST_HEAD, 2 * budget / count)
             try:
                 size = _fetch_head(fetcher, source, remote, listing.headers, path, limit)
             except Failure as failure:
@@ -145,4 +144,4 @@ def _can_stop_early(head: bytes, name: str, source: Source) -> bool:
     """Whether a file's beginning holds whole documents. Parquet, Arrow files and zip keep their index at the end."""
     if head.startswith((MAGIC, b"ARROW1", *ZIP_MAGIC)):
         return False
-    return reader_class(source.format).divisible or is_archive(head, name) or bool(codec_of(head, name))
+    return not source.traits.is_one_record or is_archive(head, name) or bool(codec_of(head, name))

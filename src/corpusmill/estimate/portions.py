@@ -18,8 +18,6 @@ from corpusmill.reading.formats.parquet import row_group_sizes
 from corpusmill.reading.streams import CHUNK, Damaged, Stream, codec_of, decompress, open_range
 
 _BLOCK_BYTES = 1 << 16
-#: Formats in which a record's end can be told without reading from the start.
-_SELF_DELIMITING = ("jsonl", "lines", "documents", "wikipedia", "wikiextractor")
 #: A cut-off beginning loses the record at its end, so it is lengthened until that is one in about this many.
 _LEAST_BLOCKS, _MOST_GROWTH = 8, 64
 
@@ -47,7 +45,7 @@ def slices_of(pick: Pick, source: Source, scratch: Path) -> Iterator[Slice]:
         yield from _rows(pick, reader, shape.size)
     elif whole and shape.access == "streams":
         yield from _streams(pick, reader, shape.size)
-    elif whole and shape.access == "bytes" and source.format in _SELF_DELIMITING:
+    elif whole and shape.access == "bytes" and source.traits.is_self_delimiting:
         yield from _ranges(pick, reader)
     elif head.startswith(ZIP_MAGIC):
         with zipfile.ZipFile(file.path) as archive:

@@ -7,39 +7,39 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from corpusmill.base.paths import JobId, is_work_file
 from corpusmill.base.units import BASE_MB, MB, size
-from corpusmill.config.shards import MAX_EPOCHS, repetition_warnings
-from corpusmill.corpus.accounts import Tally
 from corpusmill.corpus.draws import TEST, VALID
 from corpusmill.corpus.index import KEPT
+from corpusmill.corpus.mix import shards_of
+from corpusmill.dedup.indexes import index_of
+from corpusmill.engine.accounts import Tally
+from corpusmill.engine.job import Job
+from corpusmill.engine.paths import JobId, is_work_file
+from corpusmill.engine.project import Project
+from corpusmill.engine.stage import Growth, Lifetime
 from corpusmill.estimate.mix import epochs_of, held_out_share
 from corpusmill.estimate.prediction import Prediction, SourcePrediction, StagePrediction
-from corpusmill.estimate.trial import PART, Trial
-from corpusmill.jobs.project import Project
-from corpusmill.outputs.facts import TokenCounts
+from corpusmill.estimate.trial import SHARD, Trial
+from corpusmill.outputs.common.declaring import token_stage
+from corpusmill.outputs.common.facts import TokenCounts
 from corpusmill.reading.files import part_count
-from corpusmill.stages import all_stages
-from corpusmill.stages.dedup import index_of
-from corpusmill.stages.reading import files_to_split
+from corpusmill.reading.inputs import files_to_split
+from corpusmill.shuffle.settings import MAX_EPOCHS, repetition_warnings
 from corpusmill.tokenizer.facts import MeasureFacts, SampleFacts
-from corpusmill.tokenizer.sample import Pool
+from corpusmill.tokenizer.sample import Candidates
 from corpusmill.tokenizer.setup import Setup
 
-_SHARD = "train_00000"
-#: Their work does not grow with the corpus.
-_FIXED = (
-    *("fetch_gpt2", "fetch_model", "eval_ngrams", "load_tokenizer", "measure_tokenizer", "gather"),
-    *("data_args", "source_args", "link_bert", "electra_vocab", "nanogpt_meta"),
-    *("parquet_card", "packed_card", "bert_card"),
-)
-_TRAINING = ("sample", "train_tokenizer")
 #: SHA-256, and the search for record ends.
 _PLAN_BYTES_PER_SECOND = 700 * MB
 #: `split` stores text with zstd at level 1.
 _SPLIT_RATIO = 2.7
 #: Large shards and sorted examples spill to disk while they are made.
 _DISK_MARGIN = 1.1
+
+
+def _copies_in(growth: Growth, drawn: float) -> float:
+    """How often a stage handles the average kept document, which the mix draws so many times."""
+    return {Growth.MIX: drawn, Growth.MIX_WITHOUT_REPEATS: min(1, drawn)}.get(growth, 1)
 
 
 class Projection:
@@ -57,7 +57,7 @@ class Projection:
         self._epochs = epochs_of(self._config, self._train_bytes, self._rates)
         #: How often the average kept document of each source is written.
         self._copies = {name: share + (1 - share) * self._epochs[name] for name, share in self._held_out.items()}
-        self._text_bytes = sum(kept.bytes * self._copies[name] for name, kept in self._kept.items())
+        self._tried_bytes = shards_of(self._tried)[SHARD].bytes
         self._parts = {
             name: part_count(it.unpacked_bytes, real.config.part_bytes) for name, it in trial.samples.items()
         }
@@ -77,18 +77,21 @@ class Projection:
         kept = self._kept[source]
         if not self._trial.samples[source].is_whole or not kept.bytes:
             return held_out_share(self._config, source, kept)
-        return Pool(index_of(self._tried, source), [VALID, TEST], self._config).bytes / kept.bytes
+        return Candidates(index_of(self._tried, source), [VALID, TEST], self._config).bytes / kept.bytes
 
     def _tokens_per_byte(self, source: str) -> float:
         """0 without a tokenizer."""
-        kept = self._tried.ledger("dedup").accounts[source].kept
+        kept = self._tried.job("dedup").ledger.accounts[source].kept
         if with_tokens := self._config.outputs.with_tokens:
-            stage = "tokenize" if with_tokens[0] == "megatron" else with_tokens[0]
-            tokens = self._tried.ledger(stage, _SHARD).facts(TokenCounts).tokens_by_source.get(source, 0)
+            tokens = (
+                self._tried.job(token_stage(self._tried, with_tokens[0]).name, shard=SHARD)
+                .facts(TokenCounts)
+                .tokens_by_source.get(source, 0)
+            )
             return tokens / max(1, kept.bytes)
         if not self._config.mix.budget_tokens or not kept.bytes:
             return 0
-        fit = self._tried.ledger("measure_tokenizer").facts(MeasureFacts).sources[source]
+        fit = self._tried.job("measure_tokenizer").facts(MeasureFacts).sources[source]
         return fit.tokens / fit.bytes + kept.documents / kept.bytes
 
     def _split_bytes(self, split: str) -> float:
@@ -103,21 +106,21 @@ class Projection:
 
     def predict(self) -> Prediction:
         sources = {name: self._source(name) for name in self._config.sources}
-        scales = {job: self._scale(job) for job in self._trial.working}
+        scales = {job: self._scale(self._tried.job_named(job)) for job in self._trial.working}
         jobs = {job: self._jobs(job) for job in scales}
         cpu, disk, counts, deliverables = Counter[str](), Counter[str](), Counter[str](), 0
         for job, scale in scales.items():
             starting = self._trial.startup_seconds + self._trial.loading[job.stage]
             cpu[job.stage] += round(self._trial.working[job] * scale + starting * jobs[job])
             counts[job.stage] += jobs[job]
-            for name, file in self._tried.ledger(job.stage, *job.names).files.items():
+            for name, file in self._tried.job_named(job).ledger.files.items():
                 written = round(file.disk_bytes * (1 if name.startswith(("tokenizer/", "work/tokenizer/")) else scale))
                 disk[job.stage] += written
                 deliverables += written * (not is_work_file(name))
         memory = self._requests({job: scales[job] / jobs[job] for job in scales})
         tried = {name: StagePrediction(counts[name], cpu[name], memory[name], disk[name]) for name in counts}
         found = self._before_extract() | tried
-        stages = {name: found[name] for name in all_stages() if name in found}
+        stages = {name: found[name] for name in self._real.stages if name in found}
 
         disk_bytes, root = sum(stage.disk_bytes for stage in stages.values()), self._real.paths.root.absolute()
         free = shutil.disk_usage(next(folder for folder in (root, *root.parents) if folder.exists())).free
@@ -152,48 +155,30 @@ class Projection:
 
     def _jobs(self, job: JobId) -> int:
         """The real jobs that one of the trial's stands for."""
-        wildcards = all_stages()[job.stage].wildcards
-        return self._parts[job.names[0]] if "part" in wildcards else self._shards if "shard" in wildcards else 1
+        wildcards = self._tried.job_named(job).wildcards
+        return self._parts[wildcards["source"]] if "part" in wildcards else self._shards if "shard" in wildcards else 1
 
-    def _scale(self, job: JobId) -> float:
+    def _scale(self, job: Job) -> float:
         """How many times the work of one of the trial's jobs the real run has."""
-        order, tried_bytes = list(all_stages()), self._tried.shards()[_SHARD].bytes
-        kept_bytes = sum(kept.bytes for kept in self._kept.values())
-        if job.stage in _FIXED:
+        is_output = job.stage.lifetime in (Lifetime.OUTPUT, Lifetime.CLOSING)
+        growth = job.stage.cost.grows_with or (Growth.MIX if is_output else Growth.CORPUS)
+        if growth is Growth.NOTHING:
             return 1
-        if job.stage in _TRAINING:
-            tried = self._tried.ledger("sample").facts(SampleFacts)
+        if growth is Growth.SAMPLE:
+            tried = self._tried.job("sample").facts(SampleFacts)
             limit_mb = self._config.tokenizer.sample_mb or Setup(self._config).budget.default_mb(tried.scripts)
-            return float(min(kept_bytes, limit_mb * MB) / tried.bytes)
-        if "source" in all_stages()[job.stage].wildcards:
-            return self._growth[job.names[0]] * (self._copies[job.names[0]] if job.stage == "scatter" else 1)
-        if job.stage == "by_source":  # It has no repeats.
-            return sum(kept.bytes * min(1, self._copies[name]) for name, kept in self._kept.items()) / tried_bytes
-        is_mixed = order.index(job.stage) > order.index("layout") and job.stage != "join_corpus"
-        return (self._text_bytes if is_mixed else kept_bytes) / tried_bytes
+            return float(min(sum(kept.bytes for kept in self._kept.values()), limit_mb * MB) / tried.bytes)
+        copies = {name: _copies_in(growth, drawn) for name, drawn in self._copies.items()}
+        if "source" in job.wildcards:
+            return self._growth[job.source] * copies[job.source]
+        return sum(kept.bytes * copies[name] for name, kept in self._kept.items()) / self._tried_bytes
 
     def _requests(self, scales: dict[JobId, float]) -> Counter[str]:
-        """Ask the stages themselves, once the trial's ledgers in memory have the sizes of real jobs."""
-        tried = self._tried
-        for job, scale in scales.items():
-            ledger = tried.ledger(job.stage, *job.names)
-            for account in ledger.accounts.values():
-                account.read = account.kept = Tally(
-                    round(account.kept.documents * scale), round(account.kept.bytes * scale)
-                )
-            if job.stage == "sample":
-                ledger.facts(SampleFacts).bytes = round(ledger.facts(SampleFacts).bytes * scale)
-        for source, sample in self._trial.samples.items():
-            tried.parts(source)[PART] = round(sample.unpacked_bytes / self._parts[source])
-        shard, growth = tried.shards()[_SHARD], math.ceil(scales[JobId("shard", (_SHARD,))])
-        shard.documents *= growth
-        shard.bytes *= growth
-        tried.config = self._config
-        requests = Counter[str]()
-        for job in scales:
-            stage = all_stages()[job.stage]
-            request = stage.request_mb(stage.memory_mb(tried, job), self._config.memory_mb)
-            requests[job.stage] = max(requests[job.stage], request)
+        """Each stage's largest request for memory, by its own declaration, for ledgers with the sizes of real jobs."""
+        part_bytes = {name: round(it.unpacked_bytes / self._parts[name]) for name, it in self._trial.samples.items()}
+        enlarged, requests = self._trial.enlarged(scales, part_bytes), Counter[str]()
+        for job in map(enlarged.job_named, scales):
+            requests[job.stage.name] = max(requests[job.stage.name], job.request_mb(job.stage.cost.memory_mb(job)))
         return requests
 
     def _before_extract(self) -> dict[str, StagePrediction]:
@@ -219,7 +204,7 @@ class Projection:
 
     def _warnings(self) -> list[str]:
         is_measured = JobId("measure_tokenizer") in self._trial.working
-        of_tokenizer = self._tried.ledger("measure_tokenizer").warnings if is_measured else []
+        of_tokenizer = self._tried.job("measure_tokenizer").ledger.warnings if is_measured else []
         return [*self._trial.warnings, *repetition_warnings(self._epochs), *of_tokenizer]
 
     def _mix_stops(self) -> Iterator[str]:

@@ -1,10 +1,12 @@
 """A small run in a temporary folder. The sample replaces `plan` and `extract`, and the real scripts follow."""
 
+import math
 import os
 import subprocess
 import sys
 import time
 from collections import defaultdict
+from collections.abc import Mapping
 from contextlib import closing, redirect_stdout
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -12,32 +14,38 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from corpusmill.base.errors import UserError
-from corpusmill.base.paths import JobId
 from corpusmill.clean.judge import STOPS_FROM_BYTES
 from corpusmill.clean.surprises import surprises
 from corpusmill.config import Config
-from corpusmill.config.shards import HeldOutSettings, Mix, MixSettings
 from corpusmill.corpus.index import KEPT
+from corpusmill.corpus.mix import shards_of
 from corpusmill.corpus.parts import ExtractedWriter
+from corpusmill.dedup.indexes import index_of
+from corpusmill.engine.accounts import Tally
+from corpusmill.engine.ledger import Ledger
+from corpusmill.engine.paths import JobId
+from corpusmill.engine.project import Project
+from corpusmill.engine.runner import Main, Runner
+from corpusmill.engine.running import RunningJob
+from corpusmill.errors import UserError
 from corpusmill.estimate.picking import Picked
 from corpusmill.estimate.portions import reader_for, slices_of
-from corpusmill.jobs.job import Job
-from corpusmill.jobs.ledger import Ledger
-from corpusmill.jobs.project import Project
 from corpusmill.reading.facts import ExtractFacts, PlanFacts
+from corpusmill.reading.planned import parts_of
 from corpusmill.reading.probe import check_first_records
 from corpusmill.reading.rows import Rows
 from corpusmill.reading.summary import BAD
-from corpusmill.stages.dedup import index_of
-from corpusmill.stages.runner import Main, Runner, script_of
-from corpusmill.stages.tokenizer import left_out_of_sample
+from corpusmill.shuffle.settings import HeldOutSettings, Mix, MixSettings
+from corpusmill.tokenizer.facts import SampleFacts
 from corpusmill.tokenizer.sample import shares
 from corpusmill.tokenizer.setup import Setup
+from corpusmill.tokenizer.stages import left_out_of_sample
 
-PART = "sample"
+#: The trial's only part and shard.
+PART, SHARD = "sample", "train_00000"
 #: A quick job runs twice, so that loading its libraries is not taken for work on the text.
 _REPEAT_UNDER_SECONDS = 2
+_START = "from corpusmill.workflow.script import main_of; main_of('scatter')"
 
 
 @dataclass
@@ -68,7 +76,7 @@ def _for_a_sample(config: Config, folder: Path, sample_mb: float) -> Config:
         tokenizer["train"] = Setup(config).trainer
     return config.model_copy(
         update={
-            "outputs": config.outputs.with_merge_settled(config.shards.count),
+            "outputs": config.outputs.settled(config.shards.count),
             "output_dir": str(folder),
             "corpus_dir": None,
             "remove": [],
@@ -83,7 +91,7 @@ def _for_a_sample(config: Config, folder: Path, sample_mb: float) -> Config:
 
 def _startup_seconds() -> float:
     """Of a typical job, which imports far less than this process did."""
-    command, before = [sys.executable, str(script_of("scatter")), "--help"], os.times()
+    command, before = [sys.executable, "-c", _START], os.times()
     subprocess.run(command, env=os.environ | {"OMP_NUM_THREADS": "1"}, stdout=subprocess.DEVNULL, check=True)
     after = os.times()
     return after.children_user + after.children_system - before.children_user - before.children_system
@@ -96,7 +104,7 @@ def _cpu_seconds() -> float:
 
 class Trial(Runner):
     def __init__(self, real: Project, folder: Path, sample_mb: float) -> None:
-        super().__init__(Project(_for_a_sample(real.config, folder, sample_mb)))
+        super().__init__(Project(_for_a_sample(real.config, folder, sample_mb), real.stages))
         self._real = real
         self.samples: dict[str, SourceSample] = {}
         self.warnings = surprises(self.project.config)
@@ -121,7 +129,7 @@ class Trial(Runner):
 
         index, weights = index_of(self.project, source, final=False), self.samples[source].row_weights
         rows, allowed = index.rows(0, index.count), self._real.config.sources[source].max_bad_share
-        for warning in self.project.ledger("concatenate", source).warnings:
+        for warning in self.project.job("concatenate", source=source).ledger.warnings:
             if "max_filtered" in warning and rows["bytes"] @ weights >= STOPS_FROM_BYTES:
                 raise UserError(f"The run would stop. {warning}")
             self.warnings.append(warning)
@@ -132,11 +140,11 @@ class Trial(Runner):
                 f"{allowed:.2%}. Repair them, or raise `max_bad_share` on the source."
             )
 
-    def _extract(self, job: Job, picked: Picked) -> None:
-        source = job.names[0]
+    def _extract(self, job: RunningJob, picked: Picked) -> None:
+        source = job.source
         settings, sample = job.config.sources[source], SourceSample(picked)
         reader = reader_for(settings, job.scratch)
-        with closing(ExtractedWriter(job.paths.part("extract", *job.names), job.output)) as writer, closing(reader):
+        with closing(ExtractedWriter(job.file(), job.in_place_of)) as writer, closing(reader):
             rows = Rows(source, settings.keep_fields, writer.write, lambda record: None, settings.id_field)
             for pick in picked.picks:
                 rows.file_meta, slices = pick.file.meta, list(slices_of(pick, settings, job.scratch))
@@ -173,13 +181,32 @@ class Trial(Runner):
         tokenizer = config.tokenizer.model_copy(update={"sample_shares": real})
         self.project.config = config.model_copy(update={"tokenizer": tokenizer})
 
+    def enlarged(self, scales: Mapping[JobId, float], part_bytes: Mapping[str, int]) -> Project:
+        """The real config with the trial's ledgers, which get the sizes of real jobs in memory. It ends the trial."""
+        tried = self.project
+        for job, scale in scales.items():
+            ledger = tried.job_named(job).ledger
+            for account in ledger.accounts.values():
+                account.read = account.kept = Tally(
+                    round(account.kept.documents * scale), round(account.kept.bytes * scale)
+                )
+            if job.stage == "sample":
+                ledger.facts(SampleFacts).bytes = round(ledger.facts(SampleFacts).bytes * scale)
+        for source, size in part_bytes.items():
+            parts_of(tried, source)[PART] = size
+        shard, growth = shards_of(tried)[SHARD], math.ceil(scales[JobId("shard", (SHARD,))])
+        shard.documents *= growth
+        shard.bytes *= growth
+        tried.config = self._real.config
+        return tried
+
     def run(self, job: JobId, main: Main | None = None) -> Ledger:
         if job.stage == "minhash_earlier":  # It would read all of the folder that is extended.
-            return super().run(job, lambda job: job.output(job.paths.earlier_signatures(*job.names)).touch())
+            return super().run(job, lambda job: job.output().touch())
         first = self._timed(job, main)
         self.working[job] = min(first, self._timed(job, main)) if first < _REPEAT_UNDER_SECONDS else first
         self.loading[job.stage] = max(self.loading[job.stage], first - self.working[job])
-        return self.project.ledger(job.stage, *job.names)
+        return self.project.job_named(job).ledger
 
     def _timed(self, job: JobId, main: Main | None) -> float:
         started = _cpu_seconds()

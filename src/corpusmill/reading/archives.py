@@ -11,8 +11,8 @@ from io import BufferedReader
 from pathlib import Path
 from typing import IO, Any, cast
 
-from corpusmill.base.errors import UserError
 from corpusmill.base.units import MB
+from corpusmill.errors import UserError
 from corpusmill.reading.context import Block, Member, Reading
 from corpusmill.reading.skipping import reason_to_skip
 from corpusmill.reading.streams import CHUNK, Damaged, Stream, chunks_of, codec_of, decompress, open_input, open_range

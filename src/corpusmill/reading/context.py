@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from corpusmill.base.errors import UserError
 from corpusmill.base.units import MB
 from corpusmill.config.model import Source
+from corpusmill.errors import UserError
 from corpusmill.reading.streams import Damaged, Stream
 
 if TYPE_CHECKING:
@@ -67,7 +67,7 @@ class Reading:
     @property
     def whole_dumps(self) -> bool:
         """The WikiExtractor program takes templates from all over a file, so cutting one would change its text."""
-        return self.source.format == "wikipedia" and self.source.extractor == "wikiextractor"
+        return self.source.traits.is_wiki_dump and self.source.extractor == "wikiextractor"
 
     def too_large(self, place: str) -> UserError:
         return UserError(

@@ -22,7 +22,7 @@ class Chunk(Facts):
     digest: str
     #: When uncompressed.
     size: int
-    #: Of its blocks. Earlier releases did not note it.
+    #: Of its blocks, where that is known.
     largest: int | None = None
 
 
@@ -45,8 +45,6 @@ class PlanFacts(Findings):
     #: Names of the files left out, with the reason.
     skipped: dict[str, str]
     input_bytes: int = 0
-    #: Only before format 3. Many jobs read this ledger, so the list has a file of its own: see `planned_files`.
-    files: list[PlannedFile] = msgspec.field(default_factory=list)
     #: True for wikis in several parts, whose templates the stage `templates` joins.
     shares_templates: bool = False
     #: The number of files left out of each of the data set's own validation and test splits.
@@ -76,10 +74,6 @@ class BadPlace(Facts):
 
 class ExtractFacts(Findings):
     bad_records: list[BadPlace]
-    #: True where `format: text` gave its documents the field `path`. Earlier releases did not.
-    has_paths: bool = False
-    #: True where a CSV's header was told from a title with the name of a column. Earlier releases did not try.
-    doubts_titles: bool = False
     #: The bytes and the lines of the largest text, if it fills a batch by itself.
     largest: int = 0
     largest_lines: int = 0

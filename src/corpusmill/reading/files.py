@@ -11,12 +11,12 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from corpusmill.base.compression import zstd, zstd_window
-from corpusmill.base.units import MB
 from corpusmill.reading import multistream
 from corpusmill.reading.archives import HEAD, ZIP_ERRORS, ZIP_MAGIC, Unpacker, is_archive
 from corpusmill.reading.context import BLOCK_BYTES, Block, Member, Reading
 from corpusmill.reading.formats import reader_class
 from corpusmill.reading.formats.base import Reader
+from corpusmill.reading.settings import LARGE_RECORD
 from corpusmill.reading.streams import BZIP2, ZSTD, Damaged, codec_of, open_range
 
 #: How a file can be cut: at line or record ends, at bzip2 streams, at Parquet rows, or only by `split`.
@@ -26,8 +26,6 @@ _TYPICAL_RATIO = 3
 _SAMPLE_BYTES = 4_000_000
 #: A dump whose second stream starts later than this is not a multistream dump.
 _STREAM_WITHIN = 8_000_000
-#: The jobs that read always have room for a record of this size.
-LARGE_RECORD = 50 * MB
 
 
 class Range(NamedTuple):
@@ -117,7 +115,12 @@ def cut(name: str, path: Path, shape: Shape, reading: Reading, part_bytes: float
     """Ranges of about equal size. Empty for a file that is read whole. Fills in `shape.largest` where it can."""
     count, reader = part_count(shape.size, part_bytes), reader_class(reading.source.format)
     is_worth_a_look = shape.access == "bytes" and shape.size > LARGE_RECORD
-    if (count == 1 and not is_worth_a_look) or shape.access == "none" or not reader.divisible or reading.whole_dumps:
+    if (
+        (count == 1 and not is_worth_a_look)
+        or shape.access == "none"
+        or reading.source.traits.is_one_record
+        or reading.whole_dumps
+    ):
         return []
     if shape.access == "rows":
         return _cut_rows(name, path, shape.size / count)
@@ -195,7 +198,7 @@ def read_blocks(name: str, path: Path, reader: Reader, piece: Range | None = Non
 
 def _is_bzip2_dump(path: Path, reading: Reading) -> bool:
     """XML directly inside bzip2, as opposed to a tar of dumps."""
-    if reading.source.format != "wikipedia" or not (stream := open_range(path)).peek(HEAD).startswith(BZIP2.magic):
+    if not reading.source.traits.is_wiki_dump or not (stream := open_range(path)).peek(HEAD).startswith(BZIP2.magic):
         return False
     try:
         return bz2.BZ2Decompressor().decompress(stream.read(BLOCK_BYTES), HEAD).lstrip().startswith(b"<")

@@ -11,7 +11,7 @@ from corpusmill.base.hashes import fingerprint
 from corpusmill.base.integrity import has_seal, is_sealed, sealed
 from corpusmill.config import Source
 from corpusmill.reading.formats.header import is_tsv
-from corpusmill.reading.listing import InputFile, status_of
+from corpusmill.reading.source_files import InputFile, status_of
 
 
 @dataclass
@@ -20,7 +20,7 @@ class Memo:
 
     #: The settings under which `cuts` and `bundles` hold.
     key: str = ""
-    #: SHA-256 by the hash of a file's `status_of` and its ctime. Format 1 and 2 left the ctime out.
+    #: SHA-256 by the hash of a file's `status_of` and its ctime.
     hashes: dict[str, str] = field(default_factory=dict)
     #: A file's shape, ranges and largest block, by its SHA-256.
     cuts: dict[str, Any] = field(default_factory=dict)
@@ -42,8 +42,7 @@ class Memo:
 
     def hash_of(self, file: InputFile, source: Source) -> str:
         """Empty unless the file is just as it was when it was hashed."""
-        status = status_of(file, source)
-        return self.hashes.get(fingerprint([status, file.ctime_ns])) or self.hashes.get(fingerprint(status), "")
+        return self.hashes.get(fingerprint([status_of(file, source), file.ctime_ns]), "")
 
     def note_hash(self, file: InputFile, source: Source, sha256: str) -> None:
         self.hashes[fingerprint([status_of(file, source), file.ctime_ns])] = sha256

@@ -9,17 +9,19 @@ from typing import Any
 
 import msgspec
 
-from corpusmill.base.errors import UserError
 from corpusmill.base.integrity import open_checked
-from corpusmill.base.paths import Paths
 from corpusmill.config import Source
 from corpusmill.download.receipt import check_download, downloaded_files
+from corpusmill.engine import upgrade
+from corpusmill.engine.job import Job
+from corpusmill.engine.paths import Paths
+from corpusmill.errors import UserError
 from corpusmill.reading.context import Block
-from corpusmill.reading.facts import PlanFacts, PlannedFile
+from corpusmill.reading.facts import PlannedFile
 from corpusmill.reading.files import Range, read_blocks
 from corpusmill.reading.finding import root_of
 from corpusmill.reading.formats.base import Reader
-from corpusmill.reading.listing import InputFile
+from corpusmill.reading.source_files import InputFile
 from corpusmill.reading.splitting import read_chunk
 
 
@@ -57,12 +59,12 @@ def write_planned(path: Path, files: Iterable[InputFile]) -> None:
         out.writelines(msgspec.json.encode(PlannedFile(it.name, it.size, it.sha256)) + b"\n" for it in files)
 
 
-def planned_files(paths: Paths, source: str, plan: PlanFacts) -> Iterator[PlannedFile]:
-    """All that the plan is made of, in reading order."""
-    if plan.files:
-        yield from plan.files
+def planned_files(plan: Job) -> Iterator[PlannedFile]:
+    """All that a finished plan is made of, in reading order."""
+    if listed := upgrade.files_in_plan(plan.ledger):
+        yield from msgspec.convert(listed, list[PlannedFile])
         return
-    with open_checked(paths.planned_files(source)) as lines:
+    with open_checked(plan.file("files")) as lines:
         yield from map(msgspec.json.Decoder(PlannedFile).decode, lines)
 
 
@@ -72,9 +74,9 @@ def pieces_of(paths: Paths, source: str, part: str, settings: Source) -> Iterato
     downloads = downloaded_files(paths, source) if settings.is_remote else []
     by_hash = {file.sha256: file.path for file in downloads}
     del downloads
-    for piece in read_pieces(paths.pieces(source, part)):
+    for piece in read_pieces(paths.file("plan", "pieces", source=source, part=part)):
         if piece.chunk:
-            yield piece, paths.chunk(source, piece.chunk)
+            yield piece, paths.file("split", "chunk", source=source, chunk=piece.chunk)
         elif piece.origin:
             entry, below = piece.origin
             yield piece, roots(settings.paths[entry])[0] / below

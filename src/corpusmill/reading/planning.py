@@ -5,15 +5,15 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import groupby
 
-from corpusmill.base.errors import UserError
 from corpusmill.base.hashes import fingerprint, sha256_of
 from corpusmill.config import Source
 from corpusmill.download.receipt import add_sums
+from corpusmill.errors import UserError
 from corpusmill.reading.facts import Chunk
 from corpusmill.reading.files import Range, Shape, cut, part_count, shape_of
-from corpusmill.reading.listing import InputFile
 from corpusmill.reading.memo import Memo, cut_key
 from corpusmill.reading.pieces import Piece
+from corpusmill.reading.source_files import InputFile
 from corpusmill.reading.splitting import reading_for
 
 #: A bundle of an earlier plan may grow to this many parts before it is cut again.

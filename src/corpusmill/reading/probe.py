@@ -3,20 +3,21 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from corpusmill.base.errors import UserError
 from corpusmill.config.model import Source
+from corpusmill.errors import UserError
 from corpusmill.reading.context import Reading
-from corpusmill.reading.files import LARGE_RECORD, read_blocks, shape_of
+from corpusmill.reading.files import read_blocks, shape_of
 from corpusmill.reading.formats import reader_class
 from corpusmill.reading.formats.fields import field_names, no_such_field
-from corpusmill.reading.listing import InputFile
+from corpusmill.reading.settings import LARGE_RECORD
+from corpusmill.reading.source_files import InputFile
 
 _FILES, _RECORDS, _BLOCK_BYTES = 20, 2000, 1 << 16
 
 
 def check_first_records(name: str, source: Source, files: Sequence[InputFile], scratch: Path) -> None:
     """Raise unless some record is readable, among the first of a few files from all over the source."""
-    if source.format not in ("jsonl", "csv", "parquet", "arrow", "wikiextractor") or source.max_bad_share == 1:
+    if not source.traits.is_structured or source.max_bad_share == 1:
         return
     from corpusmill.reading.rows import BadRecord, Rows
 
@@ -31,7 +32,7 @@ def check_first_records(name: str, source: Source, files: Sequence[InputFile], s
     reader = reader_class(source.format)(Reading(source, scratch, _BLOCK_BYTES))
     for file in files[:: len(files) // _FILES + 1]:
         # The job has no room for a huge page.
-        if source.format == "parquet" and shape_of(file.name, file.path, reader.reading).window:
+        if source.traits.is_paged and shape_of(file.name, file.path, reader.reading).window:
             continue
         rows = Rows(name, [], lambda batch: None, note)
         for block in read_blocks(file.name, file.path, reader):

@@ -11,14 +11,14 @@ import orjson
 import pyarrow as pa
 from xxhash import xxh3_128_digest
 
+from corpusmill.base.text.arrays import BATCH_BYTES, text_sizes
+from corpusmill.base.text.encoding import decode_utf8
 from corpusmill.corpus import tables
-from corpusmill.corpus.accounts import Account, Tally
 from corpusmill.corpus.records import Record
+from corpusmill.engine.accounts import Account, Tally
 from corpusmill.reading.context import Block
 from corpusmill.reading.own_ids import own_id
 from corpusmill.reading.summary import BAD
-from corpusmill.text.arrays import BATCH_BYTES, text_sizes
-from corpusmill.text.encoding import decode_utf8
 
 #: Short documents weigh more as Python objects than as text.
 _BATCH_ROWS = 32_768

@@ -12,8 +12,6 @@ _COMPANION = re.compile(
     r"|.*(md5|sha\d+)sums?(\.txt)?|.*siteinfo-namespaces.*|.*\.(md|py|pdf|md5|sha\d+|crc|lock))$"
 )
 _DUMP_INDEX = re.compile(r"-index\d*\.txt[^/]*$")
-#: In these formats a README could be meant as a document.
-_PROSE = ("text", "lines", "documents", "gutenberg")
 #: What lies beside the data in the folders of these formats.
 _BESIDE = {
     "arrow": re.compile(r"(^|/)((state|dataset_dict)\.json|cache-[^/]*\.arrow)$"),
@@ -27,12 +25,12 @@ def reason_to_skip(name: str, source: Source, *, by_name: bool = False) -> str:
     if any(fnmatchcase(name, pattern) or fnmatchcase(name, f"*/{pattern}") for pattern in source.exclude):
         return "excluded"
     name = name.lower()
-    if source.format == "wikipedia" and _DUMP_INDEX.search(name):
+    if source.traits.is_wiki_dump and _DUMP_INDEX.search(name):
         return "dump_index"
     if by_name:
         return ""
     if _SYSTEM.search(name):
         return "hidden"
-    if _MEDIA.search(name) or (source.format not in _PROSE and _COMPANION.search(name)):
+    if _MEDIA.search(name) or (not source.traits.is_prose and _COMPANION.search(name)):
         return "not_data"
     return "not_data" if source.format in _BESIDE and _BESIDE[source.format].search(name) else ""

@@ -16,7 +16,7 @@ from corpusmill.reading.context import BLOCK_BYTES, Block, FileLayout, Reading
 from corpusmill.reading.facts import Chunk
 from corpusmill.reading.files import Shape, part_count, read_blocks, shape_of
 from corpusmill.reading.formats import reader_class
-from corpusmill.reading.listing import InputFile
+from corpusmill.reading.source_files import InputFile
 
 #: A file may be this many parts large before rewriting it pays.
 _TOLERANCE = 1.5

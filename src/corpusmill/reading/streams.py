@@ -10,8 +10,8 @@ from typing import IO, Any, NamedTuple
 from isal import igzip_lib
 
 from corpusmill.base.compression import zstd
-from corpusmill.base.errors import UserError
 from corpusmill.base.integrity import CheckedFile, sums_file
+from corpusmill.errors import UserError
 
 CHUNK = 1 << 18
 #: Each member's end copies what is left of the input, and a WET file has a member every few kilobytes.

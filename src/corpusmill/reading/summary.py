@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any, BinaryIO
 
 import orjson
 
-from corpusmill.base.errors import UserError
 from corpusmill.base.facts import as_json
-from corpusmill.corpus.accounts import Account, Tally
+from corpusmill.engine.accounts import Account, Tally
+from corpusmill.errors import UserError
 from corpusmill.reading.context import Reading
 from corpusmill.reading.facts import IN_LEDGER, IN_REPORT, BadPlace, Counts, ExtractFacts, Findings, PlanFacts
 from corpusmill.reading.formats.doubts import is_doubt, warning_for

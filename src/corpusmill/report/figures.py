@@ -5,27 +5,27 @@ from typing import Any
 
 from corpusmill.base.versions import version_of
 from corpusmill.clean.surprises import surprises
-from corpusmill.corpus.accounts import Account
 from corpusmill.corpus.shards import SPLITS
-from corpusmill.jobs.ledger import Ledger
-from corpusmill.jobs.project import Project
+from corpusmill.engine.accounts import Account
+from corpusmill.engine.ledger import Ledger
+from corpusmill.engine.project import Project
+from corpusmill.outputs.common.trainer_lines import uncovered
 from corpusmill.report.accounts import ByStage, funnel
 from corpusmill.report.quotes import withhold_quotes
-from corpusmill.stages import all_stages
-from corpusmill.stages.outputs.base import uncovered
 from corpusmill.tokenizer.facts import explain_size
 
 FORMAT_VERSION = 1
 
 
-def build_report(project: Project, ledgers: ByStage) -> dict[str, Any]:
-    stages = {name: stage for name, stage in all_stages().items() if name in ledgers}
-    used = {library for name in stages for job in ledgers[name] for library in job.settings.libraries}
-    libraries = sorted(used.union({"corpusmill", "snakemake"}, *(stage.libraries for stage in stages.values())))
-    warnings = (text for name in stages for job in ledgers[name] for text in job.warnings)
+def build_report(project: Project, jobs: ByStage) -> dict[str, Any]:
+    stages = {name: stage for name, stage in project.stages.items() if name in jobs}
+    ledgers = {name: [job.ledger for job in jobs[name]] for name in stages}
+    used = {library for name in stages for ledger in ledgers[name] for library in ledger.settings.libraries}
+    libraries = sorted(used | {"corpusmill", "snakemake"})
+    warnings = (text for name in stages for ledger in ledgers[name] for text in ledger.warnings)
     report = {
         "format_version": FORMAT_VERSION,
-        "sources": {name: _source(funnel(ledgers, name)) for name in project.config.sources},
+        "sources": {name: _source(funnel(jobs, name)) for name in project.config.sources},
         # Without a token output there is nothing to count tokens with.
         "splits": {name: {"documents": 0, "tokens": None} for name in SPLITS},
         "warnings": list(dict.fromkeys([*surprises(project.config), *uncovered(project), *warnings])),
@@ -33,11 +33,11 @@ def build_report(project: Project, ledgers: ByStage) -> dict[str, Any]:
         "versions": {name: version_of(name) for name in libraries},
     }
     for name, stage in stages.items():
-        addition = dict(stage.report(project, ledgers[name]))
+        addition = dict(stage.report(project, jobs[name]))
         report["warnings"] += addition.pop("warnings", ())
         _merge(report, addition)
     _add_token_shares(report)
-    if any(ledger.version >= 4 for ledger in ledgers.get("measure_tokenizer", ())):  # Earlier reports stay the same.
+    if "tokenizer" in report:
         _settle_size(report)
     withhold_quotes(report, project)
     return report
@@ -70,7 +70,7 @@ def _usage(ledgers: Sequence[Ledger]) -> dict[str, float]:
         "requested_seconds": 60 * slowest.usage.requested_minutes,
         "peak_mb": hungriest.usage.peak_mb,
         "requested_mb": hungriest.usage.requested_mb,
-        "written_bytes": sum(file.disk_bytes for ledger in ledgers for file in ledger.files.values()),
+        "written_bytes": sum(ledger.disk_bytes for ledger in ledgers),
     }
 
 

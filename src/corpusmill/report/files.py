@@ -1,24 +1,16 @@
 """The deliverables' checksums."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from corpusmill.base.hashes import sha256_of
 from corpusmill.base.integrity import DamagedFiles
-from corpusmill.base.paths import JobId, is_work_file
-from corpusmill.jobs.ledger import Ledger
-from corpusmill.jobs.project import Project
-from corpusmill.stages import all_stages
-
-#: A file of this name lists the folder that it is in, so a copy of the results may differ there.
-_NOT_PORTABLE = "data_args.json"
-
-
-def checksums(ledgers: Iterable[Ledger]) -> dict[str, str]:
-    """The recorded SHA-256 of every deliverable, by its path under `output_dir`."""
-    files = {name: entry for ledger in ledgers for name, entry in ledger.files.items() if not is_work_file(name)}
-    return {name: files[name].sha256 for name in sorted(files)}
+from corpusmill.engine.job import Job
+from corpusmill.engine.ledger import checksums
+from corpusmill.engine.ownership import local_deliverables
+from corpusmill.engine.running import RunningJob
+from corpusmill.engine.stage import Stage
 
 
 def mismatches(root: Path, sums: dict[str, str], threads: int = 1) -> dict[str, str]:
@@ -38,15 +30,16 @@ def check_files(root: Path, sums: dict[str, str], threads: int) -> None:
         raise DamagedFiles({root / name: fault for name, fault in faults.items()})
 
 
-def manifest(sums: dict[str, str]) -> str:
-    """In the format of `sha256sum`."""
-    return "".join(f"{digest}  {name}\n" for name, digest in sums.items() if not name.endswith(_NOT_PORTABLE))
+def manifest(sums: Mapping[str, str], stages: Mapping[str, Stage]) -> str:
+    """The checksums in the format of `sha256sum`, without those of files in which a copy may differ."""
+    local = local_deliverables(stages)
+    return "".join(f"{digest}  {name}\n" for name, digest in sums.items() if name not in local)
 
 
-def read_back(project: Project, ledgers: Mapping[JobId, Ledger], threads: int) -> None:
-    """Raise unless these jobs' deliverables have their checksums, and hold what the ledgers say."""
-    root = project.paths.root
-    links = {name for it in ledgers.values() for name, file in it.files.items() if file.is_link_at(root / name)}
-    check_files(root, {name: it for name, it in checksums(ledgers.values()).items() if name not in links}, threads)
-    for job, ledger in ledgers.items():
-        all_stages()[job.stage].verify(project, ledger)
+def read_back(job: RunningJob, finished: Sequence[Job]) -> None:
+    """Raise unless the finished jobs' deliverables have their checksums, and hold what the ledgers say."""
+    root, ledgers = job.paths.root, [each.ledger for each in finished]
+    links = {name for it in ledgers for name, file in it.files.items() if file.is_link_at(root / name)}
+    check_files(root, {name: it for name, it in checksums(ledgers).items() if name not in links}, job.threads)
+    for each in finished:
+        each.stage.verify(each)

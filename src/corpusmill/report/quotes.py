@@ -5,10 +5,10 @@ from collections.abc import Collection, Iterator
 from typing import Any
 
 from corpusmill.clean.facts import EXCERPT_CHARS
-from corpusmill.jobs.project import Project
-from corpusmill.stages.clean import cleaning_of
-from corpusmill.steps.blocklist import BLOCKED
-from corpusmill.steps.mask import Mask
+from corpusmill.clean.sources import cleaning_of
+from corpusmill.clean.steps.mask import Mask
+from corpusmill.corpus.mix import removals_of
+from corpusmill.engine.project import Project
 
 _IN_ADDRESSES = string.ascii_letters + string.digits + "_.%+-@:"
 
@@ -16,8 +16,6 @@ _IN_ADDRESSES = string.ascii_letters + string.digits + "_.%+-@:"
 def withhold_quotes(report: dict[str, Any], project: Project) -> None:
     """`clean` masks neither titles nor the documents that a reader dropped, but both are quoted."""
     kinds = {name: cleaning_of(project, name).step(Mask).kinds for name in project.config.sources}
-    for source in report["sources"].values():
-        source["samples"].pop(BLOCKED, None)  # Ledgers of format 1 have them.
     if project.config.remove:
         _withhold_removed(report, project)
     for name, excerpt in _excerpts(report):
@@ -30,7 +28,7 @@ def _withhold_removed(report: dict[str, Any], project: Project) -> None:
 
     from corpusmill.shuffle.takedown import removed_ids
 
-    removed = removed_ids(project.paths.removed, dropped_too=True)
+    removed = removed_ids(project.paths, dropped_too=True)
 
     def stays(excerpt: dict[str, Any]) -> bool:
         return not removed.holds(np.frombuffer(bytes.fromhex(excerpt["id"]), "<u8").reshape(1, 2))[0]
@@ -43,7 +41,7 @@ def _withhold_removed(report: dict[str, Any], project: Project) -> None:
     report["dedup"]["clusters"] = [cluster for cluster in report["dedup"]["clusters"] if stays(cluster["first"])]
     # Nothing says which document the tokenizer's example is from.
     for name, fit in report.get("tokenizer", {}).get("sources", {}).items():
-        if name in project.removals().sources:
+        if name in removals_of(project).sources:
             fit["example"] = []
 
 
@@ -61,7 +59,7 @@ def _excerpts(report: dict[str, Any]) -> Iterator[tuple[str, dict[str, Any]]]:
 
 
 def _mask(excerpt: dict[str, Any], kinds: Collection[str]) -> None:
-    from corpusmill.steps.measures.addresses import mask_text
+    from corpusmill.clean.steps.measures.addresses import mask_text
 
     text = excerpt["text"]
     if len(text) == EXCERPT_CHARS:  # Half an address would not be recognised.

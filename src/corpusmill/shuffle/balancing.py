@@ -8,7 +8,7 @@ from itertools import accumulate
 import numpy as np
 from numpy.typing import NDArray
 
-from corpusmill.corpus.accounts import Tally
+from corpusmill.engine.accounts import Tally
 from corpusmill.shuffle.mixing import Picks
 
 #: This many of the largest documents per shard are placed one by one. Any other is at most 0.5% of a shard.

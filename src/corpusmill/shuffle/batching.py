@@ -7,8 +7,8 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from corpusmill.text.arrays import BATCH_BYTES, text_sizes
-from corpusmill.text.kernels import compute
+from corpusmill.base.text.arrays import BATCH_BYTES, text_sizes
+from corpusmill.base.text.kernels import compute
 
 
 def row_sizes(batch: pa.RecordBatch) -> NDArray[np.int64]:

@@ -9,14 +9,15 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from corpusmill.base.errors import UserError
+from corpusmill.base.facts import Facts
+from corpusmill.base.text.numbers import Hashes, Ints
 from corpusmill.config import Config
-from corpusmill.config.shards import MAX_EPOCHS
 from corpusmill.corpus import draws
 from corpusmill.corpus.index import KEPT, SourceIndex
 from corpusmill.corpus.splits import Limits, splits
+from corpusmill.errors import UserError
 from corpusmill.shuffle.mixing import epoch_draws
-from corpusmill.text.numbers import Hashes, Ints
+from corpusmill.shuffle.settings import MAX_EPOCHS
 
 #: What `count_tokens` writes for each document that it encoded, by ascending row of the source's index.
 COUNTED = np.dtype([("row", "<i8"), ("tokens", "<i8")])
@@ -50,6 +51,14 @@ class SourceTokens:
     @cached_property
     def held(self) -> int:
         return sum(int(tokens.sum()) for _, tokens in self.documents())
+
+
+class CountFacts(Facts):
+    #: Those that were encoded.
+    documents: int
+    #: Of the ones among them that stand for the others.
+    tokens: int
+    bytes: int
 
 
 class Ration(NamedTuple):

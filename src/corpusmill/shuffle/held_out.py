@@ -7,16 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from corpusmill.base.integrity import DamagedFile
-from corpusmill.base.paths import Paths
-from corpusmill.config.shards import HeldOutSettings
+from corpusmill.base.text.numbers import Flags, Hashes, among
 from corpusmill.corpus.arrays import record_chunks
 from corpusmill.corpus.draws import TRAIN
 from corpusmill.corpus.index import CHUNK_ROWS, IndexRows, SourceIndex, all_marks, text_keys, text_marks
-from corpusmill.corpus.shards import SPLITS
 from corpusmill.corpus.spill import Spill, distinct
+from corpusmill.engine.paths import Paths
 from corpusmill.shuffle.mixing import Mixture
-from corpusmill.text.numbers import Flags, Hashes, among
+from corpusmill.shuffle.settings import HeldOutSettings
 
 _MARK = np.dtype([("mark", "<u8")])
 #: Marks in memory at a time. Each such batch costs one pass over the index.
@@ -79,28 +77,9 @@ def _ascending_batches(marks: Iterable[Hashes], scratch: Path) -> Iterator[Hashe
 
 
 def held_out_before(paths: Paths) -> Iterator[Hashes]:
-    if paths.held_out.exists():
-        yield from (records["mark"] for records in record_chunks(paths.held_out, _MARK, CHUNK_ROWS))
-        return
-    # Format 1 and 2 have no such file. Their shards tell, unless `tidy` freed them.
-    for split in SPLITS[1:]:
-        for shard in paths.work("shard").glob(f"{split}_*.parquet"):
-            yield from _hashes_in(shard)
-
-
-def _hashes_in(shard: Path) -> Iterator[Hashes]:
-    """Arrow would add a third to the memory of every other `layout`."""
-    from pyarrow import ArrowException
-
-    from corpusmill.corpus.tables import id_words
-    from corpusmill.shuffle.shard_files import read_shard
-    from corpusmill.text.hashing import text_hashes
-
-    try:
-        for batch in read_shard(shard, ["text"]):
-            yield id_words(text_hashes(batch["text"]))[:, 0]
-    except ArrowException:
-        raise DamagedFile(shard) from None
+    """The marks of all that the folder remembers to have held out."""
+    if (file := paths.file("layout", "held_out")).exists():
+        yield from (records["mark"] for records in record_chunks(file, _MARK, CHUNK_ROWS))
 
 
 def changed_split_settings(source: str, before: dict[str, Any], now: dict[str, Any]) -> list[str]:

@@ -9,16 +9,16 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from corpusmill.base.errors import UserError
 from corpusmill.base.integrity import open_checked
+from corpusmill.base.text.numbers import Flags, Hashes
 from corpusmill.config import Config
-from corpusmill.corpus.accounts import Tally
 from corpusmill.corpus.draws import TRAIN, draw
 from corpusmill.corpus.index import SourceIndex
 from corpusmill.corpus.shards import SPLITS, ShardSize, shard_name
+from corpusmill.engine.accounts import Tally
+from corpusmill.errors import UserError
 from corpusmill.shuffle.balancing import Cutting, cut_in_order, cut_shuffled, shuffle_keys
 from corpusmill.shuffle.mixing import COPY_SHIFT, Mixture, Picks, copies_of
-from corpusmill.text.numbers import Flags, Hashes
 
 TOLERANCE = 0.01
 

@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
-from corpusmill.base.errors import UserError
 from corpusmill.base.readable import why_unreadable
+from corpusmill.errors import UserError
 
 MOST_ENTRIES = 1_000_000
 _LONGEST_LINE = 10_000

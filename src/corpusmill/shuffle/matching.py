@@ -10,9 +10,11 @@ import orjson
 import pyarrow as pa
 
 from corpusmill.corpus.index import IndexRows, bear_marks, text_keys
+from corpusmill.engine.project import Project
 from corpusmill.reading.formats.fields import MISSING, take
 from corpusmill.reading.own_ids import own_id
 from corpusmill.shuffle.listed import OUR_ID, marks_in, without_comment
+from corpusmill.shuffle.takedown_lists import url_field
 
 _URL = re.compile(r"(?:https?://)?(?:www\.)?([^/?#\s]+\.[^/?#\s]+)([^#]*).*", re.IGNORECASE | re.DOTALL)
 _MOBILE = re.compile(r"(?<![^.])m\.(?=.*\.)")
@@ -97,3 +99,7 @@ class Matcher:
             if by_text[place]:
                 numbers.update(number for key in keys for number in self._numbers.get(int(key[place, 0]), ()))
             yield from ((place, number) for number in sorted(numbers))
+
+
+def matcher_for(entries: Sequence[str], project: Project, source: str) -> Matcher:
+    return Matcher(entries, source, project.config.sources[source].id_field, url_field(project, source))

@@ -7,14 +7,14 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from corpusmill.base.errors import UserError
 from corpusmill.base.units import MB
 from corpusmill.config import Config
-from corpusmill.config.shards import MAX_EPOCHS
 from corpusmill.corpus import draws
-from corpusmill.corpus.accounts import Account, Tally
 from corpusmill.corpus.index import KEPT, IndexRows, SourceIndex
 from corpusmill.corpus.splits import Limits, limits_of, splits
+from corpusmill.engine.accounts import Account, Tally
+from corpusmill.errors import UserError
+from corpusmill.shuffle.settings import MAX_EPOCHS
 
 COPY_SHIFT, _SOURCE_SHIFT = 40, 50
 

@@ -6,12 +6,12 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
-from corpusmill.base.errors import UserError
 from corpusmill.clean.scores.stored import scores_as_json
-from corpusmill.corpus.accounts import Account
 from corpusmill.corpus.index import SourceIndex
 from corpusmill.corpus.parts import part_groups
 from corpusmill.corpus.tables import DOCUMENT, id_words, tally
+from corpusmill.engine.accounts import Account
+from corpusmill.errors import UserError
 from corpusmill.shuffle.batching import taken
 from corpusmill.shuffle.layout import Layout
 from corpusmill.shuffle.slices import ROUTED, SCORED

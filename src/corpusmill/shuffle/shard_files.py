@@ -1,7 +1,7 @@
 """A shard on disk: a table of the slices that hold its documents, in rounds.
 
-No document of a round comes before one of an earlier round, so a reader sorts one round at a time. Before format 4, the
-table held the documents themselves. A shard that `remove` takes from has a column with the rows to skip in each slice.
+No document of a round comes before one of an earlier round, so a reader sorts one round at a time. A shard that
+`remove` takes from has a column with the rows to skip in each slice.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
@@ -14,16 +14,16 @@ import numpy as np
 import pyarrow as pa
 
 from corpusmill.base.integrity import CheckedFile
-from corpusmill.corpus.accounts import Account, Tally
+from corpusmill.base.text.numbers import Ints
 from corpusmill.corpus.blocks import Place, read_block
 from corpusmill.corpus.key_set import KeySet
+from corpusmill.corpus.mix import REMOVED
 from corpusmill.corpus.tables import TableWriter, id_words, read_batches, row_groups, rows_from, schema_of, tally
+from corpusmill.engine.accounts import Account, Tally
 from corpusmill.shuffle.batching import canonical, runs, taken
-from corpusmill.shuffle.facts import REMOVED
 from corpusmill.shuffle.rounds import SORTING_BYTES
-from corpusmill.shuffle.slices import CODECS, ENTRY, Entries, entries_of
+from corpusmill.shuffle.slices import CODECS, ENTRY, Entries, slice_entries
 from corpusmill.shuffle.sorting import sort_batches
-from corpusmill.text.numbers import Ints
 
 
 def write_shard(table: Path, work: Path, sources: Sequence[Path], number: int, removed: KeySet | None) -> Account:
@@ -31,7 +31,7 @@ def write_shard(table: Path, work: Path, sources: Sequence[Path], number: int, r
     found, codecs = [np.empty(0, ENTRY)], []
     for path in sources:
         with CheckedFile(path) as file:
-            entries, codec = entries_of(file, number)
+            entries, codec = slice_entries(file, number)
         found.append(entries.copy())
         codecs.append(codec)
     entries, files = np.concatenate(found), np.repeat(np.arange(len(sources)), [len(some) for some in found[1:]])
@@ -72,17 +72,17 @@ def _rounds(entries: Entries) -> Ints:
 
 
 def holds_documents(shard: Path) -> bool:
-    """True also of what `tidy` keeps of a shard."""
+    """Whether the table has a row for each document, as what `tidy` keeps of a shard does."""
     return "id" in schema_of(shard).names
 
 
 def shard_is_there(shard: Path) -> bool:
-    """With all the files that it points into."""
+    """Whether the shard can be read, with all the slices that it points to."""
     if not shard.is_file():
         return False
-    batches = [] if holds_documents(shard) else read_batches(shard, ["file"])
-    names = {name for batch in batches for name in batch["file"].to_pylist()}
-    return all((shard.parents[1] / name).is_file() for name in names)
+    batches = [] if holds_documents(shard) else read_batches(shard, ["file", "codec"])
+    files = {(row["file"], row["codec"]) for batch in batches for row in batch.to_pylist()}
+    return all(codec in CODECS and (shard.parents[1] / name).is_file() for name, codec in files)
 
 
 def read_shard(
@@ -137,6 +137,6 @@ def _blocks(work: Path, slices: Iterable[dict[str, Any]]) -> Iterator[pa.RecordB
     for name, some in groupby(slices, itemgetter("file")):
         with CheckedFile(work / name) as file:
             for entry in some:
-                block = read_block(file, Place(*map(entry.__getitem__, Place._fields)), *CODECS[entry["codec"]])
+                block = read_block(file, Place(*map(entry.__getitem__, Place._fields)), CODECS[entry["codec"]])
                 skipped = entry.get("skipped")
                 yield taken(block, np.delete(np.arange(len(block)), skipped)) if skipped else block

@@ -1,8 +1,7 @@
 """The files in which documents wait for their shards. A slice is a block of rows for one shard or bucket, in order.
 
 After the blocks comes a table with an `ENTRY` for each, sorted by group, then the number of each group's first entry,
-then the table's offset, the number of groups and one of `_MAGICS`. Before format 4 the blocks were LZ4 and unsorted,
-an entry was only a `Place`, and that last number was missing.
+then the table's offset, the number of groups and one of `_MAGICS`.
 """
 
 from collections.abc import Callable, Iterable, Iterator
@@ -15,18 +14,18 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from corpusmill.base.integrity import CheckedFile
+from corpusmill.base.text.arrays import BATCH_BYTES, any_of, offsets_of, text_sizes
+from corpusmill.base.text.numbers import Hashes, Ints
 from corpusmill.corpus.blocks import Place, read_block, read_integers, write_block
-from corpusmill.corpus.tables import SHARD, id_words, tally
+from corpusmill.corpus.tables import SHARD, id_words
 from corpusmill.shuffle.batching import buffered, row_sizes, taken
-from corpusmill.text.arrays import BATCH_BYTES, any_of, offsets_of, text_sizes
-from corpusmill.text.numbers import Hashes, Ints
 
 #: A document on its way: `shard` numbers all splits' shards in a row, and `order` is its place within that shard.
 ROUTED = SHARD.append(pa.field("shard", pa.uint32())).append(pa.field("order", pa.uint64()))
 #: In a run with scores. They are a JSON object, or empty for a source without any.
 SCORED = ROUTED.append(pa.field("scores", pa.string()))
-#: Each kind of block, with its schema and its compression.
-CODECS = {"lz4_raw": (ROUTED, "lz4_raw"), "zstd": (ROUTED, "zstd"), "zstd+scores": (SCORED, "zstd")}
+#: The schema of each kind of block.
+CODECS = {"zstd": ROUTED, "zstd+scores": SCORED}
 _PLACE = [(name, "<i8") for name in Place._fields]
 #: `first` and `last` are the slice's lowest and highest `order`. The others tally its documents.
 ENTRY = np.dtype([*_PLACE, *((name, "<u8") for name in ("first", "last", "documents", "bytes", "digest"))])
@@ -80,28 +79,17 @@ def _bounds(labels: Iterable[NDArray[np.integer]], sizes: Ints) -> Ints:
     return np.concatenate(([0], np.flatnonzero(changes) + 1, [len(sizes)]))
 
 
-def entries_of(file: CheckedFile, group: int) -> tuple[Entries, str]:
-    """With the codec of the blocks."""
-    codec = _MAGICS.get(read_integers(file, file.size - 8, 1)[0])
-    footer, stored = (file.size - 24, ENTRY) if codec else (file.size - 16, np.dtype(_PLACE))
-    table, count = read_integers(file, footer, 2)
+def slice_entries(file: CheckedFile, group: int) -> tuple[Entries, str]:
+    """A group's entries, and the codec of their blocks."""
+    table, count, magic = read_integers(file, footer := file.size - 24, 3)
     first, last = read_integers(file, footer - 8 * (count + 1 - group), 2)
-    entries = np.frombuffer(file.read_at(table + stored.itemsize * first, stored.itemsize * (last - first)), stored)
-    return (entries, codec) if codec else (_completed(file, entries), "lz4_raw")
-
-
-def _completed(file: CheckedFile, places: Entries) -> Entries:
-    entries = []
-    for place in places.tolist():
-        batch = read_block(file, Place(*place), ROUTED, "lz4_raw")
-        keys, counts = batch["order"].to_numpy(), tally(batch)
-        entries.append((*place, keys.min(), keys.max(), counts.documents, counts.bytes, counts.digest))
-    return np.array(entries, ENTRY)
+    stored = file.read_at(table + ENTRY.itemsize * first, ENTRY.itemsize * (last - first))
+    return np.frombuffer(stored, ENTRY), _MAGICS[magic]
 
 
 def read_slices(paths: Iterable[Path], group: int) -> Iterator[pa.RecordBatch]:
     for path in paths:
         with CheckedFile(path) as file:
-            entries, codec = entries_of(file, group)
+            entries, codec = slice_entries(file, group)
             for entry in entries.tolist():
-                yield read_block(file, Place(*entry[:3]), *CODECS[codec])
+                yield read_block(file, Place(*entry[:3]), CODECS[codec])

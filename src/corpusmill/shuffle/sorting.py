@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
+from corpusmill.base.text.arrays import BATCH_BYTES
 from corpusmill.shuffle.batching import buffered, join, pieces, row_sizes, taken
-from corpusmill.text.arrays import BATCH_BYTES
 
 #: Runs merged at once. Each holds one piece in memory.
 FAN_IN = 48

@@ -2,21 +2,20 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from pathlib import Path
 
 import numpy as np
 
-from corpusmill.base.paths import Paths
-from corpusmill.corpus.accounts import Tally
+from corpusmill.base.text.numbers import Hashes, Ints, among
 from corpusmill.corpus.arrays import read_records, record_chunks
 from corpusmill.corpus.index import CHUNK_ROWS, KEPT, ROW, IndexRows, SourceIndex, all_marks, bear_marks, text_marks
 from corpusmill.corpus.key_set import KeySet
 from corpusmill.corpus.spill import PAIR
+from corpusmill.engine.accounts import Tally
+from corpusmill.engine.paths import Paths
 from corpusmill.shuffle.layout import Layout
 from corpusmill.shuffle.listed import marks_in, text_line
 from corpusmill.shuffle.mixing import Mixture, Picks
 from corpusmill.shuffle.takedown_record import Taken, entry_key, marks_of
-from corpusmill.text.numbers import Hashes, Ints, among
 
 #: What `lookup` writes: a row of its part, and the number of an entry that means it.
 LISTED = np.dtype([("row", "<i8"), ("entry", "<i8")])
@@ -24,9 +23,9 @@ LISTED = np.dtype([("row", "<i8"), ("entry", "<i8")])
 GONE = np.dtype([("id", "<u8", 2), ("verdict", "u1")])
 
 
-def removed_ids(path: Path, *, dropped_too: bool = False) -> KeySet:
-    """Under `id_field`, a dropped record may have the id of a kept one."""
-    gone = read_records(path, GONE)
+def removed_ids(paths: Paths, *, dropped_too: bool = False) -> KeySet:
+    """The ids that a folder has removed. Under `id_field`, a dropped record may have the id of a kept one."""
+    gone = read_records(paths.file("remove"), GONE)
     return KeySet(gone["id"] if dropped_too else gone["id"][gone["verdict"] == KEPT])
 
 
@@ -90,7 +89,7 @@ class Takedown:
         """Pairs of a row and the one that it gave way to in `dedup`, where either is among them."""
         found = [np.empty((0, 2), np.int64)]
         for source, first in self._starts.items():
-            for pairs in record_chunks(self._paths.duplicates(source), PAIR, CHUNK_ROWS):
+            for pairs in record_chunks(self._paths.file("dedup", "duplicates", source=source), PAIR, CHUNK_ROWS):
                 both = np.column_stack([first + pairs["row"], pairs["other"]])
                 found.append(both[among(both[:, 0], self.numbers) | among(both[:, 1], self.numbers)])
         return np.concatenate(found)

@@ -25,19 +25,19 @@ class Taken(msgspec.Struct, frozen=True, order=True):
     texts: tuple[str, ...]
 
 
-class Record(Facts):
+class TakedownRecord(Facts):
     #: For each list, by its name in the config, those of its entries that have taken a text.
     lists: dict[str, list[str]]
     taken: list[Taken]
 
     @classmethod
-    def of(cls, taken: Iterable[Taken], lists: Lists) -> "Record":
+    def of(cls, taken: Iterable[Taken], lists: Lists) -> "TakedownRecord":
         groups = sorted({group for group in taken if group.entries and group.texts})
         used = {entry for group in groups for entry in group.entries}
         return cls({name: sorted(used & entry_keys(entries)) for name, entries in lists.items()}, groups)
 
     @classmethod
-    def read(cls, path: Path) -> "Record":
+    def read(cls, path: Path) -> "TakedownRecord":
         if not is_sealed(data := path.read_bytes()):
             raise DamagedFile(path)
         return msgspec.json.decode(data, type=cls)
@@ -54,14 +54,14 @@ class Record(Facts):
         listed = _listed(lists)
         return [name for name, entries in self.lists.items() if name not in lists and not listed.issuperset(entries)]
 
-    def standing(self, lists: Lists) -> "Record":
+    def standing(self, lists: Lists) -> "TakedownRecord":
         """Without the entries that have left the lists, which puts their texts back on purpose."""
         listed = _listed(lists) | {UNKNOWN}
-        return Record.of((_only(group, listed) for group in self.taken), lists)
+        return TakedownRecord.of((_only(group, listed) for group in self.taken), lists)
 
-    def updated(self, taken: Sequence[Taken], lists: Lists) -> "Record":
+    def updated(self, taken: Sequence[Taken], lists: Lists) -> "TakedownRecord":
         """With what the lists take now. Text that has left the input is not forgotten."""
-        return Record.of([*taken, *self._not_told_by(taken)], lists)
+        return TakedownRecord.of([*taken, *self._not_told_by(taken)], lists)
 
     def _not_told_by(self, taken: Sequence[Taken]) -> Iterator[Taken]:
         matching = {UNKNOWN, *(entry for group in taken for entry in group.entries)}

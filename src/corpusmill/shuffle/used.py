@@ -6,13 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from corpusmill.base.text.numbers import Hashes
 from corpusmill.corpus.draws import TRAIN
 from corpusmill.corpus.index import KEPT, SourceIndex, text_keys
 from corpusmill.corpus.spill import Groups
 from corpusmill.dedup.corpus import ALREADY_USED, Corpus
 from corpusmill.dedup.removals import Removals
 from corpusmill.shuffle.mixing import Mixture
-from corpusmill.text.numbers import Hashes
 
 _EARLIER_ROW = -1
 

@@ -4,9 +4,9 @@ from collections.abc import Iterable, Sequence
 
 from tokenizers import Regex, Tokenizer, decoders, models, normalizers, pre_tokenizers, trainers
 
-from corpusmill.config.split_patterns import GPT2, O200K
 from corpusmill.tokenizer.folder import Bundle
 from corpusmill.tokenizer.rules import TextRules
+from corpusmill.tokenizer.split_patterns import GPT2, O200K
 
 END_OF_TEXT = "<|endoftext|>"
 BYTES = 256

@@ -4,9 +4,9 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from corpusmill.base.errors import UserError
 from corpusmill.base.units import BASE_MB, MB
-from corpusmill.config.tokenizer import Trainer
+from corpusmill.errors import UserError
+from corpusmill.tokenizer.settings import Trainer
 
 #: Trainers hold each distinct word once, so memory follows from how often a script's words repeat. `latin` is ASCII,
 #: `han` is Chinese characters, `unspaced` is kana, Thai and the like, and `other` is every other alphabet.

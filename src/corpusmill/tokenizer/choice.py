@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from corpusmill.text.arrays import offsets_of
-from corpusmill.text.texts import Texts
+from corpusmill.base.text.arrays import offsets_of
+from corpusmill.base.text.texts import Texts
 from corpusmill.tokenizer.encoder import open_backend
 from corpusmill.tokenizer.long_words import WORD_LIMITS, long_run_pattern
 from corpusmill.tokenizer.prepared import suits_gigatoken

@@ -10,11 +10,12 @@ import pyarrow as pa
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
-from corpusmill.base.errors import UserError
-from corpusmill.base.paths import Paths
-from corpusmill.text.arrays import offsets_of
-from corpusmill.text.texts import FlatIds, Texts
-from corpusmill.tokenizer.facts import Choice
+from corpusmill.base.text.arrays import offsets_of
+from corpusmill.base.text.texts import FlatIds, Texts
+from corpusmill.engine.paths import Paths
+from corpusmill.errors import UserError
+from corpusmill.tokenizer.facts import EncoderChoice
+from corpusmill.tokenizer.files import tokenizer_file
 from corpusmill.tokenizer.reference import Backend, Reference, likely_cut, whole_characters
 from corpusmill.tokenizer.words import BertWordCache, WordCache
 
@@ -36,14 +37,12 @@ def open_backend(name: str, reference: Reference, prepared: bytes, vocab_size: i
     return reference if name == Reference.name else caches[name](reference)
 
 
-def _reference_file(paths: Paths, choice: Choice) -> Path:
-    # The folders of earlier releases have no compact copy.
-    is_compact = choice.encoder == "gigatoken" and paths.compact_tokenizer.exists()
-    return paths.compact_tokenizer if is_compact else paths.tokenizer / "tokenizer.json"
+def _reference_file(paths: Paths, choice: EncoderChoice) -> Path:
+    return tokenizer_file(paths, "compact" if choice.encoder == "gigatoken" else "tokenizer")
 
 
 class Encoder:
-    def __init__(self, paths: Paths, choice: Choice) -> None:
+    def __init__(self, paths: Paths, choice: EncoderChoice) -> None:
         self.name, self.family = choice.encoder, choice.family
         #: The highest id plus one.
         self.vocab_size = choice.vocab_size
@@ -57,7 +56,7 @@ class Encoder:
 
     @cached_property
     def _fast(self) -> Backend:
-        prepared = self._paths.prepared_tokenizer.read_bytes() if self.name == "gigatoken" else b""
+        prepared = tokenizer_file(self._paths, "prepared").read_bytes() if self.name == "gigatoken" else b""
         return open_backend(self.name, self.reference, prepared, self.vocab_size)
 
     def memory_for(self, text: NDArray[np.uint8]) -> int:
@@ -119,4 +118,4 @@ class Encoder:
 
 def open_encoder(paths: Paths) -> Encoder:
     """The encoder for the finished `tokenizer/` folder of a run."""
-    return Encoder(paths, msgspec.json.decode(paths.encoder_choice.read_bytes(), type=Choice))
+    return Encoder(paths, msgspec.json.decode(tokenizer_file(paths, "encoder").read_bytes(), type=EncoderChoice))

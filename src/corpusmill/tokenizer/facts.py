@@ -13,7 +13,7 @@ class SampleFacts(Facts):
     scripts: dict[str, int]
 
 
-class Choice(Facts):
+class EncoderChoice(Facts):
     """What the tokenizer's job found out, so that no other job has to."""
 
     family: str
@@ -25,7 +25,7 @@ class Choice(Facts):
     unk_id: int | None
 
 
-class TokenizerFacts(Choice):
+class TokenizerFacts(EncoderChoice):
     eod_token: str | None
     #: The trainer, or the name of what was loaded.
     trained: str | None = None
@@ -61,14 +61,6 @@ class SourceFit(Facts):
     rewritten: str | None = None
     #: Only for a tokenizer that strips marks.
     stripped: Stripped | None = None
-
-
-class CountFacts(Facts):
-    #: Those that were encoded.
-    documents: int
-    #: Of the ones among them that stand for the others.
-    tokens: int
-    bytes: int
 
 
 class CorpusSize(Facts):

@@ -10,14 +10,15 @@ from typing import Any
 import orjson
 from tokenizers import AddedToken, Tokenizer
 
-from corpusmill.base.errors import UserError
 from corpusmill.base.facts import as_json
-from corpusmill.base.paths import Paths
-from corpusmill.config.tokenizer import TokenSettings
+from corpusmill.engine.paths import Paths
+from corpusmill.errors import UserError
 from corpusmill.tokenizer.choice import choose
-from corpusmill.tokenizer.facts import Choice, TokenizerFacts
+from corpusmill.tokenizer.facts import EncoderChoice, TokenizerFacts
+from corpusmill.tokenizer.files import tokenizer_file, tokenizer_folder
 from corpusmill.tokenizer.prepared import for_gigatoken, for_reference, suits_gigatoken
 from corpusmill.tokenizer.reference import Reference
+from corpusmill.tokenizer.settings import TokenSettings
 from corpusmill.tokenizer.spec import Spec, steps
 
 _ASKED_FOR = "`tokenizer.encoder` asks for it"
@@ -138,17 +139,19 @@ def save(bundle: Bundle, paths: Paths, output: Callable[[Path], Path], *, fast: 
     if bundle.sentencepiece:
         files["tokenizer.model"] = bundle.sentencepiece
     for name, data in files.items():
-        output(paths.tokenizer / name).write_bytes(data)
+        output(tokenizer_folder(paths) / name).write_bytes(data)
 
     reference, size = Reference(bundle.tokenizer), max(vocab.values()) + 1
     prepared = for_gigatoken(spec, reference, size) if fast and suits_gigatoken(spec) else b""
     name, reason = choose(spec, reference, prepared, size) if fast else (Reference.name, _ASKED_FOR)
     if name == "gigatoken":
-        output(paths.prepared_tokenizer).write_bytes(prepared)
-        output(paths.compact_tokenizer).write_bytes(for_reference(spec))
+        output(tokenizer_file(paths, "prepared")).write_bytes(prepared)
+        output(tokenizer_file(paths, "compact")).write_bytes(for_reference(spec))
     unknown = spec["model"].get("unk_id", vocab.get(spec["model"].get("unk_token")))
-    choice = Choice(bundle.family, name, reason, size, bundle.id_of("eos_token"), bundle.id_of("bos_token"), unknown)
-    output(paths.encoder_choice).write_bytes(orjson.dumps(as_json(choice)))
+    choice = EncoderChoice(
+        bundle.family, name, reason, size, bundle.id_of("eos_token"), bundle.id_of("bos_token"), unknown
+    )
+    output(tokenizer_file(paths, "encoder")).write_bytes(orjson.dumps(as_json(choice)))
     return TokenizerFacts(**as_json(choice), eod_token=bundle.config.get("eos_token"))
 
 
@@ -188,7 +191,7 @@ def describe(facts: TokenizerFacts) -> str:
     )
 
 
-def warnings_of(bundle: Bundle, choice: Choice) -> Iterator[str]:
+def warnings_of(bundle: Bundle, choice: EncoderChoice) -> Iterator[str]:
     yield from bundle.warnings
     if choice.encoder == Reference.name and choice.reason != _ASKED_FOR:
         yield (

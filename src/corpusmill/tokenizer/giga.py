@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 from tokenizers import Regex, normalizers, pre_tokenizers
 
-from corpusmill.text.arrays import CharacterTable, offsets_of
-from corpusmill.text.texts import FlatIds, Texts, lengths_of
+from corpusmill.base.text.arrays import CharacterTable, offsets_of
+from corpusmill.base.text.texts import FlatIds, Texts, lengths_of
 from corpusmill.tokenizer.nfc import Composer, is_composed
 from corpusmill.tokenizer.prepared import RARE_BYTES
 from corpusmill.tokenizer.reference import Backend, Reference, whole_characters

@@ -5,7 +5,7 @@ from base64 import b64encode
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from corpusmill.config.split_patterns import GPT2, GPT4, O200K
+from corpusmill.tokenizer.split_patterns import GPT2, GPT4, O200K
 
 
 @dataclass(frozen=True)

@@ -9,12 +9,12 @@ from typing import Any
 import orjson
 from tokenizers import AddedToken, Tokenizer, models
 
-from corpusmill.base.errors import UserError
-from corpusmill.config.split_patterns import regex_of
-from corpusmill.config.tokenizer import Tokenizer as Settings
+from corpusmill.errors import UserError
 from corpusmill.tokenizer import bpe, ranks, wordpiece
 from corpusmill.tokenizer.folder import USUAL_TOKENS, Bundle, unused_names
 from corpusmill.tokenizer.locate import Located
+from corpusmill.tokenizer.settings import Tokenizer as Settings
+from corpusmill.tokenizer.split_patterns import regex_of
 
 #: What a `tokenizer_config.json` passes on, besides the special tokens.
 _CARRIED = ("model_max_length", "chat_template", "padding_side")

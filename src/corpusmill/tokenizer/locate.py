@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import Literal
 
 from corpusmill.base.certificates import share_bundle
-from corpusmill.base.errors import UserError
+from corpusmill.errors import UserError
 from corpusmill.tokenizer.known_ranks import OPENAI
 
-Kind = Literal["tokenizer.json", "gpt2", "vocab.txt", "sentencepiece", "sentencepiece vocab", "ranks"]
+FileKind = Literal["tokenizer.json", "gpt2", "vocab.txt", "sentencepiece", "sentencepiece vocab", "ranks"]
 
 #: What may sit beside a tokenizer and name its special tokens, casing and chat template.
 COMPANIONS = ("special_tokens_map.json", "tokenizer_config.json", "added_tokens.json", "chat_template.jinja")
@@ -27,7 +27,7 @@ _RANK_LINE = re.compile(rb"^[A-Za-z0-9+/]{2}==[ \t]+\d+\s*$", re.MULTILINE)
 
 @dataclass(frozen=True)
 class Located:
-    kind: Kind
+    kind: FileKind
     file: Path
     merges: Path | None = None
 

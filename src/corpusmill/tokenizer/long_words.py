@@ -6,7 +6,7 @@ They never repeat, so a trainer spends ten times the usual memory on them.
 import re
 from collections.abc import Iterable, Iterator
 
-from corpusmill.text.scripts import UNSPACED_BLOCKS
+from corpusmill.base.text.scripts import UNSPACED_BLOCKS
 from corpusmill.tokenizer.budget import FREE_BYTES
 
 #: WordPiece makes a longer word [UNK]. Where Han characters are not split, a whole clause is one word.

@@ -7,7 +7,7 @@ from pathlib import Path
 import regex
 from tokenizers import Tokenizer
 
-from corpusmill.base.errors import UserError
+from corpusmill.errors import UserError
 from corpusmill.tokenizer.facts import SourceFit
 
 #: English stays below the share with its names and loanwords. German, French and Spanish have 8% or more.

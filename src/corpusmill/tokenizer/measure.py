@@ -8,8 +8,8 @@ from itertools import pairwise
 import numpy as np
 import pyarrow as pa
 
-from corpusmill.base.errors import UserError
-from corpusmill.text.arrays import offsets_of
+from corpusmill.base.text.arrays import offsets_of
+from corpusmill.errors import UserError
 from corpusmill.tokenizer.encoder import Encoder
 from corpusmill.tokenizer.facts import SourceFit, Stripped
 from corpusmill.tokenizer.marks import stripped_words, strips_marks, words_of

@@ -8,9 +8,9 @@ from itertools import chain, count
 import orjson
 from tokenizers.pre_tokenizers import ByteLevel, Digits
 
-from corpusmill.config.split_patterns import GPT4, GPT4_WITH_WHOLE_END
 from corpusmill.tokenizer.reference import Reference
 from corpusmill.tokenizer.spec import Spec, is_byte_level, ordinary_tokens, steps
+from corpusmill.tokenizer.split_patterns import GPT4, GPT4_WITH_WHOLE_END
 
 #: The bytes that a vocabulary may lack, by their entries: controls, and those of no UTF-8 or only of planes 4 to 16.
 RARE_BYTES = {

@@ -9,12 +9,12 @@ from pathlib import Path
 from tokenizers import models
 from tokenizers.pre_tokenizers import ByteLevel
 
-from corpusmill.base.errors import UserError
-from corpusmill.config.split_patterns import GPT4_WITH_WHOLE_END, NAMED, regex_of
-from corpusmill.config.tokenizer import TokenSettings
+from corpusmill.errors import UserError
 from corpusmill.tokenizer import bpe
 from corpusmill.tokenizer.folder import Bundle, mark_special, unused_names
 from corpusmill.tokenizer.known_ranks import KNOWN, KnownRanks, recognise
+from corpusmill.tokenizer.settings import TokenSettings
+from corpusmill.tokenizer.split_patterns import GPT4_WITH_WHOLE_END, NAMED, regex_of
 
 Ranks = Mapping[bytes, int]
 

@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
-from corpusmill.text.arrays import offsets_of
-from corpusmill.text.texts import FlatIds, Texts, lengths_of
+from corpusmill.base.text.arrays import offsets_of
+from corpusmill.base.text.texts import FlatIds, Texts, lengths_of
 
 #: Before a space, a line break, or a full stop or comma of the Latin or CJK kind; failing that, any character.
 _LIKELY_CUT = re.compile(rb"(?<=\S)(?:[ \n.,]|\xe3\x80[\x81\x82]|\xef\xbc\x8c)")

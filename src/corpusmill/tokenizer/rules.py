@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
-from tokenizers import Regex, normalizers
+from corpusmill.base.text.languages import DOTLESS_I
+from corpusmill.tokenizer.settings import TextSettings
 
-from corpusmill.config.tokenizer import TextSettings
-from corpusmill.text.languages import DOTLESS_I
+if TYPE_CHECKING:
+    from tokenizers.normalizers import Normalizer
 
 
 @dataclass(frozen=True)
@@ -29,18 +31,24 @@ class TextRules:
             lowercase and language in DOTLESS_I,
         )
 
-    def _casing(self) -> list[normalizers.Normalizer]:
+    def _casing(self) -> list[Normalizer]:
+        from tokenizers import normalizers
+
         pairs = (("I\u0307", "i"), ("İ", "i"), ("I", "ı")) if self.dotless_i else ()
         return [normalizers.Replace(capital, small) for capital, small in pairs]
 
-    def bert_normalizer(self) -> normalizers.Normalizer:
+    def bert_normalizer(self) -> Normalizer:
+        from tokenizers import normalizers
+
         bert = normalizers.BertNormalizer(
             handle_chinese_chars=self.split_cjk, strip_accents=self.strip_accents, lowercase=self.lowercase
         )
         return normalizers.Sequence([*self._casing(), bert]) if self.dotless_i else bert
 
-    def plain_steps(self) -> list[normalizers.Normalizer]:
+    def plain_steps(self) -> list[Normalizer]:
         """For the families that keep whitespace and control characters. Empty by default."""
+        from tokenizers import Regex, normalizers
+
         steps = self._casing()
         if self.strip_accents:
             steps += [normalizers.NFD(), normalizers.Replace(Regex(r"\p{Mn}"), "")]

@@ -12,15 +12,15 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from corpusmill.base.text.arrays import BATCH_BYTES, offsets_of
+from corpusmill.base.text.numbers import Flags, Ints
+from corpusmill.base.text.scripts import HAN, KANA, KHMER, THAI_TO_BURMESE
+from corpusmill.base.text.texts import Texts
 from corpusmill.config import Config
 from corpusmill.corpus import draws, tables
 from corpusmill.corpus.index import KEPT, IndexRows, SourceIndex
 from corpusmill.corpus.parts import part_groups
 from corpusmill.corpus.splits import limits_of, splits
-from corpusmill.text.arrays import BATCH_BYTES, offsets_of
-from corpusmill.text.numbers import Flags, Ints
-from corpusmill.text.scripts import HAN, KANA, KHMER, THAI_TO_BURMESE
-from corpusmill.text.texts import Texts
 
 #: Passages let a sample stop inside a huge document, and keep the trainers' batches small.
 PASSAGE_BYTES = 4_000
@@ -54,7 +54,7 @@ def _passage_cuts(text: NDArray[np.uint8]) -> Iterator[int]:
         yield start
 
 
-class Pool:
+class Candidates:
     """The kept documents of one source in some splits."""
 
     def __init__(self, index: SourceIndex, wanted: Sequence[int], config: Config) -> None:

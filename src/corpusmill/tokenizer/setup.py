@@ -6,14 +6,14 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from corpusmill.base.errors import UserError
+from corpusmill.base.text.languages import DOTLESS_I, base_code
 from corpusmill.config import Config
-from corpusmill.config.split_patterns import spans_words
-from corpusmill.config.tokenizer import SampleSettings, TextSettings, Trainer, TrainSettings
-from corpusmill.text.languages import DOTLESS_I, base_code
+from corpusmill.errors import UserError
 from corpusmill.tokenizer.budget import Budget
 from corpusmill.tokenizer.locate import Located, locate
 from corpusmill.tokenizer.rules import TextRules
+from corpusmill.tokenizer.settings import SampleSettings, TextSettings, Trainer, TrainSettings
+from corpusmill.tokenizer.split_patterns import spans_words
 
 if TYPE_CHECKING:
     from corpusmill.tokenizer.folder import Bundle

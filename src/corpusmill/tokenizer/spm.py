@@ -11,7 +11,7 @@ from sentencepiece import SentencePieceTrainer
 from sentencepiece.sentencepiece_model_pb2 import ModelProto  # type: ignore[attr-defined]
 from tokenizers import AddedToken, Regex, Tokenizer, decoders, models, normalizers, pre_tokenizers
 
-from corpusmill.base.errors import UserError
+from corpusmill.errors import UserError
 from corpusmill.tokenizer.folder import Bundle, mark_special
 
 SPACE = "▁"

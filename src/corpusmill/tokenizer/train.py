@@ -8,13 +8,13 @@ from dataclasses import dataclass
 import numpy as np
 from tokenizers import normalizers
 
-from corpusmill.base.errors import UserError
-from corpusmill.config.split_patterns import regex_of
-from corpusmill.config.tokenizer import Tokenizer as Settings
-from corpusmill.config.tokenizer import Trainer
+from corpusmill.errors import UserError
 from corpusmill.tokenizer import bpe, wordpiece
 from corpusmill.tokenizer.folder import Bundle, unused_names
 from corpusmill.tokenizer.rules import TextRules
+from corpusmill.tokenizer.settings import Tokenizer as Settings
+from corpusmill.tokenizer.settings import Trainer
+from corpusmill.tokenizer.split_patterns import regex_of
 
 #: Above this share of combining marks, as in Indic scripts and Thai, byte-level BPE keeps them inside words.
 MANY_MARKS = 0.01

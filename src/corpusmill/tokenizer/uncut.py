@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from corpusmill.base.errors import UserError
+from corpusmill.base.text.texts import Texts
 from corpusmill.base.units import MB, size
 from corpusmill.corpus.index import KEPT, SourceIndex
 from corpusmill.corpus.parts import part_groups
-from corpusmill.text.texts import Texts
+from corpusmill.errors import UserError
 from corpusmill.tokenizer.encoder import Encoder
 from corpusmill.tokenizer.reference import Reference
 

@@ -8,12 +8,12 @@ from typing import Any
 
 from tokenizers import Regex, Tokenizer, decoders, models, pre_tokenizers, processors, trainers
 
-from corpusmill.config.tokenizer import TextSettings, TokenSettings
-from corpusmill.text.languages import DOTLESS_I
-from corpusmill.text.scripts import UNSPACED_BLOCKS
+from corpusmill.base.text.languages import DOTLESS_I
+from corpusmill.base.text.scripts import UNSPACED_BLOCKS
 from corpusmill.tokenizer.folder import Bundle, unused_names
 from corpusmill.tokenizer.long_words import MAX_CLAUSE_CHARS, MAX_WORD_CHARS, long_run_pattern
 from corpusmill.tokenizer.rules import TextRules, first_set
+from corpusmill.tokenizer.settings import TextSettings, TokenSettings
 
 PREFIX = "##"
 _UNSPACED = re.compile(f"[{UNSPACED_BLOCKS}]")

@@ -11,8 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 from tokenizers import normalizers
 
-from corpusmill.text.arrays import offsets_of
-from corpusmill.text.texts import FlatIds, Texts, lengths_of
+from corpusmill.base.text.arrays import offsets_of
+from corpusmill.base.text.texts import FlatIds, Texts, lengths_of
 from corpusmill.tokenizer.reference import Backend, Reference
 
 #: A full cache starts afresh.

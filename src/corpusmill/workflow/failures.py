@@ -2,19 +2,16 @@
 
 import shutil
 from collections.abc import Iterable
-from contextlib import suppress
 from pathlib import Path
 
-from corpusmill.base.integrity import DamagedFile
-from corpusmill.base.paths import JobId
 from corpusmill.base.units import MB
-from corpusmill.jobs.project import Project
-from corpusmill.jobs.state import State
-from corpusmill.reading.pieces import read_pieces
-from corpusmill.stages import all_stages
+from corpusmill.engine.job import Job
+from corpusmill.engine.paths import JobId
+from corpusmill.engine.project import Project
+from corpusmill.engine.state import State
 from corpusmill.workflow.cluster import slurm
 from corpusmill.workflow.internals import RuleJob
-from corpusmill.workflow.requests import stage_of
+from corpusmill.workflow.requests import own_job
 
 _DISK_FULL = ("No space left on device", "Disk quota exceeded")
 _MOST_SHOWN = 20
@@ -29,38 +26,29 @@ def worth_telling(project: Project, jobs: Iterable[JobId]) -> list[JobId]:
     return list(by_cause.values())[:_MOST_SHOWN]
 
 
-def explain(project: Project, job: JobId) -> str:
-    sentence = f"{subject(project, job)} {cause(project, job)}"
-    has_log = not State.read(project.paths.state(job)).is_unsubmitted
-    return f"{sentence} Log: {log_of(project, job)}" if has_log else sentence
+def explain(job: Job) -> str:
+    sentence = f"{subject(job)} {cause(job)}"
+    return sentence if State.read(job.paths.state(job.id)).is_unsubmitted else f"{sentence} Log: {job.log}"
 
 
 def culprits(project: Project, group: Iterable[RuleJob]) -> list[JobId]:
     """This workflow's jobs in a failed group, without those that finished or that waited for the one that failed."""
-    jobs = [stage.job_of(project, wildcards) for log, wildcards in group if (stage := stage_of(project, log))]
+    jobs = [job for member in group if (job := own_job(project, member))]
     return [job for job in jobs if project.paths.state(job).exists()] or jobs
 
 
-def log_of(project: Project, job: JobId) -> Path:
-    return all_stages()[job.stage].log(project, job)
+def subject(job: Job) -> str:
+    named = ", ".join(map(" ".join, job.wildcards.items()))
+    if detail := job.stage.each.detail(job):
+        named += f" ({detail})"
+    return f"{job.stage.name} of {named}" if named else job.stage.name
 
 
-def subject(project: Project, job: JobId) -> str:
-    wildcards = all_stages()[job.stage].wildcards
-    named = ", ".join(map(" ".join, zip(wildcards, job.names, strict=True)))
-    if wildcards[:2] == ("source", "part"):
-        with suppress(FileNotFoundError, DamagedFile):
-            first, *others = dict.fromkeys(piece.name for piece in read_pieces(project.paths.pieces(*job.names[:2])))
-            named += f" ({first} and {len(others):,} more files)" if others else f" ({first})"
-    return f"{job.stage} of {named}" if named else job.stage
-
-
-def cause(project: Project, job: JobId) -> str:
-    state = State.read(project.paths.state(job))
+def cause(job: Job) -> str:
+    project, state = job.project, State.read(job.paths.state(job.id))
     if state.is_unsubmitted:
         return f"did not start. {state.error}"
-    log_file = log_of(project, job)
-    log = log_file.read_text(errors="replace")[-4000:] if log_file.exists() else ""
+    log = job.log.read_text(errors="replace")[-4000:] if job.log.exists() else ""
     verdict = ""
     if state.slurm_job:
         verdict = slurm.final_state(state.slurm_job)
@@ -71,7 +59,9 @@ def cause(project: Project, job: JobId) -> str:
     if state.refused:
         return f"stopped: {state.error}"
     if not state.error and (verdict == "TIMEOUT" or "DUE TO TIME LIMIT" in log):
-        return f"ran out of time. {_smaller_jobs(job)}, or pass `--set-resources {job.stage}:runtime=MINUTES`."
+        return (
+            f"ran out of time. {job.stage.each.to_shorten}, or pass `--set-resources {job.stage.name}:runtime=MINUTES`."
+        )
     if verdict == "OUT_OF_MEMORY" or "MemoryError" in state.error or "memory limit" in log or "oom-kill" in log.lower():
         return f"ran out of memory, with {state.requested_mb:,} MB requested. {_memory_advice(job)}"
     if state.error:
@@ -95,15 +85,8 @@ def disk_advice(project: Project) -> str:
     return f"Free some under {places}, or move it and set `output_dir`; finished jobs are kept."
 
 
-def _memory_advice(job: JobId) -> str:
-    if job.stage == "score":
-        return f"Raise `clean.scores.{job.names[-1]}.memory_mb`."
-    setting = "`tokenizer.sample_mb`" if job.stage == "train_tokenizer" else "`memory_mb`, which shrinks its buffers"
-    return f"Lower {setting}, or ask for more with `--set-resources {job.stage}:mem_mb=MB`."
-
-
-def _smaller_jobs(job: JobId) -> str:
-    wildcards = all_stages()[job.stage].wildcards
-    if "part" in wildcards:
-        return "Lower `part_mb`"
-    return "Raise `shards.count`" if "shard" in wildcards else "Raise `--retries`, since each retry gets more time"
+def _memory_advice(job: Job) -> str:
+    return job.stage.cost.memory_advice(job) or (
+        f"Lower `memory_mb`, which shrinks its buffers, or ask for more with "
+        f"`--set-resources {job.stage.name}:mem_mb=MB`."
+    )

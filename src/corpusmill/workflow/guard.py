@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from corpusmill.base.errors import UserError
 from corpusmill.base.locks import locked
-from corpusmill.base.paths import Paths
-from corpusmill.jobs.history import jobs_under
-from corpusmill.jobs.state import State
+from corpusmill.engine.paths import Paths
+from corpusmill.engine.records import jobs_under
+from corpusmill.engine.state import State
+from corpusmill.errors import UserError
 from corpusmill.workflow.cluster import slurm
 
 

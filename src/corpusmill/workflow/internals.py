@@ -122,10 +122,34 @@ def asks_plainly(workflow: Any) -> bool:
     return not (asked.targets or asked.forcerun or asked.forceall or asked.forcetargets or asked.until)
 
 
-def until_logs(workflow: Any) -> dict[str, str]:
-    """The rules that `--until` names, each with its `log`."""
-    rules = (rule for rule in workflow.rules if rule.name in workflow.dag_settings.until)
-    return {rule.name: _log_pattern(rule) for rule in rules}
+class RuleOutline(NamedTuple):
+    name: str
+    log_pattern: str
+    has_wildcards: bool
+    #: A checkpoint whose output it names as an input, if any.
+    reads_checkpoint: str
+    #: Whether `--until` names it, and whether the command may force its jobs.
+    is_until: bool
+    is_forced: bool
+
+
+def rule_outlines(workflow: Any) -> list[RuleOutline]:
+    """All rules, in the order in which they are written."""
+    asked, rules = workflow.dag_settings, list(workflow.rules)
+    checkpoints = {_pattern_of(rule.output[0]): rule.name for rule in rules if rule.is_checkpoint}
+    forces_any = asked.forceall or asked.forcetargets or not set(asked.forcerun) <= {rule.name for rule in rules}
+
+    return [
+        RuleOutline(
+            rule.name,
+            _log_pattern(rule),
+            rule.has_wildcards(),
+            next(filter(None, map(checkpoints.get, map(_pattern_of, rule.input))), ""),
+            is_until=rule.name in asked.until,
+            is_forced=forces_any or rule.name in asked.forcerun,
+        )
+        for rule in rules
+    ]
 
 
 def locks_naming(workflow: Any, file: Path) -> list[Path]:
@@ -155,7 +179,7 @@ def rule_job(job: Any) -> RuleJob:
     return RuleJob(_log_pattern(job.rule), dict(job.wildcards_dict or {}))
 
 
-def vouching(file: Path) -> Any:
+def never_newer(file: Path) -> Any:
     """An input that keeps Snakemake from comparing its job's times, inputs, params and code with the last run's.
 
     The job still runs when it is forced, when an output is missing, and when a job before it runs.
@@ -167,3 +191,10 @@ def vouching(file: Path) -> Any:
 
 def _log_pattern(rule: Any) -> str:
     return str(rule.log[0]) if rule.log else ""
+
+
+def _pattern_of(file: Any) -> str:
+    """A rule's input or output without the constraints of its wildcards. Empty for a function."""
+    from snakemake.io import is_callable, strip_wildcard_constraints
+
+    return "" if is_callable(file) else str(strip_wildcard_constraints(str(file)))

@@ -8,31 +8,28 @@ import shlex
 import sys
 import time
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
-from corpusmill.base.errors import UserError
-from corpusmill.base.paths import JobId
 from corpusmill.base.settings import as_list
+from corpusmill.base.units import MB
 from corpusmill.config.files import check_file, read_file
 from corpusmill.config.layers import with_last_choice
 from corpusmill.config.loading import check_config
-from corpusmill.config.public import named_settings, public_settings
+from corpusmill.corpus.units import no_such_file
 from corpusmill.download.progress import CONSOLE_VARIABLE
-from corpusmill.jobs.project import Project
-from corpusmill.jobs.stage import NOT_KNOWN_YET, Stage
+from corpusmill.engine.job import NOT_KNOWN_YET, Job, Need
+from corpusmill.engine.paths import JobId
+from corpusmill.engine.project import Project
+from corpusmill.engine.stage import Role
+from corpusmill.errors import UserError
+from corpusmill.pipeline import open_project, project_of_job
 from corpusmill.reading.finding import root_of
-from corpusmill.stages import all_stages
-from corpusmill.stages.extract import FindTemplatesStage, shares_templates
-from corpusmill.stages.outputs.base import SpeltOutput
-from corpusmill.stages.outputs.flat import FlatOutput
-from corpusmill.stages.scores import score_of, scores_of
-from corpusmill.stages.tokenizer import certain_files
 from corpusmill.workflow import internals, requests
 from corpusmill.workflow.internals import Mode
-from corpusmill.workflow.origin import DEFAULT_FILE, Origin
+from corpusmill.workflow.origin import DEFAULT_FILE, ConfigOrigin
 from corpusmill.workflow.session import Session, plain_errors
 
 #: Names the checked config of the run. Cluster jobs inherit it, so a config edited while they wait never reaches them.
@@ -40,8 +37,8 @@ FROZEN_CONFIG = "CORPUSMILL_CONFIG"
 #: Each cluster job also holds two Snakemake processes.
 CLUSTER_OVERHEAD_MB = 400
 _LEAST_MINUTES = 10
-#: Up to this many sources go on as soon as their own plan is made. The cost of that grows with their square.
-_MOST_PLANS = 32
+#: Up to this many sources go on as soon as their own checkpoint has run. The cost of that grows with their square.
+_MOST_CHECKPOINTS = 32
 
 Function = Callable[..., Any]
 #: By workflow, for each time that it read the Snakefile. A module is read once for every `use rule`.
@@ -55,7 +52,7 @@ def default_config(home: Path) -> str:
 
 
 def require_default_config(home: Path) -> Path:
-    """The one beside the Snakefile serves only a folder that has its inputs."""
+    """The default config. The one beside the Snakefile serves only a folder that has its inputs."""
     file = Path(default_config(home))
     sources = read_file(file).get("sources")
     if Path(DEFAULT_FILE).exists() or not isinstance(sources, dict):
@@ -70,7 +67,7 @@ def require_default_config(home: Path) -> Path:
 
 
 def checked_default_config(home: Path) -> str:
-    """Snakemake would answer a broken file with a traceback."""
+    """The default config, once it is known to be sound. Snakemake would answer a broken file with a traceback."""
     with plain_errors():
         return str(require_default_config(home))
 
@@ -78,22 +75,22 @@ def checked_default_config(home: Path) -> str:
 def open_mill(
     config: Mapping[Any, Any], workflow: Any, rules: Any, checkpoints: Any, home: Path, is_default: bool
 ) -> "Mill":
-    """`home` is the folder of the Snakefile, and `is_default` says that the user named no config."""
+    """The mill of a Snakefile. `home` is its folder, and `is_default` says that the user named no config."""
     gc.freeze()  # Collections need not visit Snakemake's modules, which are most of a small run's objects.
     opened = _MILLS[id(workflow)]
     variable = f"{FROZEN_CONFIG}_{len(opened)}"
     files = list(dict.fromkeys(map(os.path.relpath, internals.config_files(workflow))))
-    origin = Origin([DEFAULT_FILE] if is_default else files, is_default)
+    origin = ConfigOrigin([DEFAULT_FILE] if is_default else files, is_default)
     if not internals.is_head(workflow) and variable in os.environ:
         from corpusmill.workflow.cluster import node
 
-        project = Project.thaw(Path(os.environ[variable]))
+        project = project_of_job(Path(os.environ[variable]))
         node.take_over(project.paths)
     else:
         with plain_errors():
             layers = [check_file(Path(os.path.relpath(file))) for file in internals.by_precedence(workflow)]
             chosen = with_last_choice(config, layers, internals.config_overrides(workflow))
-            project = Project(check_config(chosen, " and ".join(files) or "the config"))
+            project = open_project(check_config(chosen, " and ".join(files) or "the config"))
     same = [mill for mill in opened if mill.config == project.config]
     opened.append(same[0] if same else Mill(project, origin, workflow, rules, checkpoints, home))
     opened[-1].config_variables.append(variable)
@@ -103,20 +100,15 @@ def open_mill(
 class Mill:
     """Most methods take a stage's name, and return the function that Snakemake calls for each of its jobs."""
 
-    #: `command` is not called again for a retry, so the requests are added here.
-    shell = "{params.command} --mem-mb={resources.mem_mb} --minutes={resources.runtime} >{log:q} 2>&1"
-    #: For a job that shows its progress.
-    shell_with_console = f"exec 3>&2; {CONSOLE_VARIABLE}=3 {shell}"
-
     def __init__(
-        self, project: Project, origin: Origin, workflow: Any, rules: Any, checkpoints: Any, home: Path
+        self, project: Project, origin: ConfigOrigin, workflow: Any, rules: Any, checkpoints: Any, home: Path
     ) -> None:
         self.config, paths = project.config, project.paths
-        self.results, self.corpus, self.work, self.logs = paths.root, paths.corpus_dir, paths.work_dir, paths.logs
-        self.options = project.config.outputs.options
+        self.results, self.work, self.logs = paths.root, paths.work, paths.logs
+        self.options = project.config.outputs.named
         self.environment = str(home / "envs" / "corpusmill.yaml")
         self.config_variables: list[str] = []
-        self._workflow, self._rules, self._checkpoints, self._home = workflow, rules, checkpoints, home
+        self._workflow, self._rules, self._checkpoints = workflow, rules, checkpoints
         self._origin = origin
         self._is_head = internals.is_head(workflow)
         #: Reads whatever ledgers there are.
@@ -124,136 +116,98 @@ class Mill:
         #: Tells Snakemake when it needs a checkpoint first. On a node, all checkpoints are past.
         self._waiting = project.with_checkpoints(self._wait_for) if self._is_head else project
         self._passed: set[JobId] = set()
-        #: Whether the checkpoint `plans` stands for those of `plan`.
-        self._joins_plans = False
+        self._vetted: set[JobId] = set()
+        #: By stage, the one checkpoint that stands for all of its own where they are very many.
+        self._stand_ins: dict[str, str] = {}
 
     @cached_property
     def _session(self) -> Session:
         session = Session(self._project, self._origin, self._workflow, self.config_variables)
-        plans = (JobId("plan", (source,)) for source in self.config.sources)
-        if session.mode is Mode.RUN and sum(not session.freshness.is_current(job) for job in plans) > _MOST_PLANS:
-            internals.make_plain(self._rules.plan)
-            self._joins_plans = True
+        for stage in list(self._stand_ins):
+            stale = (job for job in self._project.jobs(stage) if not session.freshness.is_current(job.id))
+            if session.mode is Mode.RUN and len(list(stale)) > _MOST_CHECKPOINTS:
+                internals.make_plain(getattr(self._rules, stage))
+            else:
+                del self._stand_ins[stage]
         return session
 
     def _wait_for(self, checkpoint: JobId) -> None:
-        session = self._session
-        if checkpoint.stage == "remove" and checkpoint not in self._passed:
+        session, job = self._session, self._waiting.job_named(checkpoint)
+        if Role.REVISES_KEYS in job.stage.role and checkpoint not in self._passed:
             # Snakemake takes a checkpoint for finished while the function for one of its inputs waits for another.
-            self._waiting.each_part("lookup")
-            self._waiting.layout()
+            job.needs()
         session.freshness.notice(checkpoint)
         # `--until` works only on the jobs that Snakemake sees before it has looked at any checkpoint.
         is_past = session.has_until and session.freshness.is_current(checkpoint)
-        if checkpoint.stage == "plan" and self._joins_plans:
-            self._checkpoints.plans.get()
+        if checkpoint.stage in self._stand_ins:
+            getattr(self._checkpoints, self._stand_ins[checkpoint.stage]).get()
         elif checkpoint not in self._passed and not is_past:
-            wildcards = all_stages()[checkpoint.stage].rule_wildcards(self._project, checkpoint)
-            getattr(self._checkpoints, checkpoint.stage).get(**wildcards)
+            getattr(self._checkpoints, checkpoint.stage).get(**job.spelt)
             self._passed.add(checkpoint)
 
-    def _wait_for_templates(self, job: JobId) -> None:
-        """A wiki's part may be asked for by name, and cannot be judged before its templates are known."""
-        stage = all_stages()[job.stage]
-        is_later = "part" in stage.wildcards and not isinstance(stage, FindTemplatesStage)
-        if is_later and self.config.sources[job.names[0]].renders_wikitext:
-            self._waiting.parts(job.names[0])
+    def _job(self, name: str, wildcards: Any) -> Job:
+        """The job of a rule, for its inputs. It waits for checkpoints, and one that cannot exist is refused."""
+        job = requests.job_with(self._waiting, name, wildcards)
+        if self._is_head and self._session.mode is not Mode.TOUCH and job.id not in self._vetted:
+            if refusal := requests.refusal_of(job):
+                self._session.refuse(refusal)
+            self._vetted.add(job.id)
+        return job
 
-    def _job(self, stage: Stage, wildcards: Any) -> JobId:
-        self._require_source(wildcards)
-        return stage.job_of(self._project, wildcards)
+    def _stage_name(self, rule: Any) -> str:
+        stage = requests.stage_of(self._project, str(rule.log[0]))
+        assert stage
+        return stage.name
 
-    def _require_source(self, wildcards: Any) -> None:
-        if (source := wildcards.get("source")) and source not in self.config.sources:
-            self._session.refuse(f"There is no source {source!r}. The sources are: {', '.join(self.config.sources)}.")
-        if (score := wildcards.get("score")) and score not in scores_of(self._project, source):
-            self._session.refuse(f"The source {source!r} has no score {score!r}. Define it under `clean.scores`.")
+    # Inputs. A job's first output stands for all its files.
 
-    # Inputs
+    def needs(self, name: str, rule: Any) -> Function:
+        """The outputs of those jobs of another rule that a job needs."""
+        other = self._stage_name(rule)
+        return self._needs(name, lambda need: need.job.stage.name == other)
 
-    def needs(self, name: str, **needed: Path) -> Function:
-        """The files of the jobs that a job needs of one other stage, given as `stage=pattern`."""
-        ((other, pattern),) = needed.items()
-        stage = all_stages()[name]
+    def kept_needs(self, name: str) -> Function:
+        """The outputs of all jobs that a job needs, but for those that `corpusmill tidy` may have freed."""
+        return self._needs(name, lambda need: not need.job.stage.work_files.read_until)
 
-        def jobs(wildcards: Any) -> Iterable[JobId]:
-            needs = stage.needs(self._waiting, self._job(stage, wildcards))
-            return (need for need in needs if need.stage == other)
+    def donor(self, name: str) -> Function:
+        """The output of the job whose tokens a job copies, if there is one."""
+        return self._needs(name, lambda need: not need.is_stamped and not need.is_checked)
 
-        return self._files(jobs, pattern)
+    def _needs(self, name: str, is_meant: Callable[[Need], bool]) -> Function:
+        return self._files(lambda wildcards: [it.job for it in self._job(name, wildcards).all_needs() if is_meant(it)])
 
-    def each_part(self, pattern: Path) -> Function:
-        """A file for each part of the job's source, or of all sources if the rule has none."""
+    def each(self, rule: Any, source: str = "") -> Function:
+        """The outputs of all jobs of a rule: for this source, or else for the asking job's if it has one.
 
-        def jobs(wildcards: Any) -> Iterable[JobId]:
-            self._require_source(wildcards)
-            if source := wildcards.get("source"):
-                return [JobId("clean", (source, part)) for part in self._waiting.parts(source)]
-            return self._waiting.each_part("clean")
-
-        return self._files(jobs, pattern)
-
-    def each_part_of(self, source: str, pattern: Path) -> Function:
-        """A function stops at its first unfinished checkpoint, so sources that are to go side by side need one each."""
-        files = self.each_part(pattern)
-        return lambda wildcards: files({"source": source})
-
-    def shared_templates(self, pattern: Path) -> Function:
-        """A file for the job's part, if the source is a wiki in several parts."""
-
-        def jobs(wildcards: Any) -> Iterable[JobId]:
-            job = self._job(all_stages()["extract"], wildcards)
-            self._wait_for_templates(job)
-            return [job] if shares_templates(self._project, job.names[0]) else []
-
-        return self._files(jobs, pattern)
-
-    def outputs_of(self, name: str) -> Function:
-        """The outputs of all jobs of a stage that the config asks for."""
-        return self.outputs_of_jobs(all_stages()[name].targets)
-
-    def outputs_of_jobs(self, jobs: Callable[[Project], Iterable[JobId]]) -> Function:
-        return self._files(lambda wildcards: jobs(self._waiting))
+        A function stops at its first unfinished checkpoint, so sources that are to go side by side need one each.
+        """
+        other = self._stage_name(rule)
+        return self._files(lambda wildcards: self._waiting.jobs(other, source or wildcards.get("source", "")))
 
     def helpers(self, name: str) -> Function:
         """The outputs of a job's helpers, if it is out of date."""
-        stage = all_stages()[name]
 
-        def jobs(wildcards: Any) -> Iterable[JobId]:
-            job = self._job(stage, wildcards)
-            is_current = self._is_head and self._session.is_current(job)
-            return () if is_current else stage.helpers(self._waiting, job)
+        def jobs(wildcards: Any) -> Sequence[Job]:
+            job = self._job(name, wildcards)
+            return () if self._is_head and self._session.is_current(job) else job.stage.cost.helpers(job)
 
         return self._files(jobs)
 
-    def all_needs(self, name: str) -> Function:
-        """The outputs of all jobs that a job needs, whatever their stages."""
-        stage = all_stages()[name]
-        return self._files(lambda wildcards: stage.needs(self._waiting, self._job(stage, wildcards)))
-
-    def donor(self, name: str) -> Function:
-        """The files of the output whose tokens a job takes over, if there is one."""
-        stage = all_stages()[name]
-        assert isinstance(stage, FlatOutput)
-        return self._files(lambda wildcards: filter(None, [stage.donor(self._project, self._job(stage, wildcards))]))
-
-    def _files(self, jobs: Callable[[Any], Iterable[JobId]], pattern: Path | None = None) -> Function:
-        """Without a `pattern`, the outputs of each job's rule."""
-
+    def _files(self, jobs: Callable[[Any], Iterable[Job]]) -> Function:
         @cache
-        def patterns(stage: str) -> list[str]:
-            return list(map(str, [pattern] if pattern else getattr(self._rules, stage).output))
+        def pattern(stage: str) -> str:
+            return str(getattr(self._rules, stage).output[0])
 
         def files(wildcards: Any) -> list[str]:
             is_touching = self._is_head and self._session.mode is Mode.TOUCH
             try:
-                wanted = (job for job in jobs(wildcards) if not (self._is_head and self._session.leaves_out(job)))
-                found = [(job.stage, all_stages()[job.stage].rule_wildcards(self._waiting, job)) for job in wanted]
+                wanted = (job for job in jobs(wildcards) if not (self._is_head and self._session.leaves_out(job.id)))
+                names = [pattern(job.stage.name).format_map(job.spelt) for job in wanted]
             except FileNotFoundError:
                 if is_touching:  # It counts a checkpoint as run that has written nothing.
                     return []
                 raise
-            names = [text.format_map(values) for stage, values in found for text in patterns(stage)]
             # A node has to order the jobs of its group, but not to build the whole graph.
             return names if self._is_head else [name for name in names if name in self._assigned_outputs]
 
@@ -263,146 +217,104 @@ class Mill:
     def _assigned_outputs(self) -> set[str]:
         return internals.assigned_outputs(self._workflow)
 
-    def shard_of(self, name: str, pattern: Path) -> Function:
-        """For a rule that spells its shard as a trainer does."""
-        stage = all_stages()[name]
-        return lambda wildcards: str(pattern).format(shard=self._job(stage, wildcards).names[0])
-
     def user_files(self, name: str) -> Function:
-        stage = all_stages()[name]
+        """The user's own files that a job reads."""
 
         def files(wildcards: Any) -> list[Path]:
-            if not self._is_head:
-                return []
-            found = stage.user_files(self._session.project, self._job(stage, wildcards))
-            return [path for path in found if self._can_declare(path)]
+            job = self._job(name, wildcards)
+            return list(filter(self._can_declare, job.stage.user_files(job))) if self._is_head else []
 
         return files
 
     def _can_declare(self, path: Path) -> bool:
-        """Snakemake reads braces and angle brackets, and fails a job whose input is newer than its output."""
+        """Whether it can be an input. Snakemake reads braces and angle brackets, and minds a time in the future."""
         real, results = path.resolve(), self.results.resolve()
         if re.search("[{}<>]", str(path)) or real.is_relative_to(results) or results.is_relative_to(real):
             return False
         return path.exists() and path.stat().st_mtime <= time.time()
 
     def rerun_if_stale(self, name: str) -> Function:
-        """The input through which the ledgers decide: a file that is newer than any output, or one that vouches."""
-        stage = all_stages()[name]
+        """The input through which the ledgers decide: a file that is newer than any output, or one that is not."""
 
         def marker(wildcards: Any) -> Any:
             if not self._is_head:  # Its own jobs are forced, and no others are to run.
-                return internals.vouching(self._project.paths.marker)
-            session, job = self._session, self._job(stage, wildcards)
+                return internals.never_newer(self._project.paths.marker)
+            session, job = self._session, self._job(name, wildcards)
             if session.mode is Mode.TOUCH:
-                return internals.vouching(session.last_marker)
-            if stage.follows_removals:
-                self._waiting.removals()
-            self._wait_for_templates(job)
-            if refusal := requests.refusal_of(self._waiting, job, dict(wildcards.items())):
-                session.refuse(refusal)
-            return internals.vouching(session.last_marker) if session.is_current(job) else str(session.marker)
+                return internals.never_newer(session.last_marker)
+            if job.spelt != dict(wildcards.items()):
+                session.refuse(no_such_file(job, wildcards))
+            return internals.never_newer(session.last_marker) if session.is_current(job) else str(session.marker)
 
         return marker
 
-    def always_rerun(self, wildcards: Any) -> list[str]:
-        return [str(self._session.marker)] if self._is_head else []
-
-    # Outputs
-
-    @property
-    def tokenizer_files(self) -> list[str]:
-        return certain_files(self._project)
+    def stand_in(self, checkpoint: str, *, for_stage: str) -> Function:
+        """The marker of a checkpoint that stands for all of a stage's, in a run that has very many of those."""
+        self._stand_ins[for_stage] = checkpoint
+        return lambda wildcards: [str(self._session.marker)] if self._is_head else []
 
     def written_by(self, name: str) -> Function:
-        """For a rule that stands for a file of this stage: refuses the file once it is known that there is none."""
-        stage = all_stages()[name]
+        """For a rule that stands for a further file of a stage: refuses it once it is known that there is none."""
 
-        def check(wildcards: Any, output: Any) -> None:
+        def refuse_if_absent(wildcards: Any, output: Any) -> None:
             if self._is_head:
-                self._session.require_file(self._job(stage, wildcards), Path(output[0]))
+                self._session.require_file(self._job(name, wildcards), Path(output[0]))
 
-        return check
-
-    def name_pattern(self, name: str) -> str:
-        """Matches the wildcard of a rule that spells its shard as a trainer does."""
-        stage = all_stages()[name]
-        assert isinstance(stage, SpeltOutput)
-        return stage.spelling(self._project).pattern
+        return refuse_if_absent
 
     # Resources
 
-    def _estimate(self, measure: Function, job: JobId, fallback: float) -> float:
-        try:
-            return float(measure(self._project, job))
-        except NOT_KNOWN_YET:  # Snakemake asks again when the job is ready.
-            return fallback
-
     def memory(self, name: str) -> Function:
-        stage, allowed = all_stages()[name], self.config.memory_mb
-
         def memory(wildcards: Any, attempt: int) -> int:
-            peak = self._estimate(stage.memory_mb, self._job(stage, wildcards), allowed)
-            request = stage.request_mb(peak, allowed) << (attempt - 1)
-            return request + CLUSTER_OVERHEAD_MB * self._is_on_cluster
+            job = requests.job_with(self._project, name, wildcards)
+            request = job.request_mb(_estimate(job.stage.cost.memory_mb, job, self.config.memory_mb))
+            return (request << (attempt - 1)) + CLUSTER_OVERHEAD_MB * self._is_on_cluster
 
         return memory
+
+    def minutes(self, name: str) -> Function:
+        def minutes(wildcards: Any, attempt: int) -> int:
+            job = requests.job_with(self._project, name, wildcards)
+            return (_LEAST_MINUTES + math.ceil(2 * _estimate(job.stage.cost.minutes, job, 0))) << (attempt - 1)
+
+        return minutes
 
     @property
     def _is_on_cluster(self) -> bool:
         return not self._is_head or internals.cluster(self._workflow) is not None
 
     def local_threads(self, count: int) -> Function:
-        """On a cluster the job takes one, since no more can be counted on in a node."""
+        """So many threads, or on a cluster one, since no more can be counted on in a node."""
         return lambda wildcards: 1 if self._is_on_cluster else count
 
-    def minutes(self, name: str) -> Function:
-        stage = all_stages()[name]
+    def resource(self, name: str, value: Callable[[Job], Any], default: str = "") -> Function:
+        """A value for each job. Where that is unset, it is the profile's for the resource `default`."""
 
-        def minutes(wildcards: Any, attempt: int) -> int:
-            expected = self._estimate(stage.minutes, self._job(stage, wildcards), 0)
-            return (_LEAST_MINUTES + math.ceil(2 * expected)) << (attempt - 1)
+        def of_job(wildcards: Any) -> Any:
+            own = value(requests.job_with(self._project, name, wildcards))
+            return own or internals.default_resource(self._workflow, default)
 
-        return minutes
+        return of_job
 
-    def of_score(self, setting: str, else_default: str = "") -> Function:
-        """A setting of the job's score. Where that is unset, the profile's default for the resource `else_default`."""
-        stage = all_stages()["score"]
+    def shell(self, *, reused_mb: int = 9, shows_progress: bool = False) -> str:
+        """The command that runs a job's script. The name of the log tells it which job it is.
 
-        def value(wildcards: Any) -> Any:
-            own = getattr(score_of(self._project, self._job(stage, wildcards)), setting)
-            return own or internals.default_resource(self._workflow, else_default)
-
-        return value
-
-    # Params
-
-    def settings(self, *names: str) -> dict[str, Any]:
-        """What the user set of these settings, for Snakemake's own records. Jobs read the checked config."""
-        return named_settings(self._public_settings, names)
-
-    def source_settings(self, *names: str) -> Function:
-        """The same for those of the job's source, or of every source if the rule has none."""
-        by_source = {source: named_settings(them, names) for source, them in self._public_settings["sources"].items()}
-        return lambda wildcards: by_source.get(wildcards.get("source"), by_source)
-
-    @cached_property
-    def _public_settings(self) -> dict[str, Any]:
-        return public_settings(self.config)
-
-    def command(self, name: str) -> Function:
-        """Runs `scripts/<name>.py`."""
-        stage = all_stages()[name]
-        script = shlex.join(map(str, [self._home / "scripts" / stage.script_name, self._project.frozen_path]))
-
-        def command(wildcards: Any, threads: int) -> str:
-            names = shlex.join(self._job(stage, wildcards).names)
-            variables = " ".join(f"{name}={value}" for name, value in stage.variables(threads).items())
-            return f"env {variables} {self._python} {script} {names} --threads={threads}"
-
-        return command
-
-    @cached_property
-    def _python(self) -> str:
+        `reused_mb` is the largest block of memory that the job keeps for its next batch. Fresh pages would cost a
+        tenth of its time. Snakemake sets the threads of OpenMP and BLAS, and Arrow follows OpenMP's.
+        """
         python = "python" if internals.uses_conda(self._workflow) else sys.executable
-        return shlex.join([python, "-P", str(Path(__file__).with_name("launch.py"))])
+        launch = shlex.join(map(str, [python, "-P", Path(__file__).with_name("launch.py"), self._project.frozen_path]))
+        console = f"exec 3>&2; {CONSOLE_VARIABLE}=3 " if shows_progress else ""
+        return (
+            f"{console}env ARROW_DEFAULT_MEMORY_POOL=system RAYON_NUM_THREADS={{threads}} "
+            f"MALLOC_MMAP_THRESHOLD_={reused_mb * MB} MALLOC_TRIM_THRESHOLD_={3 * reused_mb * MB} "
+            f"{launch.replace('{', '{{').replace('}', '}}')} "
+            "--job={log:q} --threads={threads} --mem-mb={resources.mem_mb} --minutes={resources.runtime} >{log:q} 2>&1"
+        )
+
+
+def _estimate(measure: Callable[[Job], float], job: Job, fallback: float) -> float:
+    try:
+        return measure(job)
+    except NOT_KNOWN_YET:  # Snakemake asks again when the job is ready.
+        return fallback

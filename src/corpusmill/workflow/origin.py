@@ -7,10 +7,10 @@ from dataclasses import dataclass
 import msgspec
 import orjson
 
-from corpusmill.base.errors import UserError
 from corpusmill.base.hashes import fingerprint
-from corpusmill.jobs.history import latest_config
-from corpusmill.jobs.project import Project
+from corpusmill.engine.project import Project
+from corpusmill.engine.records import latest_config
+from corpusmill.errors import UserError
 
 DEFAULT_FILE = "config/config.yaml"
 #: What a source reads. An edit rarely changes that for every source at once.
@@ -18,26 +18,26 @@ _INPUT_SETTINGS = ("paths", "urls", "url_list", "wiki", "gutenberg", "hub")
 
 
 @dataclass(frozen=True)
-class Origin:
+class ConfigOrigin:
     #: From the working directory.
     config_files: list[str]
     #: The user named none.
     is_default: bool = False
 
 
-def record_origin(project: Project, origin: Origin) -> None:
+def record_origin(project: Project, origin: ConfigOrigin) -> None:
     path, record = project.paths.last_run, msgspec.json.encode(origin) + b"\n"
     if not path.exists() or path.read_bytes() != record:
         path.parent.mkdir(exist_ok=True)
         path.write_bytes(record)
 
 
-def refuse_forgotten_config(project: Project, origin: Origin) -> None:
+def refuse_forgotten_config(project: Project, origin: ConfigOrigin) -> None:
     paths = project.paths
     if not origin.is_default or latest_config(paths) == project.frozen_path:
         return
     try:
-        files = msgspec.json.decode(paths.last_run.read_bytes(), type=Origin).config_files
+        files = msgspec.json.decode(paths.last_run.read_bytes(), type=ConfigOrigin).config_files
         is_other = files != origin.config_files
     except (OSError, ValueError):
         files, is_other = [], _has_other_sources(project)
@@ -54,7 +54,7 @@ def _has_other_sources(project: Project) -> bool:
     """For a folder that does not say where its config came from."""
     with suppress(OSError, ValueError, KeyError, UserError):
         if saved := latest_config(project.paths):
-            return _inputs(Project.reopen(saved)).isdisjoint(_inputs(project))
+            return _inputs(Project.reopen(saved, project.stages)).isdisjoint(_inputs(project))
         return set(orjson.loads(project.paths.report.read_bytes())["sources"]) != set(project.config.sources)
     return False
 

@@ -1,104 +1,78 @@
-"""Refusing what a command line asks for and the workflow cannot do, where Snakemake would do nothing or crash."""
+"""The jobs that Snakemake's rules stand for, and refusing those that it would pass over in silence or crash on."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from corpusmill.base.errors import UserError
-from corpusmill.base.paths import JobId, is_work_file
-from corpusmill.corpus.shards import SPLITS
-from corpusmill.jobs.ledger import Ledger
-from corpusmill.jobs.project import Project
-from corpusmill.jobs.stage import Stage
-from corpusmill.stages import all_stages
-from corpusmill.workflow.freshness import Freshness
+from corpusmill.engine.freshness import Freshness, revisers
+from corpusmill.engine.job import Job
+from corpusmill.engine.paths import JobId, is_work_file
+from corpusmill.engine.project import Project
+from corpusmill.engine.stage import Lifetime, Role, Stage
+from corpusmill.errors import UserError
+from corpusmill.workflow.internals import RuleJob, RuleOutline
 
-#: The target that goes up to a stage which a checkpoint may hide.
-_TARGETS = {
-    "find_templates": "extracted",
-    "templates": "extracted",
-    "extract": "extracted",
-    "hash_lines": "cleaned",
-    "common_lines": "cleaned",
-    "clean": "cleaned",
-    "score": "cleaned",
-    "concatenate": "cleaned",
-    "overlap": "dedup",
-    "minhash": "dedup",
-    "bands": "dedup",
-    "lookup": "remove",
-    "join_source": "join_corpus",
-    "scatter": "gather",
-    "regroup": "shards",
-    "shard": "shards",
-}
-#: They read a checkpoint's output. Snakemake makes their jobs anew even after a finished one, and `--until` then
-#: overlooks their missing files.
-_ALWAYS_HIDDEN = ("find_templates", "templates", "extract", "common_lines", "concatenate", "scatter")
 _MOST_FILES_NAMED = 8
 
 
 def stage_of(project: Project, log_pattern: str) -> Stage | None:
-    """`None` for a rule of the user's own."""
+    """The stage of the rule with this log. `None` for a rule of the user's own."""
     log = Path(log_pattern)
     if not log.is_relative_to(project.paths.logs):
         return None
-    return all_stages().get(log.relative_to(project.paths.logs).parts[0].removesuffix(".log"))
+    return project.stages.get(log.relative_to(project.paths.logs).parts[0].removesuffix(".log"))
 
 
-def refuse_hidden_until(project: Project, freshness: Freshness, until: Mapping[str, str]) -> None:
-    """`--until` would do nothing, and exit with 0, for a rule with wildcards whose jobs come from a checkpoint."""
-    for rule, log_pattern in until.items():
-        if (stage := stage_of(project, log_pattern)) is None:
-            continue
-        if not stage.is_on(project):
-            raise UserError(off_message(stage))
-        checkpoints = _checkpoints_before(project, stage)
-        if stage.name in _ALWAYS_HIDDEN or not all(map(freshness.is_current, checkpoints)):
-            advice = "Ask for the target `shards` first, and then repeat this command."
-            if stage.name in _TARGETS:
-                advice = f"In its place, ask for the target `{_TARGETS[stage.name]}`."
-            raise UserError(f"`--until {rule}` cannot see past the checkpoint `{checkpoints[0].stage}`. {advice}")
+def job_with(project: Project, name: str, wildcards: Mapping[str, str]) -> Job:
+    """The job of a stage that has these wildcards in its rule."""
+    return Job(project, project.stages[name], project.stages[name].each.names_in(wildcards))
 
 
-def _checkpoints_before(project: Project, stage: Stage) -> list[JobId]:
-    if stage.name == "scatter" or not {"shard", "split", "bucket"}.isdisjoint(stage.wildcards):
-        return [JobId("layout"), JobId("remove")] if project.config.remove else [JobId("layout")]
-    if stage.name in _TARGETS:
-        return [JobId("plan", (source,)) for source in project.config.sources]
-    return []
+def own_job(project: Project, job: RuleJob) -> JobId | None:
+    """Which of the project's jobs one of Snakemake's is, if any."""
+    stage = stage_of(project, job.log_pattern)
+    return job_with(project, stage.name, job.wildcards).id if stage else None
 
 
-def off_message(stage: Stage) -> str:
-    return f"This config has no job of `{stage.name}`. To get its files, set `{stage.switch}`."
+def refusal_of(job: Job) -> str:
+    """Why a job that was asked for by a file's name does not exist; empty if it does. It waits for checkpoints."""
+    if not job.stage.is_on(job.project):
+        return job.stage.off_message
+    if job.stage.lifetime is Lifetime.OUTPUT:
+        for checkpoint in revisers(job.project):
+            checkpoint.awaited()
+    return job.stage.each.refusal(job)
 
 
-def refusal_of(project: Project, job: JobId, wildcards: Mapping[str, str]) -> str:
-    """Why a job that was asked for by a file's name does not exist; empty if it does."""
-    stage = all_stages()[job.stage]
-    if not stage.is_on(project):
-        return off_message(stage)
-    names = dict(zip(stage.wildcards, job.names, strict=True))
-    if "shard" in names:
-        exists = names["shard"] in project.shards()
-    elif "split" in names:
-        exists = bool(project.shards(names["split"]))
-        if exists and job not in stage.targets(project):
-            return off_message(stage)
-    else:
-        return ""
-    if exists and stage.rule_wildcards(project, job) == wildcards:
-        return ""
-    counts = ", ".join(f"{len(project.shards(split)):,} {split}" for split in SPLITS)
-    return (
-        f"`{stage.name}` writes no file for {' '.join(wildcards.values())}. The shards, counted from 0, are: {counts}."
-    )
-
-
-def refusal_of_file(project: Project, ledger: Ledger, file: Path) -> str:
+def refusal_of_file(job: Job, file: Path) -> str:
     """Why a finished job has no such file; empty if it has."""
-    if project.paths.name_of(file) in ledger.files:
+    if (ledger := job.last_ledger) is None or job.paths.name_of(file) in ledger.files:
         return ""
     names = sorted(name for name in ledger.files if not is_work_file(name))
     written = ", ".join(names) if len(names) <= _MOST_FILES_NAMED else f"{names[0]} to {names[-1]}"
     others = f" Its files are {written}." if names else ""
-    return f"With this config, `{JobId.parse(ledger.job).stage}` writes no {file}.{others}"
+    return f"With this config, `{job.stage.name}` writes no {file}.{others}"
+
+
+def refuse_hidden_until(project: Project, freshness: Freshness, rules: Sequence[RuleOutline]) -> None:
+    """Refuse an `--until` that would do nothing, and exit with 0, since the rule's jobs come from a checkpoint."""
+    for place, rule in enumerate(rules):
+        if not rule.is_until or (stage := stage_of(project, rule.log_pattern)) is None:
+            continue
+        if not stage.is_on(project):
+            raise UserError(stage.off_message)
+        pending = _pending_checkpoints(project, freshness, stage)
+        # Snakemake makes the jobs that read a checkpoint's output anew even after a finished one, and `--until` then
+        # overlooks their missing files.
+        if rule.has_wildcards and (checkpoint := pending[-1].name if pending else rule.reads_checkpoint):
+            advice = "Ask for the target `shards` first, and then repeat this command."
+            if stage.lifetime is not Lifetime.OUTPUT or pending[-1].lifetime is Lifetime.CORPUS:
+                target = next(later.name for later in rules[place:] if not later.has_wildcards)
+                advice = f"In its place, ask for the target `{target}`."
+            raise UserError(f"`--until {rule.name}` cannot see past the checkpoint `{checkpoint}`. {advice}")
+
+
+def _pending_checkpoints(project: Project, freshness: Freshness, later: Stage) -> list[Stage]:
+    """The checkpoints before a stage that have yet to run."""
+    stale = {job.stage for job, is_current in freshness.wanted().items() if not is_current}
+    earlier = list(project.stages.values())[: list(project.stages).index(later.name)]
+    return [stage for stage in earlier if Role.CHECKPOINT in stage.role and stage.name in stale]

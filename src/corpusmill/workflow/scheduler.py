@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 import snakemake.workflow
 from snakemake.scheduling.job_scheduler import JobScheduler
 
-from corpusmill.base.paths import JobId
-from corpusmill.jobs.project import Project
-from corpusmill.jobs.state import State
+from corpusmill.engine.paths import JobId
+from corpusmill.engine.project import Project
+from corpusmill.engine.state import State
 from corpusmill.workflow import internals
-from corpusmill.workflow.requests import stage_of
+from corpusmill.workflow.requests import own_job
 
 #: By workflow. It has several where it uses this one as a module with several configs.
 _PROJECTS: defaultdict[int, list[Project]] = defaultdict(list)
@@ -45,10 +45,9 @@ class Scheduler(JobScheduler):  # type: ignore[misc]
         super().__init__(workflow, *others)
 
     def _own(self, job: Any) -> Own | None:
-        log, wildcards = internals.rule_job(job)
         for project in self._projects:
-            if stage := stage_of(project, log):
-                return Own(project, stage.job_of(project, wildcards))
+            if found := own_job(project, internals.rule_job(job)):
+                return Own(project, found)
         return None
 
     def _handle_error(self, job: Any, postprocess_job: bool = True) -> None:

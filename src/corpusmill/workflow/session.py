@@ -17,33 +17,32 @@ from typing import Any, NoReturn
 
 import orjson
 
-from corpusmill.base.errors import UserError
 from corpusmill.base.messages import printable
-from corpusmill.base.paths import JobId
-from corpusmill.base.released import LATER_STAGES
-from corpusmill.base.versions import version_of
+from corpusmill.clean.scores.stages import most_gpus
 from corpusmill.clean.surprises import surprises
 from corpusmill.config.public import storable_settings
-from corpusmill.jobs.keys import RUN_VERSIONS
-from corpusmill.jobs.ledger import Ledger
-from corpusmill.jobs.pooling import pool_of
-from corpusmill.jobs.project import Project
-from corpusmill.jobs.saved_configs import secrets_variable
-from corpusmill.jobs.stage import Stage
-from corpusmill.pool.downloads import forget_lost_caches
+from corpusmill.engine import work_files
+from corpusmill.engine.freshness import Freshness
+from corpusmill.engine.job import Job
+from corpusmill.engine.keys import RUN_VERSIONS, versions_of
+from corpusmill.engine.ownership import Ownership
+from corpusmill.engine.paths import JobId
+from corpusmill.engine.pool import trading
+from corpusmill.engine.pool.caches import forget_lost_caches
+from corpusmill.engine.pool.entries import pool_of
+from corpusmill.engine.project import Project
+from corpusmill.engine.repairs import repair
+from corpusmill.engine.saved_configs import secrets_variable
+from corpusmill.engine.stage import ONCE, Lifetime, Role, Stage
+from corpusmill.errors import UserError
+from corpusmill.reading.endangered import refuse_endangered_inputs
 from corpusmill.report.summary import summary
-from corpusmill.stages import all_stages
-from corpusmill.stages.scores import most_gpus
-from corpusmill.workflow import failures, internals, requests, sharing, work_files
-from corpusmill.workflow.freshness import Freshness
+from corpusmill.workflow import failures, internals, requests
+from corpusmill.workflow.cluster import submissions
 from corpusmill.workflow.guard import sole_run
-from corpusmill.workflow.inputs import refuse_endangered_inputs
 from corpusmill.workflow.internals import Mode
 from corpusmill.workflow.memory import available_mb
-from corpusmill.workflow.origin import Origin, record_origin, refuse_forgotten_config
-from corpusmill.workflow.ownership import Ownership
-from corpusmill.workflow.repairs import repair
-from corpusmill.workflow.touched import settle_touched_inputs
+from corpusmill.workflow.origin import ConfigOrigin, record_origin, refuse_forgotten_config
 
 _USABLE_MEMORY_SHARE = 0.9
 
@@ -68,17 +67,22 @@ class Session:
     #: What current jobs name in its place: the last run's marker, so that `--summary` sees the inputs that they had.
     last_marker: Path
 
-    def __init__(self, project: Project, origin: Origin, workflow: Any, config_variables: list[str]) -> None:
+    def __init__(self, project: Project, origin: ConfigOrigin, workflow: Any, config_variables: list[str]) -> None:
         """`config_variables` are to name the checked config, for the Snakemakes that this one starts."""
         self.project, self._workflow, self._config_variables = project, workflow, config_variables
         self._origin = origin
         self.mode = internals.mode(workflow)
-        self._until = internals.until_logs(workflow)
-        self.has_until = bool(self._until)
+        self._rules = internals.rule_outlines(workflow)
+        self.has_until = any(rule.is_until for rule in self._rules)
+        #: The checkpoints without wildcards.
+        self._barriers = [
+            JobId(it.name) for it in project.stages.values() if Role.CHECKPOINT in it.role and it.each is ONCE
+        ]
         self._held = ExitStack()
         self._refusal = ""
         self._dated_ahead: set[JobId] = set()
-        self._leads_to_report = False
+        #: The job that writes the report, once it is known that the run leads to it.
+        self._reporting: JobId | None = None
         self._prepared: list[Stage] = []
         atexit.register(self._held.close)
         with plain_errors(), self._explaining_the_disk():
@@ -87,8 +91,8 @@ class Session:
 
     def _open(self) -> None:
         project = self.project
-        for stage in all_stages().values():
-            stage.check(project)
+        for stage in project.stages.values():
+            stage.preflight(project)
         # In a folder that no run has used, not even the lock is made before the checks.
         was_used = project.paths.lock.exists()
         if self.mode is Mode.RUN and was_used:
@@ -104,13 +108,14 @@ class Session:
             if not was_used:
                 self._lock()
             record_origin(project, self._origin)
-            settle_touched_inputs(project)
-        self.freshness = Freshness(project)
+            for stage in project.stages.values():
+                stage.hooks.settle(project)
+        self.freshness = self._judged()
         if self.mode is Mode.RUN:
             self._prepare_stages()
             forget_lost_caches(project.paths)
             self._draw_on_pool()
-        requests.refuse_hidden_until(project, self.freshness, self._until)
+        requests.refuse_hidden_until(project, self.freshness, self._rules)
         if self.mode is Mode.RUN:
             self._prepare_folder(ownership)
             self._prepare_jobs()
@@ -119,14 +124,18 @@ class Session:
         self._touches_in_vain = self.mode is Mode.TOUCH and not all(self.freshness.wanted().values())
         self.last_marker = project.paths.marker if project.paths.marker.exists() else self.marker
 
+    def _judged(self) -> Freshness:
+        forced = (requests.stage_of(self.project, rule.log_pattern) for rule in self._rules if rule.is_forced)
+        return Freshness(self.project, [stage.name for stage in forced if stage])
+
     def _refuse_strangers(self, ownership: Ownership) -> None:
-        """A user may have made a file that a later release writes. It is safe in a folder that is left as it is."""
+        """Refuse to replace another's file. One that only a later release writes is safe in a folder that is kept."""
         try:
             ownership.refuse_strangers()
         except UserError:
             freshness = Freshness(self.project)
-            lacks_additions = any(name in LATER_STAGES for name in freshness.kept_outdated)
-            if not (lacks_additions and all(freshness.wanted().values()) and internals.asks_plainly(self._workflow)):
+            is_left_as_it_is = freshness.lacks_later_jobs and all(freshness.wanted().values())
+            if not (is_left_as_it_is and internals.asks_plainly(self._workflow)):
                 raise
 
     def _lock(self) -> None:
@@ -145,14 +154,14 @@ class Session:
         if not (pool := pool_of(self.project)):
             return
         try:
-            for notice in sharing.trade(pool, self.project, self.freshness):
+            for notice in trading.trade(pool, self.project, self.freshness):
                 _tell(notice)
         except OSError as error:
             raise UserError(
                 f"Cannot use {error.filename or pool.root}: {error.strerror}. Set `corpus_dir` to a folder that you "
                 "can write all through, or make it read-only."
             ) from None
-        self.freshness = Freshness(self.project)
+        self.freshness = self._judged()
 
     def _write_marker(self, path: Path) -> None:
         """Snakemake overlooks a newer small file that has its old checksum, so each has a token of its own."""
@@ -163,20 +172,22 @@ class Session:
         if all(self.freshness.wanted().values()) and internals.asks_plainly(self._workflow):
             return
         self._held.callback(self._conclude_stages)  # For a run that stops before its first job.
-        for stage in all_stages().values():
-            stage.prepare(self.project)
+        for stage in self.project.stages.values():
+            stage.hooks.prepare(self.project)
             self._prepared.append(stage)
 
     def _conclude_stages(self) -> list[str]:
         prepared, self._prepared = self._prepared, []
-        return [notice for stage in prepared for notice in stage.conclude(self.project)]
+        return [notice for stage in prepared for notice in stage.hooks.conclude(self.project)]
 
     def _prepare_folder(self, ownership: Ownership) -> None:
         project, freshness = self.project, self.freshness
         for notice in repair(project, freshness, ownership):
             _tell(notice)
+        for slurm_job in submissions.recorded(project.paths):
+            submissions.forget(project.paths, slurm_job)
         work_files.clear_remains(project.paths)
-        freeable = (job for job in freshness.damaged if all_stages()[job.stage].read_until)
+        freeable = (job for job in freshness.damaged if project.stages[job.stage].work_files.read_until)
         work_files.free(project, (freshness.ledgers[job] for job in freeable))
         work_files.update_listings(project, freshness.ledgers)
         self._write_marker(project.paths.marker)
@@ -189,8 +200,7 @@ class Session:
         self._hand_over_secrets()
         for variable in self._config_variables:
             os.environ[variable] = str(self.project.frozen_path.absolute())
-        libraries = (name for stage in all_stages().values() for name in (*stage.libraries, *stage.optional_libraries))
-        versions = {name: version_of(name) for name in libraries}
+        versions = versions_of({name for job in self.project.stand_ins() for name in job.libraries()})
         os.environ[RUN_VERSIONS] = orjson.dumps(versions).decode()
         internals.lift_default_rate_limit(self._workflow)
         if internals.cluster(self._workflow) is None:  # On a cluster, a limit would cap the requests.
@@ -209,7 +219,7 @@ class Session:
             os.environ[secrets_variable(self.project.frozen_path)] = file.name
 
     def _prepare_preview(self) -> None:
-        """A run may be under way, so the folder is only read, unless no release with listings has run in it yet."""
+        """Write a marker elsewhere, since a run may be under way. A folder without one may lack its listings too."""
         paths = self.project.paths
         if not paths.marker.exists():
             with suppress(OSError):
@@ -228,11 +238,13 @@ class Session:
                 f"Cannot use {error.filename}: {error.strerror}. Set `output_dir` to a folder you can write."
             ) from None
 
-    def is_current(self, job: JobId) -> bool:
-        self._leads_to_report |= job.stage == "report"
-        self.freshness.notice(JobId("layout"))
-        is_current = self.freshness.is_current(job)
-        if not is_current and job in self._dated_ahead:
+    def is_current(self, job: Job) -> bool:
+        if job.stage.lifetime is Lifetime.CLOSING and job.file() == self.project.paths.report:
+            self._reporting = job.id
+        for barrier in self._barriers:
+            self.freshness.notice(barrier)
+        is_current = self.freshness.is_current(job.id)
+        if not is_current and job.id in self._dated_ahead:
             root, marker = (shlex.quote(str(path)) for path in (self.project.paths.root, self.marker))
             self.refuse(
                 f"The files of {job} are out of date, but Snakemake cannot see that, since they are dated in the "
@@ -241,15 +253,14 @@ class Session:
         return is_current
 
     def leaves_out(self, job: JobId) -> bool:
-        """A finished folder that is only moved or mended does not gain a later release's files."""
-        return self.freshness.is_excused(job) and internals.asks_plainly(self._workflow)
+        """Whether the job is of a later release, whose files a folder does not gain by being moved or mended."""
+        return self.freshness.is_left_out(job) and internals.asks_plainly(self._workflow)
 
-    def require_file(self, job: JobId, file: Path) -> None:
-        """Says nothing while the job has yet to run."""
-        if self.mode is Mode.TOUCH or not (self.freshness.has_run_since(job) or self.freshness.is_current(job)):
+    def require_file(self, job: Job, file: Path) -> None:
+        """Refuse a file that the job has not written. It says nothing while the job has yet to run."""
+        if self.mode is Mode.TOUCH or not (self.freshness.has_run_since(job.id) or self.freshness.is_current(job.id)):
             return
-        ledger = Ledger.read_intact(self.project.paths.ledger(job))
-        if ledger and (refusal := requests.refusal_of_file(self.project, ledger, file)):
+        if refusal := requests.refusal_of_file(job, file):
             self.refuse(refusal)
 
     def refuse(self, message: str) -> NoReturn:
@@ -272,7 +283,7 @@ class Session:
             return []
         project, groups = self.project, internals.failed_groups(self._workflow)
         jobs = sorted(job for group in groups for job in failures.culprits(project, group))
-        messages = [failures.explain(project, job) for job in failures.worth_telling(project, jobs)]
+        messages = [failures.explain(project.job_named(job)) for job in failures.worth_telling(project, jobs)]
         if len(jobs) > len(messages):
             messages.append(f"{len(jobs) - len(messages)} more jobs failed. `corpusmill status` lists them.")
         if not messages and not project.paths.page.exists() and failures.disk_is_full(project):
@@ -280,8 +291,8 @@ class Session:
         return messages
 
     def _summary(self) -> str:
-        paths, report = self.project.paths, JobId("report")
-        if self.mode is not Mode.RUN or not self._leads_to_report or not paths.report.exists():
+        paths, report = self.project.paths, self._reporting
+        if self.mode is not Mode.RUN or not report or not paths.report.exists():
             return ""
         if not (self.freshness.has_run_since(report) or self.freshness.is_current(report)):
             return ""
@@ -297,11 +308,11 @@ class Session:
         )
 
     def _pool_notice(self) -> str:
-        if self.mode is not Mode.DRY_RUN or not (offered := list(sharing.offers(self.project, self.freshness))):
+        if self.mode is not Mode.DRY_RUN or not (offered := list(trading.offers(self.project, self.freshness))):
             return ""
         return (
             f"A real run takes these jobs from {self.project.config.corpus_dir}, and does not run them: "
-            f"{sharing.counted(offered)}."
+            f"{trading.counted_by_stage(self.project, offered)}."
         )
 
     def _touch_notice(self) -> str:

@@ -6,8 +6,8 @@ from collections import Counter, defaultdict
 
 import pytest
 
+from corpusmill.base.text.encoding import decode
 from corpusmill.reading.books.gutenberg import read_book
-from corpusmill.text.encoding import decode
 from support.data import shared_data
 
 START = "*** START OF THE PROJECT GUTENBERG EBOOK MILL ***\n"

@@ -6,7 +6,7 @@ from io import BytesIO
 
 import pytest
 
-from corpusmill.base.errors import UserError
+from corpusmill.errors import UserError
 from corpusmill.reading.wiki.dump import read_site
 from support.data import shared_data
 from support.reading import read_source

@@ -4,8 +4,8 @@ from collections import Counter
 
 import pytest
 
-from corpusmill.base.errors import UserError
 from corpusmill.config import Source
+from corpusmill.errors import UserError
 from corpusmill.reading.wiki import settings_key
 from corpusmill.reading.wiki.calls import DATA, read_data
 from corpusmill.reading.wiki.dialect import check_rules

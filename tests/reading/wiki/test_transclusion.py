@@ -6,7 +6,7 @@ from collections import Counter
 
 import pytest
 
-from corpusmill.config.wiki import WikiSettings
+from corpusmill.reading.settings import WikiSettings
 from corpusmill.reading.wiki import definitions
 from corpusmill.reading.wiki.definitions import Definitions
 from corpusmill.reading.wiki.dialect import load_dialect

@@ -9,12 +9,12 @@ from io import BytesIO
 import pytest
 
 from corpusmill.base import versions
-from corpusmill.base.errors import UserError
+from corpusmill.base.text import pieces
 from corpusmill.config import Source
-from corpusmill.outputs.wikiextractor import file_name
+from corpusmill.errors import UserError
+from corpusmill.outputs.wikiextractor.layout import file_name
 from corpusmill.reading.wiki import settings_key
 from corpusmill.reading.wiki.extractor_files import read_documents
-from corpusmill.text import pieces
 from support.data import shared_data
 from support.outputs import Run
 from support.reading import read_source

@@ -15,10 +15,10 @@ import torch
 import transformers
 from xxhash import xxh3_64_intdigest
 
-from corpusmill.base.errors import UserError
 from corpusmill.clean.scores.scorers import no_such_label
 from corpusmill.clean.scores.scoring import Documents
-from corpusmill.steps.scores import Score
+from corpusmill.clean.steps.scores import Score
+from corpusmill.errors import UserError
 
 _LENGTH_STEP, _MOST_TOKENS = 32, 8192
 _CPU_BATCH_TOKENS, _GPU_BATCH_TOKENS = 512, 16_384

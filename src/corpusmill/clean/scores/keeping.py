@@ -6,12 +6,12 @@ from pathlib import Path
 
 import numpy as np
 
+from corpusmill.base.text.numbers import Flags, Hashes
 from corpusmill.clean.scores.stored import SCORED, all_records
+from corpusmill.clean.steps.scores import Keep
+from corpusmill.clean.steps.step import Rejection
 from corpusmill.corpus.arrays import read_records
 from corpusmill.corpus.spill import Records
-from corpusmill.steps.scores import Keep
-from corpusmill.steps.step import Rejection
-from corpusmill.text.numbers import Flags, Hashes
 
 _DIGIT_BITS = 16
 _SIGN = np.uint64(1 << 63)

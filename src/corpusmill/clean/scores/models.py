@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from corpusmill.base.certificates import share_bundle
-from corpusmill.base.errors import UserError
 from corpusmill.base.hashes import fingerprint
 from corpusmill.base.readable import why_unreadable
-from corpusmill.steps.scores import Score
+from corpusmill.clean.steps.scores import Score
+from corpusmill.errors import UserError
 
 _REPOSITORY = r"\w[\w.-]*/\w[\w.-]*"
 _HUB_NAMES = {

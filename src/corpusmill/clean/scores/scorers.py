@@ -6,12 +6,12 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from corpusmill.base.errors import UserError
 from corpusmill.clean.scores.scoring import Documents
+from corpusmill.clean.steps.importing import load_function
+from corpusmill.clean.steps.measures.fasttext_models import LABEL_PREFIX, load_classifier
+from corpusmill.clean.steps.measures.user_filters import Placed, raised, returned
+from corpusmill.errors import UserError
 from corpusmill.reading.formats.fields import take
-from corpusmill.steps.importing import load_function
-from corpusmill.steps.measures.fasttext_models import LABEL_PREFIX, load_classifier
-from corpusmill.steps.measures.user_filters import Placed, raised, returned
 
 _ADVICE = "Make it return a list with a finite number for each document in the list that it gets."
 _LABELS_NAMED = 20

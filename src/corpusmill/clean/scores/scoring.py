@@ -8,19 +8,19 @@ import numpy as np
 import pyarrow as pa
 
 from corpusmill.base.integrity import DamagedFile
+from corpusmill.base.text.hashing import text_hashes
+from corpusmill.base.text.numbers import Flags, Hashes, among, scramble
 from corpusmill.clean.cleaning import Cleaning
 from corpusmill.clean.judge import Judge
 from corpusmill.clean.scores.stored import SCORED
-from corpusmill.corpus.accounts import Account
+from corpusmill.clean.steps.measures.language_column import Languages
+from corpusmill.clean.steps.measures.user_filters import PLACED_COLUMNS, Placed, placed
 from corpusmill.corpus.arrays import read_records
 from corpusmill.corpus.index import KEPT
 from corpusmill.corpus.parts import part_groups, read_measured
 from corpusmill.corpus.spill import Records
 from corpusmill.corpus.tables import id_words
-from corpusmill.steps.measures.language_column import Languages
-from corpusmill.steps.measures.user_filters import PLACED_COLUMNS, Placed, placed
-from corpusmill.text.hashing import text_hashes
-from corpusmill.text.numbers import Flags, Hashes, among, scramble
+from corpusmill.engine.accounts import Account
 
 #: A few megabytes of documents, by their rows in the part.
 Documents = dict[int, Placed]

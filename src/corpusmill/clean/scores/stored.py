@@ -7,10 +7,10 @@ import numpy as np
 import orjson
 import pyarrow as pa
 
+from corpusmill.base.text.numbers import Flags
 from corpusmill.corpus.arrays import read_records, record_chunks
 from corpusmill.corpus.index import CHUNK_ROWS
 from corpusmill.corpus.spill import Records
-from corpusmill.text.numbers import Flags
 
 #: `seen` is a hash of what the scorer was shown, and 0 where a filter spared it the document. `score` is NaN where
 #: there is none. `id` is the first half of the document's.

@@ -9,14 +9,14 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from corpusmill.base.errors import UserError
+from corpusmill.base.text.numbers import Flags, Ints
 from corpusmill.clean.facts import Excerpt, ScoreBin, ScoreSummary
 from corpusmill.clean.samples import PER_VERDICT, excerpts
 from corpusmill.clean.scores.keeping import Bounds
 from corpusmill.clean.scores.stored import all_records
+from corpusmill.clean.steps.scores import Score
 from corpusmill.corpus.spill import Records
-from corpusmill.steps.scores import Score
-from corpusmill.text.numbers import Flags, Ints
+from corpusmill.errors import UserError
 
 _BINS = 40
 #: A threshold that passes a smaller share of the documents is likely a mistake.

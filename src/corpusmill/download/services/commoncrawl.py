@@ -5,14 +5,14 @@ import zlib
 from typing import Any
 
 from corpusmill.base.addresses import shown
-from corpusmill.base.errors import UserError
 from corpusmill.base.hashes import fingerprint
 from corpusmill.config import Source
-from corpusmill.config.download import CrawlQuery
 from corpusmill.download.cache import pinned
 from corpusmill.download.facts import Provenance
 from corpusmill.download.fetcher import Fetcher
 from corpusmill.download.remote import Listing, Remote
+from corpusmill.download.settings import CrawlQuery
+from corpusmill.errors import UserError
 
 SERVER = "https://data.commoncrawl.org"
 

@@ -5,12 +5,12 @@ from pathlib import Path
 from typing import Any
 
 from corpusmill.base.addresses import shown
-from corpusmill.base.errors import UserError
 from corpusmill.config import Source
-from corpusmill.config.download import GutenbergQuery
 from corpusmill.download.facts import Provenance
 from corpusmill.download.fetcher import Fetcher
 from corpusmill.download.remote import Listing, Remote
+from corpusmill.download.settings import GutenbergQuery
+from corpusmill.errors import UserError
 
 #: The main site blocks robots that fetch books. This mirror is Project Gutenberg's own.
 MIRROR = "https://gutenberg.pglaf.org"

@@ -12,16 +12,16 @@ import huggingface_hub
 from huggingface_hub.errors import HfHubHTTPError
 
 from corpusmill.base.addresses import shown
-from corpusmill.base.errors import UserError
 from corpusmill.config import Source
-from corpusmill.config.download import HubDataset
 from corpusmill.download.cache import pinned
 from corpusmill.download.cards import CARD, Card, read_card
 from corpusmill.download.facts import Provenance
 from corpusmill.download.fetcher import Fetcher
 from corpusmill.download.held_out import held_out_among, not_asked_for
 from corpusmill.download.remote import Checksum, Failure, Listing, Remote, Unreachable
+from corpusmill.download.settings import HubDataset
 from corpusmill.download.web import refusal, root_cause, user_agent
+from corpusmill.errors import UserError
 
 T = TypeVar("T")
 _ENDINGS = {

@@ -15,12 +15,12 @@ from urllib.parse import unquote, urlsplit
 import orjson
 
 from corpusmill.base.addresses import check_url, identity, is_http, shown
-from corpusmill.base.errors import UserError
+from corpusmill.base.text.encoding import UTF8, decode
 from corpusmill.config import Source
 from corpusmill.download.held_out import held_out_among, not_asked_for
 from corpusmill.download.remote import Failure, Listing, Remote
 from corpusmill.download.stores import list_objects
-from corpusmill.text.encoding import UTF8, decode
+from corpusmill.errors import UserError
 
 if TYPE_CHECKING:
     from corpusmill.download.fetcher import Fetcher

@@ -6,12 +6,12 @@ from typing import Any
 import orjson
 
 from corpusmill.base.addresses import shown
-from corpusmill.base.errors import UserError
 from corpusmill.config import Source
 from corpusmill.download.cache import pinned
 from corpusmill.download.facts import Provenance
 from corpusmill.download.fetcher import Fetcher
 from corpusmill.download.remote import Checksum, Listing, Remote
+from corpusmill.errors import UserError
 
 MIRROR = "https://dumps.wikimedia.org"
 #: By name: `size`, `sha1` and `sha256`, as far as they are published.

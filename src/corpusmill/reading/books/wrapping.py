@@ -6,7 +6,7 @@ from itertools import pairwise
 from statistics import mode
 from textwrap import dedent
 
-from corpusmill.text.scripts import CJK_LETTERS_AND_MARKS
+from corpusmill.base.text.scripts import CJK_LETTERS_AND_MARKS
 
 _TRAILING_SPACE = re.compile(r"[ \t\u3000](?<![ \t\u3000]{2})[ \t\u3000]*+\n")
 _BLANK_LINES = re.compile(r"\n\n+")

@@ -7,7 +7,7 @@ from typing import IO, Any
 
 import pyarrow as pa
 
-from corpusmill.base.errors import UserError
+from corpusmill.errors import UserError
 from corpusmill.reading.archives import damage_to, seekable
 from corpusmill.reading.context import Block, Member, Reading
 from corpusmill.reading.formats.batches import ARROW_ERRORS, BATCH_ROWS, BatchReader, block_of, halves

@@ -7,11 +7,11 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, ClassVar
 
-from corpusmill.base.errors import UserError
+from corpusmill.base.text.encoding import UTF8, is_utf8
+from corpusmill.errors import UserError
 from corpusmill.reading.context import Block, FileLayout, Member, Reading
 from corpusmill.reading.formats.decoding import choose_codec, note_iso_2022, recoded, repaired
 from corpusmill.reading.streams import Stream, count_of
-from corpusmill.text.encoding import UTF8, is_utf8
 
 if TYPE_CHECKING:
     from corpusmill.reading.rows import Rows
@@ -25,13 +25,13 @@ _BINARY_FORMATS = {b"PAR1\x15": "parquet", b"ARROW1\0\0": "arrow", b"\xff\xff\xf
 class Reader(ABC):
     """The defaults suit text with a record on each line. The other methods only ever see UTF-8."""
 
-    #: False where a file is one document.
-    divisible: ClassVar[bool] = True
     #: False where each record has an encoding of its own, and line numbers mean nothing.
     is_text: ClassVar[bool] = True
 
     def __init__(self, reading: Reading) -> None:
         self.reading, self.source = reading, reading.source
+        #: False where a file is one document.
+        self.divisible = not self.source.traits.is_one_record
 
     @abstractmethod
     def parse(self, block: Block, rows: Rows) -> None:

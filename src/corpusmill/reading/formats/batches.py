@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
 
-from corpusmill.base.errors import UserError
+from corpusmill.errors import UserError
 from corpusmill.reading.context import Block, Member
 from corpusmill.reading.formats.base import Reader
 from corpusmill.reading.formats.columns import holds_text, values_of, without_dictionaries

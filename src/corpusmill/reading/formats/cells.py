@@ -6,7 +6,7 @@ from collections.abc import Callable
 from functools import cache, partial
 from typing import NamedTuple
 
-from corpusmill.config.reading import Escape
+from corpusmill.reading.settings import Escape
 
 #: Stands in where a file has one column, so that commas stay text.
 NO_DELIMITER = "\x1f"

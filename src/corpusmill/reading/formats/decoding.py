@@ -5,10 +5,7 @@ import re
 from collections.abc import Iterable, Iterator
 from io import BytesIO
 
-from corpusmill.reading.context import Reading
-from corpusmill.reading.formats.doubts import Doubt
-from corpusmill.reading.streams import chunks_of
-from corpusmill.text.encoding import (
+from corpusmill.base.text.encoding import (
     ISO_2022_SHIFT,
     UTF8,
     WESTERN,
@@ -21,6 +18,9 @@ from corpusmill.text.encoding import (
     is_utf8,
     read_as_utf8,
 )
+from corpusmill.reading.context import Reading
+from corpusmill.reading.formats.doubts import Doubt
+from corpusmill.reading.streams import chunks_of
 
 _XML_DECLARATION = re.compile(rb"""\s*<\?xml[^>]*?encoding\s*=\s*["']([\w.-]+)["'][^>]*>""")
 #: A shorter line may be UTF-8 by chance, as `Ні` in cp1251 and `联通` in GBK are.

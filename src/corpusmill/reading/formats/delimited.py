@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import asdict, replace
 from typing import TYPE_CHECKING
 
-from corpusmill.base.errors import UserError
+from corpusmill.errors import UserError
 from corpusmill.reading.context import Block, FileLayout
 from corpusmill.reading.formats import header, quoting
 from corpusmill.reading.formats.base import SAMPLE_BYTES, Reader

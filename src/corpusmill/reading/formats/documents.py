@@ -7,10 +7,10 @@ from codecs import BOM_UTF8
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from corpusmill.base.text.encoding import is_utf8
 from corpusmill.reading.context import Block, FileLayout, Reading
 from corpusmill.reading.formats.base import SAMPLE_BYTES, Reader
 from corpusmill.reading.formats.doubts import Doubt
-from corpusmill.text.encoding import is_utf8
 
 if TYPE_CHECKING:
     from corpusmill.reading.rows import Rows

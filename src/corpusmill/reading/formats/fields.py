@@ -6,7 +6,7 @@ import re
 from collections.abc import Collection, Iterable, Iterator
 from typing import TYPE_CHECKING, Any
 
-from corpusmill.base.errors import UserError
+from corpusmill.errors import UserError
 
 if TYPE_CHECKING:
     from corpusmill.reading.context import Block

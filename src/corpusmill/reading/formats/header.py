@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import Literal, NamedTuple
 
-from corpusmill.base.errors import UserError
+from corpusmill.base.text.encoding import WESTERN, codec_for_strays, decode_utf8
 from corpusmill.config import Source
+from corpusmill.errors import UserError
 from corpusmill.reading.formats.cells import LINE, NO_DELIMITER, Dialect, is_strict, next_row, splitter
 from corpusmill.reading.formats.fields import no_such_field, spelled, two_columns
 from corpusmill.reading.formats.table import Table
-from corpusmill.text.encoding import WESTERN, codec_for_strays, decode_utf8
 
 _DELIMITERS = ",\t;|"
 #: Reports put a title and notes above the header.

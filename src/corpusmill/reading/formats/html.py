@@ -64,8 +64,6 @@ class PageReader(Reader):
 
 
 class HtmlReader(PageReader):
-    divisible = False
-
     def blocks(self, member: Member) -> Iterator[Block]:
         data = member.stream.fill(b"", MOST_BYTES + 1)
         for _ in member.stream:  # Damage may lie beyond.

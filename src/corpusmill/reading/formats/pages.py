@@ -7,7 +7,7 @@ from typing import IO
 import numpy as np
 import pyarrow.parquet as pq
 
-from corpusmill.reading.formats.thrift import BY_DICTIONARY, BY_PREFIX, Chunk, Page, pages_of
+from corpusmill.reading.formats.thrift import BY_DICTIONARY, BY_PREFIX, ColumnChunk, PageHeader, pages_of
 
 #: A batch decodes to about this much at most, unless one row or page is larger.
 BATCH_LIMIT = 16_000_000
@@ -19,15 +19,15 @@ _VALUE_BYTES = 8
 _ROWS_OF_LISTS = 16
 
 #: The bytes to reckon for each of so many values from a dictionary.
-EntryBytes = Callable[[Page, int], int]
+EntryBytes = Callable[[PageHeader, int], int]
 
 
-def likely_size(chunk: Chunk) -> int:
+def likely_size(chunk: ColumnChunk) -> int:
     """With the repeats that its encoding spares, where the footer tells."""
     return max(chunk.unpacked, min(chunk.decoded or 0, chunk.values * chunk.unpacked))
 
 
-def page_memory(file: IO[bytes], chunk: Chunk) -> int:
+def page_memory(file: IO[bytes], chunk: ColumnChunk) -> int:
     """What its largest page needs beyond the usual. A page is unpacked whole, however few rows are asked for."""
     if chunk.unpacked <= _ORDINARY_PAGE:
         return 0
@@ -44,7 +44,7 @@ class Weights:
         #: For each column, the rows and the bytes up to the end of each page.
         self._columns: list[tuple[list[float], list[float]]] = []
 
-    def add(self, chunk: Chunk, column: pq.ColumnSchema, entry_bytes: EntryBytes) -> None:
+    def add(self, chunk: ColumnChunk, column: pq.ColumnSchema, entry_bytes: EntryBytes) -> None:
         values, sizes = [0.0], [0.0]
         for count, size in self._pages(chunk, max(_VALUE_BYTES, column.length), entry_bytes):
             values.append(values[-1] + count)
@@ -53,7 +53,7 @@ class Weights:
             values, sizes = [0, 1], [0, max(sizes[-1], self._rows * BATCH_LIMIT / _ROWS_OF_LISTS)]
         self._columns.append(([value * self._rows / max(1, values[-1]) for value in values], sizes))
 
-    def _pages(self, chunk: Chunk, width: int, entry_bytes: EntryBytes) -> Iterator[tuple[int, int]]:
+    def _pages(self, chunk: ColumnChunk, width: int, entry_bytes: EntryBytes) -> Iterator[tuple[int, int]]:
         """The values of each data page, and the most that they can decode to."""
         if not chunk.has_strings or (chunk.decoded is not None and chunk.decoded <= BATCH_LIMIT):
             yield chunk.values, (chunk.decoded or 0) + chunk.values * width

@@ -11,13 +11,13 @@ from typing import IO, Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from corpusmill.base.errors import UserError
+from corpusmill.errors import UserError
 from corpusmill.reading.archives import damage_to, seekable
 from corpusmill.reading.context import BLOCK_BYTES, Block, Member
 from corpusmill.reading.formats.batches import ARROW_ERRORS, BATCH_ROWS, BatchReader, block_of, halves
 from corpusmill.reading.formats.columns import has_dictionaries, longest_entry, without_dictionaries
 from corpusmill.reading.formats.pages import BATCH_LIMIT, Weights, likely_size, page_memory
-from corpusmill.reading.formats.thrift import Chunk, Page, chunks_by_group
+from corpusmill.reading.formats.thrift import ColumnChunk, PageHeader, chunks_by_group
 from corpusmill.reading.streams import Damaged
 
 MAGIC = b"PAR1"
@@ -38,7 +38,7 @@ def _require_all_rows(file: pq.ParquetFile, name: str) -> None:
         raise Damaged(name, f"its footer counts {file.metadata.num_rows:,} rows, but its row groups hold {held:,}")
 
 
-def _with_chunks(raw: IO[bytes], file: pq.ParquetFile) -> Iterator[tuple[int, list[Chunk]]]:
+def _with_chunks(raw: IO[bytes], file: pq.ParquetFile) -> Iterator[tuple[int, list[ColumnChunk]]]:
     """Each row group's rows and columns."""
     for group, chunks in zip(_row_groups(file), chunks_by_group(raw), strict=True):
         if len(chunks) != file.metadata.num_columns:
@@ -71,7 +71,7 @@ class _Batches:
         self._leaves = [leaf for leaf, path in enumerate(paths) if path[0] in columns]
         self._categorical = {field.name for field in file.schema_arrow if has_dictionaries(field.type)}
 
-    def of_group(self, index: int, chunks: list[Chunk]) -> Iterator[pa.RecordBatch]:
+    def of_group(self, index: int, chunks: list[ColumnChunk]) -> Iterator[pa.RecordBatch]:
         group, reader = self._file.metadata.row_group(index), self._file.reader
         weights = Weights(self._raw, group.num_rows)
         for leaf in self._leaves:
@@ -85,7 +85,7 @@ class _Batches:
             reader.set_batch_size(next(sizes))
             yield from halves(self._decoded(batch), self._block_bytes)
 
-    def _entry_bytes(self, index: int, leaf: int, dictionary: Page, values: int) -> int:
+    def _entry_bytes(self, index: int, leaf: int, dictionary: PageHeader, values: int) -> int:
         """What to reckon for each of that many values from a dictionary. It is measured only if need be."""
         # Only a categorical column can have entries that no row uses.
         may_have_unused = self._file.reader.column_paths[leaf][0] in self._categorical

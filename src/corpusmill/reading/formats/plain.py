@@ -7,12 +7,12 @@ from codecs import BOM_UTF8
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from corpusmill.base.text.encoding import UTF8, is_utf8, is_wide
 from corpusmill.reading.archives import ZIP_MAGIC
 from corpusmill.reading.context import Block, FileLayout, Member
 from corpusmill.reading.formats.base import Reader
 from corpusmill.reading.formats.decoding import choose_codec, whole_file
 from corpusmill.reading.formats.documents import note_if_documents
-from corpusmill.text.encoding import UTF8, is_utf8, is_wide
 
 if TYPE_CHECKING:
     from corpusmill.reading.rows import Rows
@@ -38,8 +38,6 @@ class LinesReader(Reader):
 
 class TextReader(Reader):
     """Position: 0. An EPUB is read as the text of its chapters."""
-
-    divisible = False
 
     def blocks(self, member: Member) -> Iterator[Block]:
         data = member.stream.fill(b"", self.reading.record_limit + 1)

@@ -7,7 +7,7 @@ from functools import cache
 from itertools import islice
 from typing import Literal
 
-from corpusmill.base.errors import UserError
+from corpusmill.errors import UserError
 from corpusmill.reading.formats.cells import Dialect, end_of_rows, grammar, is_strict, next_row
 from corpusmill.reading.formats.table import Table
 

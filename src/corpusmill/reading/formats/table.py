@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from corpusmill.config.reading import Escape
 from corpusmill.reading.formats.cells import NO_DELIMITER, Dialect, Splitter, next_row, splitter
+from corpusmill.reading.settings import Escape
 
 
 @dataclass

@@ -19,7 +19,7 @@ _TYPE, _ENCODINGS, _SIZE_STATISTICS, _DECODED, _BYTE_ARRAY = 1, 2, 16, 1, 6
 BY_DICTIONARY, BY_PREFIX = (2, 8), 7
 
 
-class Chunk(NamedTuple):
+class ColumnChunk(NamedTuple):
     """One column of a row group."""
 
     has_strings: bool
@@ -31,7 +31,7 @@ class Chunk(NamedTuple):
     decoded: int | None
 
 
-class Page(NamedTuple):
+class PageHeader(NamedTuple):
     is_dictionary: bool
     values: int
     encoding: int
@@ -75,16 +75,16 @@ def _value(file: IO[bytes], kind: int) -> Any:
     raise ValueError(f"a field of unknown type {kind}")
 
 
-def _chunk(column: dict[int, Any]) -> Chunk:
+def _chunk(column: dict[int, Any]) -> ColumnChunk:
     data_start = column[_DATA_OFFSET]
     start = min(column.get(_DICTIONARY_OFFSET) or data_start, data_start)
     values, unpacked, stored = (int(column[field]) for field in (_NUM_VALUES, _CHUNK_UNPACKED, _CHUNK_STORED))
     # PyArrow's count leaves shared prefixes out.
     decoded = None if BY_PREFIX in column[_ENCODINGS] else column.get(_SIZE_STATISTICS, {}).get(_DECODED)
-    return Chunk(column[_TYPE] == _BYTE_ARRAY, values, unpacked, stored, int(start), decoded and int(decoded))
+    return ColumnChunk(column[_TYPE] == _BYTE_ARRAY, values, unpacked, stored, int(start), decoded and int(decoded))
 
 
-def chunks_by_group(file: IO[bytes]) -> Iterator[list[Chunk]]:
+def chunks_by_group(file: IO[bytes]) -> Iterator[list[ColumnChunk]]:
     """From a footer that PyArrow has accepted. Raises `ValueError` if it makes no sense."""
     end = file.seek(-8, SEEK_END)
     size = int.from_bytes(file.read(4), "little")
@@ -100,7 +100,7 @@ def chunks_by_group(file: IO[bytes]) -> Iterator[list[Chunk]]:
         raise ValueError("its footer is malformed") from None
 
 
-def pages_of(file: IO[bytes], chunk: Chunk) -> Iterator[Page]:
+def pages_of(file: IO[bytes], chunk: ColumnChunk) -> Iterator[PageHeader]:
     """Up to the first header that makes no sense. Whether that is damage is for PyArrow to say."""
     at = chunk.start
     with suppress(*_MALFORMED, OSError):
@@ -110,4 +110,6 @@ def pages_of(file: IO[bytes], chunk: Chunk) -> Iterator[Page]:
             kind = min(header.keys() & {_DATA_V1, _DICTIONARY, _DATA_V2})
             values, encoding = header[kind][1], header[kind][4 if kind == _DATA_V2 else 2]
             at = file.tell() + header[_PAGE_STORED]
-            yield Page(kind == _DICTIONARY, *map(int, (values, encoding, header[_PAGE_UNPACKED], header[_PAGE_STORED])))
+            yield PageHeader(
+                kind == _DICTIONARY, *map(int, (values, encoding, header[_PAGE_UNPACKED], header[_PAGE_STORED]))
+            )

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from corpusmill.base.errors import UserError
+from corpusmill.errors import UserError
 from corpusmill.reading.context import Block
 from corpusmill.reading.formats.html import PageReader
 from corpusmill.reading.formats.warc_records import RecordReader, kind_of, meta_of, records

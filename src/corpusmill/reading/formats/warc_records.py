@@ -3,11 +3,11 @@
 import re
 from collections.abc import Iterator
 
-from corpusmill.base.errors import UserError
+from corpusmill.base.text.encoding import decode_utf8
+from corpusmill.errors import UserError
 from corpusmill.reading.context import FileLayout, Member
 from corpusmill.reading.formats.base import Reader
 from corpusmill.reading.streams import Damaged
-from corpusmill.text.encoding import decode_utf8
 
 _HEADERS = re.compile(rb"(?:\xef\xbb\xbf)?\s*+(WARC/\d\.\d+\r?\n(?:[^\r\n]++\r?\n)*+)\r?\n")
 _LENGTH = re.compile(rb"\ncontent-length:[ \t]*(\d{1,18})", re.IGNORECASE)

@@ -9,18 +9,18 @@ from io import BytesIO
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO, cast
 
-from corpusmill.base.errors import UserError
+from corpusmill.base.text.encoding import decode_utf8
+from corpusmill.errors import UserError
 from corpusmill.reading import multistream
 from corpusmill.reading.archives import UnpackLimit
 from corpusmill.reading.context import Block, FileLayout, Member
 from corpusmill.reading.formats.base import Reader
 from corpusmill.reading.formats.decoding import choose_codec, declared_in_xml
 from corpusmill.reading.streams import Damaged, Stream
-from corpusmill.text.encoding import decode_utf8
 
 if TYPE_CHECKING:
     from corpusmill.reading.rows import Rows
-    from corpusmill.reading.wiki.dump import Site
+    from corpusmill.reading.wiki.pages import Site
 
 _ROOT = b"<mediawiki>"
 _PAGE_END = re.compile(rb"(?<=</page>)")

@@ -10,12 +10,12 @@ if TYPE_CHECKING:
 
 def settings_key(source: Source) -> Any:
     """All that shapes the text of a source's pages, as JSON. Raises `UserError` for settings that cannot work."""
-    from corpusmill.base.errors import UserError
     from corpusmill.base.hashes import fingerprint
     from corpusmill.base.versions import version_of
-    from corpusmill.config.wiki import WikiSettings
+    from corpusmill.errors import UserError
+    from corpusmill.reading.settings import WikiSettings
 
-    if source.format != "wikipedia":
+    if not source.traits.is_wiki_dump:
         return {}
     if source.extractor == "wikiextractor":
         if version_of("wikiextractor") is None:

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Set
 
+from corpusmill.base.text.scripts import CJK_LETTERS_AND_MARKS, IDEOGRAPHIC_SPACE
 from corpusmill.reading.wiki.marks import CITATION, END, GAP, HOLE
-from corpusmill.text.scripts import CJK_LETTERS_AND_MARKS, IDEOGRAPHIC_SPACE
 
 PARAGRAPH, ITEM = 0, -1
 #: A link section in mid-article that holds a paragraph this long is about its subject: a river's "Sources".

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import yaml
 
-from corpusmill.base.errors import UserError
+from corpusmill.errors import UserError
 from corpusmill.reading.wiki.calls import DATA, Conventions, Rule, read_data, read_yaml
 from corpusmill.reading.wiki.definitions import normal_name
 from corpusmill.reading.wiki.functions import FUNCTIONS
@@ -37,7 +37,7 @@ class Choice(NamedTuple):
     is_own: bool = False
 
 
-class Dialect:
+class WikiDialect:
     """The rules of several files. Later files win, and within a file exact names win over wildcards."""
 
     def __init__(
@@ -162,16 +162,16 @@ def _built_in(name: str) -> RuleFile:
     return dict(read_data(name)) if name in {path.stem for path in DATA.iterdir()} - {"units", "guesses"} else {}
 
 
-def load_dialect(language: str, user_files: Sequence[str] = ()) -> Dialect:
+def load_dialect(language: str, user_files: Sequence[str] = ()) -> WikiDialect:
     """The rules that all wikis share, then the language's own if there are any, then the user's."""
     return _dialect(_RELATIVES.get(language, language).lower(), tuple(user_files))
 
 
 @lru_cache(maxsize=8)
-def _dialect(language: str, user_files: tuple[str, ...]) -> Dialect:
+def _dialect(language: str, user_files: tuple[str, ...]) -> WikiDialect:
     """Cached, since a job asks again for each block of pages."""
     base = language.partition("-")[0]
     guesses, common, local = read_data("guesses"), read_data("common"), _built_in(base)
     borrowed, own = ([guesses], [common, local]) if base == "en" else ([guesses, common], [local])
     own.extend(map(read_user_file, user_files))
-    return Dialect(language, borrowed, own, knows_headings="link_sections" in local)
+    return WikiDialect(language, borrowed, own, knows_headings="link_sections" in local)

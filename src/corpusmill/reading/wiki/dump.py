@@ -11,7 +11,7 @@ from corpusmill.corpus.records import Record
 from corpusmill.reading.wiki.definitions import REDIRECT, Definitions
 from corpusmill.reading.wiki.dialect import load_dialect
 from corpusmill.reading.wiki.library import Library
-from corpusmill.reading.wiki.pages import Page, PageParser, Site
+from corpusmill.reading.wiki.pages import PageParser, Site, WikiPage
 from corpusmill.reading.wiki.wikitext import Renderer
 
 __all__ = ["Site", "read_pages", "read_site"]
@@ -56,7 +56,7 @@ def read_pages(
 
 
 def _rendered(
-    pages: Iterable[tuple[Page, Record]],
+    pages: Iterable[tuple[WikiPage, Record]],
     site: Site,
     source: Source,
     counts: dict[str, Counter[str]],
@@ -79,7 +79,7 @@ def _renderer(site: Site, source: Source, library: Library | None, unrendered: C
 
 def _sorted_out(
     parser: PageParser, stream: BinaryIO, file: str, counts: dict[str, Counter[str]], start: int, last: bool
-) -> Iterator[tuple[Page, Record]]:
+) -> Iterator[tuple[WikiPage, Record]]:
     """Each page with its record, as yet without text. Those that are no articles are marked as dropped."""
     for page in parser.pages(stream, last=last):
         record = Record(file, start + page.offset, "", page.title)
@@ -96,7 +96,7 @@ def _sorted_out(
         yield page, record
 
 
-def _namespace(page: Page, site: Site) -> str:
+def _namespace(page: WikiPage, site: Site) -> str:
     """The name of the page's namespace; empty for an article."""
     prefix, colon, _ = page.title.partition(":")
     if page.namespace:
@@ -105,7 +105,7 @@ def _namespace(page: Page, site: Site) -> str:
     return prefix if colon and known else ""
 
 
-def _meta(page: Page, site: Site) -> dict[str, str]:
+def _meta(page: WikiPage, site: Site) -> dict[str, str]:
     """The fields of WikiExtractor's records, which existing scripts expect."""
     base = urlsplit(site.base)
     url = f"{base.scheme}://{base.netloc}/wiki?curid={page.id}" if base.netloc else ""

@@ -10,16 +10,16 @@ from xml.sax.saxutils import escape
 
 import orjson
 
-from corpusmill.base.errors import UserError
 from corpusmill.corpus.records import Record
-from corpusmill.reading.wiki.pages import Page, Site
+from corpusmill.errors import UserError
+from corpusmill.reading.wiki.pages import Site, WikiPage
 
 _TEMPLATE, _MODULE = 10, 828
 _QUOTES = {'"': "&quot;"}
 
 
 def extract_with_program(
-    pages: Iterable[tuple[Page, Record]], site: Site, file: str, scratch: Path | None
+    pages: Iterable[tuple[WikiPage, Record]], site: Site, file: str, scratch: Path | None
 ) -> Iterator[Record]:
     """The records, each article with the program's text. `site` must be filled by the time the first page arrives.
 
@@ -72,7 +72,7 @@ def _merged(records: Iterable[Record], results: Iterable[bytes], file: str) -> I
         raise UserError(f"WikiExtractor returned the pages of {file} out of order. Install version 3.1.0.")
 
 
-def _namespace(page: Page, record: Record, site: Site) -> str:
+def _namespace(page: WikiPage, record: Record, site: Site) -> str:
     if page.namespace or record.dropped != "other_namespace":
         return page.namespace or "0"
     prefix = page.title.partition(":")[0]
@@ -87,7 +87,7 @@ def _write_header(xml: TextIO, site: Site) -> None:
     xml.write("    </namespaces>\n  </siteinfo>\n")
 
 
-def _write_page(xml: TextIO, page: Page, number: int, namespace: str, redirect: bool) -> None:
+def _write_page(xml: TextIO, page: WikiPage, number: int, namespace: str, redirect: bool) -> None:
     """An element on each line, since the program reads by lines."""
     xml.write(f"  <page>\n    <title>{escape(page.title, _QUOTES)}</title>\n    <ns>{escape(namespace)}</ns>\n")
     xml.write(f"    <id>{number}</id>\n" + '    <redirect title="" />\n' * (redirect or page.redirect))

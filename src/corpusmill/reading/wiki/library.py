@@ -14,10 +14,10 @@ import orjson
 import xxhash
 
 from corpusmill.base.compression import zstd, zstd_writer
-from corpusmill.base.errors import UserError
 from corpusmill.base.integrity import open_checked
+from corpusmill.errors import UserError
 from corpusmill.reading.wiki.definitions import MAX_CHARS, Definitions, included_text, normal_name
-from corpusmill.reading.wiki.pages import Page, PageParser, Site
+from corpusmill.reading.wiki.pages import PageParser, Site, WikiPage
 
 _NAMESPACE = 10
 _PREFIXED_TITLE = re.compile(rb"<title>([^<:]*+):[^<]*+</title>\s*+(?:<ns>([0-9]++))?")
@@ -52,7 +52,7 @@ def templates_in(xml: bytes, site: Site) -> Iterator[Template]:
                 yield _template(page, site)
 
 
-def _template(page: Page, site: Site) -> Template:
+def _template(page: WikiPage, site: Site) -> Template:
     age = f"{page.revision.get('timestamp', '')} {page.revision.get('id', ''):>20}"
     text = included_text(page.revision.get("text", ""))[: MAX_CHARS + 1]
     return Template(site.name, normal_name(page.title.partition(":")[2]), age, text)

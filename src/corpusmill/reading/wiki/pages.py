@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import BinaryIO
 from xml.parsers import expat
 
-from corpusmill.base.errors import UserError
+from corpusmill.errors import UserError
 
 CHUNK_BYTES = 1 << 18
 _ROOT = b"<mediawiki>"
@@ -36,7 +36,7 @@ class Site:
 
 
 @dataclass(slots=True)
-class Page:
+class WikiPage:
     """A page with its newest revision."""
 
     offset: int
@@ -57,8 +57,8 @@ class PageParser:
         self._open: list[str] = [""]
         self._closed = False
         self._prefix_bytes = 0
-        self._finished: list[Page] = []
-        self._page: Page | None = None
+        self._finished: list[WikiPage] = []
+        self._page: WikiPage | None = None
         self._revision: dict[str, str] = {}
         self._pieces: list[str] = []
         self._namespace_key = ""
@@ -71,7 +71,7 @@ class PageParser:
             self._feed(chunk)
         return self.site
 
-    def pages(self, stream: BinaryIO, *, last: bool) -> Iterator[Page]:
+    def pages(self, stream: BinaryIO, *, last: bool) -> Iterator[WikiPage]:
         """The pages of a whole dump or of a run of `<page>` elements. Only the `last` run must close the dump."""
         chunk = stream.read(CHUNK_BYTES)
         if _STARTS_INSIDE.match(chunk):
@@ -108,7 +108,7 @@ class PageParser:
             self._xml.CharacterDataHandler = self._pieces.append
             self._namespace_key = attributes.get("key", "")
         elif name == "page":
-            self._page = Page(self._xml.CurrentByteIndex - self._prefix_bytes)
+            self._page = WikiPage(self._xml.CurrentByteIndex - self._prefix_bytes)
         elif name == "revision":
             self._revision = {}
         elif name == "redirect" and self._page:

@@ -12,7 +12,7 @@ from urllib.parse import quote_plus
 from corpusmill.reading.wiki.arithmetic import calculate
 from corpusmill.reading.wiki.calls import Conventions, PageFacts
 from corpusmill.reading.wiki.marks import ANY, UNKNOWN
-from corpusmill.reading.wiki.syntax import Nodes, Part
+from corpusmill.reading.wiki.syntax import Argument, Nodes
 from corpusmill.reading.wiki.times import format_time
 
 _ERROR = '<strong class="error"></strong>'
@@ -28,7 +28,7 @@ class Use(NamedTuple):
 
     #: What follows the colon.
     first: str
-    parts: list[Part]
+    parts: list[Argument]
     expand: Callable[[Nodes], str]
     page: PageFacts
     conventions: Conventions

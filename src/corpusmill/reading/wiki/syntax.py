@@ -7,7 +7,7 @@ from typing import NamedTuple
 _TOKEN = re.compile(r"\{\{++|\}\}++|\[\[|\]\]|[|=]")
 
 
-class Part(NamedTuple):
+class Argument(NamedTuple):
     """What stands between two pipes."""
 
     #: What precedes its first `=`, if it has one.
@@ -23,7 +23,7 @@ class Braces(NamedTuple):
     #: Three braces, not two.
     is_parameter: bool
     head: "Nodes"
-    parts: list[Part]
+    parts: list[Argument]
 
 
 Nodes = list[str | Braces]
@@ -34,7 +34,7 @@ class _Open:
     """Braces that have yet to close."""
 
     count: int
-    parts: list[Part] = field(default_factory=lambda: [Part(None, [])])
+    parts: list[Argument] = field(default_factory=lambda: [Argument(None, [])])
     #: Pipes and equals signs in a link split nothing.
     open_links: int = 0
 
@@ -45,9 +45,9 @@ class _Open:
     def take(self, token: str) -> None:
         last = self.parts[-1]
         if token == "|" and self.count and not self.open_links:
-            self.parts.append(Part(None, []))
+            self.parts.append(Argument(None, []))
         elif token == "=" and len(self.parts) > 1 and last.name is None and not self.open_links:
-            self.parts[-1] = Part(last.value, [])
+            self.parts[-1] = Argument(last.value, [])
         else:
             self.open_links = max(0, self.open_links + {"[[": 1, "]]": -1}.get(token, 0))
             self.add(token)

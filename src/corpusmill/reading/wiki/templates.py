@@ -7,7 +7,7 @@ from typing import NamedTuple
 from corpusmill.reading.wiki.boxes import ends_a_sentence, letters
 from corpusmill.reading.wiki.calls import Call, PageFacts
 from corpusmill.reading.wiki.definitions import Definitions
-from corpusmill.reading.wiki.dialect import Choice, Dialect
+from corpusmill.reading.wiki.dialect import Choice, WikiDialect
 from corpusmill.reading.wiki.marks import ANY, EQUALS, GAP, PIPE, UNKNOWN, Stash, gap_at
 from corpusmill.reading.wiki.nesting import Span, spans
 from corpusmill.reading.wiki.tags import take_extensions, unescape_extensions
@@ -41,7 +41,9 @@ class _Place(NamedTuple):
 class Expander:
     """Serves one page."""
 
-    def __init__(self, text: str, page: PageFacts, dialect: Dialect, definitions: Definitions, stash: Stash) -> None:
+    def __init__(
+        self, text: str, page: PageFacts, dialect: WikiDialect, definitions: Definitions, stash: Stash
+    ) -> None:
         self._text = _PARAMETER.sub(r"\1", text)
         self._page, self._dialect, self._stash = page, dialect, stash
         self._transcluder = Transcluder(definitions, dialect, page)

@@ -9,10 +9,10 @@ from itertools import count
 from corpusmill.reading.wiki.boxes import prose_of
 from corpusmill.reading.wiki.calls import Call, PageFacts
 from corpusmill.reading.wiki.definitions import Definitions
-from corpusmill.reading.wiki.dialect import Choice, Dialect
+from corpusmill.reading.wiki.dialect import Choice, WikiDialect
 from corpusmill.reading.wiki.marks import UNKNOWN
 from corpusmill.reading.wiki.parser_functions import OF_THE_PAGE, PARSER_FUNCTIONS, VARIABLES, Use, variable
-from corpusmill.reading.wiki.syntax import Braces, Nodes, Part, parse
+from corpusmill.reading.wiki.syntax import Argument, Braces, Nodes, parse
 
 #: Levels of calls, functions and parameters within each other.
 MAX_DEPTH = 60
@@ -32,7 +32,7 @@ class _LimitError(Exception):
 class _Frame:
     """The arguments of the call that is being expanded. Each is expanded once, when it is first used."""
 
-    def __init__(self, arguments: dict[str, Part], caller: "_Frame | None") -> None:
+    def __init__(self, arguments: dict[str, Argument], caller: "_Frame | None") -> None:
         self.arguments, self.caller = arguments, caller
         self.values: dict[str, str] = {}
 
@@ -40,7 +40,7 @@ class _Frame:
 class Transcluder:
     """Serves one page."""
 
-    def __init__(self, definitions: Definitions, dialect: Dialect, page: PageFacts) -> None:
+    def __init__(self, definitions: Definitions, dialect: WikiDialect, page: PageFacts) -> None:
         self._definitions, self._dialect, self._page = definitions, dialect, page
         self._page_steps = PAGE_STEPS
         self._steps = self._depth = 0
@@ -97,7 +97,7 @@ class Transcluder:
         self._depth -= 1
         return result
 
-    def _parameter(self, name: str, parts: list[Part], frame: _Frame | None) -> str:
+    def _parameter(self, name: str, parts: list[Argument], frame: _Frame | None) -> str:
         if frame and name in frame.arguments:
             return self._argument(name, frame)
         return self._text(parts[0].whole, frame) if parts else UNKNOWN
@@ -109,7 +109,7 @@ class Transcluder:
             frame.values[name] = value if part.name is None else value.strip()
         return frame.values[name]
 
-    def _call(self, name: str, parts: list[Part], frame: _Frame | None) -> str:
+    def _call(self, name: str, parts: list[Argument], frame: _Frame | None) -> str:
         if substitution := _SUBSTITUTION.match(name):
             name = name[substitution.end() :].lstrip()
         self._saw_page |= name in OF_THE_PAGE or name.lower().startswith("#time")
@@ -123,7 +123,7 @@ class Transcluder:
             return UNKNOWN
         return self._template(self._definitions.without_namespace(name), parts, frame)
 
-    def _template(self, name: str, parts: list[Part], caller: _Frame | None) -> str:
+    def _template(self, name: str, parts: list[Argument], caller: _Frame | None) -> str:
         choice = self._dialect.find(name)
         if isinstance(choice.rule, str):
             return choice.rule
@@ -137,7 +137,7 @@ class Transcluder:
             return self._by_rule(choice, frame) or result
         return result
 
-    def _named(self, parts: list[Part], frame: _Frame | None) -> Iterator[tuple[str, Part]]:
+    def _named(self, parts: list[Argument], frame: _Frame | None) -> Iterator[tuple[str, Argument]]:
         self._spend(len(parts))
         positions = map(str, count(1))
         for part in parts:

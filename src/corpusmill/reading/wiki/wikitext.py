@@ -4,11 +4,11 @@ import re
 from collections import Counter
 from collections.abc import Mapping
 
-from corpusmill.config.wiki import WikiSettings
+from corpusmill.reading.settings import WikiSettings
 from corpusmill.reading.wiki import blocks, tags
 from corpusmill.reading.wiki.calls import PageFacts
 from corpusmill.reading.wiki.definitions import Definitions
-from corpusmill.reading.wiki.dialect import Dialect
+from corpusmill.reading.wiki.dialect import WikiDialect
 from corpusmill.reading.wiki.links import resolve_links
 from corpusmill.reading.wiki.marks import BREAK, CITATION, GAP, HOLE, LITERAL, Stash
 from corpusmill.reading.wiki.mending import mend
@@ -37,7 +37,7 @@ class Renderer:
 
     def __init__(
         self,
-        dialect: Dialect,
+        dialect: WikiDialect,
         definitions: Definitions,
         settings: WikiSettings,
         namespaces: Mapping[int, str],

@@ -1,18 +1,15 @@
 """Dataset cards. `report.md` says what went in, how it was made, and how to check a copy."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
 import yaml
-from jinja2 import Template
 
-from corpusmill.base.messages import printable
 from corpusmill.config import Config
-from corpusmill.outputs.meta_fields import MOST_FIELDS
+from corpusmill.outputs.common.cards import languages_of
+from corpusmill.outputs.common.hub_card import card_header, card_template
 from corpusmill.reading.facts import PlannedFile
-from corpusmill.report.html import templates
-from corpusmill.stages.outputs.cards import languages_of
 
 if TYPE_CHECKING:
     from corpusmill.report.html.frames import Report
@@ -24,39 +21,13 @@ _DUMP_DATE = re.compile(r"wik[a-z]*-(20\d\d)-?(\d\d)-?(\d\d)\b")
 _ORIGIN = ("wiki", "date", "dataset", "revision", "commit", "crawl")
 
 
-def as_text(value: object) -> str:
-    """Markdown, tables and HTML read nothing into the result."""
-    return re.sub(r"[\\`*\[\]<>|&~$]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", printable(" ".join(str(value).split())))
-
-
-def fenced(text: str, language: str = "") -> str:
-    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
-    return f"{fence}{language}\n{text.rstrip()}\n{fence}"
-
-
-def field_list(names: Sequence[str]) -> str:
-    """The fields of a source's `meta`, in a line of Markdown."""
-    listed = ", ".join(map(as_text, names)) or "none"
-    return listed if len(names) < MOST_FIELDS else f"{listed}, and perhaps more"
-
-
-def card_template(name: str) -> Template:
-    environment = templates(autoescape=False)
-    environment.filters |= {"text": as_text, "fenced": fenced, "fields": field_list}
-    return environment.get_template(name)
-
-
-def card_header(languages: list[str]) -> dict[str, Any]:
-    return {"tags": ["pretraining", "corpusmill"]} | ({"language": languages} if languages else {})
-
-
 def render_card(
     config: Config, report: "Report", inputs: Mapping[str, Iterable[PlannedFile]], manifest_sha256: str, settings: str
 ) -> str:
     sources = config.sources
     downloads = {name: report["sources"][name].get("download", {}) for name in sources}
     meta_fields = (output["meta_fields"] for output in report["outputs"].values() if "meta_fields" in output)
-    return card_template("report.md.jinja").render(
+    return card_template("report/html/templates/report.md.jinja").render(
         header=yaml.safe_dump(card_header(languages_of(config))),
         report=report,
         inputs={name: _inputs(source.format, inputs[name], downloads[name]) for name, source in sources.items()},

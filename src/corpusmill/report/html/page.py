@@ -1,7 +1,8 @@
 """`report.html`. It has no script and loads nothing, and its own policy forbids both."""
 
 from corpusmill.base.messages import spelled_out
-from corpusmill.report.html import charts, frames, templates
+from corpusmill.base.templates import templates
+from corpusmill.report.html import charts, frames
 from corpusmill.report.html.frames import Report
 
 
@@ -25,7 +26,7 @@ def render_page(report: Report, settings: str) -> str:
     named = {"sources": frames.sources(report), "reasons": frames.reasons(report), "splits": frames.splits(report)}
     named |= {"stages": stages} | ({"tokenizer": frames.tokenizer(report)} if "tokenizer" in report else {})
     shown = {name: frames.to_html(frame) for name, frame in named.items() if not frame.empty}
-    template = templates(autoescape=True).get_template("report.html.jinja")
+    template = templates(autoescape=True).get_template("report/html/templates/report.html.jinja")
     page = template.render(
         report=report, settings=settings, charts=images, scores=scores, tables=shown, figures=frames.figures
     )

@@ -10,9 +10,9 @@ from typing import Any
 
 from snakemake_executor_plugin_slurm import Executor as SlurmExecutor
 
-from corpusmill.base.errors import UserError
+from corpusmill.errors import UserError
 from corpusmill.workflow.cluster import slurm
-from corpusmill.workflow.cluster.groups import STARTING_SECONDS, Group
+from corpusmill.workflow.cluster.groups import STARTING_SECONDS, JobGroup
 from corpusmill.workflow.cluster.outcomes import Ending
 
 _SBATCH_MESSAGE = re.compile(r"The error message was '(.*?)'\.\n    sbatch call", re.DOTALL)
@@ -51,7 +51,7 @@ class Executor(SlurmExecutor):  # type: ignore[misc]
 
     def format_job_exec(self, job: Any) -> str:
         command = str(super().format_job_exec(job))
-        if not isinstance(job, Group):
+        if not isinstance(job, JobGroup):
             return command
         # The plugin's own executor for nodes would start one more Snakemake for each member.
         in_turn = f"--executor local --jobs {job.threads} --cores {job.threads} --keep-going"
@@ -93,7 +93,7 @@ class Executor(SlurmExecutor):  # type: ignore[misc]
             if queue is None or not self._settle(job_info, queue.get(job_info.external_jobid)):
                 yield job_info
 
-    def _settle(self, job_info: Any, entry: slurm.Entry | None) -> bool:
+    def _settle(self, job_info: Any, entry: slurm.QueueEntry | None) -> bool:
         """Report the job's end, if that has come."""
         slurm_job = job_info.external_jobid
         if any(map(job_info.job.resources.get, _CLUSTER_RESOURCES)):  # This squeue does not list it.

@@ -20,7 +20,7 @@ _START_SECONDS = 20
 STARTING_SECONDS = "CORPUSMILL_STARTING_SECONDS"
 
 
-class Group(GroupJob):  # type: ignore[misc]
+class JobGroup(GroupJob):  # type: ignore[misc]
     """Its members run one after another, so it asks for no more CPUs or memory than one of them."""
 
     def __init__(self, members: Pack[Any], wanted_seconds: float) -> None:
@@ -71,7 +71,7 @@ def grouped(
         by_kind[kind_of(job)].append(job)
     for jobs in by_kind.values():
         for found in pack(jobs, seconds_of, freed_by, wanted_seconds):
-            yield Group(found, wanted_seconds) if len(found.members) > 1 else next(iter(found.members))
+            yield JobGroup(found, wanted_seconds) if len(found.members) > 1 else next(iter(found.members))
 
 
 def in_order(job: Any) -> tuple[str, list[str]]:

@@ -7,8 +7,8 @@ from typing import Any
 import snakemake.workflow
 from snakemake.scheduling.job_scheduler import JobScheduler
 
-from corpusmill.base.paths import Paths
-from corpusmill.jobs.state import slurm_job_id
+from corpusmill.engine.paths import Paths
+from corpusmill.engine.state import slurm_job_id
 from corpusmill.workflow.cluster.groups import STARTING_SECONDS, in_order
 from corpusmill.workflow.cluster.submissions import members_of
 

@@ -5,12 +5,12 @@ from contextlib import suppress
 from enum import Enum, auto
 from typing import NamedTuple
 
-from corpusmill.base.paths import JobId, Paths
-from corpusmill.jobs.project import Project
-from corpusmill.jobs.state import State
+from corpusmill.engine.paths import JobId, Paths
+from corpusmill.engine.project import Project
+from corpusmill.engine.state import State
 from corpusmill.workflow import failures
 from corpusmill.workflow.cluster import slurm
-from corpusmill.workflow.cluster.submissions import Member
+from corpusmill.workflow.cluster.submissions import SubmittedJob
 
 
 class Ending(NamedTuple):
@@ -32,7 +32,7 @@ class Outcome(Enum):
     HOPELESS = auto()
 
 
-def judge(project: Project, members: Sequence[Member], ready: Collection[JobId], ending: Ending) -> list[Outcome]:
+def judge(project: Project, members: Sequence[SubmittedJob], ready: Collection[JobId], ending: Ending) -> list[Outcome]:
     """One for each member. `ready` are those that waited for no other. A member that fails is left with a state."""
     paths = project.paths
     if ending.refusal:
@@ -51,7 +51,7 @@ def judge(project: Project, members: Sequence[Member], ready: Collection[JobId],
     return [Outcome.FAILED if member.id in ready else Outcome.POSTPONED for member in members]
 
 
-def _outcome(paths: Paths, member: Member, ending: Ending, has_progressed: bool) -> Outcome:
+def _outcome(paths: Paths, member: SubmittedJob, ending: Ending, has_progressed: bool) -> Outcome:
     if member.has_finished(paths):
         return Outcome.FINISHED
     state = State.read(paths.state(member.id))
@@ -69,7 +69,8 @@ def _record_refusal(project: Project, job: JobId, refusal: str, *, is_final: boo
     earlier = State.read(project.paths.state(job))
     error = f'SLURM refused it: "{refusal}". {_advice(job)}'
     if earlier.pid:
-        error += f" This was a retry, which asks for more memory and time. Before, it {failures.cause(project, job)}"
+        cause = failures.cause(project.job_named(job))
+        error += f" This was a retry, which asks for more memory and time. Before, it {cause}"
     _record(project.paths, job, State(error=error, refused=is_final))
 
 

@@ -12,13 +12,13 @@ from typing import Any
 
 from snakemake.logging import logger
 
-from corpusmill.jobs.project import Project
+from corpusmill.engine.project import Project
 from corpusmill.workflow import internals
 from corpusmill.workflow.cluster import submissions
 from corpusmill.workflow.cluster.executor import Executor
-from corpusmill.workflow.cluster.groups import Group, grouped
+from corpusmill.workflow.cluster.groups import JobGroup, grouped
 from corpusmill.workflow.cluster.outcomes import Ending, Outcome, judge
-from corpusmill.workflow.cluster.submissions import Member
+from corpusmill.workflow.cluster.submissions import SubmittedJob
 from corpusmill.workflow.cluster.timing import Timing
 from corpusmill.workflow.scheduler import Scheduler, jobs_of, spend_retries
 
@@ -31,7 +31,7 @@ class SlurmScheduler(Scheduler):
         self._dag = workflow.dag
         #: Jobs and groups that are ready, and that the graph takes for running.
         self._unsubmitted: list[Any] = []
-        self._members: dict[Any, dict[Any, Member]] = {}
+        self._members: dict[Any, dict[Any, SubmittedJob]] = {}
         self._slurm_jobs: dict[Any, str] = {}
         self._endings: dict[Any, Ending] = {}
         self._preempted: set[Any] = set()
@@ -81,12 +81,12 @@ class SlurmScheduler(Scheduler):
                 self._members[submission] = dict(self._describe(submission))
         super().run(jobs, executor)
 
-    def _describe(self, submission: Any) -> Iterator[tuple[Any, Member]]:
+    def _describe(self, submission: Any) -> Iterator[tuple[Any, SubmittedJob]]:
         for job in jobs_of(submission):
             if own := self._own(job):
                 written = submissions.ledger_time(own.project.paths, own.id)
                 wildcards = internals.rule_job(job).wildcards
-                yield job, Member(str(own.id), job.rule.name, wildcards, written, job in self._preempted)
+                yield job, SubmittedJob(str(own.id), job.rule.name, wildcards, written, job in self._preempted)
 
     # What the executor reports, from its own threads
 
@@ -124,7 +124,7 @@ class SlurmScheduler(Scheduler):
             submissions.forget(project.paths, slurm_job)
         if ending:
             _log(ending, outcomes)
-        if submission.is_group() and not isinstance(submission, Group):  # The user's own, which fails as a whole.
+        if submission.is_group() and not isinstance(submission, JobGroup):  # The user's own, which fails as a whole.
             if Outcome.HOPELESS in outcomes.values():
                 spend_retries(submission)
             return

@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from corpusmill.base.errors import UserError
+from corpusmill.errors import UserError
 
 _ENDED = re.compile("BOOT_FAIL|CANCELLED|COMPLETED|DEADLINE|FAILED|NODE_FAIL|OUT_OF_MEMORY|PREEMPTED|REVOKED|TIMEOUT")
 #: The reasons of jobs that sbatch accepts, and that wait until an administrator changes a limit.
@@ -17,7 +17,7 @@ _PASSING_REFUSALS = re.compile(r"timed out|[Uu]nable to contact|temporar|MaxSubm
 _FIELDS = "--format=%i|%T|%r|%k|%Z"
 
 
-class Entry(NamedTuple):
+class QueueEntry(NamedTuple):
     """A job as squeue lists it."""
 
     state: str
@@ -46,7 +46,7 @@ def _ask(program: str, *options: str) -> list[str]:
     return done.stdout.splitlines()
 
 
-def queue(*filters: str) -> dict[str, Entry]:
+def queue(*filters: str) -> dict[str, QueueEntry]:
     """The user's jobs by id, hidden partitions included. SLURM forgets a job some minutes after its end."""
     try:
         lines = _ask("squeue", "--all", f"--user={os.getuid()}", "--states=all", "--array", _FIELDS, *filters)
@@ -56,7 +56,7 @@ def queue(*filters: str) -> dict[str, Entry]:
             "cluster, once squeue works there."
         ) from None
     rows = (line.split("|", 4) for line in lines if line.count("|") >= 4)
-    return {job_id: Entry(*fields) for job_id, *fields in rows}
+    return {job_id: QueueEntry(*fields) for job_id, *fields in rows}
 
 
 def live_jobs(folder: Path) -> list[str]:

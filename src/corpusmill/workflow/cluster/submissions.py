@@ -6,10 +6,10 @@ from pathlib import Path
 
 import msgspec
 
-from corpusmill.base.paths import JobId, Paths
+from corpusmill.engine.paths import JobId, Paths
 
 
-class Member(msgspec.Struct):
+class SubmittedJob(msgspec.Struct):
     job: str
     #: As Snakemake names it, which in a module need not be as the stage does.
     rule: str
@@ -34,15 +34,15 @@ def ledger_time(paths: Paths, job: JobId) -> int:
         return 0
 
 
-def record(paths: Paths, slurm_job: str, members: Iterable[Member]) -> None:
+def record(paths: Paths, slurm_job: str, members: Iterable[SubmittedJob]) -> None:
     with suppress(OSError):  # On a full disk, the jobs report the cause.
         paths.submissions.mkdir(parents=True, exist_ok=True)
         _file(paths, slurm_job).write_bytes(msgspec.json.encode(list(members)))
 
 
-def members_of(paths: Paths, slurm_job: str) -> list[Member]:
+def members_of(paths: Paths, slurm_job: str) -> list[SubmittedJob]:
     try:
-        return msgspec.json.decode(_file(paths, slurm_job).read_bytes(), type=list[Member])
+        return msgspec.json.decode(_file(paths, slurm_job).read_bytes(), type=list[SubmittedJob])
     except (FileNotFoundError, msgspec.DecodeError):
         return []
 

@@ -3,11 +3,11 @@
 from collections import defaultdict
 from contextlib import suppress
 
-from corpusmill.base.paths import JobId
 from corpusmill.base.units import MB
-from corpusmill.jobs.project import Project
-from corpusmill.jobs.stage import NOT_KNOWN_YET
-from corpusmill.stages import all_stages
+from corpusmill.engine.job import NOT_KNOWN_YET, Job
+from corpusmill.engine.paths import JobId
+from corpusmill.engine.project import Project
+from corpusmill.reading.planned import plan_of
 
 _START_SECONDS = 0.5
 #: For a job whose inputs are not made yet, and for all the text that it may have to read.
@@ -22,23 +22,25 @@ class Timing:
         self._declared: defaultdict[str, float] = defaultdict(float)
         self._taken: defaultdict[str, float] = defaultdict(float)
 
-    def seconds(self, job: JobId) -> float:
-        """Infinite where nothing can be said."""
-        stage = all_stages()[job.stage]
+    def seconds(self, name: JobId) -> float:
+        """A job's expected time. Infinite where nothing can be said."""
+        job = self._project.job_named(name)
         with suppress(*NOT_KNOWN_YET):
-            correction = self._taken[job.stage] / self._declared[job.stage] if self._declared[job.stage] else 1
-            return _START_SECONDS + stage.usual_seconds(self._project, job) * correction
-        if not stage.may_be_slow(self._project):
+            correction = self._taken[name.stage] / self._declared[name.stage] if self._declared[name.stage] else 1
+            return _START_SECONDS + job.usual_seconds() * correction
+        if not job.stage.cost.runs_foreign_code(self._project):
             with suppress(*NOT_KNOWN_YET):
-                return _START_SECONDS + self._planned_mb(job) / _GUESSED_MB_PER_SECOND
+                return _START_SECONDS + _planned_mb(job) / _GUESSED_MB_PER_SECOND
         return float("inf")
 
     def learn(self, finished: JobId) -> None:
+        job = self._project.job_named(finished)
         with suppress(*NOT_KNOWN_YET):
-            taken = self._project.ledger(finished.stage, *finished.names).usage.seconds
-            self._declared[finished.stage] += all_stages()[finished.stage].usual_seconds(self._project, finished)
+            taken = job.ledger.usage.seconds
+            self._declared[finished.stage] += job.usual_seconds()
             self._taken[finished.stage] += taken
 
-    def _planned_mb(self, job: JobId) -> float:
-        sources = job.names[:1] if "source" in all_stages()[job.stage].wildcards else self._project.config.sources
-        return sum(sum(self._project.plan(source).parts.values()) for source in sources) / MB
+
+def _planned_mb(job: Job) -> float:
+    sources = [job.source] if "source" in job.wildcards else job.config.sources
+    return sum(sum(plan_of(job.project, source).parts.values()) for source in sources) / MB

@@ -4,11 +4,11 @@ import shutil
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from corpusmill.base.paths import JobId, Paths
-from corpusmill.jobs.state import State
+from corpusmill.engine.paths import JobId, Paths
+from corpusmill.engine.state import State
 from corpusmill.workflow.cluster import slurm, submissions
 
-Queue = Mapping[str, slurm.Entry]
+Queue = Mapping[str, slurm.QueueEntry]
 
 
 class Wait(NamedTuple):
@@ -41,7 +41,7 @@ def waits(paths: Paths, queue: Queue, states: Mapping[JobId, State]) -> dict[Job
     return found
 
 
-def _reason(entry: slurm.Entry) -> str:
+def _reason(entry: slurm.QueueEntry) -> str:
     if entry.is_running:
         return "its turn in the group"
     return entry.reason if entry.state == "PENDING" and entry.reason != "None" else entry.state.capitalize()

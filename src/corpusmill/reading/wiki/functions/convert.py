@@ -6,7 +6,7 @@ from decimal import Decimal
 
 from corpusmill.reading.wiki.calls import Call
 from corpusmill.reading.wiki.functions import numbers
-from corpusmill.reading.wiki.functions.units import Unit, find_unit, known_unit
+from corpusmill.reading.wiki.functions.units import UnitOfMeasure, find_unit, known_unit
 
 #: The word of a range, as written between the given values and between the converted ones.
 _RANGES = {
@@ -42,9 +42,9 @@ class _Measure:
     values: list[Decimal]
     texts: list[str]
     words: list[str]
-    unit: Unit
+    unit: UnitOfMeasure
     #: For 5 feet 11 inches, the 5 and the foot. `values` then holds all 71 inches.
-    larger: tuple[str, Unit] | None = None
+    larger: tuple[str, UnitOfMeasure] | None = None
 
 
 def convert_abbreviated(call: Call) -> str | None:
@@ -113,7 +113,7 @@ def _default_codes(measure: _Measure) -> list[str]:
     return [prefix + code for code in measure.unit.default.split()]
 
 
-def _abbreviations(call: Call, unit: Unit) -> tuple[bool, bool]:
+def _abbreviations(call: Call, unit: UnitOfMeasure) -> tuple[bool, bool]:
     """Whether the leading measurement, and those after it, take symbols for names."""
     if call.conventions.language != "en":
         return True, True
@@ -175,7 +175,7 @@ def _in_pair(call: Call, value: Decimal, decimals: int, pair: tuple[str, str], a
     return " ".join(worded if large else worded[1:])
 
 
-def _default_decimals(measure: _Measure, index: int, unit: Unit, result: Decimal) -> int:
+def _default_decimals(measure: _Measure, index: int, unit: UnitOfMeasure, result: Decimal) -> int:
     """About the precision of the input, and at least two significant figures (three, in kelvins)."""
     text, value, source = numbers.plain(measure.texts[index]), measure.values[index], measure.unit
     digits, _, power = text.lower().partition("e")
@@ -200,7 +200,7 @@ def _is_adjective(call: Call) -> bool:
     return call.get("adj", "sing") in ("on", "mid")
 
 
-def _worded(call: Call, texts: list[str], words: list[str], unit: Unit, abbreviated: bool, side: int) -> str:
+def _worded(call: Call, texts: list[str], words: list[str], unit: UnitOfMeasure, abbreviated: bool, side: int) -> str:
     symbolic = abbreviated and bool(unit.symbol)
     joins = [_RANGES[word][symbolic if word == "x" else side] for word in words]
     if symbolic and words and set(words) == {"x"}:

@@ -12,7 +12,7 @@ _MULTIPLE_NAMES = {"3": "thousand", "6": "million", "9": "billion", "12": "trill
 
 
 @dataclass(frozen=True)
-class Unit:
+class UnitOfMeasure:
     code: str
     quantity: str
     #: In the quantity's base unit.
@@ -31,14 +31,14 @@ class Unit:
 
 
 @cache
-def _table() -> dict[str, Unit]:
-    units: dict[str, Unit] = {}
+def _table() -> dict[str, UnitOfMeasure]:
+    units: dict[str, UnitOfMeasure] = {}
     for quantity, rows in read_data("units").items():
         for codes, row in rows.items():
             size, symbol, names, default, *zero = (cell.strip() for cell in row.split(";"))
             numerator, _, denominator = size.partition("/")
             singular, _, plural = names.partition(", ")
-            unit = Unit(
+            unit = UnitOfMeasure(
                 code=codes.split(", ")[0],
                 quantity=quantity,
                 size=Decimal(numerator) / Decimal(denominator or 1),
@@ -52,12 +52,12 @@ def _table() -> dict[str, Unit]:
     return units
 
 
-def find_unit(code: str) -> Unit | None:
+def find_unit(code: str) -> UnitOfMeasure | None:
     if code not in _table() and (match := _MULTIPLE.fullmatch(code)) and (unit := _table().get(match[2])):
         size = unit.size.scaleb(int(match[1]))
         return replace(unit, size=size, multiple=_MULTIPLE_NAMES[match[1]], exponent=match[1])
     return _table().get(code)
 
 
-def known_unit(code: str) -> Unit:
+def known_unit(code: str) -> UnitOfMeasure:
     return _table()[code]

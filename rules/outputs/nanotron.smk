@@ -1,0 +1,21 @@
+# Step 7 of 8, the outputs: Nanotron's token files.
+
+
+# Tokenize one shard into a `.ds`, with its index and metadata.
+use rule run_script as nanotron with:
+    input:
+        shard=rules.shard.output,
+        tokenizer=rules.tokenizer.input,
+        fit=rules.measure_tokenizer.output,
+        donor=ancient(mill.donor("nanotron")),
+        marker=mill.rerun_if_stale("nanotron"),
+    output:
+        mill.results / "nanotron/{split,train|valid|test}/{shard}.ds",
+        mill.results / "nanotron/{split,train|valid|test}/{shard}.ds.index",
+        mill.results / "nanotron/{split,train|valid|test}/{shard}.ds.metadata",
+    log:
+        mill.logs / "nanotron/{split}/{shard}.log",
+    threads: 1
+    resources:
+        mem_mb=mill.memory("nanotron"),
+        runtime=mill.minutes("nanotron"),

@@ -1,0 +1,46 @@
+"""Users' own functions that rewrite the text."""
+
+from __future__ import annotations
+
+from collections import Counter
+from typing import TYPE_CHECKING, Any
+
+from corpusmill.base.settings import Field, Section
+from corpusmill.clean.steps.functions import Entries, FunctionStep
+from corpusmill.clean.steps.step import Checksum, Context
+
+if TYPE_CHECKING:
+    from corpusmill.clean.steps.batches import Draft
+
+
+class RewriteSettings(Section):
+    steps: Entries | None = Field(
+        None, description="Your own functions from a document to its new text, each written like one of `filters`."
+    )
+
+
+class Rewrites(FunctionStep[RewriteSettings]):
+    section = RewriteSettings
+    setting = "steps"
+
+    def __init__(self, context: Context) -> None:
+        super().__init__(context)
+        self._changed = Counter[str]()
+
+    def applying_key(self, checksum: Checksum) -> dict[str, Any]:
+        return super().applying_key(checksum) if self.is_on else {}
+
+    def judging_key(self, checksum: Checksum) -> dict[str, Any]:
+        return {}
+
+    def apply(self, draft: Draft) -> None:
+        from corpusmill.clean.language import identify_all
+        from corpusmill.clean.steps.measures.language_column import Languages
+        from corpusmill.clean.steps.measures.user_filters import placed, rewritten
+
+        # The language filter has yet to look, since it is to judge the new text.
+        documents = placed(draft.batch, draft.texts, Languages.of(identify_all(draft.texts)), self.context.source)
+        draft.rewrite(rewritten(self.paths, documents, self._changed))
+
+    def changes(self) -> Counter[str]:
+        return self._changed

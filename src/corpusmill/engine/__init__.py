@@ -1,0 +1,1 @@
+"""What runs any stage: declarations, jobs, ledgers, freshness, ownership and the pool. It knows no stage by name."""

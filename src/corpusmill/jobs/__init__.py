@@ -1,1 +1,0 @@
-"""What every job shares: its declaration, its ledger and its way of running."""

@@ -1,0 +1,135 @@
+"""The pieces from which an output's stages are declared."""
+
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Sequence
+from dataclasses import replace
+from itertools import product
+from typing import Any, cast
+
+from corpusmill.base.units import BASE_MB, MB
+from corpusmill.corpus.mix import layout_of, shards_of
+from corpusmill.corpus.shards import SPLITS, split_of
+from corpusmill.corpus.units import size_of
+from corpusmill.engine.job import Job, Need
+from corpusmill.engine.project import Project
+from corpusmill.engine.stage import Cost, Growth, Stage
+from corpusmill.errors import UserError
+from corpusmill.outputs.common.facts import TokenCounts
+from corpusmill.outputs.common.trainer_lines import runs_with
+from corpusmill.outputs.settings import Output
+from corpusmill.shuffle.stages import shard_reading_mb
+from corpusmill.tokenizer.facts import TokenizerFacts
+from corpusmill.tokenizer.files import builder
+from corpusmill.tokenizer.stages import encoder_mb, tokenizer_needs
+
+#: Against the reference library's.
+_ENCODER_SPEEDS = {"gigatoken": 20, "word cache": 3, "BERT word cache": 3}
+#: The copies of its largest document that a job holds while it encodes a shard.
+ENCODING_COPIES = 4
+
+Figures = Callable[[Project, Sequence[Job]], dict[str, Any]]
+#: For a job that only lists or describes what others wrote.
+TRIFLING = Cost(grows_with=Growth.NOTHING)
+
+
+def options_key(job: Job, without: Collection[str] = ()) -> dict[str, Any]:
+    """The settings of the job's output, without those that leave its files as they are."""
+    return job.stage.section(job.config).values(without=without)
+
+
+def its_shard(job: Job) -> list[Job | Need]:
+    return [job.of("shard")]
+
+
+def shard_and_tokenizer(job: Job) -> list[Job | Need]:
+    return [job.of("shard"), *tokenizer_needs(job)]
+
+
+def shard_cost(mb_per_minute: float = 500, copies: float = 3, more_mb: Callable[[Job], float] = lambda job: 0) -> Cost:
+    """The cost of reading a shard at this pace on a slow core, with so many copies of its largest document."""
+    return Cost(
+        lambda job: BASE_MB + shard_reading_mb(job) + copies * size_of(job).largest / MB + more_mb(job),
+        lambda job: 1 + size_of(job).bytes / MB / mb_per_minute,
+    )
+
+
+def document_cost(copies: float) -> Cost:
+    """The same where the documents' other fields are written too."""
+    return shard_cost(copies=copies, more_mb=lambda job: copies * layout_of(job.project).largest_fields / MB)
+
+
+def encoding_cost(more_mb: Callable[[Job], float] = lambda job: 0) -> Cost:
+    """The cost of encoding a shard. Some tokenizers are left with the reference library's pace."""
+
+    def usual_speedup(job: Job) -> float:
+        return 12 * _ENCODER_SPEEDS.get(builder(job.project).facts(TokenizerFacts).encoder, 1)
+
+    reading = shard_cost(20, ENCODING_COPIES, lambda job: encoder_mb(job.project) + more_mb(job))
+    return replace(reading, usual_speedup=usual_speedup)
+
+
+def split_mb(job: Job) -> float:
+    """The text of the job's split."""
+    return sum(shard.bytes for shard in shards_of(job.project, job.split).values()) / MB
+
+
+JOINING_COST = Cost(minutes=lambda job: 1 + split_mb(job) / 3000)
+
+
+def documents_in(jobs: Iterable[Job]) -> int:
+    return sum(account.read.documents for job in jobs for account in job.ledger.accounts.values())
+
+
+def tokens_in(jobs: Iterable[Job]) -> int:
+    return sum(job.facts(TokenCounts).tokens for job in jobs)
+
+
+def tokens_by_source(jobs: Iterable[Job]) -> Counter[str]:
+    by_source: Counter[str] = Counter()
+    for job in jobs:
+        by_source.update(job.facts(TokenCounts).tokens_by_source)
+    return by_source
+
+
+def of_split(jobs: Iterable[Job], split: str) -> list[Job]:
+    return [job for job in jobs if split_of(job.shard) == split]
+
+
+def shard_report(figures: Figures) -> Figures:
+    """The `report` of the stage that writes an output's shards. `figures` join its counts under `outputs.<name>`.
+
+    Any `warnings` among them join the report's.
+    """
+
+    def report(project: Project, jobs: Sequence[Job]) -> dict[str, Any]:
+        options = cast(Output, jobs[0].stage.section(project.config))
+        counts = {"shards": len(jobs), "documents": documents_in(jobs)}
+        own = counts | ({"tokens": tokens_in(jobs)} if options.holds_tokens else {}) | figures(project, jobs)
+        whole = {"warnings": own.pop("warnings", []), "outputs": {options.folder(): own}}
+        if [options.folder()] == project.config.outputs.with_tokens[:1]:
+            by_source = tokens_by_source(of_split(jobs, "train"))
+            whole["splits"] = {split: {"tokens": tokens_in(of_split(jobs, split))} for split in SPLITS}
+            whole["sources"] = {source: {"tokens": by_source[source]} for source in project.config.sources}
+        return whole
+
+    return report
+
+
+def token_stage(project: Project, output: str) -> Stage:
+    """The stage that writes a token output's shards: the first that its section turns on."""
+    return next(stage for stage in project.stages.values() if stage.when == f"outputs.{output}")
+
+
+def require_usable_outputs(project: Project) -> None:
+    """Refuse outputs that cannot hold the vocabulary, or that no trainer could read with those of earlier folders."""
+    config = project.config
+    for output, options in config.outputs.on.items():
+        for run, name in product(runs_with(project, output), options.must_match.split()):
+            if getattr(run.config.outputs.named(output), name) != getattr(options, name):
+                raise UserError(
+                    f"`outputs.{output}` differs in {name.replace('_', ' ')} from that of {run.paths.root}, "
+                    "which this config extends, so no trainer could read both. Copy that section from its config."
+                )
+        # The size of a loaded vocabulary is known only to the jobs, which check it themselves.
+        if not config.loads_tokenizer:
+            options.require_room_for(config.tokenizer.vocab_size)

@@ -1,0 +1,62 @@
+"""A shard is encoded once: an output of each document's ids and an end token copies them from an earlier one."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from corpusmill.engine.job import Job, Need
+from corpusmill.engine.keys import has_same_settings, is_outdated
+from corpusmill.outputs.common.declaring import shard_and_tokenizer, token_stage
+from corpusmill.outputs.common.facts import TokenFileFacts
+
+if TYPE_CHECKING:
+    from corpusmill.engine.running import RunningJob
+    from corpusmill.outputs.common.plain_tokens import PlainTokens
+
+GPT2_IDS = 50_257
+
+
+def donor_of(job: Job) -> Job | None:
+    """The job for the same shard of the first output that has such tokens, if that comes before the job's own."""
+    own = job.stage.section(job.config)
+    for output, options in job.config.outputs.on.items():
+        if options is own:
+            break
+        if options.has_plain_tokens:
+            return job.of(token_stage(job.project, output).name)
+    return None
+
+
+def shard_tokenizer_and_donor(job: Job) -> list[Job | Need]:
+    """The needs of a job that copies tokens. Those are the same if made again, so the donor's stamp does not count."""
+    donor = donor_of(job)
+    return [*shard_and_tokenizer(job), *([Need(donor, is_stamped=False)] if donor else [])]
+
+
+def usable_donor(job: RunningJob) -> Job | None:
+    """The donor, if it has read the same shard with the same tokenizer."""
+    if (donor := donor_of(job)) and (ledger := donor.last_ledger):
+        is_current = has_same_settings(donor, ledger) and not is_outdated(donor.stage, ledger)
+        if is_current and ledger.needs == job.ledger.needs and ledger.is_whole(job.paths.root):
+            return donor
+    return None
+
+
+def donated_tokens(donor: Job) -> PlainTokens:
+    from corpusmill.outputs.common.plain_tokens import stored_tokens
+
+    files = [donor.paths.root / name for name in donor.ledger.files]
+    return stored_tokens(files, donor.facts(TokenFileFacts))
+
+
+def shard_tokens(job: RunningJob, donor: Job | None) -> PlainTokens:
+    """The job's shard as tokens. Its account is complete once they have been read."""
+    if donor:
+        job.require_intact(donor.ledger)
+        job.account(job.shard).add(donor.ledger.account(job.shard))
+        return donated_tokens(donor)
+    from corpusmill.outputs.common.shard import input_shard
+    from corpusmill.outputs.common.tokens import encoded_tokens
+    from corpusmill.tokenizer.encoder import open_encoder
+
+    return encoded_tokens(input_shard(job), open_encoder(job.paths))

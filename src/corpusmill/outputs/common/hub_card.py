@@ -1,0 +1,60 @@
+"""The `README.md` of a folder of shards. `datasets` and the Hub read its header."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+import yaml
+from jinja2 import Template
+
+from corpusmill.base.hashes import fingerprint
+from corpusmill.base.templates import as_text, fenced, templates
+from corpusmill.corpus.mix import drawn_of
+from corpusmill.engine.job import Job
+from corpusmill.engine.ledger import checksums
+from corpusmill.outputs.common.cards import languages_of
+from corpusmill.outputs.common.meta_fields import MOST_FIELDS
+
+_HUB_SPLITS = {"train": "train", "valid": "validation", "test": "test"}
+
+
+def field_list(names: Sequence[str]) -> str:
+    """The fields of a source's `meta`, in a line of Markdown."""
+    listed = ", ".join(map(as_text, names)) or "none"
+    return listed if len(names) < MOST_FIELDS else f"{listed}, and perhaps more"
+
+
+def card_template(name: str) -> Template:
+    environment = templates(autoescape=False)
+    environment.filters |= {"text": as_text, "fenced": fenced, "fields": field_list}
+    return environment.get_template(name)
+
+
+def card_header(languages: list[str]) -> dict[str, Any]:
+    return {"tags": ["pretraining", "corpusmill"]} | ({"language": languages} if languages else {})
+
+
+def render_hub_card(
+    shards: Sequence[Job],
+    rows: Mapping[str, int],
+    files_of: Callable[[str], str] = "{}_*.parquet".format,
+    task: str = "text-generation",
+    **figures: object,
+) -> str:
+    """The card for these jobs' files, with `rows` and a glob for each split. It is the same wherever the folder is."""
+    project = shards[0].project
+    # `datasets` refuses a split without rows.
+    rows = {split: count for split, count in rows.items() if count}
+    config = {
+        "config_name": "default",
+        # `datasets` caches a folder by its name and this header, and would else serve another corpus's rows.
+        "description": f"Files with the fingerprint {fingerprint(checksums(job.ledger for job in shards))}",
+        "data_files": [{"split": _HUB_SPLITS[split], "path": files_of(split)} for split in rows],
+    }
+    header = card_header(languages_of(project.config)) | {"task_categories": [task], "configs": [config]}
+    return card_template(f"outputs/{shards[0].stage.name}/card.md.jinja").render(
+        header=yaml.safe_dump(header, sort_keys=False),
+        names=_HUB_SPLITS,
+        rows=rows,
+        layout=drawn_of(project),
+        **figures,
+    )

@@ -1,0 +1,54 @@
+"""Each document's ids and then an end token: what Megatron, Nanotron, nanoGPT and, shifted by one, llm.c all hold."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import chain
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from corpusmill.outputs.common.facts import TokenFileFacts
+from corpusmill.outputs.common.megatron_index import Index
+from corpusmill.outputs.common.token_files import read_numbers, with_marks
+
+Numbers = NDArray[Any]
+
+
+class PlainTokens(NamedTuple):
+    eod_id: int
+    vocab_size: int
+    #: Pairs of the next tokens and of the next documents' ends, counted from the first token. Either may be empty.
+    #: No end comes later than its document's last token.
+    runs: Iterator[tuple[Numbers, Numbers]]
+    #: Complete once the runs have been read.
+    by_source: Mapping[str, int]
+
+
+def stored_tokens(files: Sequence[Path], facts: TokenFileFacts) -> PlainTokens:
+    """From one shard's files of another output. Without Megatron's index, each end token is taken for an end."""
+    assert facts.eod_id is not None
+    blocks = _blocks(next(file for file in files if file.suffix in (".bin", ".ds")), facts)
+    index = next((Index(file) for file in files if file.suffix == ".idx"), None)
+    runs = _indexed(blocks, index) if index else _delimited(blocks, facts.eod_id)
+    return PlainTokens(facts.eod_id, facts.vocab_size, runs, facts.tokens_by_source)
+
+
+def _blocks(path: Path, facts: TokenFileFacts) -> Iterator[Numbers]:
+    width = np.dtype(facts.dtype).itemsize
+    if not (header := path.stat().st_size - facts.tokens * width):
+        return read_numbers(path, facts.dtype, facts.tokens)
+    # A file with a header is llm.c's, whose first end token belongs at the end.
+    return chain(read_numbers(path, facts.dtype, facts.tokens - 1, header + width), [np.array([facts.eod_id])])
+
+
+def _indexed(blocks: Iterator[Numbers], index: Index) -> Iterator[tuple[Numbers, Numbers]]:
+    last_tokens = (ends - 1 for ends in index.sequence_ends())
+    return ((block, inside + 1) for _, block, inside in with_marks(blocks, last_tokens))
+
+
+def _delimited(blocks: Iterator[Numbers], eod_id: int) -> Iterator[tuple[Numbers, Numbers]]:
+    start = 0
+    for block in blocks:
+        yield block, start + np.flatnonzero(block == eod_id) + 1
+        start += len(block)

@@ -1,0 +1,46 @@
+"""A shard as an output reads it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from corpusmill.base.text.arrays import text_sizes
+from corpusmill.corpus.tables import id_words
+from corpusmill.engine.accounts import Account, Tally
+from corpusmill.engine.running import RunningJob
+from corpusmill.shuffle.shard_files import read_shard
+
+
+@dataclass(frozen=True)
+class InputShard:
+    path: Path
+    account: Account
+    #: Where a round that is too large for memory is sorted.
+    scratch: Path
+
+    @property
+    def name(self) -> str:
+        return self.path.stem
+
+    def batches(self, *columns: str, any_batches: bool = False) -> Iterator[pa.RecordBatch]:
+        """`id`, `text` and `columns`. Pass each batch to `enter`."""
+        return read_shard(self.path, ["id", "text", *columns], self.scratch, any_batches=any_batches)
+
+    def enter(self, batch: pa.RecordBatch, **dropped: NDArray[np.bool_]) -> None:
+        """Enter a batch in the account. Each keyword is a reason, with the documents that it leaves out."""
+        kept = np.ones(len(batch), np.bool_)
+        ids, sizes = id_words(batch["id"]), text_sizes(batch["text"])
+        for reason, rows in dropped.items():
+            self.account.drop(reason, Tally.of(ids[rows], sizes[rows]))
+            kept &= ~rows
+        self.account.read += Tally.of(ids, sizes)
+        self.account.kept += Tally.of(ids[kept], sizes[kept])
+
+
+def input_shard(job: RunningJob) -> InputShard:
+    """The job's shard, which enters what is read of it in the job's account."""
+    return InputShard(job.of("shard").file(), job.account(job.shard), job.scratch)

@@ -1,0 +1,67 @@
+"""Pieces of the lines that the report gives users to paste into a trainer."""
+
+import shlex
+from collections.abc import Sequence
+from pathlib import Path
+
+from corpusmill.corpus.earlier import earlier_runs
+from corpusmill.corpus.mix import shards_of
+from corpusmill.engine.project import Project
+
+
+def folder_of(project: Project, output: str) -> Path:
+    """An output's folder, as an absolute path."""
+    return (project.paths.root / output).resolve()
+
+
+def runs_with(project: Project, output: str) -> list[Project]:
+    """The folders that the lines cover: those that this one extends and that have the output, and then itself."""
+    return [run for run in (*earlier_runs(project), project) if output in run.config.outputs.on]
+
+
+def folders_with(project: Project, output: str) -> list[Path]:
+    return [folder_of(run, output) for run in runs_with(project, output)]
+
+
+def has_validation(project: Project, output: str) -> bool:
+    return any(shards_of(run, "valid") for run in runs_with(project, output))
+
+
+def uncovered(project: Project) -> list[str]:
+    """Warnings of the earlier folders that the lines leave out."""
+    return [
+        f"{run.paths.root} has no `{name}` output, so the lines for the trainer leave its documents out. Add the "
+        "output to its config, run that again, and then this one."
+        for run in earlier_runs(project)
+        for name in project.config.outputs.on
+        if name not in run.config.outputs.on
+    ]
+
+
+def link_line(original: Path, link: str) -> str:
+    """A shell line that links, and replaces an earlier link, which plain `ln -s` would leave as it is."""
+    return shlex.join(["ln", "-sfn", str(original), link])
+
+
+def linking(folders: Sequence[Path], extension: str, target: str) -> list[str]:
+    """Shell lines that gather the files of several folders in one, for a trainer that reads only one."""
+    return [
+        f"mkdir -p {target}",
+        f"find {target} -type l -delete",
+        *(
+            f'for file in {shlex.quote(str(folder))}/*{extension}; do ln -sf "$file" '
+            f'"{target}/$(basename "$file" "{extension}")-{number}{extension}"; done'
+            for number, folder in enumerate(folders)
+        ),
+    ]
+
+
+def one_or_all(values: Sequence[str]) -> str | Sequence[str]:
+    return values[0] if len(values) == 1 else values
+
+
+def dataset_lines(project: Project, output: str) -> list[str]:
+    """The lines that open a folder with a card in Hugging Face `datasets`."""
+    loads = [f"datasets.load_dataset({str(folder)!r})" for folder in folders_with(project, output)]
+    training = ", ".join(f"{load}['train']" for load in loads)
+    return loads if len(loads) == 1 else [f"datasets.concatenate_datasets([{training}])"]

@@ -1,0 +1,1 @@
+"""Megatron's datasets, and the files that list them for the trainer."""

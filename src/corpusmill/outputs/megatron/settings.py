@@ -1,0 +1,67 @@
+"""The settings of `outputs.megatron`."""
+
+from typing import Literal, Self
+
+from corpusmill.base.settings import Field
+from corpusmill.errors import UserError
+from corpusmill.outputs.settings import UINT16_IDS, Output
+
+#: Megatron's own limit for 16-bit tokens, a little short of what they can hold.
+MEGATRON_NARROW_BELOW = 65_500
+#: Megatron keeps six files open for each dataset, and a process may usually have 1,024.
+_MOST_UNMERGED_SHARDS = 128
+
+
+class Megatron(Output):
+    """Megatron's `.bin` and `.idx` files."""
+
+    merge: bool | None = Field(
+        None,
+        description="Also join each split's shards into one dataset. Unset joins over 128 training shards. Several "
+        "held-out shards are always joined.",
+    )
+    by_source: bool = Field(
+        False, description="Also write each source's documents once, as datasets that Megatron blends by weight."
+    )
+    split_sentences: bool = Field(False, description="Make each sentence a sequence, for Megatron's BERT and T5.")
+    append_eod: bool | None = Field(
+        None, description="End each document with the end-of-document token. Unset means yes, unless `split_sentences`."
+    )
+    prepend_bos: bool = Field(False, description="Start each document with the tokenizer's BOS token.")
+    dtype: Literal["auto", "uint16", "int32"] = Field(
+        "auto", description="The width of a token. `auto` is uint16 below 65,500 ids, as in Megatron."
+    )
+    always_in_keys = "merge split_sentences append_eod prepend_bos dtype"
+    holds_tokens = True
+    must_match = "split_sentences prepend_bos ends_documents"
+
+    def needs_merging(self, training_shards: int) -> bool:
+        """Whether the flags would otherwise name too many datasets. With `by_source` they name no shard."""
+        return training_shards > _MOST_UNMERGED_SHARDS and not self.by_source
+
+    def merges_training(self, training_shards: int) -> bool:
+        return self.needs_merging(training_shards) if self.merge is None else self.merge
+
+    @property
+    def ends_documents(self) -> bool:
+        return not self.split_sentences if self.append_eod is None else self.append_eod
+
+    @property
+    def suffix(self) -> str:
+        """What Megatron's own preprocessing puts after a dataset's name."""
+        return "_text_sentence" if self.split_sentences else "_text_document"
+
+    @property
+    def has_plain_tokens(self) -> bool:
+        return self.ends_documents and not self.split_sentences and not self.prepend_bos
+
+    @property
+    def added_tokens(self) -> int:
+        return self.ends_documents + self.prepend_bos
+
+    def require_room_for(self, vocab_size: int) -> None:
+        if self.dtype == "uint16" and vocab_size > UINT16_IDS:
+            raise UserError(f"{vocab_size:,} ids do not fit uint16. Set `outputs.megatron.dtype` to `int32` or `auto`.")
+
+    def settled(self, training_shards: int) -> Self:
+        return self.model_copy(update={"merge": self.merges_training(training_shards)})

@@ -1,0 +1,1 @@
+"""nanoGPT's token files, and the size of its vocabulary."""

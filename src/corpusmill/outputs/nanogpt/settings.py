@@ -1,0 +1,17 @@
+"""The settings of `outputs.nanogpt`."""
+
+from corpusmill.errors import UserError
+from corpusmill.outputs.settings import UINT16_IDS, Output
+
+
+class Nanogpt(Output):
+    """nanoGPT's `train.bin` and `val.bin`."""
+
+    holds_tokens = True
+
+    def require_room_for(self, vocab_size: int) -> None:
+        if vocab_size > UINT16_IDS:
+            raise UserError(
+                f"nanoGPT reads 16-bit tokens, and the tokenizer has {vocab_size:,} ids. "
+                "Use one with at most 65,536, or `outputs.llmc`, which has a 32-bit form."
+            )

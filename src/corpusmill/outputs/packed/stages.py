@@ -1,0 +1,77 @@
+"""`packed` cuts each shard's running tokens into rows, and `packed_card` describes them."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from corpusmill.base.units import MB
+from corpusmill.corpus.shards import SPLITS
+from corpusmill.corpus.units import EACH_SHARD
+from corpusmill.engine.job import Job
+from corpusmill.engine.project import Project
+from corpusmill.engine.stage import Lifetime, Stage
+from corpusmill.outputs.common.cards import card_stage
+from corpusmill.outputs.common.declaring import documents_in, encoding_cost, of_split, options_key, shard_report
+from corpusmill.outputs.common.donors import shard_tokenizer_and_donor
+from corpusmill.outputs.common.facts import TokenFileFacts
+from corpusmill.outputs.common.trainer_lines import dataset_lines
+from corpusmill.outputs.packed.settings import Packed
+
+#: What a token takes while its row is written.
+_ROW_BYTES_PER_TOKEN = 40
+
+
+class PackedFacts(TokenFileFacts):
+    """A shard's rows. `tokens` counts those of the dropped partial row too."""
+
+    seq_length: int
+    #: The documents that start in that row.
+    dropped_documents: int
+
+    @property
+    def rows(self) -> int:
+        return self.tokens // self.seq_length
+
+    @property
+    def dropped_tokens(self) -> int:
+        return self.tokens % self.seq_length
+
+
+def rows_by_split(jobs: Sequence[Job]) -> dict[str, int]:
+    return {split: sum(job.facts(PackedFacts).rows for job in of_split(jobs, split)) for split in SPLITS}
+
+
+def _check(job: Job) -> None:
+    from corpusmill.outputs.packed.rows import check_rows
+
+    check_rows(job.file(), job.facts(PackedFacts), documents_in([job]))
+
+
+def _figures(project: Project, jobs: Sequence[Job]) -> dict[str, Any]:
+    shards = [job.facts(PackedFacts) for job in jobs]
+    rows, seq_length = sum(shard.rows for shard in shards), shards[0].seq_length
+    return {
+        "tokens": rows * seq_length,
+        "usage": dataset_lines(project, "packed"),
+        "seq_length": seq_length,
+        "rows": rows,
+        "rows_by_split": rows_by_split(jobs),
+        "dropped_tokens": sum(shard.dropped_tokens for shard in shards),
+        "dropped_documents": sum(shard.dropped_documents for shard in shards),
+    }
+
+
+PACKED = Stage(
+    "packed",
+    Lifetime.OUTPUT,
+    each=EACH_SHARD,
+    when="outputs.packed",
+    writes={"tokens": "packed/{shard}.parquet"},
+    needs=shard_tokenizer_and_donor,
+    key=options_key,
+    libraries=["pyarrow"],
+    cost=encoding_cost(lambda job: _ROW_BYTES_PER_TOKEN * job.config.outputs.of(Packed).seq_length / MB),
+    verify=_check,
+    report=shard_report(_figures),
+)
+
+STAGES = [PACKED, card_stage("packed", "packed", PACKED.when)]

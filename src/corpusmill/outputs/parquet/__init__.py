@@ -1,0 +1,1 @@
+"""The documents in Parquet, which `datasets` opens through their card."""

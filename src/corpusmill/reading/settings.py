@@ -1,0 +1,160 @@
+"""How a source's files are read."""
+
+from typing import TYPE_CHECKING, Literal, NamedTuple, Self
+
+from corpusmill.base.settings import Field, Section, Strings, field_validator, model_validator
+from corpusmill.base.units import MB
+
+
+class Traits(NamedTuple):
+    """What the pipeline knows of a format without loading its reader."""
+
+    #: The module under `reading/formats/` and the class. A job imports only the one that it needs.
+    reader: str
+    #: Its files are running text without addresses, so that a README among them could be meant as a document.
+    is_prose: bool = False
+    has_fields: bool = True
+    #: Its records are objects or rows, of which the first are tried before a run, since settings must fit them.
+    is_structured: bool = False
+    #: Where its records end depends on the columns that are read.
+    is_table: bool = False
+    #: Only the columns that are needed are read at all.
+    is_columnar: bool = False
+    #: No record is larger than a page of the file, which its decompressor's window stands for.
+    is_paged: bool = False
+    #: A record's end can be told without reading from the start.
+    is_self_delimiting: bool = False
+    is_one_record: bool = False
+    #: Its records are web pages.
+    has_pages: bool = False
+    is_wiki_dump: bool = False
+    #: Its text depends on the language or on rule files.
+    has_rules: bool = False
+
+
+FORMATS = {
+    "wikipedia": Traits("wiki.WikipediaReader", is_self_delimiting=True, is_wiki_dump=True, has_rules=True),
+    "wikiextractor": Traits("wiki.WikiExtractorReader", is_structured=True, is_self_delimiting=True, has_rules=True),
+    "gutenberg": Traits("plain.GutenbergReader", is_prose=True, is_one_record=True, has_rules=True),
+    "text": Traits("plain.TextReader", is_prose=True, is_one_record=True),
+    "lines": Traits("plain.LinesReader", is_prose=True, has_fields=False, is_self_delimiting=True),
+    "documents": Traits("documents.DocumentsReader", is_prose=True, has_fields=False, is_self_delimiting=True),
+    "jsonl": Traits("jsonl.JsonlReader", is_structured=True, is_self_delimiting=True),
+    "parquet": Traits("parquet.ParquetReader", is_structured=True, is_table=True, is_columnar=True, is_paged=True),
+    "arrow": Traits("arrow.ArrowReader", is_structured=True, is_table=True, is_columnar=True),
+    "csv": Traits("delimited.CsvReader", is_structured=True, is_table=True),
+    "wet": Traits("wet.WetReader"),
+    "warc": Traits("warc.WarcReader", has_pages=True),
+    "html": Traits("html.HtmlReader", has_pages=True, is_one_record=True),
+}
+if TYPE_CHECKING:
+    Format = str
+else:
+    Format = Literal[*FORMATS]
+#: The jobs that read always have room for a record of this size.
+LARGE_RECORD = 50 * MB
+Escape = Literal["double", "spark", "backslash"]
+
+
+class ReadSettings(Section):
+    format: Format = Field(description="What the files hold.")
+    text_field: str = Field(
+        "text",
+        min_length=1,
+        description="The field or column that holds the text. `a.b` and `a.0` reach inside; `a.*.b` reads every item.",
+    )
+    keep_fields: Strings | None = Field(None, description="The other fields to keep under `meta`. By default, all.")
+    exclude: Strings = Field([], description="Names of files and archive members to leave out, such as `*.html`.")
+    encoding: str | None = Field(
+        None,
+        description="The encoding of files and lines that are not UTF-8 and have no byte-order mark. "
+        "By default it is guessed, with a warning.",
+    )
+    delimiter: str | None = Field(
+        None, description="`csv`: the character between columns. By default a comma, tab, `;` or `|`, by the header."
+    )
+    columns: Strings = Field([], description="`csv`: the names of the columns, for files without a header.")
+    header_line: int | None = Field(
+        None, ge=1, description="`csv`: the line of the header, below any titles. By default, found by `text_field`."
+    )
+    quoted: bool | None = Field(
+        None,
+        description="`csv`: false when quotation marks are plain text, as in many TSV files. By default, detected.",
+    )
+    escape: Escape | None = Field(
+        None,
+        description='`csv`: how a quotation mark inside a cell is written: `double` (`""`), `spark` (`\\"` in quoted '
+        "cells) or `backslash` (in any cell). By default `double`, and a file that looks otherwise is refused.",
+    )
+    separator: str | None = Field(
+        None,
+        description="`documents`: the text between two documents, such as `<|endoftext|>`. By default a blank line.",
+    )
+    keep_truncated: bool = Field(False, description="`warc`: also read the pages that the crawler cut short.")
+    max_bad_share: float = Field(0.01, ge=0, le=1, description="The share of unreadable records that stops the run.")
+    keep_damaged: bool = Field(False, description="Keep what can be read of a damaged or cut-off file, with a warning.")
+    max_record_mb: float = Field(200, gt=0, le=2000, description="The largest record, line or book.")
+    max_nesting: int = Field(8, ge=1, le=100, description="The most layers of archives and compression around a file.")
+    max_expansion: float = Field(
+        1000, ge=1, description="How many times its size a file may unpack to, once it has passed 500 MB."
+    )
+    always_in_keys = (
+        "format text_field keep_fields exclude encoding delimiter columns quoted max_bad_share keep_damaged "
+        "max_record_mb max_nesting max_expansion"
+    )
+
+    @property
+    def traits(self) -> Traits:
+        return FORMATS[self.format]
+
+    @field_validator("encoding")
+    @classmethod
+    def _known_encoding(cls, name: str | None) -> str | None:
+        try:
+            b"a".decode(name or "utf-8", "ignore")
+        except LookupError:
+            raise ValueError(f"{name!r} is no encoding. Use a name such as cp1252, gb18030 or utf-16.") from None
+        return name
+
+    @field_validator("separator")
+    @classmethod
+    def _usable_separator(cls, separator: str | None) -> str | None:
+        if separator == "":
+            raise ValueError("The separator is empty. Remove it to part documents at blank lines.")
+        # Outside double quotes, YAML leaves the backslash.
+        return separator and separator.replace("\\n", "\n").replace("\r\n", "\n")
+
+    @model_validator(mode="after")
+    def _separator_applies(self) -> Self:
+        if self.separator and self.format != "documents":
+            raise ValueError("Only `format: documents` reads a `separator`. Between columns, it is the `delimiter`.")
+        return self
+
+    @field_validator("delimiter")
+    @classmethod
+    def _one_character(cls, delimiter: str | None) -> str | None:
+        if delimiter in ("\\t", "tab"):
+            return "\t"
+        if delimiter is not None and (len(delimiter) != 1 or not delimiter.isascii() or delimiter in ' "\r\n'):
+            raise ValueError('The delimiter is one ASCII character, such as ";" or "\\t".')
+        return delimiter
+
+
+class WikiSettings(Section):
+    """The keys of a source that only `format: wikipedia` reads, and the `extractor` that it shares with web pages."""
+
+    extractor: Literal["builtin", "wikiextractor", "resiliparse", "trafilatura"] = Field(
+        "builtin",
+        description="What turns markup into text. For `warc` and `html`, `builtin` is `resiliparse`, and `trafilatura` "
+        "is slower and more exact. For `wikipedia`, `wikiextractor` runs that program, to reproduce an older corpus.",
+    )
+    keep_titles: bool = Field(False, description="Begin each article with its title, as a paragraph of its own.")
+    keep_headings: bool = Field(True, description="Keep the headings of an article's non-empty sections.")
+    keep_lists: bool = Field(True, description="Keep an article's list items, one on each line.")
+    chinese_variant: Literal["simplified", "traditional"] = Field(
+        "simplified", description="Which side of Chinese variant markup such as `-{zh-hans:…;zh-hant:…}-` to keep."
+    )
+    template_files: Strings = Field(
+        [], description="YAML files that add to or replace the built-in rules for wiki templates."
+    )
+    always_in_keys = "extractor keep_titles keep_headings keep_lists chinese_variant template_files"

@@ -1,0 +1,112 @@
+"""Running one job's script as a process: its arguments, its log, its state and its end."""
+
+import argparse
+import gc
+import os
+import sys
+import traceback
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, NoReturn, TextIO
+
+from corpusmill.base.integrity import DamagedFile
+from corpusmill.base.messages import printable
+from corpusmill.engine.job import Job
+from corpusmill.engine.keys import require_run_versions
+from corpusmill.engine.ledger import Usage
+from corpusmill.engine.project import Project
+from corpusmill.engine.runner import main_of
+from corpusmill.engine.running import RunningJob
+from corpusmill.engine.state import State
+from corpusmill.errors import UserError
+from corpusmill.pipeline import project_of_job
+
+
+class _NoPandas:
+    @staticmethod
+    def find_spec(name: str, *_: object, **__: object) -> None:
+        if name == "pandas":
+            raise ModuleNotFoundError(name)
+
+
+class _Log:
+    """Whatever a job or its libraries print is masked on its way to the log."""
+
+    def __init__(self, stream: TextIO) -> None:
+        self._stream = stream
+
+    def write(self, text: str) -> int:
+        return self._stream.write(printable(text))
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._stream, name)
+
+
+def _keep_pandas_out() -> None:
+    """PyArrow imports pandas on its first conversion, which costs more than a small job. Let that one try fail."""
+    if not (pyarrow := sys.modules.get("pyarrow")):
+        return
+    sys.meta_path.insert(0, _NoPandas)
+    pyarrow.array([0])
+    sys.meta_path.remove(_NoPandas)
+
+
+def _arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description="Run one job.")
+    parser.add_argument("config", type=Path, help="a checked config from work/configs/")
+    parser.add_argument("--job", required=True, help="such as shard/train_00000, or the path of that job's log")
+    parser.add_argument("--threads", type=int, default=1)
+    parser.add_argument("--mem-mb", type=int, default=0, help="the request, for the ledger")
+    parser.add_argument("--minutes", type=int, default=0, help="the request, for the ledger")
+    return parser.parse_args()
+
+
+def _job_named(project: Project, name: str) -> Job:
+    if not Path(name).is_relative_to(project.paths.logs):
+        return project.job_named(name)
+    stage, *values = Path(name).relative_to(project.paths.logs).as_posix().removesuffix(".log").split("/")
+    unit = project.stages[stage].each
+    return Job(project, project.stages[stage], unit.names_in(dict(zip(unit.in_rule, values, strict=True))))
+
+
+def run() -> None:
+    arguments = _arguments()
+    try:
+        project = project_of_job(arguments.config)
+    except UserError as error:
+        sys.exit(str(error))
+    job = _job_named(project, arguments.job)
+    main = main_of(job.stage.name)
+    # What is imported stays to the end, so collections need not visit it.
+    gc.freeze()
+    gc.enable()
+    _keep_pandas_out()
+    sys.stdout, sys.stderr = _Log(sys.stdout), _Log(sys.stderr)
+    state_file, state = project.paths.state(job.id), State.of_this_process(arguments.mem_mb)
+    try:
+        state.write(state_file)
+        require_run_versions(job.libraries())
+        RunningJob(job, Usage(arguments.threads, arguments.mem_mb, arguments.minutes)).run(main)
+    except KeyboardInterrupt:
+        state.note_ending("interrupted", state_file)
+        sys.exit("Interrupted.")
+    except Exception as error:
+        state.refused = isinstance(error, UserError)
+        state.error = str(error) if state.refused else printable(f"{type(error).__name__}: {error}")
+        if isinstance(error, DamagedFile):
+            state.error = f"{error.finding} Run again to make anew what is damaged. If this recurs, check the disk."
+            state.damaged = [project.paths.name_of(it) for it in error.paths if it.is_relative_to(project.paths.root)]
+        with suppress(OSError):  # The disk may be full.
+            state.write(state_file)
+        sys.exit(state.error if state.refused else traceback.format_exc())
+    state_file.unlink()
+    if not job.stage.cost.runs_foreign_code(project):
+        _exit_at_once()
+    gc.freeze()
+
+
+def _exit_at_once() -> NoReturn:
+    """Every file is closed, and taking the interpreter apart would cost a tenth of a small job."""
+    sys.stdout.flush()
+    sys.stderr.flush()
+    os._exit(0)
