@@ -55,7 +55,7 @@ def test_an_installed_wheel_gives_the_checkouts_bytes_and_survives_an_upgrade(fi
 
 def test_the_workflow_is_a_module_that_another_can_build_on(finished_example, tmp_path):
     project = Workspace.example(tmp_path).save()
-    manual = (ROOT / "docs/snakemake.md").read_text().partition("## As a module")[2]
+    manual = (ROOT / "docs/reference/snakemake.md").read_text().partition("## As a module")[2]
     (tmp_path / "Snakefile").write_text(re.search(r"```python\n(.*?)```", manual, re.DOTALL)[1])
     call(tmp_path, *SNAKEMAKE, "--cores", "2")
     assert project.deliverables() == finished_example.deliverables()

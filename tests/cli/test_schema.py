@@ -16,8 +16,8 @@ WEB = "sources: {web: {format: jsonl, paths: data/}}\n"
 
 def test_the_published_files_follow_the_model():
     assert (ROOT / "config/schema.json").read_text() == schema_text(), "corpusmill schema > config/schema.json"
-    reference = (ROOT / "docs/configuration.md").read_text()
-    assert reference == reference_text(), "corpusmill schema --markdown > docs/configuration.md"
+    reference = (ROOT / "docs/reference/settings.md").read_text()
+    assert reference == reference_text(), "corpusmill schema --markdown > docs/reference/settings.md"
 
 
 def test_every_setting_is_explained_in_the_reference():
