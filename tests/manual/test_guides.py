@@ -1,80 +1,67 @@
-"""Follows docs/mixes.md, block by block."""
+"""The guides that begin with a whole run, block by block."""
 
 import json
-import os
-import re
-import subprocess
-import sys
 from pathlib import Path
 
-import pyarrow.parquet as pq
 import pytest
 
 from corpusmill.api import Results
-from corpusmill.base.paths import CORPUS_STAGES
-from corpusmill.cli.init import initialise
-from support.data import ROOT, shared_data
-from support.project import Folder
+from support.data import shared_data
 
-BLOCKS = re.findall(r"^```(yaml|bash)\n(.*?)^```", (ROOT / "docs/mixes.md").read_text(), re.MULTILINE | re.DOTALL)
-LISTED = "Beginners BBQ Class Taking Place in Missoula"
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("manual")]
 
 
 def texts(folder, split=None):
-    return {document.text for shard in Results(folder.results).shards(split) for document in shard.documents()}
+    return {document.text for shard in Results(folder).shards(split) for document in shard.documents()}
 
 
 def tokens(folder):
-    return [source["tokens"] for source in folder.report()["sources"].values()]
+    return [source["tokens"] for source in Results(folder).report["sources"].values()]
 
 
-def follow(blocks, path):
-    environment = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
-    console = ""
-    for kind, block in blocks:
-        if kind == "yaml":
-            (path / block.splitlines()[0].removeprefix("# ")).write_text(block)
-            continue
-        done = subprocess.run(["bash", "-ec", block], cwd=path, env=environment, text=True, capture_output=True)
-        assert done.returncode == 0, done.stderr[-4000:]
-        console += done.stdout + done.stderr
-    return console
+def tokenizer(folder):
+    return (folder / "tokenizer/tokenizer.json").read_bytes()
 
 
-@pytest.mark.slow
-def test_one_pool_three_mixes_two_tokenizers_an_append_and_a_takedown(tmp_path):
-    (tmp_path / "data").symlink_to(shared_data(""))
-    initialise(tmp_path, None)
-    small, large, no_news, later = (
-        Folder(tmp_path, {"output_dir": it}) for it in ("small", "large", "no-news", "next")
-    )
-    console = follow(BLOCKS[:-1], tmp_path)
+def token_files(folder):
+    return {file.name: file.stat().st_mtime_ns for file in folder.glob("megatron/*.bin")}
 
-    assert tokens(small) == pytest.approx([500_000, 250_000, 250_000], rel=0.01)
-    assert tokens(large) == pytest.approx([1_500_000, 750_000, 750_000], rel=0.01)
-    assert tokens(no_news)[2] == 0 and "budget_tokens" in console
+
+def test_two_mixes_share_a_pool(shell, steps, tmp_path):
+    (tmp_path / "data").mkdir()
+    (tmp_path / "data/web.jsonl").symlink_to(shared_data("web/jsonl/c4-train-head.jsonl"))
+    (tmp_path / "data/news.jsonl").symlink_to(shared_data("web/jsonl/webtext.valid.jsonl"))
+    console = shell(tmp_path, "corpusmill init", *steps("guides/mixes.md"))
+    small, large = tmp_path / "small", tmp_path / "large"
+
+    # A single page can be 2% of so small a budget.
+    assert tokens(small) == pytest.approx([150_000, 50_000], rel=0.03)
+    assert tokens(large) == pytest.approx([200_000, 200_000], rel=0.03)
     assert texts(small, "train") < texts(large, "train")
-    assert texts(small, "valid") == texts(large, "valid") == texts(no_news, "valid")
-    assert not any((folder.results / "logs" / stage).exists() for folder in (large, no_news) for stage in CORPUS_STAGES)
-    tokenizers = [
-        (folder.results / "tokenizer/tokenizer.json").read_bytes() for folder in (small, large, later, no_news)
-    ]
-    assert tokenizers[0] == tokenizers[1] == tokenizers[2] != tokenizers[3]
+    assert texts(small, "valid") == texts(large, "valid") != set()
+    assert tokenizer(small) == tokenizer(large)
+    for stage in ("plan", "extract", "clean", "concatenate"):
+        assert (small / "logs" / stage).exists() and not (large / "logs" / stage).exists()
+    assert "budget_tokens" in console
 
-    assert texts(later).isdisjoint(texts(large))
-    assert later.report()["sources"]["web"]["dropped"]["already_used"] >= large.report()["sources"]["web"]["kept"]
-    prefixes = json.loads((later.results / "megatron/data_args.json").read_text())["train"][1::2]
-    assert [Path(prefix).parents[1].name for prefix in prefixes] == ["large"] * 4 + ["next"]
 
-    before, finished = texts(large), large.finished()
-    console = follow(BLOCKS[-1:], tmp_path)
-    (gone,) = before - texts(large)
-    report = large.report()["remove"]
-    assert gone.startswith(LISTED) and report["unmatched"] == ["https://example.org/not-in-the-corpus"]
-    assert report["unmatched"][0] in console
-    again = {job for job, written in large.finished().items() if finished.get(job) != written}
-    assert {job.split("/")[1] for job in again if job.startswith("tokenize/")} == set(report["shards"])
-    assert 0 < len(report["shards"]) <= 2
-    assert not any(
-        LISTED in text for text in pq.read_table(list(large.results.glob("parquet/*.parquet")))["text"].to_pylist()
-    )
+def test_new_text_and_then_a_takedown(shell, steps, tmp_path):
+    """One test for two guides, since both begin with the same run."""
+    first, later = tmp_path / "results", tmp_path / "next"
+    build, *extend = steps("guides/changing.md")
+    shell(tmp_path, "corpusmill init", build)
+    before, written, vocabulary = texts(first), token_files(first), tokenizer(first)
+
+    assert "already_used" in shell(tmp_path, *extend)
+    (added,) = texts(later)
+    assert added.startswith("An orchard") and tokenizer(later) == vocabulary and token_files(first) == written
+    prefixes = json.loads((later / "megatron/data_args.json").read_text())["train"][1::2]
+    assert [Path(prefix).parents[1].name for prefix in prefixes] == ["results", "results", "next"]
+
+    console = shell(tmp_path, *steps("guides/takedowns.md"))
+    assert console.index("kept, in") < console.index("dropped: removed")
+    (gone,) = before - texts(first)
+    assert gone.startswith("Patching a bicycle tube") and tokenizer(first) == vocabulary
+    (shard,) = Results(first).report["remove"]["shards"]
+    again = [name for name, time in token_files(first).items() if time != written[name]]
+    assert again == [f"{shard}_text_document.bin"]
