@@ -1,6 +1,6 @@
 # yaml-language-server: $schema=schema.json
 # The bundled example. Edit it, or run another file with: snakemake --cores N --configfile FILE
-# docs/configuration.md lists every setting.
+# docs/reference/settings.md lists every setting.
 
 output_dir: results
 seed: 0
@@ -20,6 +20,6 @@ shards: {count: 2, valid: 0.2, test: 0.1, split_by: text}
 # A real vocabulary has 32,000 entries or more. To use an existing one: {load: openai-community/gpt2}
 tokenizer: {train: bpe, vocab_size: 600}
 
-outputs: # Also: text, bert, electra. See docs/outputs.md.
+outputs: # docs/reference/outputs.md has the others, such as parquet, packed and bert.
   megatron: {}
   jsonl: {}

@@ -3,7 +3,7 @@
 #
 #   uv run snakemake --cores 4 --configfile config/electra_turkish.yaml
 #
-# The run ends with the arguments for run_pretraining.py. When fine-tuning, add "do_lower_case": false to its hparams.
+# report.html has the arguments for run_pretraining.py. When fine-tuning, add "do_lower_case": false to its hparams.
 
 output_dir: results/electra_turkish
 
