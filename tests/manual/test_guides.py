@@ -49,7 +49,7 @@ def test_new_text_and_then_a_takedown(shell, steps, tmp_path):
     """One test for two guides, since both begin with the same run."""
     first, later = tmp_path / "results", tmp_path / "next"
     build, *extend = steps("guides/changing.md")
-    shell(tmp_path, "corpusmill init", build)
+    shell(tmp_path, build)
     before, written, vocabulary = texts(first), token_files(first), tokenizer(first)
 
     assert "already_used" in shell(tmp_path, *extend)
