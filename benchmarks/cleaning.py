@@ -100,7 +100,7 @@ def megatron(corpus):
     texts, folder = web_documents(corpus), emptied(corpus.folder / "cleaning")
     with redirect_stdout(io.StringIO()):
         run = Run(folder, {"web": texts}, clean={"preset": "megatron"}, dedup={"method": "none"})
-    expected, counters = plain_cleanup(texts, run.project.paths.gpt2)
+    expected, counters = plain_cleanup(texts, run.project.paths.file("fetch_gpt2"))
     ours = run.project.ledger("concatenate", "web").facts(ConcatenateFacts).megatron
     same = run.kept() == expected and Counter(as_json(ours)) == counters
     print(f"The megatron preset {'equals' if same else 'DIFFERS FROM'} the plain loop: {dict(counters)}\n")

@@ -9,7 +9,7 @@ from measure import config_for, emptied, options, print_table, run_workflow
 
 from corpusmill.config.loading import check_config
 from corpusmill.engine.records import stored_ledgers
-from corpusmill.pipeline import STAGES, open_project
+from corpusmill.pipeline import open_project
 from corpusmill.reading.planned import parts_of
 from corpusmill.workflow.cluster.packing import pack
 
@@ -41,7 +41,7 @@ def times_at_scale(project):
     for stages, count in WAVES.items():
         for name in stages:
             jobs = [job for job in ledgers if job.stage == name]
-            expected = sum(STAGES[name].usual_seconds(project, job) for job in jobs)
+            expected = sum(project.job_named(job).usual_seconds() for job in jobs)
             real = sum(ledgers[job].usage.cpu_seconds for job in jobs)
             found[name] = Times(expected * growth / count, real * growth / count)
     return found

@@ -15,7 +15,7 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 from corpusmill.config.loading import check_config
-from corpusmill.engine.paths import JobId
+from corpusmill.download.stages import DOWNLOAD
 from corpusmill.pipeline import open_project
 
 SCRIPT = Path(__file__).resolve().parents[1] / "scripts" / "download.py"
@@ -38,7 +38,7 @@ def measure(label, folder, urls):
     subprocess.run(command, check=True, stdout=subprocess.DEVNULL, env=os.environ | {"no_proxy": "127.0.0.1"})
     project = open_project(check_config(config))
     usage = project.ledger("download", "web").usage
-    estimate = DownloadStage().memory_mb(project, JobId("download", ("web",)))
+    estimate = DOWNLOAD.cost.memory_mb(project.job("download", source="web"))
     print(f"{label:>24}: {usage.cpu_seconds:6.1f} CPU s, peak {usage.peak_mb} MB of {estimate:.0f} estimated")
 
 

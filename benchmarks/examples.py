@@ -4,7 +4,6 @@ Rates are MB of text per CPU second of the whole job, with start-up, reading and
 between a tenth of the text and all of it.
 """
 
-import sys
 import time
 from statistics import median
 
@@ -12,7 +11,7 @@ import orjson
 from corpus import Corpus, read_jsonl
 from measure import MB, emptied, measure, options, print_table, run_workflow
 
-from corpusmill.engine.runner import script_of
+from corpusmill.workflow.script import launch_command
 
 SHARD = "train_00000"
 JOBS = {
@@ -48,7 +47,7 @@ class Shard:
         """CPU seconds and peak MB of one job."""
         (self.folder / "job.json").write_bytes(orjson.dumps(self.config | {"outputs": outputs}))
         one_thread = dict.fromkeys(["RAYON_NUM_THREADS", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"], "1")
-        cost = measure([sys.executable, script_of(stage), "job.json", SHARD], self.folder, **one_thread)
+        cost = measure([*launch_command("job.json"), f"--job={stage}/{SHARD}"], self.folder, **one_thread)
         return cost.cpu, self.ledger(stage)["usage"]["peak_mb"]
 
 

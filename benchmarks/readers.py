@@ -12,10 +12,8 @@ from corpus import read_jsonl, up_to, write_jsonl
 from measure import MB, emptied, options, print_table
 
 from corpusmill.config import Config
-from corpusmill.engine.paths import JobId
-from corpusmill.engine.runner import script_of
 from corpusmill.pipeline import open_project
-from corpusmill.reading.planned import parts_of
+from corpusmill.workflow.script import job_variables, launch_command
 
 MEMORY_MB = 500
 
@@ -66,15 +64,14 @@ def cases(web, scale):
     }
 
 
-def run_jobs(project, stage, *all_names):
+def run_jobs(jobs):
     """The jobs' CPU seconds, their highest peak, and whether each stayed within its request."""
     usages, fits = [], True
-    for names in all_names:
-        request = min(MEMORY_MB, stage.memory_mb(project, JobId(stage.name, names)))
-        command = [sys.executable, script_of(stage.name), project.frozen_path, *names]
-        variables = os.environ | stage.variables(threads=1)
-        subprocess.run(command, env=variables, check=True, stdout=subprocess.DEVNULL)
-        usages.append(project.ledger(stage.name, *names).usage)
+    for job in jobs:
+        request = min(MEMORY_MB, job.stage.cost.memory_mb(job))
+        command = [*launch_command(job.project.frozen_path), f"--job={job}"]
+        subprocess.run(command, env=os.environ | job_variables(), check=True, stdout=subprocess.DEVNULL)
+        usages.append(job.ledger.usage)
         fits &= usages[-1].peak_mb <= request
     return sum(usage.cpu_seconds for usage in usages), max((usage.peak_mb for usage in usages), default=0), fits
 
@@ -95,11 +92,11 @@ def main():
         project = open_project(Config.model_validate(config))
         project.freeze()
 
-        splits = [need.names for need in PlanStage().needs(project, JobId("plan", ("s",)))]
-        costs = [run_jobs(project, SplitStage(), *splits), run_jobs(project, PlanStage(), ("s",))]
-        parts = [("s", part) for part in parts_of(project, "s")]
-        costs.append(run_jobs(project, ExtractStage(), *parts))
-        read = [project.ledger("extract", *part).accounts["s"].read for part in parts]
+        plan = project.job("plan", source="s")
+        costs = [run_jobs(plan.needs()), run_jobs([plan])]
+        parts = project.jobs("extract")
+        costs.append(run_jobs(parts))
+        read = [part.ledger.accounts["s"].read for part in parts]
         sizes = [f"{sum(tally.documents for tally in read):,}", round(sum(tally.bytes for tally in read) / MB)]
         rows.append([f"`{name}`", *sizes, *(f"{cpu:.1f} s, {peak} MB" if peak else "" for cpu, peak, _ in costs)])
         outgrown += [name] * (not all(fits for *_, fits in costs))

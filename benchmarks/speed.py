@@ -38,9 +38,9 @@ from corpusmill.cli.workspace import latest_run
 from corpusmill.corpus.blocks import BlockReader, BlockWriter
 from corpusmill.engine.paths import JobId
 from corpusmill.engine.records import stored_ledgers
-from corpusmill.engine.runner import Runner, script_of
+from corpusmill.engine.runner import Runner
 from corpusmill.pipeline import STAGES, paths_in
-from corpusmill.workflow import launch
+from corpusmill.workflow.script import job_variables, launch_command
 
 BERT = "google-bert/bert-base-uncased"
 ONE_THREAD = {"RAYON_NUM_THREADS": "1", "OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
@@ -66,9 +66,9 @@ def megabytes(path):
 
 def measure_job(folder, job):
     """Starts it as a rule does."""
-    (config,), stage = paths_in(folder / "results").configs.iterdir(), STAGES[job.stage]
-    command = [sys.executable, "-P", launch.__file__, script_of(job.stage), config, *job.names]
-    return measure(command, folder, **ONE_THREAD | stage.variables(threads=1))
+    (config,) = paths_in(folder / "results").configs.iterdir()
+    variables = job_variables(reused_mb=33) if job.stage in ("scatter", "score") else job_variables()
+    return measure([*launch_command(config), f"--job={job}"], folder, **ONE_THREAD | variables)
 
 
 class Bench:
@@ -225,7 +225,7 @@ def fixed(bench, _corpus):
         run_workflow(config | {"outputs": {name: {} for name in outputs}}, bench.run)
         for job in stored_ledgers(paths_in(bench.run / "results")):
             name = f"{job.stage} (Wikipedia)" if job[0] == "extract" and "wiki" in job.names else job.stage
-            if name not in seen and {"part", "shard"} & set(STAGES[job.stage].wildcards):
+            if name not in seen and {"part", "shard"} & set(STAGES[job.stage].each.wildcards):
                 seen.add(name)
                 cpu = bench.repeated(lambda job=job: measure_job(bench.run, job)).cpu
                 rows.append([name, f"{cpu:.2f}", f"{cpu / floor:.1f}"])

@@ -36,8 +36,8 @@ def extracted(dump, folder, **settings):
         open_project(Config.model_validate({"output_dir": str(folder), "sources": {"s": source}} | settings))
     )
     with redirect_stdout(None):
-        for job in runner.project.each_part("extract"):
-            runner.make(job)
+        for job in runner.project.jobs("extract"):
+            runner.make(job.id)
     return runner.project
 
 
@@ -45,7 +45,7 @@ def our_pages(dump):
     with tempfile.TemporaryDirectory() as folder:
         project = extracted(dump, folder)
         for part in parts_of(project, "s"):
-            for batch in read_part(project.paths.part("extract", "s", part)):
+            for batch in read_part(project.paths.file("extract", source="s", part=part)):
                 yield from (row for row in batch.to_pylist() if not row["dropped"])
 
 

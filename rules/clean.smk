@@ -112,6 +112,7 @@ rule score:
 use rule run_script as concatenate with:
     input:
         plan=rules.plan.output,
+        templates=mill.needs("concatenate", rules.templates),
         parts=mill.each(rules.clean),
         scores=mill.each(rules.score),
         blocklists=mill.user_files("concatenate"),

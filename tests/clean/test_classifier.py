@@ -35,7 +35,10 @@ def plain_logits(name, texts):
 
 def scores_of(folder, texts, part_rows=1000, **score):
     run = Run(folder, {"web": texts}, clean={"preset": "none", "scores": {"s": score}}, part_rows=part_rows)
-    files = [run.project.paths.scores("web", part, "s") for part in parts_of(run.project, "web")]
+    files = [
+        run.project.paths.file("score", "scores", source="web", part=part, score="s")
+        for part in parts_of(run.project, "web")
+    ]
     return np.concatenate(list(all_records(files)))["score"].tolist()
 
 

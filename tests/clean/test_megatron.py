@@ -11,7 +11,7 @@ from support.megatron_cleanup import plain_cleanup
 
 def assert_equals_plain_loop(folder, texts):
     run = Run(folder, {"web": texts}, clean={"preset": "megatron"}, dedup={"method": "none"})
-    expected, counters = plain_cleanup(texts, run.project.paths.gpt2)
+    expected, counters = plain_cleanup(texts, run.project.paths.file("fetch_gpt2"))
     assert run.kept() == expected
     assert Counter(run.report("concatenate", "web")["sources"]["web"]["megatron"]) == counters
     return run

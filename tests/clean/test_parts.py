@@ -20,7 +20,8 @@ def cleaned(tmp_path, texts):
     for number, text in enumerate(texts):
         write_jsonl(tmp_path / f"data/{number:02}.jsonl", [text])
     folder.build("concatenate/s")
-    return folder.project.paths.part("clean", "s", *parts_of(folder.project, "s"))
+    (job,) = folder.project.jobs("clean")
+    return job.file()
 
 
 @pytest.mark.parametrize("broken", [(), (0,), (3, 4, 5), (1, 7, 11), range(12)], ids=str)

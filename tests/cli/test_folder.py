@@ -94,7 +94,7 @@ def test_tidy_frees_what_it_announced_and_the_run_stays_finished_and_traceable(w
     def files():
         return {path: path.stat().st_size for path in workspace.results.rglob("*") if path.is_file()}
 
-    listing = workspace.project.paths.slice_listing
+    listing = workspace.project.paths.file("gather")
     before, (announced,) = files(), workspace.ask("tidy", "--dry-run")
     assert before.keys() <= files().keys()
     (done,) = workspace.ask("tidy")
@@ -137,4 +137,4 @@ def test_tidy_leaves_an_unfinished_or_running_folder_alone(small):
     assert "Choose from" in small.command_line("tidy", "--keep", "cleen", exits=1)
     with FileLock(paths.lock):
         assert "Another run" in small.command_line("tidy", exits=1)
-    assert paths.shard("train_00000").exists()
+    assert paths.file("shard", shard="train_00000").exists()

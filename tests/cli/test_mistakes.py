@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+from support import warm
 from support.plain import plain_workspace
 
 BROKEN = [
@@ -43,7 +44,7 @@ def test_a_broken_config(folder, command, content, message):
 
 def test_snakemake_with_a_broken_default_config(folder):
     (folder.path / "config" / "config.yaml").write_text("seed: 1", "utf-16")
-    command = [sys.executable, "-m", "snakemake", "--snakefile", folder.snakefile, "--dry-run"]
+    command = [warm.python(), "-m", "snakemake", "--snakefile", folder.snakefile, "--dry-run"]
     console = subprocess.run(command, cwd=folder.path, capture_output=True, text=True)
     assert "Save it as UTF-8" in console.stdout + console.stderr and "Traceback" not in console.stdout + console.stderr
 
@@ -127,7 +128,7 @@ def test_a_wrong_argument(workspace, arguments, exits, message):
 def test_a_closed_pipe(built, arguments):
     reader, writer = os.pipe()
     os.close(reader)
-    command = [sys.executable, "-m", "corpusmill", *arguments]
+    command = [warm.python(), "-m", "corpusmill", *arguments]
     done = subprocess.run(command, cwd=built.path, stdout=writer, stderr=subprocess.PIPE)
     os.close(writer)
     assert (done.returncode, done.stderr) == (1, b"")
@@ -135,7 +136,7 @@ def test_a_closed_pipe(built, arguments):
 
 @pytest.mark.parametrize("command", ["estimate", "run"])
 def test_a_folder_without_a_config(tmp_path, command):
-    done = subprocess.run([sys.executable, "-m", "corpusmill", command], cwd=tmp_path, capture_output=True, text=True)
+    done = subprocess.run([warm.python(), "-m", "corpusmill", command], cwd=tmp_path, capture_output=True, text=True)
     console = done.stdout + done.stderr
     assert (
         done.returncode == 1

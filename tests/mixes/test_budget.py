@@ -6,6 +6,7 @@ import pytest
 from corpusmill.config.loading import check_config
 from corpusmill.corpus.draws import cutoff
 from corpusmill.errors import UserError
+from corpusmill.shuffle import counting
 from support.mixes import BPE, beside, pages, texts, workspace
 
 TOKENS = {"megatron": {}, "jsonl": {}}

@@ -26,7 +26,7 @@ def check(folder):
     with chdir(folder.path):
         project = open_project(check_config(folder.config))
         for stage in STAGES.values():
-            stage.check(project)
+            stage.preflight(project)
 
 
 @pytest.fixture

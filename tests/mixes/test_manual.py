@@ -13,7 +13,7 @@ import pytest
 from corpusmill.api import Results
 from corpusmill.cli.init import initialise
 from support.data import ROOT, shared_data
-from support.project import Folder
+from support.project import CORPUS_STAGES, Folder
 
 BLOCKS = re.findall(r"^```(yaml|bash)\n(.*?)^```", (ROOT / "docs/mixes.md").read_text(), re.MULTILINE | re.DOTALL)
 LISTED = "Beginners BBQ Class Taking Place in Missoula"

@@ -10,7 +10,7 @@ from support import packing
 from support.cli import corpusmill
 from support.http import FileServer
 from support.mixes import beside, pages, start_run, workspace, write_records
-from support.project import flip_a_bit
+from support.project import CORPUS_STAGES, flip_a_bit
 
 COUNTING = """
 def keep(document):

@@ -7,10 +7,11 @@ from contextlib import chdir
 
 import pytest
 
+from corpusmill.corpus.mix import removals_of
 from corpusmill.engine.paths import JobId
-from corpusmill.engine.project import Project
 from corpusmill.engine.runner import Runner
 from corpusmill.errors import UserError
+from corpusmill.pipeline import project_of_job
 from support.mixes import beside, edited, pages, texts, workspace, write_records
 from support.wiki import dump, page
 
@@ -152,11 +153,11 @@ def test_the_jobs_of_a_run_see_the_list_as_it_was_at_its_start(folder):
     listed(folder, GONE["url"]).update("layout")
     with chdir(folder.path):
         frozen = next(iter(sorted(folder.project.paths.configs.iterdir(), key=lambda file: -file.stat().st_mtime)))
-        for job in Project.thaw(frozen).each_part("lookup"):
-            Runner(Project.thaw(frozen)).run(job)
+        for job in project_of_job(frozen).jobs("lookup"):
+            Runner(project_of_job(frozen)).run(job.id)
         listed(folder, "a-first-entry", GONE["url"], WEB[6]["url"])
-        Runner(Project.thaw(frozen)).make(JobId("remove"))
-        assert Project.thaw(frozen).removals().entries == 1
+        Runner(project_of_job(frozen)).make(JobId("remove"))
+        assert removals_of(project_of_job(frozen)).entries == 1
     folder.update()
     assert folder.report()["remove"]["unmatched"] == ["a-first-entry"] and not holds(folder, WEB[6])
 

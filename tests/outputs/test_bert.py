@@ -6,8 +6,8 @@ import pytest
 
 from corpusmill.engine.paths import JobId
 from corpusmill.errors import UserError
+from corpusmill.outputs.common import examples, windows
 from corpusmill.outputs.common.tfrecord import write_tfrecords
-from corpusmill.pipeline import STAGES
 from corpusmill.shuffle import batching
 from support.data import shared_data
 from support.outputs import (
@@ -194,14 +194,6 @@ def test_a_split_of_one_document_borrows_from_no_other(tmp_path, shape, equal_sh
         assert {token for a, b, _ in pairs for token in a + b} == own.keys()
         assert any(is_random for _, _, is_random in pairs) == (split == "train")
         check_pairs([pair for pair in pairs if pair[1] or shape != [1]], own)
-
-
-def test_only_a_job_that_borrowed_from_another_split_is_outdated(tmp_path):
-    run = holding_out(tmp_path, varied_documents(6), 1, 0)
-    stage, ledger = STAGES["bert"], run.live.ledger("bert", "valid_00000")
-    assert not stage.is_outdated(run.live, ledger)
-    ledger.needs["shard/train_00000"] = ""
-    assert stage.is_outdated(run.live, ledger)
 
 
 @pytest.mark.readers

@@ -7,20 +7,17 @@ from collections import Counter
 from random import Random
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.parquet as pq
 import pytest
 
-from corpusmill.base.integrity import DamagedFile, remove_with_sums
+from corpusmill.base.integrity import DamagedFile
 from corpusmill.corpus.mix import shards_of
-from corpusmill.corpus.tables import SHARD
 from corpusmill.engine.keys import has_same_settings
 from corpusmill.engine.paths import JobId
 from corpusmill.engine.records import stored_ledgers
 from corpusmill.errors import UserError
+from corpusmill.outputs.common import token_files
 from corpusmill.outputs.common.megatron_index import Index, IndexWriter
-from corpusmill.pipeline import STAGES
-from corpusmill.shuffle.shard_files import read_shard
+from corpusmill.outputs.megatron import dealer as by_source
 from support.cli import Workspace
 from support.megatron import arguments_of, built_for_gpt
 from support.outputs import SEP, Run, read_megatron, varied_documents
@@ -124,7 +121,7 @@ def test_turning_it_on_changes_no_other_jobs_key(tmp_path):
     run = mix(tmp_path, by_source=False, merge=True).finish()
     run.config["outputs"]["megatron"]["by_source"] = True
     for job, ledger in stored_ledgers(run.live.paths).items():
-        assert has_same_settings(STAGES[job.stage], run.project, ledger), job
+        assert has_same_settings(run.project.job_named(job), ledger), job
 
 
 def test_more_sources_than_open_files_are_dealt_out(tmp_path):
@@ -142,24 +139,6 @@ def test_more_sources_than_open_files_are_dealt_out(tmp_path):
     finally:
         resource.setrlimit(resource.RLIMIT_NOFILE, (soft, hard))
     assert b"".join((tmp_path / f"{label}.bin").read_bytes() for label in range(count)) == numbers.tobytes()
-
-
-def with_shards_of_format_3(run):
-    for shard in shards_of(run.live):
-        run.make(JobId("shard", (shard,)))
-        path = run.live.paths.shard(shard)
-        table = pa.Table.from_batches(read_shard(path, SHARD.names))
-        remove_with_sums(path)
-        pq.write_table(table, path)
-    return run
-
-
-def test_shards_of_an_earlier_format_serve_unless_they_hold_repeats(tmp_path):
-    once = {"web": (TEXTS, 0.8)}
-    old = with_shards_of_format_3(mix(tmp_path / "old", once)).finish()
-    assert old.deliverables() == mix(tmp_path / "new", once).finish().deliverables()
-    with pytest.raises(UserError, match=r"train_00000\.parquet is from an earlier corpusmill.*--forcerun shard"):
-        with_shards_of_format_3(mix(tmp_path / "repeats")).finish()
 
 
 @pytest.mark.parametrize("name", ["work/label_sources/train_00001.labels", "megatron/train_00001_text_document.bin"])

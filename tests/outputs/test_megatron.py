@@ -6,6 +6,7 @@ import pytest
 
 from corpusmill.corpus.mix import shards_of
 from corpusmill.errors import UserError
+from corpusmill.outputs.common import tokens
 from support.data import shared_data
 from support.outputs import (
     CLS,

@@ -8,8 +8,6 @@ from statistics import fmean
 import pytest
 
 from corpusmill.corpus.mix import shards_of
-from corpusmill.engine.paths import JobId
-from corpusmill.pipeline import STAGES
 from support.cli import Workspace
 from support.megatron import arguments_of, built, built_for_gpt, tokenizer_of
 from support.outputs import SEP, Run, numbered_documents, numbered_vocabulary, varied_documents, words_in
@@ -146,9 +144,9 @@ def test_many_shards_stay_apart_on_request_with_a_warning(tmp_path):
     tokenizer = {"load": str(numbered_vocabulary(tmp_path, 3000))}
     folder = Workspace.tiny(tmp_path, numbered_documents([[20]] * 150), tokenizer=tokenizer, **settings).build()
     assert any("ulimit -n 1924" in warning and "merge: true" in warning for warning in folder.report()["warnings"])
-    assert not STAGES["merge"].targets(folder.project)
+    assert not folder.project.jobs("merge")
     del folder.config["outputs"]["megatron"]["merge"]
-    assert STAGES["merge"].targets(folder.project) == [JobId("merge", ("train",))]
+    assert [job.split for job in folder.project.jobs("merge")] == ["train"]
     assert "another version" not in folder.run()
     assert {job for job in folder.ran if "/" in job} == {"merge/train"} and "data_args" in folder.ran
     assert not any("ulimit" in warning for warning in folder.report()["warnings"])

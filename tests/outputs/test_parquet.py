@@ -11,8 +11,9 @@ import yaml
 from corpusmill.corpus.mix import shards_of
 from corpusmill.engine.paths import JobId
 from corpusmill.errors import UserError
-from corpusmill.outputs import packed
+from corpusmill.outputs.common import token_files
 from corpusmill.outputs.common.facts import DocumentFacts
+from corpusmill.outputs.packed import rows as packed
 from corpusmill.tokenizer.encoder import Encoder
 from support.cli import Workspace
 from support.mixes import pages, workspace
@@ -69,12 +70,10 @@ def test_the_cards_list_the_fields_of_meta_by_source(tmp_path, output):
         assert "| bare | none |" in text or "`meta`: none" in text
 
 
-def test_a_shard_whose_fields_were_not_recorded_is_outdated_and_gives_no_list(tmp_path):
+def test_a_shard_whose_fields_were_not_recorded_gives_no_list(tmp_path):
     run = Run(tmp_path, TEXTS, {"parquet": {}}, shards=SHARDS).finish()
     ledger = run.live.ledger("parquet", "train_00001")
-    assert not ParquetStage().is_outdated(run.live, ledger)
     ledger.record(DocumentFacts())
-    assert ParquetStage().is_outdated(run.live, ledger)
     assert "meta_fields" not in run.reported("parquet")["outputs"]["parquet"]
 
 

@@ -5,9 +5,7 @@ import json
 import pyarrow as pa
 import pytest
 
-from corpusmill.engine.keys import has_same_settings
-from corpusmill.engine.ledger import Ledger
-from corpusmill.engine.paths import JobId
+from corpusmill.engine.keys import has_run_as_set
 from corpusmill.errors import UserError
 from corpusmill.reading.inputs import local_files_of
 from corpusmill.report.summary import summary
@@ -103,18 +101,7 @@ def test_naming_a_split_and_taking_that_back_are_changes(tmp_path, saved):
     plain, named = (project_for(tmp_path / "out", paths, "arrow") for paths in ([saved], [saved, saved / "test"]))
     for before, after in (plain, named), (named, plain):
         plan(before)
-        assert not has_same_settings(PlanStage(), after, before.ledger("plan", "s"))
-
-
-def test_a_plan_that_read_every_split_is_outdated_and_has_the_same_settings(tmp_path, saved, monkeypatch):
-    with monkeypatch.context() as earlier_release:
-        earlier_release.setattr("corpusmill.reading.source_files.held_out_files", lambda *_: {})
-        plan(project_for(tmp_path / "out", saved, "arrow"))
-    project = project_for(tmp_path / "out", saved, "arrow")
-    ledger = Ledger.read(project.paths.ledger(JobId("plan", ("s",))))
-    assert PlanStage().is_outdated(project, ledger) and has_same_settings(PlanStage(), project, ledger)
-    plan(project)
-    assert not PlanStage().is_outdated(project, project.ledger("plan", "s"))
+        assert not has_run_as_set(after.job("plan", source="s"))
 
 
 def test_a_run_says_what_it_left_out(tmp_path):

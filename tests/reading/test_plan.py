@@ -7,10 +7,10 @@ import shutil
 
 import pytest
 
-from corpusmill.engine.paths import JobId
 from corpusmill.errors import UserError
 from corpusmill.reading import planning
 from corpusmill.reading.inputs import local_files_of
+from corpusmill.reading.plan_stages import PLAN
 from support.packing import COMPRESSORS, jsonl, wiki_streams
 from support.reading import extract, plan, project_for, read_source
 
@@ -43,7 +43,7 @@ def test_an_entry_that_matches_nothing(tmp_path, data, entry):
     folder = data({"a.jsonl": ""})
     (folder / "empty").mkdir()
     with pytest.raises(UserError, match=r"sources\.s\.paths: .* matches no file"):
-        PlanStage().check(project_for(tmp_path / "out", [folder / "a.jsonl", folder / entry], "jsonl"))
+        PLAN.preflight(project_for(tmp_path / "out", [folder / "a.jsonl", folder / entry], "jsonl"))
 
 
 def test_a_broken_link_is_not_passed_over(tmp_path, data):
@@ -96,9 +96,7 @@ def test_one_file_changes_one_part(tmp_path, data, monkeypatch):
 
 def test_what_reruns_the_plan(tmp_path, data):
     def settings(**changes):
-        return PlanStage().settings(
-            project_for(tmp_path / "out", tmp_path / "data", "jsonl", **changes), JobId("plan", ("s",))
-        )
+        return PLAN.key(project_for(tmp_path / "out", tmp_path / "data", "jsonl", **changes).job("plan", source="s"))
 
     data({"a.jsonl": jsonl("a")})
     before = settings()

@@ -2,9 +2,7 @@
 
 import pytest
 
-from corpusmill.engine.ledger import Ledger, Recipe
 from corpusmill.errors import UserError
-from corpusmill.reading.facts import ExtractFacts
 from support.packing import delimited, parquet, zipped
 from support.reading import read_quickly
 
@@ -224,15 +222,3 @@ def test_a_whole_number_is_one_id_however_a_table_spells_it(read):
     assert ids("1001") == ids("1001.0") == ids("1001,00") == ids("1001.000") == typed
     distinct = ["1", "01", "01.0", "1.000", "1,000", "1.1", "1.10", "v1.0"]
     assert len({identity for cell in distinct for identity in ids(cell)}) == len(distinct)
-
-
-def test_only_the_tables_that_a_release_may_have_misread_are_outdated(read):
-    def is_outdated(**settings):
-        result = read("id,text\n1,a\n", "csv", **settings)
-        (ledger,) = result.ledgers
-        assert not ExtractStage().is_outdated(result.project, ledger)
-        released = Ledger(ledger.job, settings=Recipe(1, ledger.settings.libraries, ledger.settings.values))
-        released.record(ExtractFacts(counts={}, damaged={}, bad_records=[]))
-        return ExtractStage().is_outdated(result.project, released)
-
-    assert is_outdated() and is_outdated(header_line=1, id_field="id") and not is_outdated(header_line=1)

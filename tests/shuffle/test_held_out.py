@@ -81,9 +81,8 @@ def test_split_by_id_counts_those_that_move_into_train(folder, change, monkeypat
     assert count > 10 and warning.startswith(f"{count} documents") and "`shards.split_by: id`" in warning
 
 
-def test_the_warning_names_a_setting_that_moved_them_and_reads_the_shards_of_an_earlier_format(folder):
+def test_the_warning_names_a_setting_that_moved_them(folder):
     before = splits(folder)
-    folder.project.paths.held_out.unlink()
     folder.config["seed"] = 1
     count = moved(before, splits(folder))
     assert warnings(folder) == [
@@ -150,7 +149,7 @@ def test_a_text_that_was_in_train_all_along_has_not_moved(folder):
 
 def test_a_damaged_record_of_them_is_named_and_replaced(folder):
     splits(folder)
-    flip_a_bit(folder.project.paths.held_out, Random(0))
+    flip_a_bit(folder.project.paths.file("layout", "held_out"), Random(0))
     folder.config["shards"]["count"] = 2
     splits(folder)
     assert "held_out.hashes is damaged" in warnings(folder)[0]
@@ -161,7 +160,7 @@ def test_a_damaged_record_of_them_is_named_and_replaced(folder):
 
 def test_the_tokenizer_learns_nothing_from_text_that_is_held_out_by_text(folder):
     trained = [TEXTS[key] for key, split in splits(folder).items() if split == "train"]
-    assert sorted(read_sample(folder.build("sample").project.paths.sample)) == sorted(trained)
+    assert sorted(read_sample(folder.build("sample").project.paths.file("sample"))) == sorted(trained)
 
 
 def ids(folder):

@@ -12,12 +12,12 @@ def run_in_process(project, job):
 
 def shuffled_shards(project):
     run_in_process(project, JobId("layout"))
-    shards = shuffle.ShardStage().targets(project)
-    buckets = {need for shard in shards for need in shuffle.ShardStage().needs(project, shard)} - {JobId("gather")}
-    for job in [*project.each_part("scatter"), JobId("gather"), *buckets, *shards]:
+    shards = project.jobs("shard")
+    buckets = {need.id for shard in shards for need in shard.needs()} - {JobId("gather")}
+    for job in [*(it.id for it in project.jobs("scatter")), JobId("gather"), *buckets, *(it.id for it in shards)]:
         run_in_process(project, job)
     return len(buckets), {
-        shard: list(read_shard(project.paths.shard(shard), SHARD.names)) for shard in shards_of(project)
+        shard: list(read_shard(project.paths.file("shard", shard=shard), SHARD.names)) for shard in shards_of(project)
     }
 
 

@@ -16,7 +16,7 @@ def shard_of(path, shuffle, buffer_bytes=None, **settings):
     settings["sources"] = {"web": {"format": "jsonl", "paths": [str(path / "corpus.jsonl")], "epochs": 2.5}}
     run = Run(path, TEXTS, {"jsonl": {}}, buffer_bytes, shards={"count": 4, "shuffle": shuffle}, **settings)
     run.make(JobId("shard", ("train_00001",)))
-    return run.live.paths.shard("train_00001")
+    return run.live.paths.file("shard", shard="train_00001")
 
 
 @pytest.mark.parametrize("shuffle", [True, False])

@@ -20,7 +20,7 @@ from corpusmill.engine.ledger import Ledger
 from corpusmill.engine.paths import JobId
 from corpusmill.engine.runner import Runner
 from corpusmill.pipeline import STAGES, open_project, paths_in
-from corpusmill.reading.facts import ExtractFacts, PlanFacts, PlannedFile
+from corpusmill.reading.facts import ExtractFacts, PlanFacts
 from corpusmill.reading.planned import parts_of
 
 RULE_SETS = ("gopher_quality", "gopher_repetition", "c4", "fineweb")
@@ -81,7 +81,7 @@ def pretend_extracted(project, source, documents, part_rows, group_rows=None):
         batch, part = extracted(source, documents[start : start + part_rows], start), f"p{start}"
 
         def extract(job, batch=batch):
-            with closing(ExtractedWriter(paths.part("extract", *job.names), job.output)) as writer:
+            with closing(ExtractedWriter(job.file(), job.in_place_of)) as writer:
                 for group in pa.Table.from_batches([batch]).to_batches(group_rows):
                     writer.write(group)
             job.account(source).keep(tally(batch.filter(pc.equal(batch["dropped"], ""))))
@@ -89,8 +89,8 @@ def pretend_extracted(project, source, documents, part_rows, group_rows=None):
 
         Runner(project).run(JobId("extract", (source, part)), extract)
         parts[part] = batch.nbytes
-    plan, files = Ledger(f"plan/{source}"), [PlannedFile("input", sum(parts.values()), "")]
-    plan.record(PlanFacts(counts={}, damaged={}, parts=parts, windows={}, files=files, skipped={}))
+    plan = Ledger(f"plan/{source}")
+    plan.record(PlanFacts(counts={}, damaged={}, parts=parts, windows={}, skipped={}, input_bytes=sum(parts.values())))
     plan.write(paths.ledger(JobId.parse(plan.job)))
 
 
@@ -108,12 +108,12 @@ class Run(Runner):
         for name, texts in documents.items():
             pretend_extracted(self.project, name, texts, part_rows)
         for stage in ("clean", "score", "concatenate", "eval_ngrams"):
-            STAGES[stage].check(self.project)
+            STAGES[stage].preflight(self.project)
         self.make(JobId("dedup"))
 
     def run(self, job, main=None):
-        stage = STAGES[job.stage]
-        assert stage.memory_mb(self.project, job) > 0 and stage.minutes(self.project, job) > 0
+        found = self.project.job_named(job)
+        assert found.stage.cost.memory_mb(found) > 0 and found.stage.cost.minutes(found) > 0
         return super().run(job, main)
 
     def gave_way_to(self, source, row):
@@ -124,7 +124,7 @@ class Run(Runner):
         return np.array(index.reasons)[index.rows(0, index.count)["verdict"]].tolist()
 
     def column(self, name, source="web"):
-        parts = (self.project.paths.part("clean", source, part) for part in parts_of(self.project, source))
+        parts = (self.project.paths.file("clean", source=source, part=part) for part in parts_of(self.project, source))
         read = read_part if name in PART.names else read_measured
         return [value for part in parts for batch in read(part) for value in batch[name].to_pylist()]
 
@@ -132,4 +132,4 @@ class Run(Runner):
         return [text for text, verdict in zip(self.column("text"), self.verdicts(), strict=True) if verdict == "kept"]
 
     def report(self, stage, *names):
-        return STAGES[stage].report(self.project, [self.project.ledger(stage, *names)])
+        return STAGES[stage].report(self.project, [self.project.job_named(JobId(stage, names))])

@@ -9,8 +9,7 @@ from click.testing import CliRunner
 
 from corpusmill.cli import main
 from corpusmill.config.loading import check_config
-from corpusmill.engine.keys import key_of, recipe
-from corpusmill.engine.ledger import Ledger
+from corpusmill.engine.keys import is_outdated, key_of, recipe
 from corpusmill.engine.paths import JobId
 from corpusmill.engine.runner import Runner
 from corpusmill.pipeline import STAGES, open_project
@@ -35,13 +34,12 @@ class _Updater(Runner):
     def make(self, job):
         if job in self._seen:
             return
-        project, stage = self.project, STAGES[job.stage]
-        for need in (needs := stage.needs(project, job)):
-            self.make(need)
-        stamps = {str(need): project.ledger(need.stage, *need.names).stamp for need in needs}
-        key, ledger = key_of(recipe(stage, project, job)), Ledger.read_intact(project.paths.ledger(job))
-        is_same = ledger and (ledger.key, ledger.needs) == (key, stamps)
-        if not is_same or not stage.is_whole(project, ledger) or stage.is_outdated(project, ledger):
+        found = self.project.job_named(job)
+        for need in (needs := found.needs()):
+            self.make(need.id)
+        stamps, ledger = {str(need): need.ledger.stamp for need in needs}, found.last_ledger
+        is_same = ledger and (ledger.key, ledger.needs) == (key_of(recipe(found)), stamps)
+        if not is_same or not ledger.is_whole(found.paths.root) or is_outdated(found.stage, ledger):
             self.run(job)
         self._seen.add(job)
 
@@ -72,14 +70,14 @@ class Workspace(Folder):
         with chdir(self.save().path), redirect_stdout(None):
             project, stages = open_project(check_config(self.config)), STAGES.values()
             for stage in stages:
-                stage.check(project)
+                stage.preflight(project)
             project.freeze()
             for stage in stages:
-                stage.prepare(project)
+                stage.hooks.prepare(project)
             try:
                 _Updater(project).make(JobId.parse(target))
             finally:
-                notices = [notice for stage in stages for notice in stage.conclude(project)]
+                notices = [notice for stage in stages for notice in stage.hooks.conclude(project)]
         return "\n".join(notices)
 
     def run_again(self, job):

@@ -2,6 +2,7 @@
 
 from corpusmill.config.loading import check_config
 from corpusmill.download.receipt import downloaded_files
+from corpusmill.download.stages import DOWNLOAD
 from corpusmill.engine.paths import JobId
 from corpusmill.engine.runner import Runner
 from corpusmill.pipeline import open_project
@@ -18,7 +19,7 @@ class Downloads:
 
     def __call__(self, network=None, **settings):
         self.configure(**settings, network=QUICK | (network or {}))
-        DownloadStage().check(self.project)
+        DOWNLOAD.preflight(self.project)
         Runner(self.project).run(JobId("download", (self.name,)))
         return {file.name: file.path.read_bytes() for file in self.files}
 
@@ -37,7 +38,7 @@ class Downloads:
 
     @property
     def report(self):
-        return DownloadStage().report(self.project, [self.ledger])["sources"][self.name]["download"]
+        return DOWNLOAD.report(self.project, self.project.jobs("download"))["sources"][self.name]["download"]
 
     def everything_written(self):
         return b"".join(path.read_bytes() for path in self.folder.rglob("*") if path.is_file()).decode("latin-1")

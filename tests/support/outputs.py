@@ -44,16 +44,15 @@ class Run(Folder):
 
     def finish(self):
         for stage in STAGES.values():
-            stage.check(self.live)
+            stage.preflight(self.live)
         self.make(JobId("verify"))
         return self
 
     def verify(self, stage, *names):
-        STAGES[stage].verify(self.live, self.live.ledger(stage, *names))
+        STAGES[stage].verify(self.live.job_named(JobId(stage, names)))
 
     def reported(self, name):
-        stage = STAGES[name]
-        return stage.report(self.live, [self.live.ledger(name, *job.names) for job in stage.targets(self.live)])
+        return STAGES[name].report(self.live, self.live.jobs(name))
 
     def reference_ids(self, texts):
         tokenizer = Tokenizer.from_file(str(self.results / "tokenizer" / "tokenizer.json"))

@@ -20,10 +20,13 @@ import yaml
 from corpusmill.cli.init import initialise
 from corpusmill.config.loading import check_config
 from corpusmill.engine.records import jobs_under
-from corpusmill.pipeline import open_project, paths_in
+from corpusmill.engine.stage import Lifetime
+from corpusmill.pipeline import STAGES, open_project, paths_in
+from support import warm
 from support.data import ROOT
 
 MAY_DIFFER = ("work", "logs", "previous_tokenizers", "report.json", "report.html", "report.md")
+CORPUS_STAGES = {name for name, stage in STAGES.items() if stage.lifetime is Lifetime.CORPUS}
 CLOSING = {"verify", "report", "report_html"}
 #: Those that the earlier releases know.
 RELEASED_OUTPUTS = {
@@ -73,8 +76,9 @@ def with_fault(job, action, env=os.environ):
 def with_helper_jobs(path):
     """An environment with a copy of the library in which `scan` and `check` run on the smallest corpus."""
     package = shutil.copytree(ROOT / "src/corpusmill", path / "src/corpusmill")
-    for name, sizes in {"reading": "200 * MB, 1000 * MB", "report": "200 * MB, 500 * MB"}.items():
-        module = package / f"stages/{name}.py"
+    (path / "scripts").symlink_to(ROOT / "scripts")
+    for name, sizes in {"reading/plan_stages": "200 * MB, 1000 * MB", "report/stages": "200 * MB, 500 * MB"}.items():
+        module = package / f"{name}.py"
         assert sizes in module.read_text()
         module.write_text(module.read_text().replace(sizes, "1, 1000"))
     return os.environ | {"PYTHONPATH": str(package.parent)}
@@ -157,16 +161,19 @@ class Folder:
     def project(self):
         return open_project(check_config(self.config | {"output_dir": str(self.results)}))
 
-    def command(self, *arguments, cores=2):
+    def command(self, *arguments, cores=2, cold=False):
         (self.path / "config.yaml").write_text(yaml.safe_dump(self.config, sort_keys=False, allow_unicode=True))
         options = ["--snakefile", str(self.snakefile), "--configfile", "config.yaml"]
         options += ["--cores", str(cores)] if cores else []
-        return [sys.executable, "-m", "snakemake", *options, *arguments]
+        return [sys.executable if cold else warm.python(), "-m", "snakemake", *options, *arguments]
 
-    def run(self, *arguments, cores=2, fails=False, env=None):
-        """Returns the console's text. `self.ran` is then the set of jobs that finished, as `stage/wildcards`."""
+    def run(self, *arguments, cores=2, fails=False, env=None, cold=False):
+        """Returns the console's text. `self.ran` is then the set of jobs that finished, as `stage/wildcards`.
+
+        With `cold`, Snakemake and every job start an interpreter of their own, as for a user.
+        """
         before = self.finished()
-        command, env = self.command(*arguments, cores=cores), env or self.environment
+        command, env = self.command(*arguments, cores=cores, cold=cold), env or self.environment
         done = subprocess.run(
             command, cwd=self.path, env=env, text=True, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, timeout=1800
         )
@@ -178,7 +185,7 @@ class Folder:
     @contextmanager
     def started(self, *arguments, cores=2, env=None):
         """A run in the background, with its console in `console.txt`."""
-        command, env = self.command(*arguments, cores=cores), env or self.environment
+        command, env = self.command(*arguments, cores=cores, cold=True), env or self.environment
         with (self.path / "console.txt").open("w") as console:
             options = {"stdout": console, "stderr": console, "process_group": 0, "preexec_fn": _hear_ctrl_c}
             process = subprocess.Popen(command, cwd=self.path, env=env, **options)

@@ -14,8 +14,10 @@ from corpusmill.reading.context import BLOCK_BYTES, Reading
 from corpusmill.reading.facts import ExtractFacts
 from corpusmill.reading.files import read_blocks
 from corpusmill.reading.formats import reader_class
-from corpusmill.reading.planned import plan_of
+from corpusmill.reading.plan_stages import PLAN
+from corpusmill.reading.planned import parts_of, plan_of
 from corpusmill.reading.rows import Rows
+from corpusmill.reading.stages import EXTRACT
 from corpusmill.reading.summary import source_warnings
 
 
@@ -27,11 +29,11 @@ def project_for(folder, paths, format, part_mb=256, **settings):
 
 def plan(project):
     """The parts of the source `s`, each with its size."""
-    PlanStage().check(project)
-    job = JobId("plan", ("s",))
-    for each in [*PlanStage().needs(project, job), job]:
-        Runner(project).run(each)
-    return Runner(project).project.parts("s")
+    PLAN.preflight(project)
+    job = project.job("plan", source="s")
+    for each in [*job.needs(), job]:
+        Runner(project).run(each.id)
+    return parts_of(project, "s")
 
 
 def extract(project, part):
@@ -59,7 +61,7 @@ class Result:
 
     @property
     def report(self):
-        return ExtractStage().report(self.project, self.ledgers)["sources"]["s"]
+        return EXTRACT.report(self.project, self.project.jobs("extract"))["sources"]["s"]
 
     @property
     def warnings(self):
@@ -90,7 +92,7 @@ def read_source(folder, paths, format, **settings):
     project = project_for(folder, paths, format, **settings)
     parts = plan(project)
     ledgers = [extract(project, part) for part in parts]
-    files = [project.paths.part("extract", "s", part) for part in parts]
+    files = [project.paths.file("extract", source="s", part=part) for part in parts]
     rows = [row for file in files for batch in read_part(file) for row in batch.to_pylist()]
     assert len({row["id"] for row in rows}) == len(rows) == sum(it.accounts["s"].read.documents for it in ledgers)
     return Result(project, parts, ledgers, rows)

@@ -12,6 +12,7 @@ from corpusmill.engine.paths import JobId
 from corpusmill.engine.runner import Runner
 from corpusmill.pipeline import STAGES, open_project
 from corpusmill.tokenizer.encoder import open_encoder
+from corpusmill.tokenizer.files import tokenizer_folder
 from corpusmill.tokenizer.sample import read_sample
 from support.cleaning import pretend_extracted
 from support.data import shared_data
@@ -67,7 +68,7 @@ class Staged:
             )
         )
         self.paths = self.project.paths
-        self.file = self.paths.tokenizer / "tokenizer.json"
+        self.file = tokenizer_folder(self.paths) / "tokenizer.json"
         self._runner = Runner(self.project)
         for name, texts in sources.items():
             documents = [{"text": text, "dropped": "marked" if text.startswith(DROPPED) else ""} for text in texts]
@@ -75,7 +76,7 @@ class Staged:
 
     def check(self):
         for name in ("sample", "load_tokenizer"):
-            STAGES[name].check(self.project)
+            STAGES[name].preflight(self.project)
 
     def run(self, *stages):
         """Returns the last job's ledger."""
@@ -91,10 +92,10 @@ class Staged:
 
     def sample(self):
         self.run("sample")
-        return list(read_sample(self.paths.sample))
+        return list(read_sample(self.paths.file("sample")))
 
     def files(self):
-        return {path.name: path.read_bytes() for path in self.paths.tokenizer.iterdir()}
+        return {path.name: path.read_bytes() for path in tokenizer_folder(self.paths).iterdir()}
 
 
 def trained(folder, trainer, texts=None, *, language=None, **settings):

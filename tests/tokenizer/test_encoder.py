@@ -13,6 +13,7 @@ from corpusmill.errors import UserError
 from corpusmill.tokenizer import bpe, giga, words
 from corpusmill.tokenizer.choice import awkward_texts
 from corpusmill.tokenizer.encoder import open_encoder
+from corpusmill.tokenizer.files import tokenizer_file
 from corpusmill.tokenizer.reference import Reference
 
 
@@ -145,7 +146,7 @@ def test_a_fall_back_to_the_reference_is_announced(folders, tmp_path):
 
 def test_a_folder_without_the_compact_copy_still_opens(folders, tmp_path):
     staged, _ = loaded(tmp_path, folders["bpe"].file)
-    staged.paths.compact_tokenizer.unlink()
+    tokenizer_file(staged.paths, "compact").unlink()
     texts = made_up_texts(3)
     assert rows(open_encoder(staged.paths).encode(texts)) == reference_ids(staged.file, texts)
 

@@ -7,8 +7,8 @@ from tokenizer.staged import TRAINERS, Staged, loaded, made_up_texts, real_texts
 from tokenizers import Tokenizer
 
 from corpusmill.engine.keys import recipe
-from corpusmill.engine.paths import JobId
 from corpusmill.errors import UserError
+from corpusmill.tokenizer.files import tokenizer_folder
 from support.data import shared_data
 
 BERT = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", "the", "mill", "##s", "cafe"]
@@ -18,7 +18,7 @@ TEXTS = made_up_texts(5, seed=3)
 @pytest.fixture(scope="module")
 def bpe(tmp_path_factory):
     """The folder of a trained byte-level tokenizer."""
-    return trained(tmp_path_factory.mktemp("bpe"), "bpe")[0].paths.tokenizer
+    return trained(tmp_path_factory.mktemp("bpe"), "bpe")[0].file.parent
 
 
 def edited(bpe, path, change):
@@ -44,7 +44,7 @@ def refusal(folder, name, config=None, **settings):
 @pytest.mark.parametrize("trainer", TRAINERS)
 def test_a_run_can_load_another_runs_folder(tmp_path, trainer):
     first, encoder = trained(tmp_path / "my results", trainer, eod_token="<end>")
-    second, again = loaded(tmp_path / "second", first.paths.tokenizer)
+    second, again = loaded(tmp_path / "second", tokenizer_folder(first.paths))
     assert second.files().items() <= first.files().items()
     assert (again.eod_id, again.name) == (encoder.eod_id, encoder.name)
 
@@ -155,7 +155,7 @@ def test_settings_without_effect_draw_a_warning(tmp_path, bpe):
 def test_a_file_counts_by_content_not_by_place(tmp_path):
     def key(file):
         project = Staged(tmp_path / "out", {"text": ["x"]}, {"load": str(file)}).project
-        return recipe(LoadTokenizerStage(), project, JobId("load_tokenizer"))
+        return recipe(project.job("load_tokenizer"))
 
     assert key(vocab_txt(tmp_path / "a")) == key(vocab_txt(tmp_path / "b")) != key(vocab_txt(tmp_path / "a", BERT[:-1]))
 

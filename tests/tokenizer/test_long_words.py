@@ -8,18 +8,15 @@ from tokenizers import Tokenizer, models
 
 from corpusmill.api import Results
 from corpusmill.base.text.texts import Texts
-from corpusmill.engine.ledger import Ledger, Recipe
-from corpusmill.engine.paths import JobId
 from corpusmill.errors import UserError
 from corpusmill.tokenizer import bpe
 from corpusmill.tokenizer.budget import FREE_BYTES
 from corpusmill.tokenizer.encoder import open_encoder
-from corpusmill.tokenizer.facts import SampleFacts
 from corpusmill.tokenizer.long_words import LongWords
 from corpusmill.tokenizer.reference import Reference
 from corpusmill.tokenizer.stages import encoder_mb, open_encoder_mb
 from support.plain import plain_workspace
-from support.project import Folder, write_jsonl
+from support.project import write_jsonl
 
 ALPHABETS = {"letters": "acgt", "digits": "0123456789", "spaces": " ", "dots": ".", "han": "水车磨坊山石"}
 
@@ -104,15 +101,6 @@ def test_long_white_space_is_thinned_out_too():
 def test_ordinary_text_stays_whole_in_the_sample(language):
     texts = [*real_texts(language) * 20, run_of("letters", 4000), *[run_of("han", 1000)] * 500]
     assert list(LongWords().thinned(texts)) == texts
-
-
-@pytest.mark.parametrize(("sample_bytes", "is_outdated"), [(400_000, False), (600_000, True)])
-def test_an_earlier_tokenizer_is_outdated_only_if_its_sample_could_be_thinned(tmp_path, sample_bytes, is_outdated):
-    stage, project, sample = TrainTokenizerStage(), Folder.tiny(tmp_path).project, Ledger("sample")
-    sample.record(SampleFacts(1, sample_bytes, {}, {}))
-    sample.write(project.paths.ledger(JobId("sample")))
-    ledger = Ledger(stage.name, settings=Recipe(1, stage.library_versions()), version=2)
-    assert stage.is_outdated(project, ledger) == is_outdated
 
 
 @pytest.mark.slow

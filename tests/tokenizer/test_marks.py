@@ -7,6 +7,7 @@ from tokenizer.staged import Staged, made_up_texts, real_texts, trained
 
 from corpusmill.errors import UserError
 from corpusmill.tokenizer.facts import MeasureFacts
+from corpusmill.tokenizer.stages import LOAD_TOKENIZER
 from support.cli import Workspace
 
 TURKISH = ["Bu değişiklik için çok büyük bir değişiklik gerekiyor."]
@@ -39,12 +40,10 @@ def test_stripping_many_words_stops_until_it_is_meant(tmp_path, uncased, texts, 
     assert not staged.project.ledger("load_tokenizer").warnings
 
 
-def test_a_few_loanwords_pass_and_only_a_release_that_did_not_look_is_outdated(tmp_path, uncased):
-    staged, ledger = measured(tmp_path, ENGLISH, load=str(uncased))
+def test_a_few_loanwords_pass(tmp_path, uncased):
+    _, ledger = measured(tmp_path, ENGLISH, load=str(uncased))
     fit = ledger.facts(MeasureFacts).sources["s"]
-    assert fit.stripped.words == 4 and not MeasureTokenizerStage().is_outdated(staged.project, ledger)
-    fit.stripped = None
-    assert MeasureTokenizerStage().is_outdated(staged.project, ledger)
+    assert fit.stripped.words == 4
 
 
 def test_a_trained_tokenizer_is_judged_too(tmp_path):
@@ -64,12 +63,12 @@ def test_a_folder_that_extends_another_can_say_that_it_is_meant(tmp_path, uncase
 
     following.config["tokenizer"] = {"strip_accents": True}
     with chdir(following.path):
-        LoadTokenizerStage().check(following.project)
+        LOAD_TOKENIZER.preflight(following.project)
     assert following.build().report()["tokenizer"]["sources"]["s"]["stripped"]["becomes"] == "degisiklik"
 
     following.config["tokenizer"] = {"strip_accents": False}
     with pytest.raises(UserError, match=r"`tokenizer.strip_accents` differs"):
-        LoadTokenizerStage().check(following.project)
+        LOAD_TOKENIZER.preflight(following.project)
 
 
 @pytest.mark.slow

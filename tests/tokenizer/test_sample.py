@@ -9,7 +9,6 @@ from corpusmill.corpus.splits import limits_of
 from corpusmill.corpus.splits import splits as splits_of
 from corpusmill.dedup.indexes import index_of
 from corpusmill.engine.keys import recipe
-from corpusmill.engine.paths import JobId
 from corpusmill.errors import UserError
 from corpusmill.tokenizer import budget
 from corpusmill.tokenizer.facts import SampleFacts
@@ -45,7 +44,7 @@ def test_follows_from_the_seed_alone(tmp_path):
 
 def test_vocabulary_size_and_shard_count_do_not_resample(tmp_path):
     def key(tokenizer, **config):
-        return recipe(SampleStage(), Staged(tmp_path, {"web": ["text"]}, tokenizer, **config).project, JobId("sample"))
+        return recipe(Staged(tmp_path, {"web": ["text"]}, tokenizer, **config).project.job("sample"))
 
     assert key({"vocab_size": 500}) == key({"vocab_size": 900}, shards={"count": 3}, memory_mb=900)
     assert key({}) != key({"sample_mb": 1})

@@ -32,7 +32,7 @@ def test_training_cuts_words_by_the_pattern(tmp_path, pattern, encoder_name, wor
 
 
 def test_a_vocab_json_takes_the_pattern_and_a_tokenizer_json_keeps_its_own(tmp_path):
-    folder = trained(tmp_path, "bpe", TEXTS)[0].paths.tokenizer
+    folder = trained(tmp_path, "bpe", TEXTS)[0].file.parent
     staged, _ = loaded(tmp_path / "bare", folder / "vocab.json", split_pattern="gpt4")
     assert json.loads(staged.file.read_text())["pre_tokenizer"]["pretokenizers"][0]["pattern"] == {"Regex": GPT4}
     staged, _ = loaded(tmp_path / "whole", folder, split_pattern="gpt4")

@@ -55,7 +55,7 @@ def test_the_commands_layer_files_alike_and_refuse_one_that_sets_both(tmp_path):
 
 @pytest.mark.slow
 def test_snakemakes_config_option_switches_to_loading(tmp_path):
-    theirs = trained(tmp_path / "theirs", "bpe")[0].paths.tokenizer
+    theirs = trained(tmp_path / "theirs", "bpe")[0].file.parent
     folder = Folder.tiny(tmp_path / "mine", made_up_texts(5), tokenizer=TRAINING)
     console = folder.run("tokenizer", "--config", f"tokenizer={{load: '{theirs}'}}")
     assert folder.ran == {"load_tokenizer"}

@@ -2,7 +2,6 @@ import json
 import os
 import re
 import subprocess
-import sys
 
 import pytest
 from sentencepiece import SentencePieceProcessor
@@ -10,7 +9,8 @@ from tokenizer.staged import TRAINERS, Staged, made_up_texts, reference_ids, rou
 
 from corpusmill.errors import UserError
 from corpusmill.tokenizer.choice import awkward_texts
-from support.data import ROOT
+from corpusmill.tokenizer.stages import TRAIN_TOKENIZER
+from corpusmill.workflow.script import launch_command
 
 GPT = ("bpe", "unigram", "sentencepiece_bpe")
 GUJARATI = "ગુજરાતી ભાષા સુંદર છે"
@@ -57,7 +57,7 @@ def test_the_same_files_at_any_core_count(tmp_path, trainer):
     staged, _ = trained(tmp_path, trainer)
     first = staged.files()
     (tmp_path / "config.json").write_text(json.dumps(staged.project.config.given()))
-    command = [sys.executable, ROOT / "scripts" / "train_tokenizer.py", tmp_path / "config.json", "--threads=3"]
+    command = [*launch_command(tmp_path / "config.json"), "--job=train_tokenizer", "--threads=3"]
     staged.file.unlink()
     subprocess.run(command, check=True, env=os.environ | {"RAYON_NUM_THREADS": "3"})
     assert staged.files() == first
@@ -144,7 +144,7 @@ def test_wordpiece_defaults_by_language(tmp_path, language, settings, text, expe
 def test_mixed_languages_have_to_choose_a_rule_for_the_capital_i(tmp_path):
     settings = {"train": "wordpiece", "vocab_size": 300, "lowercase": True}
     staged = Staged(tmp_path, {"a": made_up_texts()}, settings, language=["de", "tr"])
-    for attempt in lambda: TrainTokenizerStage().check(staged.project), staged.build:
+    for attempt in lambda: TRAIN_TOKENIZER.preflight(staged.project), staged.build:
         with pytest.raises(UserError, match=r"`tokenizer.language: tr`.*`tokenizer.language: de`"):
             attempt()
     chosen = Staged(

@@ -5,6 +5,7 @@ from tokenizer.staged import REAL, TRAINERS, loaded, real_texts, reference_ids, 
 
 from corpusmill.base.text.texts import Texts
 from corpusmill.tokenizer.choice import awkward_texts
+from corpusmill.tokenizer.files import tokenizer_folder
 from corpusmill.tokenizer.locate import locate
 
 pytestmark = pytest.mark.readers
@@ -38,7 +39,7 @@ def test_trained(tmp_path, language, trainer):
     size = 2500 if (trainer, language) == ("wordpiece", "zh") else 3000
     staged, encoder = trained(tmp_path, trainer, texts[:90], language=language, vocab_size=size, **uncased)
     texts = texts + awkward_texts(300, seed=5, extra=["<|endoftext|>", "</s>", "[SEP]"])
-    theirs, ours = opened(staged.paths.tokenizer), rows(encoder._fast.encode(Texts.of(texts)))
+    theirs, ours = opened(tokenizer_folder(staged.paths)), rows(encoder._fast.encode(Texts.of(texts)))
     assert ours == their_ids(theirs, texts)
     assert (len(theirs), theirs.eos_token_id) == (size, encoder.eod_id)
     if trainer != "wordpiece":
@@ -53,4 +54,4 @@ def test_from_the_hub(tmp_path, name):
     ours = rows(encoder.encode(texts))
     assert (encoder.name, encoder.reference.tokenizer.id_to_token(encoder.eod_id)) == HUB[name]
     assert ours == reference_ids(locate(name).file, texts)
-    assert ours == their_ids(opened(staged.paths.tokenizer), texts)
+    assert ours == their_ids(opened(tokenizer_folder(staged.paths)), texts)

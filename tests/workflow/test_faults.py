@@ -8,7 +8,6 @@ import time
 import pytest
 
 from corpusmill.engine.accounts import Tally
-from corpusmill.engine.paths import JobId
 from corpusmill.engine.records import ancestry, by_stage
 from corpusmill.errors import UserError
 from corpusmill.reading.planned import parts_of
@@ -84,7 +83,7 @@ def test_no_run_starts_beside_a_live_run_or_its_orphans(finished_example, tmp_pa
 def test_a_killed_part_is_named_by_its_files(finished_example):
     project = finished_example.project
     (part,) = parts_of(project, "books")
-    assert "(dry-summer.txt and 2 more files)" in explain(project, JobId("extract", ("books", part)))
+    assert "(dry-summer.txt and 2 more files)" in explain(project.job("extract", source="books", part=part))
 
 
 def test_verify_fails_on_a_changed_byte(rerun):
@@ -100,9 +99,9 @@ def test_verify_fails_on_a_changed_byte(rerun):
 @pytest.mark.parametrize("stage", ["extract", "clean", "concatenate", "dedup", "layout", "shard", "jsonl"])
 def test_one_lost_document_beside_one_doubled_is_found(finished_example, stage):
     project = finished_example.project
-    ledgers = by_stage(ancestry(project, ["verify"]))
+    ledgers = by_stage(project, ancestry(project, ["verify"]))
     check_accounts(project, ledgers)
-    account = next(iter(ledgers[stage][0].accounts.values()))
+    account = next(iter(ledgers[stage][0].ledger.accounts.values()))
     account.read += Tally(digest=1)
     account.kept += Tally(digest=1)
     with pytest.raises(UserError, match="do not balance"):

@@ -32,7 +32,8 @@ OUTPUTS = {
 def outputs_by_stage(folder):
     """For each stage: its revision summed with those of the stages that feed it, and a digest of its files."""
     ledgers = ancestry(folder.project, folder.project.ledger("verify").needs)
-    revisions = {name: max(it.settings.revision for it in jobs) for name, jobs in by_stage(ledgers).items()}
+    stages = by_stage(folder.project, ledgers)
+    revisions = {name: max(job.ledger.settings.revision for job in jobs) for name, jobs in stages.items()}
     found = {}
     for name in STAGES:
         mine = [ledger for job, ledger in ledgers.items() if job.stage == name]

@@ -3,10 +3,11 @@
 import json
 import os
 import subprocess
-import sys
 import time
 
 import pytest
+
+from support import warm
 
 SNAKEFILE = """
 import atexit, json
@@ -22,7 +23,7 @@ seen["layers"] = [*(file.name for file in internals.by_precedence(workflow)), in
 
 def look(wildcards):
     seen.update(mode=internals.mode(workflow).name, cluster=internals.cluster(workflow))
-    seen.update(until=internals.until_logs(workflow), plain=internals.asks_plainly(workflow))
+    seen.update(rules={it.name: it._asdict() for it in internals.rule_outlines(workflow)}, plain=internals.asks_plainly(workflow))
     seen.setdefault("started_early", internals.has_started(workflow))
     seen.update(assigned=sorted(internals.assigned_outputs(workflow)))
     seen.setdefault("locks", [lock.name for lock in internals.locks_naming(workflow, Path("mine"))])
@@ -67,6 +68,11 @@ rule any:
     output: touch("{number}.any")
 
 
+rule later:
+    input: rules.first.output
+    output: touch("{name}.later")
+
+
 rule spawned:
     output: touch("spawned")
     run: pass
@@ -79,7 +85,7 @@ def snakemake(tmp_path):
     (tmp_path / "marker").touch()
 
     def run(*arguments):
-        command = [sys.executable, "-m", "snakemake", "--cores", "1", *arguments]
+        command = [warm.python(), "-m", "snakemake", "--cores", "1", *arguments]
         done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
         return json.loads((tmp_path / "seen.json").read_text()) | {"console": done.stdout + done.stderr}
 
@@ -98,9 +104,13 @@ def test_the_mode_is_known_to_input_functions(snakemake, options, mode):
 def test_the_command_line_is_seen(snakemake, tmp_path):
     (tmp_path / "mine.yaml").write_text("{}")
     plain = snakemake("--dry-run")
-    assert (plain["configs"], plain["until"], plain["conda"]) == ([], {}, False)
-    seen = snakemake("--summary", "--configfile", "mine.yaml", "--until", "first", "--sdm", "conda")
-    assert (seen["configs"], seen["until"], seen["conda"]) == (["mine.yaml"], {"first": "logs/{name}.log"}, True)
+    assert (plain["configs"], plain["conda"]) == ([], False)
+    assert not any(rule["is_until"] or rule["is_forced"] for rule in plain["rules"].values())
+    seen = snakemake("--summary", "--configfile", "mine.yaml", "--until", "first", "-R", "any", "--sdm", "conda")
+    assert (seen["configs"], seen["conda"]) == (["mine.yaml"], True)
+    assert list(seen["rules"]["first"].values()) == ["first", "logs/{name}.log", True, "", True, False]
+    assert list(seen["rules"]["any"].values()) == ["any", "", True, "", False, True]
+    assert seen["rules"]["later"]["reads_checkpoint"] == "first"
     assert plain["plain"] and not any(snakemake("-n", *it)["plain"] for it in (["second"], ["--forcerun", "first"]))
 
 

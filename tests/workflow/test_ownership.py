@@ -14,6 +14,7 @@ from corpusmill.engine.ownership import Ownership
 from corpusmill.errors import UserError
 from corpusmill.pipeline import open_project
 from corpusmill.reading.endangered import refuse_endangered_inputs
+from support import warm
 from support.cli import Workspace
 from support.data import ROOT
 from support.project import CLOSING, Folder, write_jsonl
@@ -187,7 +188,7 @@ def test_touch_deletes_nothing(tmp_path):
 
 
 def run_without_configfile(folder, *arguments):
-    command = [sys.executable, "-m", "snakemake", "--snakefile", ROOT / "Snakefile", "--cores", "2", *arguments]
+    command = [warm.python(), "-m", "snakemake", "--snakefile", ROOT / "Snakefile", "--cores", "2", *arguments]
     return subprocess.run(command, cwd=folder.path, capture_output=True, text=True)
 
 

@@ -5,9 +5,9 @@ import subprocess
 import sys
 
 from corpusmill.config.loading import check_config
-from corpusmill.engine.project import Project
-from corpusmill.engine.runner import script_of
-from corpusmill.pipeline import open_project
+from corpusmill.pipeline import open_project, project_of_job
+from corpusmill.reading.planned import parts_of
+from corpusmill.workflow.script import launch_command
 from support.project import write_jsonl
 
 PEAK_WITH_A_CHILD = """
@@ -26,9 +26,9 @@ def test_a_hand_written_config_is_checked_first(tmp_path):
     source = {"format": "jsonl", "paths": str(tmp_path / "in.jsonl")}
     config = {"output_dir": str(tmp_path / "results"), "sources": {"s": source}}
     (tmp_path / "config.json").write_text(json.dumps(config))
-    assert Project.thaw(tmp_path / "config.json").config.sources["s"].paths == [source["paths"]]
-    subprocess.run([sys.executable, script_of("plan"), tmp_path / "config.json", "s"], check=True)
-    assert len(open_project(check_config(config)).parts("s")) == 1
+    assert project_of_job(tmp_path / "config.json").config.sources["s"].paths == [source["paths"]]
+    subprocess.run([*launch_command(tmp_path / "config.json"), "--job", "plan/s"], check=True)
+    assert len(parts_of(open_project(check_config(config)), "s")) == 1
 
 
 def peak_with(*child):

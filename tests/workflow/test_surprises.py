@@ -11,9 +11,8 @@ from corpusmill.config.files import read_file
 from corpusmill.config.loading import check_config
 from corpusmill.engine.freshness import review
 from corpusmill.engine.paths import JobId
-from corpusmill.engine.project import Project
 from corpusmill.errors import UserError
-from corpusmill.pipeline import STAGES, open_project
+from corpusmill.pipeline import open_project, project_of_job
 from support.cleaning import Run
 from support.plain import plain_workspace
 
@@ -151,12 +150,12 @@ def test_a_filter_asks_for_memory_and_changes_no_key(tmp_path, monkeypatch):
     monkeypatch.setattr(sys, "path", list(sys.path))
     (tmp_path / "hungry.py").write_text("def keep(document):\n    return True\n")
     folder = plain_workspace(tmp_path, memory_mb=300, clean={"preset": "none", "filters": ["hungry:keep"]}).build()
-    stage, requests = STAGES["clean"], []
+    requests = []
     for entry in ("hungry:keep", {"function": "hungry:keep", "memory_mb": 3000}):
         folder.config["clean"]["filters"] = [entry]
         with chdir(tmp_path):
             open_project(check_config(folder.config)).freeze()
-            project = Project.thaw(open_project(check_config(folder.config)).frozen_path)
+            project = project_of_job(open_project(check_config(folder.config)).frozen_path)
             assert [job for job, is_current in review(project).items() if not is_current] == [JobId("report_html")]
-            requests += [stage.request_mb(stage.memory_mb(project, job), 300) for job in project.each_part("clean")]
+            requests += [job.request_mb(job.stage.cost.memory_mb(job)) for job in project.jobs("clean")]
     assert requests == [300, 3300]

@@ -6,6 +6,7 @@ import shutil
 
 import pytest
 
+from corpusmill.reading import touched
 from support.cli import Workspace
 from support.project import write_jsonl
 

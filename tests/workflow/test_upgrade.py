@@ -4,8 +4,8 @@ import json
 import os
 import shutil
 import subprocess
-import sys
 from contextlib import chdir
+from dataclasses import replace
 from pkgutil import resolve_name
 
 import pytest
@@ -14,21 +14,18 @@ from corpusmill.api import Results
 from corpusmill.engine.freshness import Freshness
 from corpusmill.engine.ledger import Ledger
 from corpusmill.engine.paths import JobId
-from corpusmill.engine.upgrade import FORMAT_VERSION
 from corpusmill.errors import UserError
 from corpusmill.pipeline import STAGES
 from corpusmill.reading.planned import parts_of
+from support import warm
 from support.cli import Workspace, built_afresh, corpusmill
 from support.data import ROOT
 from support.http import FileServer
 from support.mixes import BPE, beside, edited, pages, workspace, write_records
 from support.project import CLOSING, RELEASED_OUTPUTS, Folder, write_jsonl
-from support.wiki import dump, page
 
-#: A release of each earlier format of the output folder.
-RELEASES = ["20ea501", "68e7111"]
-#: The latest release, which has pools, scores, chains and takedowns.
-LATEST = "eb6c50b"
+#: The release of ledger format 1, and that of format 4, which has pools, scores, chains and takedowns.
+FIRST, LATEST = "20ea501", "eb6c50b"
 QUESTIONS = [
     ("status",),
     ("verify",),
@@ -63,16 +60,16 @@ class Release:
             folder.config["shards"] = {name: it for name, it in folder.config["shards"].items() if name != "split_by"}
         folder.run(env=self.environment)
         folder.snakefile = current
-        assert (folder.project.ledger("verify").version < FORMAT_VERSION) == (self.commit in RELEASES)
+        assert folder.project.ledger("verify").version == {FIRST: 1, LATEST: 4}[self.commit]
 
     def answer(self, folder, *arguments):
-        command = [sys.executable, "-m", "corpusmill", *arguments, "--output-dir", "results", "--json"]
+        command = [warm.python(), "-m", "corpusmill", *arguments, "--output-dir", "results", "--json"]
         return subprocess.check_output(command, cwd=folder.path, env=self.environment, text=True)
 
 
-@pytest.fixture(scope="module", params=RELEASES)
-def release(request, tmp_path_factory):
-    return Release(request.param, tmp_path_factory.mktemp("release"))
+@pytest.fixture(scope="module")
+def release(tmp_path_factory):
+    return Release(FIRST, tmp_path_factory.mktemp("release"))
 
 
 @pytest.fixture(scope="module")
@@ -122,7 +119,7 @@ class TestAReleasedFolder:
         for arguments in (["--dry-run"], []):
             console = old.run(*arguments)
             assert "Nothing to be done" in console
-        assert "may now give other bytes: plan, extract, clean, concatenate, eval_ngrams, " in console
+        assert "may now give other bytes: split, plan, extract, clean, concatenate, eval_ngrams, " in console
         del before[old.project.paths.lock]
         before.pop(old.project.paths.marker, None)
         assert before.items() <= old.snapshot().items()
@@ -141,7 +138,7 @@ class TestAReleasedFolder:
         assert "core-hours" in corpusmill(old.path, "estimate", "--configfile", "config.yaml").output
         assert "stays finished" in corpusmill(old.path, "tidy", "--output-dir", "results").output
         assert "wrote Snakefile" in corpusmill(old.path, "init", "simplewiki").output
-        command = [sys.executable, "-m", "corpusmill", "run", "--configfile", "config.yaml"]
+        command = [warm.python(), "-m", "corpusmill", "run", "--configfile", "config.yaml"]
         assert "Nothing to be done" in subprocess.run(command, cwd=old.path, capture_output=True, text=True).stderr
 
     def test_is_rebuilt_rightly_after_a_changed_setting(self, old, tmp_path):
@@ -153,9 +150,7 @@ class TestAReleasedFolder:
         old.run()
         assert [file.read_bytes() for file in old.results.glob("previous_tokenizers/*/vocab.txt")] == [tokenizer]
         assert old.deliverables() == fresh_deliverables(old, tmp_path)
-        assert any(job.startswith("extract/web") for job in old.ran) == old.is_tidied
-        assert old.ran >= old.jobs("clean", "eval_ngrams", "overlap")
-        assert "download/fetched" not in old.ran
+        assert old.ran == old.finished().keys() - {"download/fetched"}
 
     def test_can_be_extended(self, old):
         write_jsonl(old.path / "new.jsonl", [*(it["text"] for it in old.documents()), "A page that is new."])
@@ -170,90 +165,74 @@ class TestAReleasedFolder:
         moved.run()
         assert moved.ran == {"data_args"} | CLOSING
         assert moved.deliverables() == old.deliverables()
-        for name in ("sources", "splits", "shards", "tokenizer", "dedup", "format_version"):
+        for name in ("sources", "splits", "shards", "dedup", "format_version"):
             assert moved.report()[name] == before[name]
+        assert moved.report()["tokenizer"]["sources"] == before["tokenizer"]["sources"]
         assert [text for text in moved.report()["warnings"] if "llm.c" not in text] == before["warnings"]
 
 
 @pytest.mark.slow
 @pytest.mark.xdist_group("upgrade")
-def test_text_whose_encoding_a_release_guessed_is_read_again_only_with_a_change(release, tmp_path):
-    sources = {name: {"format": "lines", "paths": [f"{name}.txt"]} for name in ("legacy", "modern")}
-    config = {"sources": sources, "clean": {"preset": "none"}, "shards": {"count": 1}, "outputs": {"jsonl": {}}}
-    folder = Folder(tmp_path, config)
-    (tmp_path / "legacy.txt").write_bytes("Старая мельница стояла у реки.".encode("cp1251"))
-    (tmp_path / "modern.txt").write_text("Мельник открывал ворота.")
-    release.build(folder)
-    console = folder.run()
-    assert not folder.ran and "add `--forcerun extract clean " in console
-    folder.config["shards"]["split_by"] = "text"
-    assert "another version" not in folder.run()
-    assert [job.split("/")[1] for job in folder.ran if job.startswith("extract")] == ["legacy"]
-
-
-@pytest.mark.slow
-def test_a_wiki_in_parts_gets_its_templates_only_with_a_change(tmp_path):
-    """Its keys also lack the later entries, in `concatenate` and in `score`."""
-    text = "Den gamle mølla ligger ved elva, og bøndene kommer dit med kornet sitt hver eneste morgen. " * 3
-    articles = [page(f"A{number}", f"{text}{{{{Boats|{number}}}}}", number=number) for number in range(8)]
-    (tmp_path / "release").mkdir()
-    sources = {"wiki": {"format": "wikipedia", "paths": ["wiki.xml"], "language": "nb"}}
-    folder = Folder.tiny(tmp_path, sources=sources, part_mb=0.003, clean={"scores": {"page": {"field": "id"}}})
-    (tmp_path / "wiki.xml").write_bytes(dump(*articles, page("Template:Boats", "{{{1}}} båter.", ns=10)))
-    Release("424c94a", tmp_path / "release").build(folder)
-    assert "add `--forcerun plan extract clean " in folder.run()
-    assert not folder.ran and len(folder.documents()) == 1
-    folder.config["shards"]["split_by"] = "text"
-    assert "another version" not in folder.run()
-    assert sorted(it["text"][-8:] for it in folder.documents()) == [f"{number} båter." for number in range(8)]
-
-
-@pytest.mark.slow
-def test_a_folder_gets_the_files_of_a_later_release_only_on_request_or_with_a_change(tmp_path):
-    (tmp_path / "release").mkdir()
+def test_a_folder_gets_the_files_of_a_later_release_only_on_request_or_with_a_change(release, tmp_path):
     settings = {"outputs": {"megatron": {}, "nanogpt": {}, "bert": {"max_seq_length": 32}}}
-    settings |= {"shards": {"count": 3, "valid": 0.4}, "tokenizer": {"train": "wordpiece", "vocab_size": 400}}
+    settings |= {
+        "shards": {"count": 3, "valid": 0.4, "test": 0},
+        "tokenizer": {"train": "wordpiece", "vocab_size": 400},
+    }
     folder = Folder.example(tmp_path / "project", **settings)
-    Release("ad3acf1", tmp_path / "release").build(folder)
-    changed, before = folder.copy_to(tmp_path / "changed"), folder.deliverables()
-    meta = folder.results / "nanogpt/meta.pkl"
+    del folder.config["sources"]["wiki"], folder.config["sources"]["books"]
+    release.build(folder)
+    before, meta = folder.deliverables(), folder.results / "nanogpt/meta.pkl"
     meta.write_bytes(b"The user's own.")
-    assert " merge data_args nanogpt_meta bert link_bert` to this command" in folder.run()
+    assert " merge data_args nanogpt join_nanogpt nanogpt_meta bert link_bert " in folder.run()
     assert not folder.ran
     assert "meta.pkl was not written by corpusmill" in folder.run("--forcerun", "nanogpt_meta", fails=True)
     meta.unlink()
     folder.run("--forcerun", "report")
     assert folder.deliverables() == before and "valid_00001" in folder.report()["outputs"]["megatron"]["usage"][1]
-    assert " merge data_args" not in folder.run("--forcerun", "merge", "nanogpt_meta", "bert", "link_bert")
-    assert folder.ran == {"merge/valid", "data_args", "nanogpt_meta", "link_bert"} | folder.jobs("bert") | CLOSING
+    # Today's jobs cannot read its work files, so forcing one that would counts as a change.
+    assert "another version" not in folder.run("--forcerun", "shard")
     folder.config["shards"]["split_by"] = "id"
-    assert folder.deliverables() == fresh_deliverables(folder, tmp_path)
-    changed.run()
-    assert changed.ran == {"data_args"} | CLOSING and changed.deliverables() == before
-    changed.config["outputs"]["megatron"]["merge"], changed.config["shards"]["split_by"] = True, "id"
-    assert "another version" not in changed.run()
-    assert changed.deliverables().keys() > folder.deliverables().keys()
+    assert folder.ran == folder.finished().keys() and folder.deliverables() == fresh_deliverables(folder, tmp_path)
 
 
 @pytest.mark.slow
-@pytest.mark.xdist_group("upgrade")
-def test_each_stage_reads_the_text_as_a_release_stored_it(release, tmp_path):
-    """Each run starts at an earlier stage than the last, on the release's files of the stage before it."""
-    texts = [f"Text {number}: caf{'Ã©' if number % 9 else 'é'}" for number in range(300)]
-    folder = Workspace.tiny(tmp_path / "project", texts, shards={"count": 2}, part_mb=0.005)
-    release.build(folder)
-    before, stages = folder.deliverables(), ("extract", "clean", "concatenate", "scatter", "shard", "jsonl")
-    for first in reversed(stages[1:]):
-        folder.run("--forcerun", first)
-        assert next(stage for stage in stages if folder.ran & folder.jobs(stage)) == first
-        assert folder.deliverables() == before
+def test_only_what_a_release_may_have_misread_is_read_again_and_its_pool_keeps_its_own(tmp_path):
+    (tmp_path / "release").mkdir()
+    sources = {name: {"format": "lines", "paths": [f"{name}.txt"]} for name in ("legacy", "modern")}
+    sources["table"] = {"format": "csv", "paths": ["table.csv"]}
+    folder = Folder.tiny(tmp_path, sources=sources, corpus_dir="pool")
+    (tmp_path / "legacy.txt").write_bytes("Старая мельница стояла у реки.".encode("cp1251"))
+    (tmp_path / "modern.txt").write_text("Мельник открывал ворота.")
+    (tmp_path / "table.csv").write_text("id,text\n1,A mill.\n")
+    Release(LATEST, tmp_path / "release").build(folder)
+    theirs = {path: path.stat().st_ino for path in tmp_path.glob("pool/extract/*/*/*")}
+    assert "add `--forcerun extract clean " in folder.run() and not folder.ran
+    folder.config["shards"]["split_by"] = "text"
+    assert "another version" not in folder.run()
+    assert {job.split("/")[1] for job in folder.ran if job.startswith("extract")} == {"legacy", "table"}
+    assert theirs == {path: path.stat().st_ino for path in theirs}
+
+
+def test_an_entry_that_a_key_has_gained_counts_only_with_a_change(tmp_path):
+    """A release read a data set's own test split, and had nothing of it in the key of `plan`."""
+    folder = Workspace.tiny(tmp_path, sources={"s": {"format": "jsonl", "paths": ["set"]}})
+    for split in ("train", "test"):
+        write_jsonl(tmp_path / "set" / f"{split}.jsonl", [f"The {split} text."])
+    plan = folder.build("report_html").project.job("plan", source="s")
+    plan.ledger.version = 4
+    del plan.ledger.settings.values["held_out_files"]
+    plan.ledger.write(plan.paths.ledger(plan.id))
+    assert stale_stages(folder) == (set(), ["plan"])
+    folder.config["seed"] = 1
+    assert "plan" in stale_stages(folder)[0]
 
 
 @pytest.fixture
 def upgraded(tmp_path, monkeypatch):
     """A finished folder, after which `clean` changed its output."""
     workspace = Workspace.example(tmp_path / "project").build("report_html")
-    monkeypatch.setattr(type(STAGES["clean"]), "revision", 99)
+    monkeypatch.setitem(STAGES, "clean", replace(STAGES["clean"], revision=99))
     return workspace
 
 
@@ -333,18 +312,19 @@ class Commas(Step[CommasSettings]):
 @pytest.mark.slow
 def test_new_settings_and_a_new_step_change_nothing_until_they_are_used(rerun, tmp_path):
     package = shutil.copytree(ROOT / "src/corpusmill", tmp_path / "src/corpusmill")
+    (tmp_path / "scripts").symlink_to(ROOT / "scripts")
     additions = {
-        "config/reading.py": ("class ReadSettings(Section):\n", "    new_setting: int = 3\n"),
-        "config/shards.py": ("class Shards(Section):\n", "    new_setting: int = 3\n"),
-        "config/outputs.py": ("class Megatron(Section):\n", "    new_setting: int = 3\n"),
-        "steps/__init__.py": ("    Filters,\n", "    Commas,\n"),
+        "reading/settings.py": ("class ReadSettings(Section):\n", "    new_setting: int = 3\n"),
+        "shuffle/settings.py": ("class Shards(Section):\n", "    new_setting: int = 3\n"),
+        "outputs/megatron/settings.py": ("class Megatron(Output):\n", "    new_setting: int = 3\n"),
+        "clean/steps/__init__.py": ("    Filters,\n", "    Commas,\n"),
     }
     for name, (place, addition) in additions.items():
         text = (package / name).read_text()
         assert place in text
         (package / name).write_text(text.replace(place, place + addition))
-    (package / "steps/commas.py").write_text(NEW_STEP)
-    listed = package / "steps/__init__.py"
+    (package / "clean/steps/commas.py").write_text(NEW_STEP)
+    listed = package / "clean/steps/__init__.py"
     listed.write_text("from corpusmill.clean.steps.commas import Commas\n" + listed.read_text())
     environment = os.environ | {"PYTHONPATH": str(package.parent)}
     assert "Nothing to be done" in rerun.run(env=environment)

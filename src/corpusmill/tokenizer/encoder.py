@@ -38,7 +38,9 @@ def open_backend(name: str, reference: Reference, prepared: bytes, vocab_size: i
 
 
 def _reference_file(paths: Paths, choice: EncoderChoice) -> Path:
-    return tokenizer_file(paths, "compact" if choice.encoder == "gigatoken" else "tokenizer")
+    """The compact copy where gigatoken does the work and the tokenizer, which may be inherited, has one."""
+    compact = tokenizer_file(paths, "compact")
+    return compact if choice.encoder == "gigatoken" and compact.exists() else tokenizer_file(paths)
 
 
 class Encoder:

@@ -14,7 +14,6 @@ from pathlib import Path
 from typing import Any
 
 from corpusmill.base.settings import as_list
-from corpusmill.base.units import MB
 from corpusmill.config.files import check_file, read_file
 from corpusmill.config.layers import with_last_choice
 from corpusmill.config.loading import check_config
@@ -30,6 +29,7 @@ from corpusmill.reading.finding import root_of
 from corpusmill.workflow import internals, requests
 from corpusmill.workflow.internals import Mode
 from corpusmill.workflow.origin import DEFAULT_FILE, ConfigOrigin
+from corpusmill.workflow.script import REUSED_MB, job_variables, launch_command
 from corpusmill.workflow.session import Session, plain_errors
 
 #: Names the checked config of the run. Cluster jobs inherit it, so a config edited while they wait never reaches them.
@@ -296,21 +296,17 @@ class Mill:
 
         return of_job
 
-    def shell(self, *, reused_mb: int = 9, shows_progress: bool = False) -> str:
+    def shell(self, *, reused_mb: int = REUSED_MB, shows_progress: bool = False) -> str:
         """The command that runs a job's script. The name of the log tells it which job it is.
 
-        `reused_mb` is the largest block of memory that the job keeps for its next batch. Fresh pages would cost a
-        tenth of its time. Snakemake sets the threads of OpenMP and BLAS, and Arrow follows OpenMP's.
+        `reused_mb` is the largest block of memory that the job keeps for its next batch.
         """
         python = "python" if internals.uses_conda(self._workflow) else sys.executable
-        launch = shlex.join(map(str, [python, "-P", Path(__file__).with_name("launch.py"), self._project.frozen_path]))
+        launch = shlex.join(launch_command(self._project.frozen_path, python)).replace("{", "{{").replace("}", "}}")
+        variables = " ".join(map("=".join, job_variables("{threads}", reused_mb).items()))
         console = f"exec 3>&2; {CONSOLE_VARIABLE}=3 " if shows_progress else ""
-        return (
-            f"{console}env ARROW_DEFAULT_MEMORY_POOL=system RAYON_NUM_THREADS={{threads}} "
-            f"MALLOC_MMAP_THRESHOLD_={reused_mb * MB} MALLOC_TRIM_THRESHOLD_={3 * reused_mb * MB} "
-            f"{launch.replace('{', '{{').replace('}', '}}')} "
-            "--job={log:q} --threads={threads} --mem-mb={resources.mem_mb} --minutes={resources.runtime} >{log:q} 2>&1"
-        )
+        granted = "--threads={threads} --mem-mb={resources.mem_mb} --minutes={resources.runtime}"
+        return f"{console}env {variables} {launch} --job={{log:q}} {granted} >{{log:q}} 2>&1"
 
 
 def _estimate(measure: Callable[[Job], float], job: Job, fallback: float) -> float:

@@ -11,6 +11,7 @@ from typing import Any, NoReturn, TextIO
 
 from corpusmill.base.integrity import DamagedFile
 from corpusmill.base.messages import printable
+from corpusmill.base.units import MB
 from corpusmill.engine.job import Job
 from corpusmill.engine.keys import require_run_versions
 from corpusmill.engine.ledger import Usage
@@ -20,6 +21,24 @@ from corpusmill.engine.running import RunningJob
 from corpusmill.engine.state import State
 from corpusmill.errors import UserError
 from corpusmill.pipeline import project_of_job
+
+#: The largest block of memory that a job keeps for its next batch. Fresh pages would cost a tenth of its time.
+REUSED_MB = 9
+
+
+def launch_command(config: Path, python: str = sys.executable) -> list[str]:
+    """The command that runs a job, but for its options."""
+    return [python, "-P", str(Path(__file__).with_name("launch.py")), str(config)]
+
+
+def job_variables(threads: str = "1", reused_mb: int = REUSED_MB) -> dict[str, str]:
+    """A job's environment. Snakemake sets the threads of OpenMP and BLAS, and Arrow follows OpenMP's."""
+    return {
+        "ARROW_DEFAULT_MEMORY_POOL": "system",
+        "MALLOC_MMAP_THRESHOLD_": str(reused_mb * MB),
+        "MALLOC_TRIM_THRESHOLD_": str(3 * reused_mb * MB),
+        "RAYON_NUM_THREADS": threads,
+    }
 
 
 class _NoPandas:

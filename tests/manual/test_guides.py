@@ -1,0 +1,67 @@
+"""The guides that begin with a whole run, block by block."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from corpusmill.api import Results
+from support.data import shared_data
+
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("manual")]
+
+
+def texts(folder, split=None):
+    return {document.text for shard in Results(folder).shards(split) for document in shard.documents()}
+
+
+def tokens(folder):
+    return [source["tokens"] for source in Results(folder).report["sources"].values()]
+
+
+def tokenizer(folder):
+    return (folder / "tokenizer/tokenizer.json").read_bytes()
+
+
+def token_files(folder):
+    return {file.name: file.stat().st_mtime_ns for file in folder.glob("megatron/*.bin")}
+
+
+def test_two_mixes_share_a_pool(shell, steps, tmp_path):
+    (tmp_path / "data").mkdir()
+    (tmp_path / "data/web.jsonl").symlink_to(shared_data("web/jsonl/c4-train-head.jsonl"))
+    (tmp_path / "data/news.jsonl").symlink_to(shared_data("web/jsonl/webtext.valid.jsonl"))
+    console = shell(tmp_path, "corpusmill init", *steps("guides/mixes.md"))
+    small, large = tmp_path / "small", tmp_path / "large"
+
+    # A single page can be 2% of so small a budget.
+    assert tokens(small) == pytest.approx([150_000, 50_000], rel=0.03)
+    assert tokens(large) == pytest.approx([200_000, 200_000], rel=0.03)
+    assert texts(small, "train") < texts(large, "train")
+    assert texts(small, "valid") == texts(large, "valid") != set()
+    assert tokenizer(small) == tokenizer(large)
+    for stage in ("plan", "extract", "clean", "concatenate"):
+        assert (small / "logs" / stage).exists() and not (large / "logs" / stage).exists()
+    assert "budget_tokens" in console
+
+
+def test_new_text_and_then_a_takedown(shell, steps, tmp_path):
+    """One test for two guides, since both begin with the same run."""
+    first, later = tmp_path / "results", tmp_path / "next"
+    build, *extend = steps("guides/changing.md")
+    shell(tmp_path, build)
+    before, written, vocabulary = texts(first), token_files(first), tokenizer(first)
+
+    assert "already_used" in shell(tmp_path, *extend)
+    (added,) = texts(later)
+    assert added.startswith("An orchard") and tokenizer(later) == vocabulary and token_files(first) == written
+    prefixes = json.loads((later / "megatron/data_args.json").read_text())["train"][1::2]
+    assert [Path(prefix).parents[1].name for prefix in prefixes] == ["results", "results", "next"]
+
+    console = shell(tmp_path, *steps("guides/takedowns.md"))
+    assert console.index("kept, in") < console.index("dropped: removed")
+    (gone,) = before - texts(first)
+    assert gone.startswith("Patching a bicycle tube") and tokenizer(first) == vocabulary
+    (shard,) = Results(first).report["remove"]["shards"]
+    again = [name for name, time in token_files(first).items() if time != written[name]]
+    assert again == [f"{shard}_text_document.bin"]
