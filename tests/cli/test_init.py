@@ -57,7 +57,7 @@ def test_listing_and_an_unknown_recipe_name_all_recipes_and_write_nothing(tmp_pa
 )
 def test_every_command_has_help_and_a_section_in_the_manual(tmp_path, command):
     assert "Usage:" in corpusmill(tmp_path, *command.split(), "--help").output
-    assert f"corpusmill {command}" in (ROOT / "docs" / "cli.md").read_text()
+    assert f"corpusmill {command}" in (ROOT / "docs/reference/commands.md").read_text()
 
 
 def test_the_package_and_its_help_import_nothing_heavy():

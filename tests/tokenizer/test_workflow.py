@@ -35,7 +35,7 @@ def test_autotokenizer_gives_the_ids_in_the_shards(tmp_path, trainer):
 
 @pytest.mark.slow
 def test_the_worked_example_of_the_manual(tmp_path):
-    page = (ROOT / "docs" / "tokenizers.md").read_text()
+    page = (ROOT / "docs/reference/tokenizers.md").read_text()
     folder = Folder.example(tmp_path)
     folder.config = yaml.safe_load(re.search(r"```yaml\n(.*?)```", page, re.DOTALL)[1])
     folder.run()
