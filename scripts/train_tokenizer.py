@@ -16,7 +16,7 @@ def main(job: RunningJob) -> None:
     setup.budget.require(sample.bytes / MB, sample.scripts, job.config.memory_mb)
     setup.require_one_casing()
     if settings.split_pattern and setup.trainer != "bpe":
-        job.warn("`tokenizer.split_pattern` has no effect on WordPiece, which BERT and ELECTRA need. Remove it.")
+        job.warn("`tokenizer.split_pattern` has no effect on WordPiece. Remove it.")
 
     long_words = LongWords()
     bundle = Training(

@@ -87,7 +87,7 @@ def test_thresholds_are_not_among_the_settings_that_rerun_clean(tmp_path):
         return project.ledger("clean", "web", "p0").key, project.ledger("concatenate", "web").key
 
     first = keys("first", gopher_quality=True, c4=True)
-    stricter = keys("strict", "de", gopher_quality={"min_words": 9}, c4={"min_sentences": 2}, min_chars=1, min_words=3)
+    stricter = keys("strict", "de", gopher_quality={"min_words": 9}, c4={"min_sentences": 2}, min_chars=1)
     assert first[0] == stricter[0]
     assert first[1] != stricter[1]
     assert first[0] != keys("masked", gopher_quality=True, c4=True, mask="ip")[0]

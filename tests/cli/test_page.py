@@ -13,7 +13,6 @@ from markdown_it import MarkdownIt
 
 from corpusmill.base.facts import as_json
 from corpusmill.reading.pieces import planned_files
-from corpusmill.reading.planned import plan_of
 from support.cli import Workspace
 from support.http import FileServer
 from support.project import example_config
@@ -89,7 +88,7 @@ def test_the_card_names_inputs_dates_settings_and_versions(hostile):
     assert "pretraining" in yaml.safe_load(header)["tags"]
     card = Page(MarkdownIt("gfm-like", {"linkify": False}).render(body))
     assert not card.all("b") and not card.all("a")
-    plan = as_json(next(planned_files(hostile.project.paths, "_local", plan_of(hostile.project, "_local"))))
+    plan = as_json(next(planned_files(hostile.project.job("plan", source="_local"))))
     assert re.search(rf"{re.escape(ODD_NAME)}\s+{plan['size']:,}\s+{plan['sha256']}", card.text)
     assert "Dump date: 2026-11-01" in card.text and "vocab_size: 300" in card.text
     assert re.search(rf"tokenizers\s+{hostile.report()['versions']['tokenizers']}", card.text)

@@ -6,7 +6,7 @@ from corpusmill.base.text import pieces
 from corpusmill.config.loading import check_config
 from corpusmill.config.outputs import Outputs
 from corpusmill.errors import UserError
-from corpusmill.outputs import jsonl
+from corpusmill.outputs.jsonl import documents as jsonl
 from support.outputs import Run, varied_documents
 from support.project import write_jsonl
 

@@ -34,7 +34,29 @@ FILES = {
 }
 
 
-@pytest.mark.parametrize("format", FILES)
+@pytest.mark.parametrize("format", ["wet", "parquet"])
+def test_nothing_is_guessed_for_a_single_record(read, format):
+    files = {"a": FILES[format](CZECH.encode("cp1250"))}
+    with pytest.raises(UserError, match=r"^a is UTF-8 only in part.*kuji.*Set `encoding`"):
+        read(files, format)
+    assert read(files, format, encoding="cp1250").texts == [CZECH]
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_mixed_file_names_the_setting(read, order):
+    lines = [f"{RUSSIAN}\n".encode() * 9, f"{RUSSIAN}\n".encode("cp1251")][::order]
+    with pytest.raises(UserError, match="Set `encoding`"):
+        read(b"".join(lines), "lines")
+
+
+def test_a_mixed_file_among_many_documents_is_a_bad_record(read):
+    files = {f"{n}.txt": f"{n} {RUSSIAN}".encode() for n in range(200)}
+    result = read(files | {"mixed.txt": RUSSIAN.encode() + b" caf\xe9"}, "text")
+    assert len(result.texts) == 200
+    assert re.search(r"mixed\.txt.*Set `encoding`", str(result.report))
+
+
+@pytest.mark.parametrize("format", sorted(FILES.keys() - {"wet", "parquet"}))
 def test_a_guess_is_announced_and_the_setting_overrides_it(read, format):
     files = {"a": FILES[format](CZECH.encode("cp1250"))}
     guessed, stated = read(files, format), read(files, format, encoding="cp1250")
@@ -123,7 +145,6 @@ def test_iso_2022(read, format):
     content = b"\x1b$B$3$s$K$A$O\x1b(B"
     guessed = read(content, format)
     assert (guessed.texts, "iso2022_jp" in guessed.warnings[0]) == (["こんにちは"], True)
-    assert "`encoding`" in read(PAST_THE_SAMPLE + content, format).warnings[0]
     assert read(PAST_THE_SAMPLE + content, format, encoding="iso2022_jp").texts[-1].endswith("こんにちは")
 
 

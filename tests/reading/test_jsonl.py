@@ -7,15 +7,20 @@ from corpusmill.errors import UserError
 from support.packing import COMPRESSORS, jsonl, records
 
 
-@pytest.mark.parametrize("good", ["plain", "çay 山"])
-def test_one_stray_byte_costs_no_line(read, good):
-    result = read(jsonl([good] * 1000) + b'{"text": "caf\xe9"}\n' + jsonl([good] * 2000))
-    assert result.texts == [good] * 1000 + ["café"] + [good] * 2000
+def test_a_stray_byte_stops_the_run_until_its_encoding_is_stated(read):
+    content = jsonl(["çay 山"] * 1000) + b'{"text": "caf\xe9"}\n' + jsonl(["çay 山"] * 2000)
+    with pytest.raises(UserError, match=r"^input is UTF-8 only in part.*caf\\xe9.*Set `encoding`"):
+        read(content)
+    result = read(content, encoding="cp1252")
+    assert result.texts == ["çay 山"] * 1000 + ["café"] + ["çay 山"] * 2000
     assert result.report["counts"] == {"repaired_records": {"not_utf8": 1}}
 
 
 def test_an_early_stray_byte_does_not_spoil_utf8_far_below(read):
-    assert read(b'{"text": "caf\xe9"}\n' + jsonl(["x" * 1_100_000, "山水"])).texts[::2] == ["café", "山水"]
+    content = b'{"text": "caf\xe9"}\n' + jsonl(["x" * 1_100_000, "那座古老的磨坊在河边"])
+    with pytest.raises(UserError, match="UTF-8 only in part"):
+        read(content)
+    assert read(content, encoding="cp1252").texts[::2] == ["café", "那座古老的磨坊在河边"]
 
 
 @pytest.mark.parametrize(

@@ -26,7 +26,7 @@ def test_parquet_types(read):
         "kind": pa.array(["a", "a"]).dictionary_encode(),
         "more": [{"raw": b"\0", "scores": [float("nan"), 1.5]}, None],
     }
-    result = read(parquet(table), "parquet")
+    result = read(parquet(table), "parquet", encoding="cp1252")
     assert result.texts == ["café", ""]
     assert result.metas[0] == {
         "when": "1970-01-01 00:00:00.000000001",
@@ -99,7 +99,8 @@ def test_a_time_zone_that_does_not_exist_is_given_as_utc(read):
     ids=["string", "categorical", "nested", "map"],
 )
 def test_stray_bytes_in_another_column_are_repaired(read, column, value):
-    result = read(parquet({"text": TEXTS, "url": column}, compression="none").replace(b"abc", b"\xe9bc"), "parquet")
+    content = parquet({"text": TEXTS, "url": column}, compression="none").replace(b"abc", b"\xe9bc")
+    result = read(content, "parquet", encoding="cp1252")
     assert (result.texts, result.metas[0]) == (TEXTS, {"url": value})
     assert result.report["counts"] == {"repaired_records": {"not_utf8": 1}}
 

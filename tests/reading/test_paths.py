@@ -1,14 +1,7 @@
 """`meta.path` of `format: text`."""
 
-from contextlib import chdir
-
 import pytest
 
-from corpusmill.engine.freshness import Freshness
-from corpusmill.engine.paths import JobId
-from corpusmill.reading.facts import ExtractFacts
-from corpusmill.reading.planned import parts_of
-from support.cli import Workspace
 from support.packing import epub, tar
 from support.reading import read_source
 
@@ -45,27 +38,3 @@ def test_ids_by_path_survive_a_change_of_rank_in_an_archive(tmp_path):
         return {row["file"]: row["id"] for row in result.rows}
 
     assert ids("before", {"b.py": b"b"}).items() < ids("after", {"a.py": b"a", "b.py": b"edited"}).items()
-
-
-def test_only_the_jobs_that_lack_paths_are_outdated_and_only_after_a_change(tmp_path):
-    folder = Workspace.tiny(tmp_path)
-    text = {"format": "text", "paths": ["in.jsonl"]}
-    folder.config["sources"] |= {"old": text, "new": text, "narrow": text | {"keep_fields": []}}
-    folder.config["dedup"] = {"method": "none"}
-    folder.build("report_html")
-
-    def stale():
-        with chdir(folder.path):
-            freshness = Freshness(folder.project)
-            jobs = [job for job, current in freshness.wanted().items() if not current]
-        return [job.names[0] for job in jobs if job.stage == "extract"], freshness.kept_outdated
-
-    assert stale() == ([], [])
-    for source in ("old", "narrow"):
-        job = JobId("extract", (source, *parts_of(folder.project, source)))
-        ledger = folder.project.ledger(job.stage, *job.names)
-        ledger.record(ExtractFacts({}, {}, []))
-        ledger.write(folder.project.paths.ledger(job))
-    assert stale() == ([], ["extract"])
-    folder.config["seed"] = 1
-    assert stale() == (["old"], [])

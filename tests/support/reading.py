@@ -33,7 +33,7 @@ def plan(project):
     job = project.job("plan", source="s")
     for each in [*job.needs(), job]:
         Runner(project).run(each.id)
-    return parts_of(project, "s")
+    return parts_of(Runner(project).project, "s")
 
 
 def extract(project, part):

@@ -23,7 +23,8 @@ seen["layers"] = [*(file.name for file in internals.by_precedence(workflow)), in
 
 def look(wildcards):
     seen.update(mode=internals.mode(workflow).name, cluster=internals.cluster(workflow))
-    seen.update(rules={it.name: it._asdict() for it in internals.rule_outlines(workflow)}, plain=internals.asks_plainly(workflow))
+    seen.update(rules={it.name: it._asdict() for it in internals.rule_outlines(workflow)})
+    seen.update(plain=internals.asks_plainly(workflow))
     seen.setdefault("started_early", internals.has_started(workflow))
     seen.update(assigned=sorted(internals.assigned_outputs(workflow)))
     seen.setdefault("locks", [lock.name for lock in internals.locks_naming(workflow, Path("mine"))])

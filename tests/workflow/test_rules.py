@@ -73,7 +73,8 @@ def rules_for(config):
 
 
 def names_in(files, wildcards):
-    found = (file._file.callable(wildcards) if is_callable(file) else file for file in files)
+    found = (getattr(file, "_file", file) for file in files)
+    found = (getattr(file, "callable", file)(wildcards) if is_callable(file) else file for file in found)
     patterns = (name for some in found for name in (some if isinstance(some, list) else [some]))
     return {strip_wildcard_constraints(str(pattern)).format_map(wildcards) for pattern in patterns}
 

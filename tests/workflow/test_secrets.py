@@ -234,7 +234,9 @@ def test_a_saved_config_has_no_secret_and_gives_the_same_keys(url):
 def test_tidy_takes_the_secrets_out_of_the_configs_that_a_release_saved(tmp_path):
     with FileServer({"/a.txt": PROSE.encode()}) as server:
         source = {"format": "text", "urls": [server.url("/a.txt?token=hunter2").replace("//", "//me:hunter2@")]}
-        folder = Workspace.tiny(tmp_path, sources={"s": source}, shards={"count": 1, "valid": 0, "test": 0})
+        folder = Workspace.tiny(
+            tmp_path, sources={"s": source}, shards={"count": 1, "valid": 0, "test": 0, "split_by": "text"}
+        )
         folder.build("report_html")
     (saved,) = folder.project.paths.configs.iterdir()
     as_written = json.dumps(folder.config)

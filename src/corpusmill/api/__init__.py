@@ -1,4 +1,4 @@
-"""Reading a finished output folder, or a copy of one. See docs/api.md."""
+"""Reading a finished output folder, or a copy of one. See docs/reference/api.md."""
 
 from corpusmill.api.folder import Document, Results, Shard
 from corpusmill.api.tokens import TokenFile

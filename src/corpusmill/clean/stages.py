@@ -24,8 +24,9 @@ from corpusmill.clean.steps.min_tokens import MinTokens
 from corpusmill.corpus.units import EACH_SOURCE
 from corpusmill.engine.files import further, listing
 from corpusmill.engine.job import Job, Need, checked
+from corpusmill.engine.ledger import Ledger
 from corpusmill.engine.project import Project
-from corpusmill.engine.stage import Cost, Growth, Lifetime, Stage, Switch, Unit, WorkFiles
+from corpusmill.engine.stage import Cost, Growth, Hooks, Lifetime, Stage, Switch, Unit, WorkFiles
 from corpusmill.reading.planned import EACH_PART, PARSING_COPIES, largest_text, part_jobs, part_mb, parts_of
 
 GPT2 = "openai-community/gpt2"
@@ -161,6 +162,10 @@ def _require_usable_steps(project: Project) -> None:
             own_model_files(model, MODEL_SETTING)
 
 
+def _has_only_counted_more(job: Job, ledger: Ledger) -> bool:
+    return bool(ledger.settings.values == _key(job) | {"counts_words": True})
+
+
 CLEAN = Stage(
     "clean",
     Lifetime.CORPUS,
@@ -180,6 +185,7 @@ CLEAN = Stage(
     ),
     work_files=WorkFiles(read_until="scatter", points_into=("extract",)),
     preflight=_require_usable_steps,
+    hooks=Hooks(still_fits=_has_only_counted_more),
 )
 
 STAGES = [FETCH_GPT2, FETCH_MODEL, HASH_LINES, COMMON_LINES, CLEAN]

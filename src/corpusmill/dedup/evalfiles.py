@@ -1,20 +1,26 @@
 """Finding and reading the evaluation files that `dedup.decontaminate` names."""
 
-import csv
 import io
 import json
 import os
 import re
+import tempfile
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, zip_longest
+from contextlib import suppress
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from corpusmill.base.readable import why_unreadable
 from corpusmill.base.text.encoding import decode
+from corpusmill.config import Source
 from corpusmill.errors import UserError
 from corpusmill.reading.archives import HEAD
+from corpusmill.reading.context import Reading
+from corpusmill.reading.files import read_blocks
 from corpusmill.reading.finding import matching_files, names_one_file, root_of
+from corpusmill.reading.formats import reader_class
+from corpusmill.reading.formats.base import SAMPLE_BYTES, Reader
+from corpusmill.reading.formats.decoding import MixedEncodings
 from corpusmill.reading.formats.fields import field_names, spelled
 from corpusmill.reading.streams import Damaged, codec_of, decompress, open_range
 
@@ -22,10 +28,12 @@ from corpusmill.reading.streams import Damaged, codec_of, decompress, open_range
 _KIND = re.compile(r".*\.(json|jsonl|ndjson|csv|tsv|parquet|arrow)(\.\w+)?$")
 _LISTS = ("data", "examples", "instances", "items", "questions", "records", "rows")
 _ADDRESSES = re.compile(r"(\s*+https?://\S++)++\s*+")
-_HEADER_WORDS, _TITLE_ROWS = 4, 30
+_HEADER_WORDS = 4
+_NAMES_SHOWN = 20
 _FULL_LINE_CHARS = 50
 _ENDED = re.compile(r"[.?!][\"'”’)]*$")
-_SPACE = re.compile(r"\s*")
+_FORMATS = {"json": "jsonl", "ndjson": "jsonl", "tsv": "csv"}
+T = TypeVar("T")
 
 
 class Item(NamedTuple):
@@ -90,10 +98,21 @@ def require_fields(paths: Iterable[Path], fields: Sequence[str]) -> None:
 def evaluation_items(path: Path, fields: Sequence[str]) -> Iterator[Item]:
     """With the strings of these `fields`, or of all. Plain text has none to choose from."""
     kind = _kind_of(path)
+    return (
+        _chosen(_naming_failures(_records(path, kind, fields), path), fields, path)
+        if kind
+        else _naming_failures(_lines(path), path)
+    )
+
+
+def _naming_failures(values: Iterator[T], path: Path) -> Iterator[T]:
+    """The values, with advice on evaluation files in place of a reader's advice on sources."""
     try:
-        yield from _chosen(_records(path, kind, fields), fields, path) if kind else _lines(path)
-    except (ValueError, OSError, RecursionError, csv.Error, Damaged) as error:
-        problem = error.problem if isinstance(error, Damaged) else error
+        yield from values
+    except MixedEncodings:
+        raise UserError(f"The evaluation file {path} is UTF-8 only in part. Save all of it as UTF-8.") from None
+    except (ValueError, OSError, RecursionError, UserError) as error:
+        problem = error.problem if isinstance(error, Damaged) else str(error).partition(". ")[0]
         raise UserError(
             f"The evaluation file {path} cannot be read: {problem}. Give `dedup.decontaminate` Parquet or Arrow files, "
             "or JSON, JSONL, CSV or text files, plain or compressed."
@@ -124,10 +143,10 @@ def _chosen(records: Iterable[tuple[str, Any]], fields: Sequence[str], path: Pat
         if texts := [text.encode(errors="replace").decode() for text in _strings(values)]:
             has_any = True
             yield Item(place, texts)
-        elif not present:
-            present = dict.fromkeys(field_names(record))
+        elif not has_any and len(present) < _NAMES_SHOWN:
+            present |= dict.fromkeys(field_names(record))
     if fields and present and not has_any:
-        names = ", ".join(repr(name[:40]) for name in list(present)[:20])
+        names = ", ".join(repr(name[:40]) for name in list(present)[:_NAMES_SHOWN])
         raise UserError(
             f"The evaluation file {path} has no text in the fields of `dedup.decontaminate_fields`. Add one of its "
             f"own, or leave the file out: {names}."
@@ -156,75 +175,37 @@ def _strings(value: object) -> Iterator[str]:
 
 
 def _records(path: Path, kind: str, fields: Sequence[str]) -> Iterator[tuple[str, Any]]:
-    if kind in ("parquet", "arrow"):
-        return ((f"row {number}", row) for number, row in enumerate(_table_rows(path, kind), 1))
-    return _csv_rows(_text_of(path), kind, fields) if kind in ("csv", "tsv") else _json_records(_text_of(path))
+    """Each record after its place, by the reader that a source of that format has."""
+    if kind == "json":
+        with suppress(json.JSONDecodeError):  # Then it holds several values.
+            value = json.loads(_text_of(path), strict=False)
+            yield from _records_within(value) or [("line 1", value)]
+            return
+    # In TSV a quotation mark is text, and an odd one must not join rows.
+    dialect = {"delimiter": "\t", "quoted": False} if kind == "tsv" else {"escape": "double"}
+    settings = Source(format=_FORMATS.get(kind, kind), text_field="", max_record_mb=2000, **dialect)
+    if settings.format == "csv":
+        settings, header = _with_header(path, settings, fields)
+        is_first_record = any(len(name.split()) > _HEADER_WORDS or not name.isascii() for name in header)
+        if is_first_record and not fields:
+            yield "line 1", header
+    unit, reader = "row" if settings.traits.is_columnar else "line", _reader(settings)
+    for block in read_blocks(path.name, path, reader):
+        yield from ((f"{unit} {place}", record) for place, record in reader.records(block))
 
 
-def _table_rows(path: Path, kind: str) -> Iterator[dict[str, Any]]:
-    import pyarrow as pa
-    import pyarrow.parquet as pq
-
-    if kind == "parquet":
-        is_packed = codec_of(open_range(path).peek(HEAD), path.name)
-        batches = pq.ParquetFile(pa.py_buffer(_unpacked(path)) if is_packed else path).iter_batches(1000)
-    else:
-        data = pa.py_buffer(_unpacked(path))
-        is_file = data[:6].to_pybytes() == b"ARROW1"
-        batches = (pa.ipc.open_file if is_file else pa.ipc.open_stream)(data).read_all().to_batches(1000)
-    return chain.from_iterable(batch.to_pylist() for batch in batches)
+def _reader(settings: Source) -> Reader:
+    return reader_class(settings.format)(Reading(settings, Path(tempfile.gettempdir())))
 
 
-def _csv_rows(text: str, kind: str, fields: Sequence[str]) -> Iterator[tuple[str, dict[str, str]]]:
-    """The header is the first row with one of `fields`, or else the very first."""
-    rows = list(_numbered_rows(text, kind))
-    headers = (at for at, (_, cells) in enumerate(rows[:_TITLE_ROWS]) if any(spelled(it, cells) for it in fields))
-    rows = rows[next(headers, 0) :]
-    names = rows[0][1] if rows else []
-    # Some files have no header.
-    is_record = any(len(name.split()) > _HEADER_WORDS or not name.isascii() for name in names) and not fields
-    for line, cells in rows[not is_record :]:
-        record: dict[str, str] = {}
-        for column, (name, cell) in enumerate(zip_longest(names, cells, fillvalue=""), 1):
-            record[name if name and name not in record else f"column {column}"] = cell
-        yield f"line {line}", record
-
-
-def _numbered_rows(text: str, kind: str) -> Iterator[tuple[int, list[str]]]:
-    """In TSV a quotation mark is text, and an odd one must not join rows."""
-    csv.field_size_limit(max(len(text), csv.field_size_limit()))
-    if kind == "tsv":
-        rows = csv.reader(io.StringIO(text), delimiter="\t", quoting=csv.QUOTE_NONE)
-    else:
-        rows = csv.reader(io.StringIO(text), delimiter=_delimiter_of(text), skipinitialspace=True)
-    line = 1
-    for cells in rows:
-        if any(cells):
-            yield line, [cell.strip('"') for cell in cells]
-        line = rows.line_num + 1
-
-
-def _delimiter_of(text: str) -> str:
-    """The one that most of the first lines have outside quotes. Prose has commas too, but a header does not."""
-    lines = re.sub(r'"[^"]*"', "", text[:100_000]).split("\n")[:_TITLE_ROWS]
-    return max(",;\t|", key=lambda delimiter: sum(delimiter in line for line in lines))
-
-
-def _json_records(text: str) -> Iterator[tuple[str, Any]]:
-    """One value after another, which reads a JSON file and JSON lines alike."""
-    decoder, end, line = json.JSONDecoder(strict=False), 0, 1
-    counted = 0
-    while (start := _past_space(text, end)) < len(text):
-        is_first, (value, end) = end == 0, decoder.raw_decode(text, start)
-        line, counted = line + text.count("\n", counted, start), start
-        if is_first and _past_space(text, end) == len(text) and (records := _records_within(value)):
-            yield from records
-        else:
-            yield f"line {line}", value
-
-
-def _past_space(text: str, place: int) -> int:
-    return found.end() if (found := _SPACE.match(text, place)) else place
+def _with_header(path: Path, settings: Source, fields: Sequence[str]) -> tuple[Source, list[str]]:
+    """A table's header, after the settings that find it: the first row with one of `fields`, or else the very first."""
+    sample = _text_of(path)[:SAMPLE_BYTES].encode()
+    for field in fields:
+        with suppress(UserError):
+            naming = settings.model_copy(update={"text_field": field})
+            return naming, _reader(naming).layout(sample, path.name)[0]["header"]
+    return settings, _reader(settings).layout(sample, path.name)[0]["header"]
 
 
 def _records_within(value: Any) -> list[tuple[str, Any]]:

@@ -98,8 +98,13 @@ class DownloadSettings(Section):
     always_in_keys = "urls url_list wiki date dump_layout gutenberg hub mirror storage_options min_success network"
 
     @property
+    def remote_input(self) -> list[Any]:
+        """The settings that say what to download."""
+        return [self.urls, self.url_list, self.wiki, self.gutenberg, self.hub, self.commoncrawl]
+
+    @property
     def is_remote(self) -> bool:
-        return bool(self.urls or self.url_list or self.wiki or self.gutenberg or self.hub or self.commoncrawl)
+        return any(self.remote_input)
 
     @field_validator("urls")
     @classmethod

@@ -170,7 +170,7 @@ class Freshness:
         if ledger is None or not upgrade.had_these_needs(ledger, stamps):
             self._has_changes = True
             return False
-        is_same = has_same_settings(job, ledger) or job.stage.hooks.has_same_inputs(job, ledger)
+        is_same = has_same_settings(job, ledger) or job.stage.hooks.still_fits(job, ledger)
         self._has_changes |= not is_same and not has_only_moved(job, ledger)
         if is_same and upgrade.is_earlier(ledger) and _lacks_entries(job, ledger):
             self._outdated.add(job.id)

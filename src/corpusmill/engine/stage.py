@@ -163,8 +163,8 @@ class Hooks:
 
     #: Brings its records up to date, before a real run judges them.
     settle: Callable[[Project], object] = _nothing
-    #: Whether a finished job whose key has changed still has the inputs that it read.
-    has_same_inputs: Callable[[Job, Ledger], bool] = _no
+    #: Whether a finished job's files still serve, though its key has changed.
+    still_fits: Callable[[Job, Ledger], bool] = _no
     #: Comes before the first job of a run, since Snakemake deletes a job's outputs before the job starts.
     prepare: Callable[[Project], object] = _nothing
     #: Comes when such a run ends, well or not, unless it is killed. Returns what to tell the user.

@@ -99,7 +99,7 @@ SPLIT = Stage(
     # bzip2, the slowest, gives 10 MB a second.
     cost=Cost(_splitting_mb, lambda job: 1 + sum(shape.size for shape in _shapes_to_split(job)) / (600 * MB)),
     work_files=WorkFiles(read_until="extract", pool_key=_change_times),
-    hooks=Hooks(has_same_inputs=touched.has_same_content),
+    hooks=Hooks(still_fits=touched.has_same_content),
 )
 
 
@@ -197,7 +197,7 @@ PLAN = Stage(
     ),
     work_files=WorkFiles(pool_key=_change_times),
     preflight=_require_readable_sources,
-    hooks=Hooks(settle=touched.settle_touched_inputs, has_same_inputs=touched.has_same_content),
+    hooks=Hooks(settle=touched.settle_touched_inputs, still_fits=touched.has_same_content),
 )
 
 STAGES = [SPLIT, SCAN, PLAN]

@@ -12,7 +12,6 @@ import pyarrow as pa
 from xxhash import xxh3_128_digest
 
 from corpusmill.base.text.arrays import BATCH_BYTES, text_sizes
-from corpusmill.base.text.encoding import decode_utf8
 from corpusmill.corpus import tables
 from corpusmill.corpus.records import Record
 from corpusmill.engine.accounts import Account, Tally
@@ -35,7 +34,7 @@ class BadRecord:
 
     def excerpt(self) -> str:
         raw = self.content if isinstance(self.content, bytes) else _json(self.content) or b""
-        return decode_utf8(raw[:_SAVED_BYTES])
+        return raw[:_SAVED_BYTES].decode(errors="replace")
 
 
 def _other_value(value: object) -> str:

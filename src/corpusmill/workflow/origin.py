@@ -7,14 +7,11 @@ from dataclasses import dataclass
 import msgspec
 import orjson
 
-from corpusmill.base.hashes import fingerprint
 from corpusmill.engine.project import Project
 from corpusmill.engine.records import latest_config
 from corpusmill.errors import UserError
 
 DEFAULT_FILE = "config/config.yaml"
-#: What a source reads. An edit rarely changes that for every source at once.
-_INPUT_SETTINGS = ("paths", "urls", "url_list", "wiki", "gutenberg", "hub")
 
 
 @dataclass(frozen=True)
@@ -60,7 +57,5 @@ def _has_other_sources(project: Project) -> bool:
 
 
 def _inputs(project: Project) -> set[str]:
-    return {
-        fingerprint([source.given().get(name) for name in _INPUT_SETTINGS])
-        for source in project.config.sources.values()
-    }
+    """What the sources read. An edit rarely changes that for every source at once."""
+    return {repr([source.paths, source.remote_input]) for source in project.config.sources.values()}

@@ -5,12 +5,12 @@ from __future__ import annotations
 import codecs
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
-from corpusmill.base.text.encoding import UTF8, is_utf8
+from corpusmill.base.text.encoding import UTF8, extends_ascii, is_utf8
 from corpusmill.errors import UserError
 from corpusmill.reading.context import Block, FileLayout, Member, Reading
-from corpusmill.reading.formats.decoding import choose_codec, note_iso_2022, recoded, repaired
+from corpusmill.reading.formats.decoding import choose_codec, recoded, repaired
 from corpusmill.reading.streams import Stream, count_of
 
 if TYPE_CHECKING:
@@ -36,6 +36,10 @@ class Reader(ABC):
     @abstractmethod
     def parse(self, block: Block, rows: Rows) -> None:
         """Add every record of the block to `rows`, the bad ones too."""
+
+    def records(self, block: Block) -> Iterator[tuple[int, Any]]:
+        """Each record of a structured format with all its fields, after its line or row. It needs no `text_field`."""
+        raise NotImplementedError
 
     def flush(self, rows: Rows) -> None:  # noqa: B027
         """Add the records that `parse` has held back."""
@@ -68,7 +72,9 @@ class Reader(ABC):
         return layout, 1 + member.stream.read(header).count(b"\n")
 
     def encoding(self, sample: bytes, name: str) -> str:
-        return choose_codec(sample, name, self.reading, by_record=True)
+        """The codec of a file. One that starts as ASCII is taken for UTF-8, since `utf8` mends each other record."""
+        is_ascii = sample.isascii() and self.source.encoding and extends_ascii(self.source.encoding)
+        return UTF8 if is_ascii else choose_codec(sample, name, self.reading)
 
     def recode(self, member: Member) -> None:
         """Make the stream UTF-8 with line feeds. Offsets in a stream that had to change are not the file's."""
@@ -104,7 +110,6 @@ class Reader(ABC):
                 offset += end
                 if self.is_text:
                     line += count_of(b"\n", block.data)
-                    note_iso_2022(block.data, member.name, self.reading)
                 yield block
             elif len(data) > limit:
                 place = f"line {line:,}" if self.is_text else f"byte {offset:,}"
@@ -114,7 +119,6 @@ class Reader(ABC):
         if to_end:
             self.check_end(data, layout, member.name)
         if data:
-            note_iso_2022(data, member.name, self.reading)
             yield Block(member.name, member.rank, layout, data, offset, line)
 
     def utf8(self, data: bytes, block: Block) -> bytes:

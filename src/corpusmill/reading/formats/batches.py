@@ -45,7 +45,8 @@ def _records(columns: dict[str, list[Any]]) -> list[dict[str, Any]]:
 class BatchReader(Reader):
     def needed_columns(self, present: list[str], fields: Iterable[str], file: str) -> list[str]:
         """`fields` are the ways to write `text_field`, for the message."""
-        field = self.source.text_field
+        if not (field := self.source.text_field):
+            return present
         column = spelled(field, present) or spelled(field.partition(".")[0], present)
         if column is None:
             raise no_such_field(file, field, fields)
@@ -69,6 +70,11 @@ class BatchReader(Reader):
         else:
             for row, record in zip(numbers, _records(columns), strict=True):
                 add_fields(rows, block, row, record, field, row)
+
+    def records(self, block: Block) -> Iterator[tuple[int, Any]]:
+        batch = pa.ipc.open_stream(block.data).read_next_batch()
+        pairs = zip(batch.schema.names, batch.columns, strict=True)
+        return enumerate(_records({name: self._values(it, name, False, block) for name, it in pairs}), block.line)
 
     def _values(self, column: pa.Array, name: str, is_text: bool, block: Block) -> list[Any]:
         try:

@@ -1,9 +1,10 @@
-"""The grammar of delimited rows: where one ends, and what its cells hold."""
+"""Delimited rows: where one ends, which a job must know at any place of a file, and its cells, which `csv` reads."""
 
+import csv
 import re
+import sys
 from codecs import BOM_UTF8
-from collections.abc import Callable
-from functools import cache, partial
+from functools import cache
 from typing import NamedTuple
 
 from corpusmill.reading.settings import Escape
@@ -19,13 +20,17 @@ _BETWEEN_QUOTES = {
     "backslash": rb'[^"\\]*+(?:(?:\\[\s\S]|"")[^"\\]*+)*+',
 }
 
-Splitter = Callable[[bytes], list[bytes]]
+#: Before a letter or a digit, a backslash is text, which `csv` would drop.
+_LONE_BACKSLASH = re.compile(r"(\\\\)|\\(?=[\w\x80-\xff])")
+csv.field_size_limit(sys.maxsize)
 
 
 class Dialect(NamedTuple):
     delimiter: str
     quoted: bool = True
     escape: Escape = "double"
+    #: Whether its writer puts a space after each delimiter.
+    spaced: bool = False
 
     @property
     def is_plain(self) -> bool:
@@ -44,58 +49,66 @@ class Grammar(NamedTuple):
     #: Any run of complete rows. A malformed row is one line long, where the `csv` module would let its open quote
     #: swallow the rows after it.
     rows: re.Pattern[bytes]
-    #: A delimiter and its cell, in the first group if it is quoted and otherwise in the second.
-    cell: re.Pattern[bytes]
 
 
 @cache
 def grammar(dialect: Dialect) -> Grammar:
     mark, inside = dialect.mark, _BETWEEN_QUOTES[dialect.escape]
-    opening = rb' *+"' if dialect.quoted else rb"(?!)"
+    opening = (rb' *+"' if dialect.spaced else b'"') if dialect.quoted else rb"(?!)"
     bare = rb"[^%s\n]*+" % mark
     if dialect.escape == "backslash":
         bare = rb"(?:[^%s\r\n\\]++|\\[\s\S]|\r(?!\r*\n))*+" % mark
-    cell = rb'(?:%s%s" *+|(?!%s)%s)' % (opening, inside, opening, bare)
+    cell = rb'(?:%s%s"|(?!%s)%s)' % (opening, inside, opening, bare)
     cells = rb"(?:%s%s)*+" % (cell, mark)
     row = rb"%s%s\r*+" % (cells, cell)
     unfinished = rb"(?:%s|%s%s%s)\\?\Z" % (row, cells, opening, inside)
     return Grammar(
         LINE if dialect.is_plain else re.compile(row + rb"(?:\n|\Z)"),
         re.compile(rb"(?:%s\n|(?!%s)[^\n]*+\n)*+" % (row, unfinished)),
-        re.compile(rb'%s(?:%s(%s)" *+(?=%s|\r*+\n|\Z)|(%s))' % (mark, opening, inside, mark, bare)),
     )
 
 
-@cache
-def splitter(dialect: Dialect, space: bytes = b"") -> Splitter:
-    """From a row to its cells. `space` is what the file's writer puts after each delimiter."""
-    delimiter, quoted = dialect.delimiter.encode(), dialect.quoted
-    find_cells = grammar(dialect).cell.findall
+def cells_of(dialect: Dialect, row: bytes) -> list[bytes]:
+    """The cells of one row. Raises `csv.Error` for broken quotes."""
+    row = row.removeprefix(BOM_UTF8).replace(b"\r\n", b"\n")
+    has_escapes = dialect.escape == "backslash" and b"\\" in row
+    if not has_escapes and not (dialect.quoted and b'"' in row):
+        return plain_cells(dialect, row)
+    # As Latin-1, a `str` is no larger than its bytes, and gives them back as they were.
+    text = (_with_doubled_quotes(dialect, row) if dialect.escape == "spark" else row).decode("latin-1")
+    reader = csv.reader(
+        [_LONE_BACKSLASH.sub(r"\\\\", text) if has_escapes else text, "\n"],
+        delimiter=dialect.delimiter,
+        quoting=csv.QUOTE_MINIMAL if dialect.quoted else csv.QUOTE_NONE,
+        escapechar="\\" if has_escapes else None,
+        skipinitialspace=dialect.spaced,
+        strict=True,
+    )
+    del text
+    return [cell.encode("latin-1") for cell in next(reader)]
 
-    def split(row: bytes) -> list[bytes]:
-        row = row.rstrip(b"\r\n").removeprefix(BOM_UTF8).replace(b"\r\n", b"\n")
-        if not quoted or b'"' not in row:
-            return [cell.removeprefix(space) for cell in row.split(delimiter)] if space else row.split(delimiter)
-        row = delimiter + row
-        return [bare.removeprefix(space) or inside.replace(b'""', b'"') for inside, bare in find_cells(row)]
 
-    return split if dialect.escape == "double" or dialect.is_plain else _unescaping_splitter(dialect, space)
+def plain_cells(dialect: Dialect, row: bytes) -> list[bytes]:
+    """The cells of a row whose quotation marks are text."""
+    cells = row.removeprefix(BOM_UTF8).rstrip(b"\r\n").split(dialect.delimiter.encode())
+    return [cell.removeprefix(b" ") for cell in cells] if dialect.spaced else cells
 
 
-def _unescaping_splitter(dialect: Dialect, space: bytes) -> Splitter:
-    find_cells, in_any_cell = grammar(dialect).cell.findall, dialect.escape == "backslash"
-    # Before any other character, a backslash is text.
-    escape = re.compile(rb'\\([^\w\x80-\xff])|"(")' if in_any_cell else rb'\\([\\"])()')
-    unescape = partial(escape.sub, rb"\1\2")
+def likely_cells(dialect: Dialect, row: bytes) -> list[bytes]:
+    """The cells of a row, taken plainly if its quotes are broken."""
+    try:
+        return cells_of(dialect, row)
+    except csv.Error:
+        return plain_cells(dialect, row)
 
-    def split(row: bytes) -> list[bytes]:
-        # An escaped line break may be the last character of a row.
-        row = dialect.delimiter.encode() + (row if in_any_cell else row.rstrip(b"\r\n")).removeprefix(BOM_UTF8)
-        pairs = ((inside, bare.removeprefix(space)) for inside, bare in find_cells(row))
-        cells = ((unescape(bare) if in_any_cell else bare) or unescape(inside) for inside, bare in pairs)
-        return [cell.replace(b"\r\n", b"\n") for cell in cells]
 
-    return split
+def _with_doubled_quotes(dialect: Dialect, row: bytes) -> bytes:
+    """A row from Spark as `csv` knows it. Spark escapes only within quoted cells, and `csv` would anywhere."""
+
+    def plain(cell: re.Match[bytes]) -> bytes:
+        return re.sub(rb'\\([\\"])', lambda escaped: escaped[1].replace(b'"', b'""'), cell[0])
+
+    return re.sub(rb'(?<![^%s]) *"%s"' % (dialect.mark, _BETWEEN_QUOTES["spark"]), plain, row)
 
 
 def end_of_rows(dialect: Dialect, data: bytes, limit: int) -> int:

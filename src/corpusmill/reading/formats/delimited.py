@@ -2,14 +2,25 @@
 
 from __future__ import annotations
 
+import csv
+from collections.abc import Iterator
 from dataclasses import asdict, replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from corpusmill.errors import UserError
 from corpusmill.reading.context import Block, FileLayout
 from corpusmill.reading.formats import header, quoting
 from corpusmill.reading.formats.base import SAMPLE_BYTES, Reader
-from corpusmill.reading.formats.cells import BLANK, LINE, end_of_rows, grammar, is_blank
+from corpusmill.reading.formats.cells import (
+    BLANK,
+    LINE,
+    cells_of,
+    end_of_rows,
+    grammar,
+    is_blank,
+    next_row,
+    plain_cells,
+)
 from corpusmill.reading.formats.doubts import Doubt
 from corpusmill.reading.formats.fields import spelled
 from corpusmill.reading.formats.table import Table
@@ -41,7 +52,7 @@ class CsvReader(Reader):
         source, heading = self.source, header.find_heading(sample, name, self.source)
         body = sample[heading.end :]
         quoted, escape = source.quoted is not False, source.escape or "double"
-        table = Table(heading.delimiter, heading.names, quoted, escape, self._is_called_tsv(name))
+        table = Table(heading.delimiter, heading.names, quoted, escape, heading.spaced, self._is_called_tsv(name))
         if table.is_tsv and source.quoted is None and source.escape is None:
             # A cell that the sample cuts off would look like an open quote.
             end = len(body) if len(sample) < SAMPLE_BYTES else self.boundary(body, asdict(table))
@@ -76,7 +87,7 @@ class CsvReader(Reader):
         column = table.header.index(spelled(self.source.text_field, table.header) or "")
         unnamed = [name for name, written in zip(names, table.header, strict=True) if not written.strip()]
         spellings, longest_header = header.spellings(table), 4 * len("".join(names)) + _LONGER_THAN_HEADER
-        well_formed, split, split_plainly = grammar(table.dialect).row.match, table.split, table.split_plainly
+        dialect, well_formed = table.dialect, grammar(table.dialect).row.match
         may_be_escaped = table.quoted and not self.source.escape and b"\\" in data
         unsettled = not table.settled
         del names[column]
@@ -88,7 +99,11 @@ class CsvReader(Reader):
                 raise quoting.unclear_escape(f"{block.file}, line {line:,}", table)
             if unsettled and regular and b'"' in raw and self._is_plain(table, raw, block, line):
                 regular = None
-            cells = (split if regular else split_plainly)(self.utf8(raw, block))
+            try:
+                cells = (cells_of if regular else plain_cells)(dialect, self.utf8(raw, block))
+            except csv.Error as error:
+                rows.bad(block, line, line, f"not valid CSV ({str(error).partition(' - ')[0]})", raw)
+                continue
             # Spreadsheets write empty rows.
             if not cells[0].lstrip(BLANK) and is_blank(cells):
                 continue
@@ -105,6 +120,13 @@ class CsvReader(Reader):
                 del raw
                 meta = {name: cell.decode() for name, cell in pairs if cell or name not in unnamed}
                 rows.add(block, line, text, meta, untyped=True)
+
+    def records(self, block: Block) -> Iterator[tuple[int, Any]]:
+        table, at, line = Table(**block.layout), 0, block.line
+        while table.header and (row := next_row(table.dialect, block.data, at)):
+            cells = [cell.decode() for cell in table.split(self.utf8(row, block))]
+            yield line, dict(zip(_distinct(table.header + [""] * len(cells)), cells, strict=False))
+            at, line = at + len(row), line + row.count(b"\n")
 
     def _is_plain(self, table: Table, row: bytes, block: Block, line: int) -> bool:
         """Whether the quotation marks of a row are text, in a TSV file whose start did not tell."""

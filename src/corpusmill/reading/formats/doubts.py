@@ -20,10 +20,6 @@ class Doubt(Enum):
         "lines that are also valid UTF-8 were read as {codec}, like the rest of their file ({files}). "
         "If a file mixes the two, save it in one `encoding`."
     )
-    ISO_2022 = (
-        "the shift codes of ISO-2022 were kept as text ({files}). "
-        "If it is Japanese or Korean, set `encoding` on the source to iso2022_jp or iso2022_kr."
-    )
     HEADER_AS_ROW = (
         "line 1 looks like a header, but was read as a row because `columns` is set ({files}). "
         "If it is one, set `header_line: 1` too."

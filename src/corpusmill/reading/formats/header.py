@@ -5,10 +5,9 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import Literal, NamedTuple
 
-from corpusmill.base.text.encoding import WESTERN, codec_for_strays, decode_utf8
 from corpusmill.config import Source
 from corpusmill.errors import UserError
-from corpusmill.reading.formats.cells import LINE, NO_DELIMITER, Dialect, is_strict, next_row, splitter
+from corpusmill.reading.formats.cells import LINE, NO_DELIMITER, Dialect, is_strict, likely_cells, next_row, plain_cells
 from corpusmill.reading.formats.fields import no_such_field, spelled, two_columns
 from corpusmill.reading.formats.table import Table
 
@@ -30,6 +29,7 @@ class Heading(NamedTuple):
     #: The header's place in the sample. The rows start at `end`.
     start: int
     end: int
+    spaced: bool = False
 
 
 class _Line(NamedTuple):
@@ -58,14 +58,16 @@ def _lines(sample: bytes, source: Source, delimiters: str, first: int) -> Iterat
 
 
 def _as_heading(sample: bytes, start: int, delimiter: str, source: Source) -> Heading:
-    dialect = Dialect(delimiter, escape=source.escape or "double")
+    _, *others = plain_cells(Dialect(delimiter), next_row(Dialect(delimiter, quoted=False), sample, start))
+    is_spaced = bool(others) and all(name == b" " + name.strip() for name in others)
+    dialect = Dialect(delimiter, escape=source.escape or "double", spaced=is_spaced)
     row = next_row(dialect if source.quoted is not False else dialect._replace(quoted=False), sample, start)
-    text = decode_utf8(row, codec_for_strays(source.encoding) or WESTERN)
-    return Heading([cell.decode() for cell in splitter(dialect)(text.encode())], delimiter, start, start + len(row))
+    names = [cell.decode(errors="replace") for cell in likely_cells(dialect, row)]
+    return Heading(names, delimiter, start, start + len(row), is_spaced)
 
 
 def _found_heading(lines: Iterator[_Line], name: str, source: Source) -> Heading:
-    """The first line that has `text_field` as a cell, and more cells than any title above it.
+    """The first line that has `text_field`, if there is one, as a cell, and more cells than any title above it.
 
     Without the second condition, a row of data that holds the word would pass for the header.
     """
@@ -73,7 +75,8 @@ def _found_heading(lines: Iterator[_Line], name: str, source: Source) -> Heading
     for line in lines:
         heading = _naming(line, name, source)
         if heading and all(_filled(title.ways[heading.delimiter]) < _filled(heading) for title in titles):
-            _require_one_header(heading, line.number, lines, name, source)
+            if field:
+                _require_one_header(heading, line.number, lines, name, source)
             return heading if len(heading.names) > 1 else heading._replace(delimiter=NO_DELIMITER)
         if heading and _are_names(heading.names):
             advice = advice or f" If line {line.number} is the header, set `header_line: {line.number}`."
@@ -86,10 +89,11 @@ def _found_heading(lines: Iterator[_Line], name: str, source: Source) -> Heading
 
 def _naming(line: _Line, name: str, source: Source) -> Heading | None:
     """The line with the most cells among which `text_field` is."""
-    ways = [way for way in line.ways.values() if spelled(source.text_field, way.names) is not None]
+    field = source.text_field
+    ways = [way for way in line.ways.values() if not field or spelled(field, way.names) is not None]
     if is_tsv(name) and not source.delimiter:
         # Its name is believed unless the line is plainly a header with another delimiter.
-        ways = [way for way in ways if way.delimiter == "\t" or _are_names(way.names)]
+        ways = [way for way in ways if way.delimiter == "\t" or (_are_names(way.names) and not way.spaced)]
     return max(ways, key=lambda way: len(way.names), default=None)
 
 
@@ -134,7 +138,13 @@ def _rival_line(heading: Heading, below: Iterator[_Line], name: str, source: Sou
 def _could_replace(heading: Heading, rival: Heading) -> bool:
     """Whether `rival` is a row of names, and no repeat of `heading`. In a single column, `a, text, b` is prose."""
     names = [cell.strip() for cell in rival.names] if _filled(heading) > 1 else rival.names
-    return _filled(rival) > 1 and _are_names(names) and {*_folded(names), ""} != {*_folded(heading.names), ""}
+    is_prose = rival.spaced and _filled(heading) == 1
+    return (
+        _filled(rival) > 1
+        and not is_prose
+        and _are_names(names)
+        and {*_folded(names), ""} != {*_folded(heading.names), ""}
+    )
 
 
 def _place_of_text(heading: Heading, source: Source) -> tuple[str, int]:
@@ -184,12 +194,12 @@ def _are_names(cells: list[str]) -> bool:
 
 
 def reads_like_a_sentence(table: Table) -> bool:
-    return bool(table.space) and any(" " in name.strip() for name in table.header)
+    return table.spaced and any(" " in name.strip() for name in table.header)
 
 
 def first_rows(table: Table, body: bytes) -> list[list[str]]:
     rows = map(table.split, islice(table.rows(body), _ROWS_TO_JUDGE_BY))
-    return [[decode_utf8(cell[:100]) for cell in cells] for cells in rows if len(cells) >= table.least]
+    return [[cell[:100].decode(errors="replace") for cell in cells] for cells in rows if len(cells) >= table.least]
 
 
 def numeric_columns(table: Table, rows: list[list[str]]) -> list[int]:

@@ -42,6 +42,17 @@ def _objects(data: bytes) -> Iterator[tuple[int, int]]:
                 yield start, at
 
 
+def _values_among_objects(block: Block) -> Iterator[tuple[int, int, bytes]]:
+    """The outermost objects and the values between them, each after its place in the block and its line."""
+    data, line, counted, last = block.data, block.line, 0, 0
+    for start, end in (*_objects(data), (len(data), len(data))):
+        strays = [match.span() for match in _OTHER_VALUE.finditer(data, last, start)]
+        for at, to in (*strays, (start, end)):
+            line, counted = line + data.count(b"\n", counted, at), at
+            yield at, line, data[at:to]
+        last = end
+
+
 class JsonlReader(Reader):
     def layout(self, sample: bytes, name: str) -> tuple[FileLayout, int]:
         return {"shape": "array" if _ARRAY.match(sample) else "spread" if _SPREAD.match(sample) else "lines"}, 0
@@ -89,13 +100,17 @@ class JsonlReader(Reader):
         rows.extend(block, range(first, first + len(texts)), texts, others)
 
     def _parse_objects(self, block: Block, rows: Rows) -> None:
-        data, line, counted, last = block.data, block.line, 0, 0
-        for start, end in (*_objects(data), (len(data), len(data))):
-            strays = [match.span() for match in _OTHER_VALUE.finditer(data, last, start)]
-            for at, to in (*strays, (start, end)):
-                line, counted = line + data.count(b"\n", counted, at), at
-                self._parse_leniently(data[at:to], block, block.offset + at, line, rows)
-            last = end
+        for at, line, data in _values_among_objects(block):
+            self._parse_leniently(data, block, block.offset + at, line, rows)
+
+    def records(self, block: Block) -> Iterator[tuple[int, Any]]:
+        lines = enumerate(block.data.split(b"\n"), block.line)
+        spread = ((line, data) for _, line, data in _values_among_objects(block))
+        for line, data in lines if block.layout["shape"] == "lines" else spread:
+            try:
+                yield from ((line, value) for value in self._values(data, block))
+            except _Unreadable as error:
+                raise Damaged(block.file, f"line {line:,} is {error.args[0]}") from None
 
     def _parse_leniently(self, data: bytes, block: Block, position: int, line: int, rows: Rows) -> None:
         try:

@@ -7,11 +7,11 @@ from codecs import BOM_UTF8
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from corpusmill.base.text.encoding import UTF8, is_utf8, is_wide
+from corpusmill.base.text.encoding import UTF8, is_utf8
 from corpusmill.reading.archives import ZIP_MAGIC
 from corpusmill.reading.context import Block, FileLayout, Member
 from corpusmill.reading.formats.base import Reader
-from corpusmill.reading.formats.decoding import choose_codec, whole_file
+from corpusmill.reading.formats.decoding import MixedEncodings, choose_codec, whole_file
 from corpusmill.reading.formats.documents import note_if_documents
 
 if TYPE_CHECKING:
@@ -64,11 +64,15 @@ class TextReader(Reader):
             rows.bad(block, 0, 1, "not a text file", data[:100])
         else:
             codec = choose_codec(data, block.file, self.reading, self._declared_encoding(data))
-            if data.count(0, 0, 4096) > 16 and not is_wide(codec):
+            if data.count(0, 0, 4096) > 16 and not codec.startswith(("utf-16", "utf-32")):
                 rows.bad(block, 0, 1, "not a text file", data[:100])
                 return
             del data
-            block.data = whole_file(block.data, codec, block.file, self.reading)
+            try:
+                block.data = whole_file(block.data, codec, block.file, self.reading)
+            except MixedEncodings as error:
+                rows.bad(block, 0, 1, error.problem, block.data[:100])
+                return
             self._add_text(block, rows)
 
     def _declared_encoding(self, data: bytes) -> str | None:

@@ -8,7 +8,7 @@ from itertools import islice
 from typing import Literal
 
 from corpusmill.errors import UserError
-from corpusmill.reading.formats.cells import Dialect, end_of_rows, grammar, is_strict, next_row
+from corpusmill.reading.formats.cells import Dialect, end_of_rows, grammar, is_strict, next_row, plain_cells
 from corpusmill.reading.formats.table import Table
 
 ESCAPED_QUOTE = b'\\"'
@@ -59,9 +59,9 @@ def is_one_line(row: bytes) -> bool:
 
 
 def _had_to_be_quoted(table: Table, row: bytes) -> bool:
-    """Excel also quotes a cell with a comma, and other programs an empty one."""
-    cells = grammar(table.dialect).cell.findall(table.delimiter.encode() + row.rstrip(b"\r\n"))
-    quoted = b"".join(inside for inside, _ in cells)
+    """Whether a program would have quoted it. Excel also quotes a cell with a comma, and others an empty one."""
+    pairs = zip(table.split(row), plain_cells(table.dialect, row), strict=False)
+    quoted = b"".join(cell for cell, written in pairs if written.startswith(b'"'))
     if b'"' in quoted:
         return True
     return is_one_line(row) and (not quoted or b"\r" in quoted or (b"," in quoted and row.endswith(b"\r\n")))

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from corpusmill.reading.formats.cells import NO_DELIMITER, Dialect, Splitter, next_row, splitter
+from corpusmill.reading.formats.cells import NO_DELIMITER, Dialect, likely_cells, next_row
 from corpusmill.reading.settings import Escape
 
 
@@ -16,6 +16,8 @@ class Table:
     header: list[str]
     quoted: bool = True
     escape: Escape = "double"
+    #: Whether its writer puts a space after each delimiter.
+    spaced: bool = False
     #: By its name or by `delimiter`. With one column, nothing else tells.
     called_tsv: bool = False
     #: False while neither `quoted` nor the sample has settled what quotation marks mean.
@@ -25,7 +27,7 @@ class Table:
 
     @cached_property
     def dialect(self) -> Dialect:
-        return Dialect(self.delimiter, self.quoted, self.escape)
+        return Dialect(self.delimiter, self.quoted, self.escape, self.spaced)
 
     @cached_property
     def is_tsv(self) -> bool:
@@ -37,19 +39,8 @@ class Table:
         """The cells that a row needs. A header that ends with the delimiter asks for no further one."""
         return 1 + max(index for index, name in enumerate(self.header) if name.strip())
 
-    @cached_property
-    def space(self) -> bytes:
-        """What the file's writer puts after each delimiter."""
-        others = self.header[1:]
-        return b" " if others and all(name == f" {name.strip()}" for name in others) else b""
-
-    @cached_property
-    def split(self) -> Splitter:
-        return splitter(self.dialect, self.space)
-
-    @cached_property
-    def split_plainly(self) -> Splitter:
-        return splitter(Dialect(self.delimiter, quoted=False), self.space)
+    def split(self, row: bytes) -> list[bytes]:
+        return likely_cells(self.dialect, row)
 
     def fits(self, cells: list[bytes]) -> bool:
         return len(cells) >= self.least and not any(cells[len(self.header) :])

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator
 
-from corpusmill.base.text.encoding import decode_utf8
 from corpusmill.errors import UserError
 from corpusmill.reading.context import FileLayout, Member
 from corpusmill.reading.formats.base import Reader
@@ -33,11 +32,11 @@ def records(data: bytes) -> Iterator[tuple[re.Match[bytes], re.Match[bytes]]]:
 
 def kind_of(headers: re.Match[bytes]) -> str:
     found = _KIND.search(headers[1])
-    return decode_utf8(found[1]).strip().lower() if found else ""
+    return found[1].decode(errors="replace").strip().lower() if found else ""
 
 
 def meta_of(headers: re.Match[bytes]) -> dict[str, str]:
-    pairs = (line.partition(":") for line in decode_utf8(headers[1]).split("\n")[1:])
+    pairs = (line.partition(":") for line in headers[1].decode(errors="replace").split("\n")[1:])
     fields = {name.strip().lower(): value.strip() for name, _, value in pairs}
     return {key: fields[name] for name, key in _META.items() if name in fields}
 

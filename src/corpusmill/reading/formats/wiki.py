@@ -9,7 +9,6 @@ from io import BytesIO
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO, cast
 
-from corpusmill.base.text.encoding import decode_utf8
 from corpusmill.errors import UserError
 from corpusmill.reading import multistream
 from corpusmill.reading.archives import UnpackLimit
@@ -59,7 +58,7 @@ class WikipediaReader(Reader):
         if b"<mediawiki" not in header and not b"<mediawiki".startswith(header):
             raise UserError(f"{name} is not a MediaWiki XML dump. Correct `format`, or add the name to `exclude`.")
         start = max(0, header.find(b"<mediawiki"))
-        return {"header": decode_utf8(header[start:])}, len(header)
+        return {"header": header[start:].decode(errors="replace")}, len(header)
 
     def boundary(self, data: bytes, layout: FileLayout) -> int:
         end = data.rfind(b"</page>")

@@ -1,4 +1,4 @@
-"""The patterns of rule files, such as `{1}<< ({2:number})>>`. docs/wikipedia.md describes them."""
+"""The patterns of rule files, such as `{1}<< ({2:number})>>`. See docs/reference/wikipedia.md."""
 
 import re
 from collections.abc import Callable, Sequence

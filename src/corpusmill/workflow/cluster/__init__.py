@@ -1,1 +1,1 @@
-"""Running on SLURM: which jobs share a submission, and what becomes of them. docs/architecture.md has the outline."""
+"""Running on SLURM: which jobs share a submission, and what becomes of them. The architecture page has the outline."""

@@ -1,6 +1,6 @@
 # Rules for every wiki. Most wikis have copied these templates from the English one, names included.
 # Outside English, a pattern serves only where the dump has no page for the template that can be expanded.
-# docs/wikipedia.md describes the format.
+# docs/reference/wikipedia.md describes the format.
 
 # Files and categories. A dump's header names them too, but leaves out the aliases.
 hidden_namespaces:
