@@ -113,7 +113,7 @@ def withheld(place: int, quotable: Flags) -> bool:
 
 
 def find_repeated_ids(job: RunningJob, source: str, parts: Iterable[Path], keeper: Keeper) -> Repeats:
-    """It takes a pass of its own, since a document that a filter rejects must not cost another its id."""
+    """The rows whose id came before. It is a pass of its own, so that a rejected document costs no other its id."""
     trial = Judge(new_cleaning(job.project, source), Account(), keeper)
     count = combined(part_jobs(job, "extract"), source).read.documents
     return repeated_ids((rows for part in parts for rows, _ in trial.rows(part)), count, job.scratch, job.buffer_bytes)

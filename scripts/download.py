@@ -12,18 +12,18 @@ def main(job: RunningJob) -> None:
     source, dead_links = job.config.sources[name], job.file("dead_links")
     fetcher = Fetcher(job.paths, name, source)
 
-    listing = list_files(source, fetcher)
-    outcomes = fetcher.fetch_all(listing)
+    wanted = list_files(source, fetcher)
+    outcomes = fetcher.fetch_all(wanted)
     print(f"{len(outcomes):,} files listed, {sum(outcome.cached for outcome in outcomes):,} found in the cache")
-    job.warn(*(f"Source {name}: {warning}" for warning in listing.warnings + fetcher.warnings))
+    job.warn(*(f"Source {name}: {warning}" for warning in wanted.warnings + fetcher.warnings))
     if advice := fetcher.contact_advice():
         job.warn(advice)  # In the same words for every source, so that the run says it once.
-        listing.advice = f"{advice} {listing.advice}"
-    require_success(name, source.min_success, listing, outcomes, dead_links)
+        wanted.advice = f"{advice} {wanted.advice}"
+    require_success(name, source.min_success, wanted, outcomes, dead_links)
 
     write_receipt(job.output(), outcomes, job.paths)
     for payload in filter(None, (outcome.payload for outcome in outcomes)):
         job.rely_on(payload.path, payload.size)
-    facts = facts_of(listing, outcomes)
+    facts = facts_of(wanted, outcomes)
     job.record(facts)
     job.warn(*warnings_of(name, facts, dead_links))

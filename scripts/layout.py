@@ -73,7 +73,7 @@ def main(job: RunningJob) -> None:
 
 
 def ration_tokens(job: RunningJob, mixture: Mixture, indexes: dict[str, SourceIndex]) -> dict[str, Ration]:
-    """Empty without a budget in tokens."""
+    """What each source gives under a budget in tokens. Empty without one."""
     sources = {}
     for counting in job.project.jobs("count_tokens"):
         name, sample = counting.source, counting.facts(CountFacts)

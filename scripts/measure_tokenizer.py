@@ -50,7 +50,7 @@ def how_to_keep_marks(config: Config) -> str:
 
 
 def memory_for_uncut_text(job: RunningJob, encoder: Encoder) -> int:
-    """Refuses a document that a job could not encode within `memory_mb`."""
+    """The megabytes that the hardest document takes to encode. Refuses one that exceeds `memory_mb`."""
     most = 0
     for source in job.config.sources:
         for document in uncut_documents(index_of(job.project, source), encoder):

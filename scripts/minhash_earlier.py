@@ -19,7 +19,7 @@ def main(job: RunningJob) -> None:
 
 
 def texts_of(shard: Shard) -> Iterator[str]:
-    """After `tidy`, a folder may have its text only as tokens. Those serve if they give all of it back."""
+    """The shard's texts. After `tidy` they may exist only as tokens, which serve if they give all text back."""
     results = shard.results
     if shard.has_documents:
         yield from (document.text for document in shard.documents())

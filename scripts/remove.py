@@ -112,7 +112,7 @@ def search(run: Project, entries: Sequence[str]) -> Listed:
 
 
 def near_copies_in_earlier(job: RunningJob, listed: IndexRows, copies: Copies, marks: Collection[int]) -> Iterator[str]:
-    """Tells of the listed documents that gave way to one in an earlier folder, which no entry names there."""
+    """A warning of the listed documents that gave way to one in an earlier folder, which no entry names there."""
     used = listed["wording"][listed["verdict"] == ALREADY_USED, 0].tolist() if job.config.extends else []
     if count := len(copies.apart_from(used, marks)):
         yield (
@@ -122,7 +122,7 @@ def near_copies_in_earlier(job: RunningJob, listed: IndexRows, copies: Copies, m
 
 
 def signatures_of_listed(job: RunningJob, own: Listed, takedown: Takedown) -> tuple[Signatures, Hashes]:
-    """With a mark for each."""
+    """The signatures of the listed documents, with a mark for each."""
     files = [lookup.file("signatures") for lookup in job.project.jobs("lookup")]
     if not all(map(Path.exists, files)):
         raise UserError("The listed documents have no signatures. Run again with `--forcerun lookup`.")
@@ -131,7 +131,7 @@ def signatures_of_listed(job: RunningJob, own: Listed, takedown: Takedown) -> tu
 
 
 def with_near_copies(job: RunningJob, takedown: Takedown, seeds: Signatures, marks: Hashes, copies: Copies) -> Takedown:
-    """`dedup` has compared only the documents that passed the filters, and none with what earlier folders removed."""
+    """The takedown with the near copies that `dedup` never compared: filtered ones, and those of earlier folders."""
     for earlier in runs_with_signed_takedowns(job.project):
         theirs = read_records(earlier.job("remove").file("marks"), marks.dtype)
         wanted = np.isin(theirs, np.fromiter(copies.marks, np.uint64))
@@ -170,7 +170,7 @@ def write_signatures(job: RunningJob, takedown: Takedown, seeds: Signatures, mar
 
 
 def write_ids(job: RunningJob, takedown: Takedown) -> dict[str, Tally]:
-    """Returns what dedup had kept of them, by source."""
+    """Write the ids that go. Returns what dedup had kept of them, by source."""
     sources = defaultdict[str, Tally](Tally)
     with job.output().open("wb") as file:
         for source in job.config.sources:
@@ -182,7 +182,7 @@ def write_ids(job: RunningJob, takedown: Takedown) -> dict[str, Tally]:
 
 
 def take_from_shards(job: RunningJob, takedown: Takedown) -> tuple[dict[str, Tally], dict[str, int]]:
-    """Fills the accounts. Returns the loss of each shard, and that of each source's training text."""
+    """Fill the accounts. Returns the loss of each shard, and that of each source's training text."""
     layout, shards, train_bytes = load_layout(job.project), defaultdict[int, Tally](Tally), Counter[str]()
     for source, chosen in job.project.job("layout").ledger.accounts.items():
         account = job.account(source)
@@ -200,7 +200,7 @@ def take_from_shards(job: RunningJob, takedown: Takedown) -> tuple[dict[str, Tal
 
 
 def review_entries(job: RunningJob, entries: Sequence[str], own: Listed, earlier: Sequence[Listed]) -> list[str]:
-    """Returns those that matched nothing. A `text:` line is not among them, since it is meant to outlast its text."""
+    """Warn of doubtful entries, and return those that matched nothing. A `text:` line may outlast its text."""
     sources = Counter(entry for found in own.found.values() for entry in set(found["entry"].tolist()))
     matched = set(sources).union(*(listed.entries.tolist() for listed in earlier))
     unmatched = [printable(it) for number, it in enumerate(entries) if number not in matched and not marks_in(it)]

@@ -63,7 +63,7 @@ def earlier_files(job: RunningJob) -> Iterator[Path]:
 
 
 def is_forced(job: RunningJob, last: Ledger) -> bool:
-    """With nothing new before it, the job runs because the user asked for that."""
+    """Whether the job runs only because the user asked for that, with nothing new before it."""
     was_cleaned_since = job.of("clean").ledger.usage.finished > last.usage.finished
     return not was_cleaned_since and (last.key, last.needs) == (job.ledger.key, job.ledger.needs)
 

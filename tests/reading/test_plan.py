@@ -1,4 +1,4 @@
-"""Listing files, naming them, and cutting them into parts that stay put."""
+"""RemoteFiles files, naming them, and cutting them into parts that stay put."""
 
 import hashlib
 import os

@@ -108,7 +108,7 @@ def origin_in_shard(paths: Paths, shard: str, number: int) -> Origin:
 
 
 def _has_verdicts(project: Project) -> bool:
-    """An earlier config's layout stays in place until a run replaces it."""
+    """Whether the run has laid out its documents. An earlier config's layout stays in place until a run replaces it."""
     if not fits_its_ancestry(project, JobId("remove" if project.config.remove else "layout")):
         return False
     return has_run_as_set(project.job("layout"))
@@ -146,7 +146,7 @@ class Catalog:
                         yield Fate(Origin.of(fields, source), False, REASONS[CONTAMINATED], [], None, matches[row])
 
     def _matches(self, source: str, part: str) -> dict[int, list[Match]]:
-        """By row of the part."""
+        """What a part's documents share with evaluation files, by row."""
         found = defaultdict(list)
         for matched in matches_in(self._project.paths, source, part):
             found[matched.row].append(matched.match)

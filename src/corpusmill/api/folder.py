@@ -46,7 +46,7 @@ def _document(scores: Mapping[str, float | None] | None = None, **fields: Any) -
 
 
 class Results:
-    """Needs the folder's `report.json`, and whichever files are then asked for."""
+    """A finished output folder. It needs `report.json`, and whichever files are then asked for."""
 
     def __init__(self, folder: str | PathLike[str] = "results") -> None:
         self.folder = Path(folder).expanduser()
@@ -57,7 +57,7 @@ class Results:
         self.report: dict[str, Any] = orjson.loads(self._paths.report.read_bytes())
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """Another process reads the report and the tokenizer anew."""
+        """Pickle only the folder's name. Another process reads the report and the tokenizer anew."""
         return type(self), (self._absolute,)
 
     def shards(self, split: str | None = None) -> list["Shard"]:
@@ -121,7 +121,7 @@ class Results:
 
 @dataclass(frozen=True)
 class Shard:
-    """`documents()` and `tokens()` hold the same documents in the same order."""
+    """One shard, whose `documents()` and `tokens()` hold the same documents in the same order."""
 
     name: str
     split: str
@@ -140,7 +140,7 @@ class Shard:
         return self._lines.is_file() or self._rows.is_file() or shard_is_there(self._table)
 
     def documents(self, start: int = 0) -> Iterator[Document]:
-        """From number `start` on, one at a time, from the work files or else the `jsonl` or `parquet` output."""
+        """The documents from number `start` on, from the work files or else the `jsonl` or `parquet` output."""
         scored = {name: list(source.get("scores", ())) for name, source in self.results.report["sources"].items()}
         names = sorted(set().union(*scored.values()))
         if shard_is_there(self._table):

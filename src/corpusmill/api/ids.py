@@ -12,11 +12,11 @@ from corpusmill.errors import UserError
 from corpusmill.outputs.common.megatron_index import Index
 from corpusmill.outputs.common.token_files import read_numbers
 from corpusmill.outputs.llmc.files import LLMC_HEADER_BYTES, llmc_header
+from corpusmill.outputs.megatron.settings import MEGATRON_SUFFIXES
 from corpusmill.outputs.packed.rows import group_ids, seq_length_of
 from corpusmill.outputs.parquet.documents import checked_parquet
 
 Ids = NDArray[np.integer[Any]]
-MEGATRON_SUFFIXES = ("_text_document", "_text_sentence")
 
 
 def unreadable(path: Path, error: Exception) -> UserError:

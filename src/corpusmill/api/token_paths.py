@@ -5,8 +5,9 @@ from collections.abc import Hashable, Iterable, Sequence
 from itertools import product
 from pathlib import Path
 
-from corpusmill.engine.files import matching
+from corpusmill.engine.files import matching, one_of
 from corpusmill.engine.stage import Stage
+from corpusmill.outputs.megatron.settings import MEGATRON_SUFFIXES
 from corpusmill.pipeline import STAGES
 
 #: The stages with a file `tokens` for each shard or split. The quickest to read come first.
@@ -27,7 +28,7 @@ def namings_in(folder: Path) -> dict[str, list[Naming]]:
     namings: dict[str, dict[Hashable, Naming]] = {output: defaultdict(dict) for output in RUNNING_OUTPUTS}
     for stage in _STAGES:
         file, unit = stage.files["tokens"], stage.each
-        for path, values in matching(folder, file.pattern, unit.fields):
+        for path, values in matching(folder, file.pattern, {**unit.fields, "suffix": one_of(MEGATRON_SUFFIXES)}):
             settings = [value for name, value in values.items() if name not in unit.fields]
             if len(values) == len(file.field_names):
                 namings[_output_of(stage)][stage.name, *settings][unit.names_in(values)[0]] = path

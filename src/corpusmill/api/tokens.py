@@ -9,19 +9,20 @@ from typing import Any, overload
 
 import numpy as np
 
-from corpusmill.api.ids import MEGATRON_SUFFIXES, FlatIds, Ids, stored_ids, unreadable
+from corpusmill.api.ids import FlatIds, Ids, stored_ids, unreadable
 from corpusmill.errors import UserError
 from corpusmill.outputs.common.megatron_index import Index
 from corpusmill.outputs.common.token_files import BLOCK
+from corpusmill.outputs.megatron.settings import MEGATRON_SUFFIXES
 from corpusmill.outputs.packed.rows import group_starts, seq_length_of
 from corpusmill.outputs.parquet.documents import checked_parquet
 
 
 class TokenFile(Sequence[Ids]):
-    """Item `n` is the ids of document `n`, with its delimiter. The file is mapped, not loaded."""
+    """A token file, mapped and not loaded. Item `n` is the ids of document `n`, with its delimiter."""
 
     def __init__(self, path: str | PathLike[str], eod_id: int | None = None) -> None:
-        """`eod_id` marks the documents in the formats that have no index."""
+        """Open a file. `eod_id` marks the documents in the formats that have no index."""
         self.path = path = Path(path)
         self._opened_with = path.absolute(), eod_id
         stored = FlatIds.of(path)
@@ -63,14 +64,14 @@ class TokenFile(Sequence[Ids]):
         return len(ends), lambda number: int(ends[number - 1]) if number else 0
 
     def _delimited(self, eod_id: int | None, is_llmc: bool) -> tuple[int, Callable[[int], int]]:
-        """llm.c has the delimiter before each document. nanoGPT has it after."""
+        """The same for a file without an index. llm.c has the delimiter before each document. nanoGPT has it after."""
         ids = self.ids
         marks = [start + np.flatnonzero(ids[start : start + BLOCK] == eod_id) for start in range(0, len(ids), BLOCK)]
         starts = np.append(np.concatenate(marks), len(ids)) if is_llmc else np.append(0, np.concatenate(marks) + 1)
         return len(starts) - 1, lambda number: int(starts[number])
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """Another process maps the file anew."""
+        """Pickle only the file's name. Another process maps the file anew."""
         return type(self), self._opened_with
 
     def __len__(self) -> int:

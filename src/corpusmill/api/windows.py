@@ -18,7 +18,7 @@ Window = NDArray[np.int64]
 
 
 class Windows(Sequence[Window]):
-    """Item `n` is the `length` tokens from position `n * stride` of the files, taken one after the other.
+    """Some files' running tokens, in windows. Item `n` is the `length` tokens from position `n * stride`.
 
     It keeps no file open, so worker processes can share it by a fork or a pickle.
     """

@@ -85,7 +85,7 @@ def _masked_query(address: str, query: str) -> str:
 
 
 def identity(url: str) -> str:
-    """Equal for two URLs that differ only in their login or signature."""
+    """A hash that is equal for two URLs that differ only in their login or signature."""
     if stated := _IDENTITY.search(url):
         return stated[1]
     address, query = _without_login(url)

@@ -12,7 +12,7 @@ __all__ = ["zstd", "zstd_window", "zstd_writer"]
 
 
 def zstd_writer(path: Path, level: int = 1) -> zstd.ZstdFile:
-    """For work files. One that gets no data has a frame all the same, without which it would pass for cut off."""
+    """A work file to write. It has a frame even without data, or it would pass for cut off."""
     file = zstd.ZstdFile(path, "w", level=level)
     file.write(b"")
     return file

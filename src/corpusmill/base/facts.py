@@ -6,7 +6,7 @@ import msgspec
 
 
 class Facts(msgspec.Struct, omit_defaults=True):
-    """A field at its default is not stored. A new field needs a default, so that older ledgers still read."""
+    """A record that a job stores in its ledger. A new field needs a default, so that older ledgers still read."""
 
 
 def as_json(value: object) -> Any:

@@ -18,7 +18,7 @@ def sha256_of(path: Path) -> str:
 
 
 def xxh3_of(path: Path) -> str:
-    """Many times faster than SHA-256, for files that nobody else checks."""
+    """A checksum that is many times faster than SHA-256, for files that nobody else checks."""
     digest = xxhash.xxh3_128()
     with path.open("rb") as file:
         while block := file.read(1 << 20):

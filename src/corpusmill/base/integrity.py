@@ -24,7 +24,7 @@ _SEAL = re.compile(rb'\{"checksum": "([0-9a-f]{16})",')
 
 
 class DamagedFile(UserError):
-    """One of the run's own files is not as its job wrote it."""
+    """The error for one of the run's own files that is not as its job wrote it."""
 
     def __init__(self, path: Path, problem: str = "it does not match its checksum") -> None:
         self._report([path], f"{path} is damaged: {problem}.")
@@ -50,13 +50,13 @@ def remove_with_sums(path: Path) -> None:
 
 
 def _block_sums(data: memoryview, first_block: int) -> bytes:
-    """Each is seeded with its block's number, so that a block in the wrong place shows too."""
+    """The blocks' checksums. Each is seeded with its block's number, so that a block in the wrong place shows."""
     starts = enumerate(range(0, len(data), BLOCK_BYTES), first_block)
     return b"".join([xxhash.xxh3_64_digest(data[start : start + BLOCK_BYTES], number) for number, start in starts])
 
 
 def write_sums(path: Path, sums: Path) -> str:
-    """Returns the XXH3 of the whole file."""
+    """Write the checksums of a file's blocks. Returns the XXH3 of the whole file."""
     whole = xxhash.xxh3_128()
     with path.open("rb") as file, sums.open("wb") as out:
         while step := file.read(_STEP_BYTES):
@@ -70,7 +70,7 @@ def sums_bytes(file_bytes: int) -> int:
 
 
 class CheckedFile(io.RawIOBase):
-    """Raises `DamagedFile` in place of returning a wrong byte. A file without sums is read as it is."""
+    """A work file that raises `DamagedFile` in place of returning a wrong byte. Without sums it is read as it is."""
 
     _file = _sums = None
 
@@ -86,7 +86,7 @@ class CheckedFile(io.RawIOBase):
             raise DamagedFile(path, "its size has changed")
 
     def read_at(self, start: int, size: int) -> memoryview:
-        """Fewer bytes only at the end of the file."""
+        """So many bytes from `start`, or fewer at the end of the file."""
         end = min(start + size, self.size)
         if start >= end:
             return memoryview(b"")
@@ -115,7 +115,7 @@ class CheckedFile(io.RawIOBase):
         return memoryview(data)
 
     def read_buffer(self, size: int = -1) -> memoryview:
-        """Arrow calls this in place of `read`, which spares a copy."""
+        """The next bytes. Arrow calls this in place of `read`, which spares a copy."""
         data = self.read_at(self._position, self.size if size < 0 else size)
         self._position += len(data)
         return data
@@ -145,7 +145,7 @@ class CheckedFile(io.RawIOBase):
 
 
 def open_checked(path: Path) -> io.BufferedReader:
-    """For reading from start to end, as by lines."""
+    """A buffered `CheckedFile`, for reading from start to end, as by lines."""
     return io.BufferedReader(CheckedFile(path), _STEP_BYTES)
 
 
@@ -156,7 +156,7 @@ def sealed(record: bytes) -> bytes:
 
 
 def write_sealed(path: Path, record: bytes) -> None:
-    """By renaming, so that no reader meets half of it."""
+    """Write a record with its checksum, by renaming, so that no reader meets half of it."""
     partial = path.with_name(f"{path.name}.partial")
     partial.write_bytes(sealed(record))
     partial.replace(path)

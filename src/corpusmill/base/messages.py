@@ -10,10 +10,10 @@ CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud
 
 
 def printable(text: str) -> str:
-    """Without the secrets of its URLs, and with control characters spelled out. Doing it twice changes nothing."""
+    """The text without the secrets of its URLs, and with control characters spelled out. It is idempotent."""
     return without_secrets(spelled_out(text))
 
 
 def spelled_out(text: str) -> str:
-    """For a document's own text, whose URLs are to be seen as a trainer gets them."""
+    """The text with control characters spelled out. A document's URLs stay as a trainer gets them."""
     return CONTROL.sub(lambda found: ascii(found[0])[1:-1], text)

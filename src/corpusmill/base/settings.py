@@ -56,7 +56,7 @@ def as_list(value: object) -> object:
 
 
 def as_language_codes(value: object) -> object:
-    """YAML reads Norwegian's bare `no` as false."""
+    """The value with `no` in place of false, since YAML reads Norwegian's bare code as that."""
     if isinstance(value, list):
         return list(map(as_language_codes, value))
     return "no" if value is False else value
@@ -83,7 +83,7 @@ class Section:
         cls.model_fields = fields
 
     def __init__(self, **given: Any) -> None:
-        """Nothing is checked."""
+        """Take these settings unchecked."""
         vars(self).update(given)
 
     def __setattr__(self, name: str, value: object) -> None:
@@ -100,7 +100,7 @@ class Section:
 
     @classmethod
     def model_validate(cls, written: object) -> Self:
-        """Raises pydantic's `ValidationError`."""
+        """The section of what a user wrote. Raises pydantic's `ValidationError`."""
         from corpusmill.base.validation import validated
 
         return validated(cls, written)

@@ -23,7 +23,7 @@ def templates(*, autoescape: bool) -> Environment:
 
 
 def as_text(value: object) -> str:
-    """Markdown, tables and HTML read nothing into the result."""
+    """The value escaped, so that Markdown, tables and HTML read nothing into the result."""
     return re.sub(r"[\\`*\[\]<>|&~$]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", printable(" ".join(str(value).split())))
 
 

@@ -49,7 +49,7 @@ def _new_model(section: type[Section]) -> type[pydantic.BaseModel]:
 
 
 def _empty_means_defaults(value: object) -> object:
-    """YAML reads a key with nothing after it as null."""
+    """An empty section for null, which is how YAML reads a key with nothing after it."""
     return {} if value is None else value
 
 

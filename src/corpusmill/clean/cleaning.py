@@ -54,7 +54,7 @@ def _chosen(shared: Clean, source: SourceCleanSettings) -> dict[str, Any]:
 
 
 def _inherited(shared: Clean, source: SourceCleanSettings) -> dict[str, list[Any]]:
-    """For `Context`. An empty list of the source's says that it wants none."""
+    """The top-level entries that a source's lists add to. An empty list of its own says that it wants none."""
     above, inherited = shared if source.clean and source.clean.inherit else Clean(), {}
     for step in (step for step in STEPS if step.adds_up and source.clean):
         for setting, own in step.entries(source.clean).items():

@@ -84,7 +84,7 @@ class ScoreBin(Facts):
 
 
 class ScoreSummary(Facts):
-    """Of the documents that passed the other filters."""
+    """How a score is spread over the documents that passed the other filters."""
 
     documents: int
     missing: int

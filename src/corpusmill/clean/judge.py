@@ -88,7 +88,7 @@ class Judge:
         self._languages: Counter[str] = Counter()
 
     def rows(self, part: Path) -> Iterator[tuple[IndexRows, Flags]]:
-        """Each batch of rows comes with those that a report may quote."""
+        """A part's index rows in batches, each with those that a report may quote."""
         fields = sorted({name for step in self._cleaning.steps for name in step.judged_columns})
         start = 0
         for batch in read_measured(part, fields):

@@ -116,7 +116,7 @@ def _ask_cld2(text: str) -> tuple[str, int]:
 
 
 def main_language(passage: str) -> str:
-    """By CLD2 alone, for a caller that asks about one short passage at a time."""
+    """A passage's language by CLD2 alone, for a caller that asks about one at a time."""
     return _ask_cld2(passage)[0]
 
 
@@ -145,7 +145,7 @@ def _second_opinion(sample: str, by_cld2: str, nearest: str) -> str:
 
 
 def _in_older_spelling(text: str) -> str | None:
-    """CLD2 learned Yoruba and Tongan without their accents, and Sorani without its letter ە."""
+    """The language, if it is one that CLD2 learned otherwise: Yoruba and Tongan without accents, Sorani without ە."""
     respelt = _ACCENT.sub("", unicodedata.normalize("NFD", text)).replace("ە", "ه\u200c")
     code = _ask_cld2(respelt)[0] if respelt != text else None
     return code if code in ("yo", "to", "ckb") else None

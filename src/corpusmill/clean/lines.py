@@ -27,7 +27,7 @@ LINES_SHOWN = 25
 
 
 def hash_lines(extracted: Path, path: Path) -> tuple[int, int]:
-    """Returns the numbers of rows and of hashed lines."""
+    """Write the hashes of a part's lines. Returns the numbers of rows and of hashed lines."""
     rows = lines = 0
     with TableWriter(path, _HASHED) as writer:
         for batch in read_part(extracted, ["text", "dropped"]):
@@ -41,7 +41,7 @@ def hash_lines(extracted: Path, path: Path) -> tuple[int, int]:
 
 
 class LineCounter:
-    """Copies of one text count as one document, or they would take each other's lines and leave none for dedup."""
+    """Counts the documents that hold each line. Copies count once, or they would leave no line for dedup."""
 
     def __init__(self, hashed: Sequence[Path], rows: int, lines: int, scratch: Path, budget: int) -> None:
         self._hashed, self._rows, self._scratch, self._budget = hashed, rows, scratch, budget
@@ -60,7 +60,7 @@ class LineCounter:
             self._judge(np.concatenate([np.empty(0, _COUNTED), *counted.drain(partition)]), most_documents)
 
     def common_in(self, part: int) -> Hashes:
-        """Sorted. Each part can be asked for once."""
+        """The sorted hashes of a part's common lines. Each part can be asked for once."""
         return distinct(np.concatenate([np.empty(0, _LINE), *self._common.drain(part)])["line"])
 
     def _counts(self) -> Iterator[Records]:
@@ -102,7 +102,7 @@ def _joined(pieces: Iterable[Records], least: int) -> Iterator[Records]:
 
 
 def quoted(commonest: Records, extracted: dict[Path, int]) -> Iterator[CommonLine]:
-    """`extracted` has each part with its number of rows."""
+    """The lines with their text. `extracted` has each part with its number of rows."""
     files, starts = list(extracted), np.cumsum([0, *extracted.values()])
     for line, row, documents in commonest.tolist():
         part = int(starts.searchsorted(row, "right")) - 1

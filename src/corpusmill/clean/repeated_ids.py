@@ -31,12 +31,12 @@ class Repeats:
 
 
 def repeated_ids(judged: Iterable[IndexRows], count: int, scratch: Path, budget: int) -> Repeats:
-    """From all of a source's `count` rows."""
+    """The rows whose id came before, among all of a source's `count` rows."""
     return repeated_keys(((rows["id"], rows["verdict"] == KEPT) for rows in judged), count, scratch, budget)
 
 
 def repeated_keys(batches: Iterable[tuple[Hashes, Flags]], count: int, scratch: Path, budget: int) -> Repeats:
-    """Each batch has keys of shape (n, 2), and the rows that take part."""
+    """The rows whose key came before. Each batch has keys of shape (n, 2), and the rows that take part."""
     groups, start = Groups(scratch / "keys", count, budget), 0
     for keys, takes_part in batches:
         groups.add(keys[takes_part], start + np.flatnonzero(takes_part))

@@ -36,7 +36,7 @@ class Clean(CleanOverrides):
 
 
 class SourceClean(CleanOverrides):
-    """An unset value comes from the top-level `clean`, and failing that from the preset."""
+    """A source's own cleaning. An unset value comes from the top-level `clean`, and failing that from the preset."""
 
     inherit: bool = Field(True, description="`false` takes nothing from the top-level `clean`, not even its preset.")
 
@@ -57,7 +57,7 @@ class SourceCleanSettings(Section):
 
     @property
     def language_codes(self) -> list[str]:
-        """As identifiers spell them."""
+        """Its languages, as identifiers spell them."""
         return self._codes(standard_code)
 
     def _codes(self, spell: Callable[[str], str]) -> list[str]:

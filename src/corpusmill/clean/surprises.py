@@ -26,7 +26,7 @@ def surprises(config: Config) -> list[str]:
 
 
 def _hidden_entries(place: str, own: SourceClean, shared: Clean) -> Iterator[str]:
-    """An empty list says clearly enough that none is wanted."""
+    """Warnings of top-level entries that a source's own list hides. An empty list says that none is wanted."""
     for step in (step for step in STEPS if not step.adds_up):
         for setting, named in step.entries(own).items():
             hidden = [entry for key, entry in step.entries(shared)[setting].items() if key not in named]

@@ -84,7 +84,7 @@ def _fields(record: Any) -> Any:
 
 
 def _as_json(value: object) -> str:
-    """Unlike orjson, this takes the name of a file that is not UTF-8."""
+    """The value as JSON. Unlike orjson, this takes the name of a file that is not UTF-8."""
     return json.dumps(value, default=_fields, ensure_ascii=False, separators=(",", ":"))
 
 
@@ -237,7 +237,7 @@ def inspect_find(options: _Options, wanted: str) -> None:
     for fate in catalog.find(wanted.strip()) if wanted.strip() else ():
         options.answer(fate, fate_lines(fate))
     if fate is None:
-        raise UserError(f"No document that was read has the id or title {wanted!r}. A title must be given whole.")
+        raise UserError(f"No document that was read has the id, title or URL {wanted!r}. A title must be given whole.")
 
 
 @inspect.command("contaminated")

@@ -112,7 +112,7 @@ class Comparison:
 
 
 def _cell(value: Any) -> str:
-    """On one line, and as wide as it will be printed."""
+    """A value on one line, and as wide as it will be printed."""
     if value is None:
         return "-"
     if isinstance(value, list):
@@ -174,7 +174,7 @@ def _read_report(paths: Paths) -> Report:
 
 
 def _read_settings(paths: Paths, report: Report) -> Config:
-    """The card has them without secrets, and without those that change no result."""
+    """The settings in a folder's card, which has no secrets and none that change no result."""
     with _reading(paths.card):
         if not (block := _SETTINGS_BLOCK.search(paths.card.read_text(encoding="utf-8"))):
             raise ValueError("it has no settings")

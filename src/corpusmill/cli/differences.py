@@ -70,7 +70,7 @@ def _plain(value: Any) -> Any:
 
 
 def _in_force(config: Config) -> Config:
-    """With the unset settings filled in that take their value from a preset or from other settings."""
+    """The config with the unset settings filled in that take their value from a preset or from other settings."""
     sources = {name: _source(config, name) for name in config.sources}
     clean = _clean(config, SourceCleanSettings())
     outputs = config.outputs.settled(config.shards.count)

@@ -61,7 +61,7 @@ def initialise(folder: Path, recipe: str | None) -> list[str]:
     option = "" if config == _CONFIG else f" --configfile {config}"
     if folder.resolve() != HOME and _INCLUDE not in (folder / "Snakefile").read_text(errors="replace"):
         return [*lines, "", f"Your Snakefile does not use corpusmill yet. Add these lines to it:\n\n{_SNAKEFILE}"]
-    return [*lines, "", f"Next: edit {config}, try `corpusmill estimate{option}`, run `snakemake --cores 2{option}`."]
+    return [*lines, "", f"Next: edit {config}, try `corpusmill estimate{option}`, then `corpusmill run{option}`."]
 
 
 def _packaged(folder: str) -> dict[Path, bytes]:

@@ -136,7 +136,7 @@ def _row_in_shard(results: Results, path: Path, number: int) -> tuple[Shard, int
 
 
 def _row_of_source(results: Results, source: str, split: str, number: int) -> tuple[Shard, int]:
-    """For a document of a dataset that `by_source` wrote."""
+    """The shard and row of a document in a dataset that `by_source` wrote."""
     sources = list(results.report["sources"])
     for shard in results.shards(split) if source in sources else ():
         if not (file := paths_in(results.folder).file("label_sources", shard=shard.name)).is_file():

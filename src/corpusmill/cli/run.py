@@ -67,7 +67,7 @@ def run_workflow(arguments: Sequence[str]) -> int:
 
 
 def _check_configs(files: Iterable[Path], overrides: Iterable[str]) -> None:
-    """Snakemake reads them before any Snakefile, and answers a broken one with a traceback."""
+    """Refuse a broken config. Snakemake reads it before any Snakefile, and would answer with a traceback."""
     for file in files:
         if not file.is_fifo():  # It can be read only once.
             read_file(file)

@@ -21,9 +21,9 @@ _LIMITS = {"minimum": "≥", "exclusiveMinimum": ">", "maximum": "≤", "exclusi
 _FIRST = ("format", "paths", "train", "load")
 
 _INTRODUCTION = """\
-# Configuration
+# Settings
 
-<!-- Written by `corpusmill schema --markdown` from the models in src/corpusmill/config/ and steps/. Edit those. -->
+<!-- Written by `corpusmill schema --markdown`. Do not edit it by hand. -->
 
 A run reads `config/config.yaml`, or the file given with `--configfile`. The config is checked before any job starts,
 and an unknown key is an error. Only `sources` is required:
@@ -42,7 +42,7 @@ check a config that begins with `# yaml-language-server: $schema=schema.json`.
 
 
 class _Generator(GenerateJsonSchema):
-    """Pydantic describes a value after its validators have run, so its schema would refuse every shorthand."""
+    """Writes a schema that allows the shorthands too. Pydantic's describes values after their validators have run."""
 
     def function_before_schema(self, schema: core_schema.BeforeValidatorFunctionSchema) -> JsonSchemaValue:
         described = super().function_before_schema(schema)
@@ -83,7 +83,7 @@ class _Reference:
         self._headings: dict[str, str] = {}
 
     def pages(self, top: Schema) -> Iterator[str]:
-        """Sections are claimed level by level, so that `clean.c4` is described rather than a source's copy of it."""
+        """Each section's table. They are claimed by level, so that `clean.c4` is described and not a source's copy."""
         sections = [("", top)]
         for path, section in sections:
             for key, setting in section["properties"].items():

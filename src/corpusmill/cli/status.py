@@ -127,7 +127,7 @@ def _by_slurm_job(heading: str, waiting: list[Waiting]) -> Iterator[str]:
 
 
 def status_of(project: Project, *, explain: bool = True) -> Status:
-    """Without `explain`, failures are only counted: finding a cause may mean asking SLURM."""
+    """The state of a run. Without `explain`, failures are only counted, since a cause may mean asking SLURM."""
     wanted, paths, pool = review(project), project.paths, linked_pool(project.paths) or pool_of(project)
     if project.config.corpus_dir:
         project = copy.copy(project)

@@ -135,7 +135,7 @@ def _finished_jobs(project: Project) -> dict[JobId, Ledger]:
 
 
 def _has_finished(project: Project, goals: Sequence[JobId]) -> bool:
-    """By the ledgers and the results. Inputs that have changed since do not undo a run."""
+    """Whether the ledgers and the results are whole. Inputs that have changed since do not undo a run."""
     if not all(fits_its_ancestry(project, goal) for goal in goals) or reported_damage(project.paths):
         return False
     stages = ((STAGES[job.stage], ledger) for job, ledger in ancestry(project, map(str, goals)).items())

@@ -47,12 +47,12 @@ def configured(files: Sequence[Path], output_dir: Path | None = None) -> Project
 
 
 def output_folder(files: Sequence[Path], output_dir: Path | None = None) -> Path:
-    """Only `output_dir` is read, so that a config in the middle of an edit does not hide a finished run."""
+    """The config's `output_dir`. No more is read, so that a half-edited config does not hide a finished run."""
     return output_dir or at_home(str(read_config(files).get("output_dir", "results")))
 
 
 def at_home(path: str) -> Path:
-    """`Path.expanduser` raises for an unknown user. The config's check has the message for that."""
+    """The path with its home folder spelt out. An unknown user is left for the config's check to report."""
     return Path(os.path.expanduser(path))  # noqa: PTH111
 
 

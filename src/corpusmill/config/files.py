@@ -23,7 +23,7 @@ _TAG = "tag:yaml.org,2002:"
 
 
 def read_file(file: Path) -> dict[Any, Any]:
-    """As Snakemake reads it: as JSON, and failing that as YAML."""
+    """A config file's settings, as Snakemake reads it: as JSON, and failing that as YAML."""
     settings = _parsed(file, _text_of(file))
     if not isinstance(settings, dict):
         raise UserError(
@@ -76,7 +76,7 @@ def _json_object(file: Path, pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 
 def _syntax_error(error: Exception, text: str) -> str:
-    """PyYAML's own message quotes a piece of the line, which may hold a piece of a password."""
+    """Where and why a file is not YAML. PyYAML's own message quotes the line, which may hold a password."""
     if isinstance(error, yaml.reader.ReaderError):
         line = text.count("\n", 0, error.position) + 1
         return f" at line {line}: it has a control character. Remove that."
@@ -94,7 +94,7 @@ def _syntax_error(error: Exception, text: str) -> str:
 
 
 def _misreadings(node: yaml.Node, keys: Keys) -> Iterator[str]:
-    """`keys` lead to the node. The config of a workflow that uses this one as a module has other settings too."""
+    """Messages on what YAML would misread under the node that `keys` lead to. Others' settings are passed over."""
     if isinstance(node, yaml.MappingNode):
         yield from _repeated_keys(node)
         for key, value in node.value:
@@ -109,7 +109,7 @@ def _misreadings(node: yaml.Node, keys: Keys) -> Iterator[str]:
 
 
 def _repeated_keys(mapping: yaml.MappingNode) -> Iterator[str]:
-    """YAML's readers keep the last of two equal keys, which would drop a whole source."""
+    """Messages on keys that stand twice. YAML's readers keep the last, which would drop a whole source."""
     lines: dict[str, int] = {}
     for key, _ in mapping.value:
         if (name := str(key.value)) in lines:

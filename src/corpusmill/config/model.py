@@ -22,9 +22,9 @@ class Source(HeldOutSettings, MixSettings, SourceCleanSettings, WikiSettings, Do
     id_field: str | None = Field(
         None,
         min_length=1,
-        description="The field or column with each document's own id. Ours then survives edits, moves and renaming.",
+        description="The field or column with each document's own id. Splits and takedowns by id then survive edits.",
     )
-    dedup: SourceDedup = SourceDedup()
+    dedup: SourceDedup = Field(SourceDedup(), description="This source's own dedup.")
 
     @property
     def is_trained_on(self) -> bool:
@@ -47,7 +47,7 @@ class Source(HeldOutSettings, MixSettings, SourceCleanSettings, WikiSettings, Do
 
     @property
     def plain_epochs(self) -> float:
-        """Before weights and budgets share the mix out."""
+        """Its epochs before weights and budgets share the mix out."""
         return self.epochs or float(self.is_trained_on)
 
     @model_validator(mode="after")
@@ -79,14 +79,16 @@ class Source(HeldOutSettings, MixSettings, SourceCleanSettings, WikiSettings, Do
 class Config(Section):
     output_dir: str = Field("results", min_length=1, description="The folder for results, work files and logs.")
     corpus_dir: str | None = Field(
-        None, min_length=1, description="A pool of downloads and cleaned sources that output folders share."
+        None, min_length=1, description="A folder (the pool) in which output folders share downloads and cleaned text."
     )
     extends: str | None = Field(
         None,
         min_length=1,
-        description="A finished output folder. This one takes its tokenizer, and only what it lacks.",
+        description="A finished output folder. This one takes its tokenizer, and only the documents that it lacks.",
     )
-    remove: Strings = Field([], description="Files that list documents to take out, with an id or a URL on each line.")
+    remove: Strings = Field(
+        [], description="Files that list documents to take out, with a URL, an id or a `text:` hash on each line."
+    )
     seed: int = Field(0, ge=0, lt=2**63, description="Decides the splits, the shuffle and every random draw.")
     memory_mb: int = Field(2000, ge=300, description="What one job may use.")
     part_mb: float = Field(256, gt=0, description="Input per extract and clean job. Does not change the results.")
@@ -97,12 +99,14 @@ class Config(Section):
         description="On SLURM, short jobs share a submission of about this length. 0 submits each alone.",
     )
     sources: dict[str, Source] = Field(description="The corpora, by name. Earlier sources win in dedup.")
-    clean: Clean = Clean()
-    dedup: Dedup = Dedup()
-    mix: Mix = Mix()
-    shards: Shards = Shards()
-    tokenizer: Tokenizer = Tokenizer()
-    outputs: Outputs = Outputs.restored({"megatron": {}})
+    clean: Clean = Field(Clean(), description="Repairs and filters.")
+    dedup: Dedup = Field(Dedup(), description="Removal of duplicates and of evaluation data.")
+    mix: Mix = Field(Mix(), description="The size of the training mix.")
+    shards: Shards = Field(Shards(), description="The shards and the held-out splits.")
+    tokenizer: Tokenizer = Field(Tokenizer(), description="The tokenizer to train or load.")
+    outputs: Outputs = Field(
+        Outputs.restored({"megatron": {}}), description="The formats to write. By default, Megatron's."
+    )
 
     @property
     def remote_sources(self) -> list[str]:
@@ -128,7 +132,7 @@ class Config(Section):
         return names
 
     def held_out_share(self, source: str, split: str) -> float:
-        """Of `valid` or `test`. It is 0 where the source gives a count."""
+        """A source's share of `valid` or `test`. It is 0 where the source gives a count."""
         if self.sources[source].held_out_count(split) is not None:
             return 0
         own = getattr(self.sources[source], split)

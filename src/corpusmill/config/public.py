@@ -17,7 +17,7 @@ def public_settings(config: Config) -> dict[str, Any]:
 
 
 def storable_settings(settings: dict[str, Any]) -> dict[str, Any]:
-    """Without secrets, and yet with the same key for every job."""
+    """The settings without secrets, and yet with the same key for every job."""
     return _without_private(settings, stand_in)
 
 
@@ -51,7 +51,7 @@ def named_settings(settings: Mapping[str, Any], names: Iterable[str]) -> dict[st
 
 
 def settings_text(config: Config) -> str:
-    """As YAML. With the version of corpusmill, that decides the results."""
+    """The settings as YAML. With the version of corpusmill, they decide the results."""
     import yaml  # Every job imports this module.
 
     settings = {name: value for name, value in public_settings(config).items() if name not in _OF_THE_MACHINE}

@@ -11,7 +11,7 @@ from corpusmill.base.integrity import CheckedFile
 
 
 def read_records(path: Path, dtype: np.dtype[Any], start: int = 0, count: int | None = None) -> NDArray[Any]:
-    """To read only. Without `count`, to the end of the file."""
+    """Some records of a file, to read only. Without `count`, to the end of the file."""
     with CheckedFile(path) as file:
         size = file.size if count is None else int(count) * dtype.itemsize
         return np.frombuffer(file.read_at(int(start) * dtype.itemsize, size), dtype)

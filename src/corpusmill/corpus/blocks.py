@@ -71,6 +71,6 @@ class BlockReader:
         self._table = read_integers(file, file.size - 8 - 24 * count, 3 * count)
 
     def read(self, number: int) -> pa.RecordBatch | None:
-        """`None` for a block without rows."""
+        """A block's rows, or `None` if it has none."""
         place = Place(*self._table[3 * number : 3 * number + 3])
         return read_block(self._file, place, self._schema) if place.size else None

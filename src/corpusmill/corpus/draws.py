@@ -27,7 +27,7 @@ def below(draws: Hashes, share: float) -> Flags:
 
 
 def cutoff(documents: Callable[[], Iterable[tuple[Hashes, Ints]]], wanted: int) -> int:
-    """From draws and amounts, in two passes: the limit below which the amounts come nearest to `wanted`.
+    """The limit on the draws below which the documents' amounts come nearest to `wanted`. It takes two passes.
 
     It lies midway between two draws, so that it can be stored as a share.
     """

@@ -57,7 +57,7 @@ def bear_marks(rows: IndexRows, ascending: Hashes) -> Flags:
 
 
 class SourceIndex:
-    """With `final`, rows carry the verdicts of `dedup`; without, those of the readers and filters."""
+    """A source's index. With `final`, rows carry the verdicts of `dedup`, and else those of readers and filters."""
 
     def __init__(
         self,
@@ -69,7 +69,7 @@ class SourceIndex:
         final: bool,
         row_bytes: int = ROW.itemsize,
     ) -> None:
-        """`sizes` has each part's number of rows, in reading order."""
+        """Open it. `sizes` has each part's number of rows, in reading order."""
         self.source, self.reasons, self._row_bytes = source, reasons, row_bytes
         self._paths, self._index = paths, paths.file("concatenate", source=source)
         self._verdicts = paths.file("dedup", source=source) if final else None

@@ -11,7 +11,7 @@ def _as_strings(keys: NDArray[np.uint64]) -> NDArray[np.bytes_]:
 
 
 class KeySet:
-    """Keys have the shape (n, 2)."""
+    """A set of keys, which have the shape (n, 2)."""
 
     def __init__(self, keys: NDArray[np.uint64]) -> None:
         self._strings = np.unique(_as_strings(keys))

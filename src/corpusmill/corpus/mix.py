@@ -46,7 +46,7 @@ class LayoutFacts(Facts):
     drawn: dict[str, float] = {}  # noqa: RUF012
 
     def without(self, removed: Mapping[str, Tally], train_bytes: Mapping[str, int]) -> "LayoutFacts":
-        """From the loss of each shard and source. A shard that loses all is left out, and none is renamed."""
+        """The layout after each shard's and source's loss. A shard that loses all is left out, and none is renamed."""
         shards = {}
         for name, size in self.shards.items():
             if size.documents > (gone := removed.get(name, Tally())).documents:

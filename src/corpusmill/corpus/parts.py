@@ -147,7 +147,7 @@ def fields_are_there(cleaned: Path) -> bool:
 
 
 def part_groups(path: Path) -> Iterator[PartGroup]:
-    """Of a part as `extract` or `clean` left it, or of a table that `tidy` kept of one."""
+    """The row groups of a part as `extract` or `clean` left it, or of a table that `tidy` kept of one."""
     table, cleaned = (path, None) if _has_fields(path) else (_extracted(path), path)
     with ExitStack() as files:
         texts = _Texts(table, cleaned, files)

@@ -94,7 +94,7 @@ class Groups:
         self._partitions = 1 + count * 5 // 4 // self._step
 
     def add(self, keys: NDArray[np.uint64], rows: Ints) -> None:
-        """Keys of shape (n, 2) whose first word is uniform. The rows of any one key must arrive in ascending order."""
+        """Add rows with keys of shape (n, 2), whose first word is uniform. A key's rows must come in order."""
         records = np.empty(len(rows), KEYED)
         records["key"], records["row"] = keys, rows
         self._spill.add(records, keys[:, 0] % np.uint64(self._partitions))

@@ -14,7 +14,7 @@ from corpusmill.errors import UserError
 
 
 class Limits(NamedTuple):
-    """Draws below them are held out. The two splits grow from opposite ends, so resizing one leaves the other alone."""
+    """The draws below which documents are held out. The splits grow from opposite ends, so neither moves the other."""
 
     valid: int
     test: int

@@ -18,7 +18,7 @@ from corpusmill.dedup.removals import Removals
 
 
 def join(pairs: Iterable[tuple[int, int]], is_similar: Callable[[int, int], bool]) -> tuple[Ints, Ints]:
-    """From ascending pairs of a row and a similar earlier one: the rows to remove, and the one that each gives way to.
+    """The rows to remove and the one that each gives way to, from ascending pairs of a row and an earlier one.
 
     A document goes only if it is similar to one that stays. So where B is a copy of A and C a copy of B, but C is
     unlike A, C stays. Memory is 16 bytes for each removed row.
@@ -42,7 +42,7 @@ def join(pairs: Iterable[tuple[int, int]], is_similar: Callable[[int, int], bool
 def find_near_copies(
     corpus: Corpus, matches: Iterable[Path], threshold: float, removals: Removals, folder: Path, budget: int
 ) -> None:
-    """`matches` are the files of verified pairs that `bands` wrote."""
+    """Enter the near copies in `removals`. `matches` are the files of verified pairs that `bands` wrote."""
     merged = SortedPairs(folder, budget // 2)
     for path in matches:
         for found in record_chunks(path, PAIR, 16 * STEP_ROWS):

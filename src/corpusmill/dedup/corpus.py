@@ -36,7 +36,7 @@ def locate(starts: dict[str, int], row: int) -> tuple[str, int]:
 
 class Corpus:
     def __init__(self, paths: Paths, config: Config, indexes: dict[str, SourceIndex], earlier: dict[Path, int]) -> None:
-        """`indexes` hold the filters' verdicts. `earlier` has the rows in each file of an earlier folder's signatures.
+        """Take indexes with the filters' verdicts. `earlier` has the rows in each file of earlier signatures.
 
         Those rows come first, and are in no index.
         """

@@ -49,7 +49,7 @@ class Item(NamedTuple):
 
 
 def evaluation_files(patterns: Iterable[str]) -> dict[str, Path]:
-    """By name, which is the path from the folder that holds them all."""
+    """The files by name, which is the path from the folder that holds them all."""
     files = {file for pattern in patterns for file in files_of(pattern)}
     root = os.path.commonpath([file.parent for file in files]) if files else ""
     return {file.relative_to(root).as_posix(): file for file in sorted(files)}
@@ -80,7 +80,7 @@ def _unpacked(path: Path) -> bytes:
 
 
 def _kind_of(path: Path) -> str:
-    """Such as `jsonl`, and empty for plain text."""
+    """A file's format, such as `jsonl`, and empty for plain text."""
     return found[1] if (found := _KIND.search(path.name.lower())) else ""
 
 
@@ -96,7 +96,7 @@ def require_fields(paths: Iterable[Path], fields: Sequence[str]) -> None:
 
 
 def evaluation_items(path: Path, fields: Sequence[str]) -> Iterator[Item]:
-    """With the strings of these `fields`, or of all. Plain text has none to choose from."""
+    """A file's items, with the strings of these `fields`, or of all. Plain text has none to choose from."""
     kind = _kind_of(path)
     return (
         _chosen(_naming_failures(_records(path, kind, fields), path), fields, path)
@@ -209,7 +209,7 @@ def _with_header(path: Path, settings: Source, fields: Sequence[str]) -> tuple[S
 
 
 def _records_within(value: Any) -> list[tuple[str, Any]]:
-    """Of a file that is one value: a list's items, or those of an object's list `data` or `examples` and the like."""
+    """The records of a file that is one value: a list's items, or those of its list `data` and the like."""
     if isinstance(value, list):
         return [(f"record {number}", item) for number, item in enumerate(value, 1)]
     lists = (key for key in _LISTS if isinstance(value, dict) and isinstance(value.get(key), list))

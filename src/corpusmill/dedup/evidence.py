@@ -114,7 +114,7 @@ def _frequent(hashes: Hashes) -> Hashes:
 
 
 def _are_stock(batch: _Batch, stock: Hashes) -> Flags:
-    """For each word."""
+    """Which words are stock wording."""
     starts, hashes = _phrases(batch)
     starts, count = starts[among(hashes, stock)], len(batch.words.hashes) + 1
     depth = np.cumsum(np.bincount(starts, minlength=count) - np.bincount(starts + FEWEST_WORDS, minlength=count))

@@ -43,7 +43,7 @@ def similar(these: Signatures, those: Signatures, threshold: float) -> Flags:
 
 
 def write_signatures(batches: Iterable[pa.Array], ngram: int, path: Path) -> int:
-    """Returns the number of texts."""
+    """Write a signature for each text. Returns their number."""
     with path.open("wb") as file:
         for texts in batches:
             for start in range(0, len(texts), STEP_ROWS):

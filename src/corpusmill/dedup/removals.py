@@ -69,7 +69,7 @@ class Removals:
 
 
 def find_exact_copies(corpus: Corpus, removals: Removals, folder: Path, budget: int) -> None:
-    """Of the surviving documents with one text, whatever its white space, all but the earliest give way to it."""
+    """Enter the surviving documents whose text, but for its white space, an earlier one has."""
     groups = Groups(folder, corpus.count, budget)
     for source in corpus.indexes:
         for start, rows, _ in corpus.chunks(source):
@@ -81,7 +81,7 @@ def find_exact_copies(corpus: Corpus, removals: Removals, folder: Path, budget: 
 
 
 def gave_way_to(paths: Paths, starts: dict[str, int], source: str, row: int) -> tuple[str, int] | None:
-    """After a run: the source and index row of the document that this one was dropped for, if it is a copy."""
+    """The source and index row of the document that a finished run dropped this one for, if it is a copy."""
     path = paths.file("dedup", "duplicates", source=source)
 
     def record(place: int) -> np.void:

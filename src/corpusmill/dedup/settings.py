@@ -8,7 +8,7 @@ Method = Literal["exact", "near", "none"]
 
 
 class SourceDedup(Section):
-    method: Method | None = Field(None, description="Which copies of earlier documents this source loses.")
+    method: Method | None = Field(None, description="This source's method, in place of `dedup.method`.")
 
 
 class Dedup(Section):

@@ -26,7 +26,7 @@ _IS_INVISIBLE = regex.compile(r"\p{Default_Ignorable_Code_Point}")
 
 
 def _fold(character: str) -> int:
-    """0 between words; otherwise the lower-case character, with its kind in the top byte."""
+    """A character's code: 0 between words; otherwise the lower-case character, with its kind in the top byte."""
     if _IS_INVISIBLE.match(character):
         return _INVISIBLE << _KIND_SHIFT
     if not _LETTER.match(character):

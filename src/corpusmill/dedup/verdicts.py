@@ -50,7 +50,7 @@ class Verdicts:
                     sample.match = matched.match
 
     def largest_clusters(self) -> list[Cluster]:
-        """Once every source is written."""
+        """The largest clusters, once every source is written."""
         clusters = self._removals.largest_clusters(CLUSTERS_SHOWN)
         shown = self._corpus.excerpts({row for first, _, copy in clusters for row in (first, copy)})
         return [Cluster(copies + 1, shown[first], shown[copy]) for first, copies, copy in clusters]

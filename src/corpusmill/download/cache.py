@@ -9,7 +9,7 @@ from typing import Any
 import orjson
 
 from corpusmill.base.hashes import fingerprint, sha256_of
-from corpusmill.base.integrity import has_seal, is_sealed, sealed, sums_file
+from corpusmill.base.integrity import has_seal, is_sealed, sums_file, write_sealed
 from corpusmill.download.remote import Remote
 from corpusmill.errors import UserError
 
@@ -82,7 +82,7 @@ def pinned(path: Path, look_up: Callable[[], dict[str, Any]]) -> dict[str, Any]:
 
 
 def _read(path: Path) -> dict[str, Any] | None:
-    """`None` for a record that is missing or damaged."""
+    """A record, or `None` if it is missing or damaged."""
     try:
         data = path.read_bytes()
         record = orjson.loads(data)
@@ -95,6 +95,4 @@ def _read(path: Path) -> dict[str, Any] | None:
 
 def _write(path: Path, value: dict[str, Any]) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_suffix(".partial")
-    partial.write_bytes(sealed(orjson.dumps(value)))
-    partial.replace(path)
+    write_sealed(path, orjson.dumps(value))

@@ -34,7 +34,7 @@ class Card:
 
 
 def read_card(path: Path) -> Card | None:
-    """`None` if the file is no data set's card. A malformed card lists nothing, which leaves it to the files' names."""
+    """A data set's card, or `None` for another file. A malformed one lists nothing, so that file names decide."""
     header = _HEADER.match(path.read_text("utf-8-sig", "replace"))
     if not header or not _OF_A_DATASET.search(header[1]):
         return None
@@ -65,7 +65,7 @@ def _fixed_folder(glob: str) -> PurePosixPath:
 
 
 def _matches(name: str, glob: str) -> bool:
-    """Only `**` reaches into folders."""
+    """Whether a name fits a glob. Only `**` reaches into folders."""
     if "**" in glob:
         return fnmatchcase(name, glob) or fnmatchcase(name, glob.replace("**/", ""))
     return name.count("/") == glob.count("/") and fnmatchcase(name, glob)

@@ -21,7 +21,7 @@ _CORPUS = re.compile(rf"{_PROLOG}([\[{{]|<mediawiki|<doc |WARC/)", re.DOTALL)
 
 
 def is_web_page(path: Path, body: Body) -> bool:
-    """Judged by the content, since servers label error pages as text and data as HTML."""
+    """Whether the content is a web page. Servers label error pages as text and data as HTML."""
     with path.open("rb") as file:
         head = file.read(_HEAD_BYTES)
     if body.gzipped:

@@ -16,7 +16,7 @@ from corpusmill.download.cache import Entry, Payload
 from corpusmill.download.hosts import WIKIMEDIA_DUMPS, Host
 from corpusmill.download.progress import Progress
 from corpusmill.download.receipt import Fetched
-from corpusmill.download.remote import Body, Dead, Failure, Listing, Remote
+from corpusmill.download.remote import Body, Dead, Failure, Remote, RemoteFiles
 from corpusmill.download.stores import open_object
 from corpusmill.download.transfer import Transfer
 from corpusmill.download.web import Web
@@ -44,9 +44,9 @@ class Fetcher:
         self._web = Web(self._network)
         self._stop = threading.Event()
 
-    def fetch_all(self, listing: Listing) -> list[Fetched]:
-        """An outcome for every file, in the listing's order. Raises only for local trouble, such as a full disk."""
-        remotes = listing.remotes
+    def fetch_all(self, wanted: RemoteFiles) -> list[Fetched]:
+        """An outcome for every file, in their order. Raises only for local trouble, such as a full disk."""
+        remotes = wanted.remotes
         outcomes: dict[int, Fetched] = {}
         # The threads share one iterator, which spares a future for each of perhaps a million files.
         queue = enumerate(remotes)
@@ -55,7 +55,7 @@ class Fetcher:
             for index, remote in queue:
                 if self._stop.is_set():
                     return
-                outcomes[index] = outcome = self._outcome(remote, listing.headers, progress)
+                outcomes[index] = outcome = self._outcome(remote, wanted.headers, progress)
                 progress.finish(remote, failed=outcome.payload is None)
 
         threads = max(_THREADS, self._network.connections)
@@ -89,7 +89,7 @@ class Fetcher:
             raise UserError(f"Cannot read {shown(url)}: {failure}. {fix}") from None
 
     def persist(self, url: str, attempt: Callable[[], T], headway: Callable[[], int] = lambda: 0) -> T:
-        """As `Host.persist`."""
+        """The result of an attempt, retried as by `Host.persist`."""
         return self._host(url).persist(url, attempt, headway)
 
     def _host(self, url: str) -> Host:
@@ -98,7 +98,7 @@ class Fetcher:
         return self._hosts[name]
 
     def contact_advice(self) -> str:
-        """If Wikimedia was asked without a contact, or any host of its dumps has refused us."""
+        """Advice to give a contact, if Wikimedia was asked without one, or a host of its dumps has refused us."""
         is_refused = self._settings.wiki and any(host.has_forbidden for host in self._hosts.values())
         return _NO_CONTACT if not self._network.contact and (WIKIMEDIA_DUMPS in self._hosts or is_refused) else ""
 

@@ -68,7 +68,7 @@ def _mentions(words: re.Pattern[str], name: str) -> Iterator[_Mention]:
 
 
 def described(held_out: dict[str, str]) -> str:
-    """Such as `2 files of the data set's own test and validation splits, such as test.jsonl`."""
+    """A phrase such as `2 files of the data set's own test and validation splits, such as test.jsonl`."""
     splits = sorted(set(held_out.values()))
     named = f"{' and '.join(splits[:4])} split{'s' * (len(splits) > 1)}"
     if len(held_out) == 1:

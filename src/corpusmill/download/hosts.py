@@ -29,7 +29,7 @@ _HEADWAY_SECONDS = 0.1
 
 
 class NotTried(Failure):
-    """The host is down, refuses us, or wants to be left alone for longer than we wait."""
+    """The failure where a host is down, refuses us, or wants to be left alone for longer than we wait."""
 
 
 class Host:

@@ -57,7 +57,7 @@ class Pace:
         self._headway.touch()
 
     def last_headway(self) -> int:
-        """Changes when any transfer from the host has got on."""
+        """A number that changes when any transfer from the host has got on."""
         return self._headway.stat().st_mtime_ns if self._headway.exists() else 0
 
     def _connections(self, limits: _Limits) -> int:

@@ -73,7 +73,7 @@ def check_download(path: Path, sha256: str) -> None:
 
 
 def add_sums(path: Path, sha256: str) -> None:
-    """For a download of which several jobs will each read a range."""
+    """Write block sums for a download of which several jobs will each read a range."""
     sums = sums_file(path)
     if not sums.exists():
         partial = sums.with_suffix(".partial")

@@ -35,7 +35,7 @@ class Remote:
 
 
 @dataclass
-class Listing:
+class RemoteFiles:
     """The files of a source."""
 
     remotes: list[Remote]
@@ -75,7 +75,7 @@ class Failure(Exception):
 
 
 class Dead(Failure):
-    """Trying again is of no use."""
+    """A failure after which trying again is of no use."""
 
 
 class Unreachable(Failure):

@@ -3,19 +3,19 @@
 from corpusmill.config import Source
 from corpusmill.download.fetcher import Fetcher
 from corpusmill.download.held_out import described, how_to_read
-from corpusmill.download.remote import Listing
+from corpusmill.download.remote import RemoteFiles
 from corpusmill.download.services import commoncrawl, gutenberg, links, wikimedia
 from corpusmill.errors import UserError
 
 
-def list_files(source: Source, fetcher: Fetcher) -> Listing:
-    listing = _ask_service(source, fetcher)
-    if listing.held_out and not listing.remotes:
-        raise UserError(f"There is nothing to download but {described(listing.held_out)}. {how_to_read(source)}")
-    return listing
+def list_files(source: Source, fetcher: Fetcher) -> RemoteFiles:
+    wanted = _ask_service(source, fetcher)
+    if wanted.held_out and not wanted.remotes:
+        raise UserError(f"There is nothing to download but {described(wanted.held_out)}. {how_to_read(source)}")
+    return wanted
 
 
-def _ask_service(source: Source, fetcher: Fetcher) -> Listing:
+def _ask_service(source: Source, fetcher: Fetcher) -> RemoteFiles:
     if source.wiki:
         return wikimedia.list_files(source, fetcher)
     if source.gutenberg:

@@ -94,7 +94,7 @@ class DownloadSettings(Section):
     )
     storage_options: dict[str, Any] = Field({}, description="Passed to `fsspec` for object stores: `{anon: true}`.")
     min_success: float = Field(1.0, ge=0, le=1, description="Share of the downloads that must succeed.")
-    network: Network = Network()
+    network: Network = Field(Network(), description="Connections, retries and pace.")
     always_in_keys = "urls url_list wiki date dump_layout gutenberg hub mirror storage_options min_success network"
 
     @property
@@ -128,7 +128,7 @@ class DownloadSettings(Section):
     @field_validator("date", mode="before")
     @classmethod
     def _one_spelling(cls, date: object) -> str:
-        """YAML reads 20240801 as a number and 2024-08-01 as a date."""
+        """The date in ISO's form. YAML reads 20240801 as a number and 2024-08-01 as a date."""
         if str(date).lower() == "latest":
             return "latest"
         try:

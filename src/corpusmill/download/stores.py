@@ -44,7 +44,7 @@ def list_objects(url: str, options: Mapping[str, Any]) -> dict[str, tuple[int, s
 
 
 def _is_marker(name: str) -> bool:
-    """Such as the `_SUCCESS` and `.crc` files that Spark leaves beside its output."""
+    """Whether it is a file such as the `_SUCCESS` and `.crc` files that Spark leaves beside its output."""
     return name.rpartition("/")[2].startswith((".", "_SUCCESS", "_committed", "_started"))
 
 

@@ -11,7 +11,7 @@ from corpusmill.base.facts import as_json
 from corpusmill.base.messages import printable
 from corpusmill.download.facts import DeadLink, DownloadFacts, FetchedFile
 from corpusmill.download.receipt import Fetched
-from corpusmill.download.remote import Listing
+from corpusmill.download.remote import RemoteFiles
 from corpusmill.errors import UserError
 
 T = TypeVar("T", FetchedFile, DeadLink)
@@ -21,7 +21,7 @@ _QUOTED_LINKS = 5
 
 
 def require_success(
-    source: str, min_success: float, listing: Listing, outcomes: Sequence[Fetched], table: Path
+    source: str, min_success: float, wanted: RemoteFiles, outcomes: Sequence[Fetched], table: Path
 ) -> None:
     """List the dead links in `table`, which outlives a failed job, and stop if they are too many."""
     dead = _described(outcomes, DeadLink)
@@ -39,7 +39,7 @@ def require_success(
         digits = max(2, math.ceil(-math.log10(share)) + 1)
         enough = math.floor(share * 10**digits) / 10**digits
         lines.append(f"To go on without them, set `sources.{source}.min_success: {enough:.{digits}f}`.")
-    raise UserError("\n".join([*lines, listing.advice]).strip())
+    raise UserError("\n".join([*lines, wanted.advice]).strip())
 
 
 def _described(outcomes: Sequence[Fetched], kind: type[T]) -> list[T]:
@@ -54,7 +54,7 @@ def _write_table(path: Path, dead: Sequence[DeadLink]) -> None:
         table.writerows(map(printable, [link.url, link.reason, link.name]) for link in dead)
 
 
-def facts_of(listing: Listing, outcomes: Sequence[Fetched]) -> DownloadFacts:
+def facts_of(wanted: RemoteFiles, outcomes: Sequence[Fetched]) -> DownloadFacts:
     fetched, dead = _described(outcomes, FetchedFile), _described(outcomes, DeadLink)
     return DownloadFacts(
         listed=len(outcomes),
@@ -64,8 +64,8 @@ def facts_of(listing: Listing, outcomes: Sequence[Fetched]) -> DownloadFacts:
         checked=dict(Counter(file.checked for file in fetched)),
         files=fetched[:REPORTED_FILES],
         dead_links=dead[:REPORTED_FILES],
-        held_out=listing.held_out,
-        **as_json(listing.origin),
+        held_out=wanted.held_out,
+        **as_json(wanted.origin),
     )
 
 

@@ -22,14 +22,14 @@ class Transfer:
         *,
         is_page: bool = False,
     ) -> None:
-        """`on_bytes` gets the size of each chunk and the bytes that the file has so far."""
+        """Prepare it. `on_bytes` gets the size of each chunk and the bytes that the file has so far."""
         self._is_page = is_page
         self._remote, self._entry, self._open, self._on_bytes = remote, entry, opener, on_bytes
         self._digests: Digests | None = None
         self._mismatches = 0
 
     def resumable_bytes(self) -> int:
-        """Without a version or a checksum, nothing would show that two pieces came from different files."""
+        """The bytes to go on from. Without a version or a checksum none, since the file may have changed."""
         return self._entry.fetched_bytes if self._entry.note.get("version") or self._remote.checksum else 0
 
     def attempt(self) -> Payload:
@@ -81,7 +81,7 @@ class Transfer:
         return body, self._digests
 
     def _mismatch(self, reason: str) -> Failure:
-        """Wrong bytes get one more try: a second mismatch means that the server's copy is bad."""
+        """The failure for wrong bytes. They get one more try, after which the server's copy counts as bad."""
         self._entry.discard()
         self._mismatches += 1
         return Dead(reason) if self._mismatches > 1 else Failure(reason)

@@ -16,7 +16,7 @@ from corpusmill.download.settings import Network
 
 
 def user_agent(network: Network) -> str:
-    """In the form that Wikimedia's policy asks for."""
+    """Our User-Agent, in the form that Wikimedia's policy asks for."""
     contact = network.contact or "corpus downloader; no contact given"
     return f"corpusmill/{version_of('corpusmill')} ({contact}) requests/{requests.__version__}"
 

@@ -23,7 +23,7 @@ class Tally:
 
     @classmethod
     def of(cls, ids: NDArray[np.uint64], sizes: NDArray[np.integer]) -> Tally:
-        """From ids of shape (n, 2) and the sizes of the texts in bytes."""
+        """The tally of ids of shape (n, 2), with the sizes of their texts in bytes."""
         return cls(len(ids), int(sizes.sum(dtype="u8")), int(ids.sum(dtype="u8")))
 
     def __add__(self, other: Tally) -> Tally:
@@ -34,7 +34,7 @@ class Tally:
         return self + Tally(-other.documents, -other.bytes, -other.digest)
 
     def same_documents(self, other: Tally) -> bool:
-        """Sizes are left out, since repairs change them."""
+        """Whether both have the same ids. Sizes are left out, since repairs change them."""
         return (self.documents, self.digest) == (other.documents, other.digest)
 
 
@@ -44,7 +44,7 @@ def total(tallies: Iterable[Tally]) -> Tally:
 
 @dataclass
 class Account:
-    """read = kept + dropped. Further copies of kept documents are counted apart, as `repeated`."""
+    """What a job did with documents: read = kept + dropped. Further copies of kept ones count as `repeated`."""
 
     read: Tally = Tally()
     kept: Tally = Tally()

@@ -14,7 +14,7 @@ from corpusmill.engine.stage import Lifetime, Role, Stage
 
 
 class _PendingError(Exception):
-    """A checkpoint has to run before the jobs behind it can be listed."""
+    """Raised where a checkpoint has to run before the jobs behind it can be listed."""
 
 
 class Freshness:
@@ -25,7 +25,7 @@ class Freshness:
     """
 
     def __init__(self, project: Project, forced: Collection[str] = ()) -> None:
-        """`forced` are the stages that the command line runs in any case."""
+        """Read the ledgers. `forced` are the stages that the command line runs in any case."""
         self._stages = stages = project.stages
         self._project = project.with_checkpoints(self._wait_for)
         self._versions = {job: self._version_of(job) for job in jobs_under(project.paths.ledgers)}

@@ -25,7 +25,7 @@ NOT_KNOWN_YET = (FileNotFoundError, KeyError, UserError)
 
 
 class Job:
-    """Its wildcards are attributes, such as `job.shard`."""
+    """One job of a stage. Its wildcards are attributes, such as `job.shard`."""
 
     def __init__(self, project: Project, stage: Stage, names: Names = ()) -> None:
         self.project, self.config, self.paths = project, project.config, project.paths

@@ -36,7 +36,7 @@ class FileRecord(Facts):
         return 0 if self.is_link else self.size
 
     def is_link_at(self, path: Path) -> bool:
-        """Whatever has become of the file behind it. A copy of the folder may have that file in its place."""
+        """Whether the recorded link is there, dead or not. A copy of the folder may have the file in its place."""
         return self.is_link and path.is_symlink()
 
     @classmethod
@@ -56,7 +56,7 @@ class FileRecord(Facts):
         return path.stat().st_size == self.size and self._is_start(_start_of(path))
 
     def _is_start(self, found: bytes) -> bool:
-        """But for a byte or two."""
+        """Whether these are the file's first bytes, but for one or two."""
         same = [ours == theirs for ours, theirs in zip(bytes.fromhex(self.start), found, strict=False)]
         return same.count(False) <= len(same) // 8
 
@@ -170,7 +170,7 @@ class Ledger(msgspec.Struct, dict=True):
 
     @classmethod
     def read_intact(cls, path: Path) -> "Ledger | None":
-        """`None` for a ledger that is missing or damaged."""
+        """The ledger, or `None` if it is missing or damaged."""
         try:
             return cls.read(path)
         except (FileNotFoundError, DamagedFile):

@@ -33,7 +33,7 @@ def prune(project: Project, live: dict[JobId, Ledger]) -> Iterator[str]:
 
 
 def _remove(file: Path, root: Path) -> None:
-    """With the folders that this leaves empty."""
+    """Remove a file, with the folders that this leaves empty."""
     remove_with_sums(file)
     with suppress(OSError):
         for folder in file.relative_to(root).parents[:-1]:

@@ -52,7 +52,7 @@ class Ownership:
                 self.recorded[name].append(ledger)
 
     def _wrote_manifest(self) -> bool:
-        """Anyone can make a SHA256SUMS. Another's must not be read as a list of the run's files."""
+        """Whether SHA256SUMS is the run's own. Another's must not be read as a list of the run's files."""
         manifest, card = self._paths.manifest, self._paths.card
         if not manifest.is_file():
             return False
@@ -79,7 +79,7 @@ class Ownership:
                 yield name, FileRecord.of_deliverable(path)
 
     def _is_own(self, name: str) -> bool:
-        """Also after it was cut or edited."""
+        """Whether the run wrote this file, also if it was cut or edited since."""
         path = self._paths.root / name
         if name not in self.recorded:
             return (
@@ -96,7 +96,7 @@ class Ownership:
         _refuse(strangers or list(self._foreign_work()))
 
     def _foreign_work(self) -> Iterator[Path]:
-        """In a folder that is new to corpusmill, `work/` and `logs/` may be the user's."""
+        """The user's own files under `work/` and `logs/`, in a folder that is new to corpusmill."""
         paths = self._paths
         if paths.last_run.exists() or latest_config(paths) or _known_jobs(paths):
             return

@@ -20,7 +20,7 @@ T = TypeVar("T")
 
 class Project:
     def __init__(self, config: Config, stages: Mapping[str, Stage]) -> None:
-        """`stages` has each stage after those that it needs."""
+        """Take a checked config, and the stages in an order in which each follows those that it needs."""
         self.config, self.stages = config, stages
         self.paths = Paths(Path(config.output_dir).expanduser(), stages)
         #: Why nothing in the folder may change before the config says more. Empty where it may.

@@ -24,7 +24,7 @@ def jobs_under(folder: Path) -> list[JobId]:
 
 
 def stored_ledgers(paths: Paths) -> dict[JobId, Ledger]:
-    """Without the damaged ones."""
+    """All ledgers of a folder, without the damaged ones."""
     ledgers = {job: Ledger.read_intact(paths.ledger(job)) for job in jobs_under(paths.ledgers)}
     return {job: ledger for job, ledger in ledgers.items() if ledger}
 

@@ -52,7 +52,7 @@ def strip_secrets(paths: Paths) -> None:
 
 
 def secrets_variable(frozen: Path) -> str:
-    """It names a temporary file with the whole config, for the jobs on the host where the run started."""
+    """The variable that names a temporary file with the whole config, for the jobs on the run's own host."""
     return f"CORPUSMILL_SECRETS_{frozen.stem}"
 
 

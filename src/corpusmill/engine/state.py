@@ -12,7 +12,7 @@ import orjson
 
 
 def slurm_job_id() -> str:
-    """Of the SLURM job that this process is in, as squeue spells it. Empty outside one."""
+    """The id of the SLURM job that this process is in, as squeue spells it. Empty outside one."""
     if array := os.environ.get("SLURM_ARRAY_JOB_ID"):
         return f"{array}_{os.environ.get('SLURM_ARRAY_TASK_ID')}"
     return os.environ.get("SLURM_JOB_ID", "")
@@ -57,7 +57,7 @@ class State:
 
     @property
     def was_interrupted(self) -> bool:
-        """Of a job that is not alive: whether it ended along with its run. SLURM says how its own jobs end."""
+        """Whether a job that is not alive ended along with its run. SLURM says how its own jobs end."""
         return bool(self.pid) and not self.error and not self.slurm_job and self.ending != "killed"
 
     @property

@@ -31,7 +31,7 @@ def _peak_bytes() -> int:
 
 
 def _own_peak_bytes() -> int:
-    """On Linux, `ru_maxrss` starts at the parent's size, so it serves only where `VmHWM` is missing, as in gVisor."""
+    """This process's peak. `ru_maxrss` starts at the parent's size, so it serves only without `VmHWM`, as in gVisor."""
     with suppress(OSError):
         if found := re.search(r"VmHWM:\s*(\d+)", _STATUS.read_text()):
             return int(found[1]) * 1024

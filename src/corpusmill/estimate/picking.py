@@ -69,7 +69,7 @@ def pick_files(project: Project, name: str, budget: float, scratch: Paths) -> Pi
 
 
 def _by_size(files: Sequence[InputFile], source: Source, budget: float) -> list[Pick]:
-    """Points at even steps through the source's bytes choose the files, so a file's chance follows its size."""
+    """Files chosen by points at even steps through the source's bytes, so that a file's chance follows its size."""
     sizes = np.array([file.size for file in files], float)
     if (total := sizes.sum()) <= budget:
         return [Pick(file, file.size, budget) for file in files if file.size]
@@ -89,11 +89,11 @@ def _by_size(files: Sequence[InputFile], source: Source, budget: float) -> list[
 
 
 def _remote_heads(name: str, source: Source, budget: float, scratch: Paths) -> tuple[list[Pick], int]:
-    """The beginnings of a few files from all over the listing, and the number of files in it."""
+    """The beginnings of a few files from all over the source, and the number of files in it."""
     fetcher = Fetcher(scratch, name, source)
     with redirect_stdout(None):
-        listing = list_files(source, fetcher)
-        remotes = [remote for remote in listing.remotes if not reason_to_skip(remote.name, source, by_name=True)]
+        wanted = list_files(source, fetcher)
+        remotes = [remote for remote in wanted.remotes if not reason_to_skip(remote.name, source, by_name=True)]
         count = min(len(remotes), _REMOTE_FILES)
         chosen = [remotes[(2 * number + 1) * len(remotes) // (2 * count)] for number in range(count)]
         files: list[InputFile] = []
@@ -101,7 +101,7 @@ def _remote_heads(name: str, source: Source, budget: float, scratch: Paths) -> t
         for number, remote in enumerate(chosen):
             path, limit = scratch.work / "heads" / name / str(number), max(_LEAST_HEAD, 2 * budget / count)
             try:
-                size = _fetch_head(fetcher, source, remote, listing.headers, path, limit)
+                size = _fetch_head(fetcher, source, remote, wanted.headers, path, limit)
             except Failure as failure:
                 reasons.append(f"{shown(remote.url)}: {failure}")
                 continue
@@ -110,7 +110,7 @@ def _remote_heads(name: str, source: Source, budget: float, scratch: Paths) -> t
                 break  # These files come only whole.
     if not (sampled := sum(file.size for file in files)):
         raise UserError(
-            " ".join([f"sources.{name}: no download gave anything to sample.", *reasons[:3], listing.advice])
+            " ".join([f"sources.{name}: no download gave anything to sample.", *reasons[:3], wanted.advice])
         )
     stated = [remote.size for remote in remotes if remote.size is not None]
     total = sum(stated) if len(stated) == len(remotes) else sampled * len(remotes) / (len(files) + len(reasons))
@@ -120,7 +120,7 @@ def _remote_heads(name: str, source: Source, budget: float, scratch: Paths) -> t
 def _fetch_head(
     fetcher: Fetcher, source: Source, remote: Remote, headers: Mapping[str, str], path: Path, limit: float
 ) -> int:
-    """Returns the whole file's size."""
+    """Fetch a file's beginning. Returns the whole file's size."""
 
     def attempt() -> int:
         if is_http(remote.url):

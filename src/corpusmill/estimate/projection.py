@@ -73,14 +73,14 @@ class Projection:
         self._dropped[source] = dict((+dropped).most_common())
 
     def _held_out_share(self, source: str) -> float:
-        """Of its bytes. Where the sample is all of a source, its own documents tell."""
+        """The share of a source's bytes that is held out. Where the sample is all of it, its own documents tell."""
         kept = self._kept[source]
         if not self._trial.samples[source].is_whole or not kept.bytes:
             return held_out_share(self._config, source, kept)
         return Candidates(index_of(self._tried, source), [VALID, TEST], self._config).bytes / kept.bytes
 
     def _tokens_per_byte(self, source: str) -> float:
-        """0 without a tokenizer."""
+        """A source's tokens per byte, or 0 without a tokenizer."""
         kept = self._tried.job("dedup").ledger.accounts[source].kept
         if with_tokens := self._config.outputs.with_tokens:
             tokens = (

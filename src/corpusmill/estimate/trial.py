@@ -90,7 +90,7 @@ def _for_a_sample(config: Config, folder: Path, sample_mb: float) -> Config:
 
 
 def _startup_seconds() -> float:
-    """Of a typical job, which imports far less than this process did."""
+    """The start-up time of a typical job, which imports far less than this process did."""
     command, before = [sys.executable, "-c", _START], os.times()
     subprocess.run(command, env=os.environ | {"OMP_NUM_THREADS": "1"}, stdout=subprocess.DEVNULL, check=True)
     after = os.times()
@@ -170,7 +170,7 @@ class Trial(Runner):
         self.make(JobId("verify"))
 
     def _share_out_the_sample(self) -> None:
-        """Small sources were sampled as much as large ones, but they get only their real share of the tokenizer."""
+        """Give each source its real share of the tokenizer's sample. Small ones were sampled as much as large ones."""
         sizes = {}
         for source in self.samples.keys() - left_out_of_sample(self._real):
             index = index_of(self.project, source)

@@ -75,7 +75,7 @@ def _is_tar(head: bytes, name: str) -> bool:
 
 @contextmanager
 def seekable(member: Member, reading: Reading) -> Iterator[IO[bytes]]:
-    """Zip and Parquet keep their index at the end, so inside another layer they need a nameless temporary file."""
+    """The stream as a file that can be sought, if need be a temporary one. Zip and Parquet need their ends first."""
     if member.path:
         with BufferedReader(open_input(member.path)) as file:
             yield file
@@ -138,7 +138,7 @@ class Unpacker:
         ended = False
 
         class Header(tarfile.TarInfo):
-            """`tarfile` takes a cut or corrupt header for the end of the archive, or skips it."""
+            """A tar header that raises for damage, which `tarfile` would skip or take for the end of the archive."""
 
             @classmethod
             def fromtarfile(cls, tar: tarfile.TarFile) -> Any:

@@ -66,7 +66,7 @@ class Reading:
 
     @property
     def whole_dumps(self) -> bool:
-        """The WikiExtractor program takes templates from all over a file, so cutting one would change its text."""
+        """Whether files stay uncut, since the WikiExtractor program takes templates from all over a file."""
         return self.source.traits.is_wiki_dump and self.source.extractor == "wikiextractor"
 
     def too_large(self, place: str) -> UserError:
@@ -77,7 +77,7 @@ class Reading:
 
     @contextmanager
     def salvaging(self) -> Iterator[None]:
-        """With `keep_damaged`, damage ends the block instead of the job."""
+        """A context in which, with `keep_damaged`, damage ends the block instead of the job."""
         try:
             yield
         except Damaged as damage:

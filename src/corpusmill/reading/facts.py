@@ -54,7 +54,7 @@ class PlanFacts(Findings):
 
 
 class SearchFacts(Findings):
-    """Its findings are those of the copied pieces, whose files `extract` does not read."""
+    """What a search for templates found, also in the copied pieces, whose files `extract` does not read."""
 
     #: The numbers of those pieces.
     copied: list[int]

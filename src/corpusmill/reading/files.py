@@ -29,7 +29,7 @@ _STREAM_WITHIN = 8_000_000
 
 
 class Range(NamedTuple):
-    """From `start` to `end`, in the unit of the file's `Access`. No `end` is the end of the file."""
+    """A stretch of a file, in the unit of its `Access`. No `end` is the end of the file."""
 
     start: int
     end: int | None
@@ -55,7 +55,7 @@ def part_count(size: float, part_bytes: float) -> int:
 
 
 def shape_of(name: str, path: Path, reading: Reading, *, roughly: bool = False) -> Shape:
-    """Judged from the start of the file, or `roughly` from its first bytes. Damage is for `extract` to report."""
+    """A file's shape, by its start or `roughly` by its first bytes. Damage is for `extract` to report."""
     size, stream, source = path.stat().st_size, open_range(path), reading.source
     if roughly:
         with path.open("rb") as file:
@@ -157,7 +157,7 @@ def _cut_bytes(member: Member, reader: Reader, step: float) -> tuple[list[tuple[
 
 
 def _cut_rows(name: str, path: Path, step: float) -> list[Range]:
-    """Between row groups, and inside those that are larger than a part."""
+    """Ranges of rows, cut between row groups, and inside those that are larger than a part."""
     from corpusmill.reading.formats.parquet import row_group_sizes
 
     ranges: list[Range] = []
@@ -197,7 +197,7 @@ def read_blocks(name: str, path: Path, reader: Reader, piece: Range | None = Non
 
 
 def _is_bzip2_dump(path: Path, reading: Reading) -> bool:
-    """XML directly inside bzip2, as opposed to a tar of dumps."""
+    """Whether it is XML directly inside bzip2, as opposed to a tar of dumps."""
     if not reading.source.traits.is_wiki_dump or not (stream := open_range(path)).peek(HEAD).startswith(BZIP2.magic):
         return False
     try:

@@ -32,7 +32,7 @@ def matching_files(root: Path, below: str) -> Iterator[str]:
 
 
 def _files_under(root: Path, relative: str, above: tuple[Path, ...] = ()) -> Iterator[str]:
-    """Follows links, but not in circles."""
+    """The files under a folder. It follows links, but not in circles."""
     path = root / relative
     if not path.is_dir():
         yield relative

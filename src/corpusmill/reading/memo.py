@@ -16,7 +16,7 @@ from corpusmill.reading.source_files import InputFile, status_of
 
 @dataclass
 class Memo:
-    """It saves work and keeps bundles stable; the documents do not depend on it."""
+    """What the last plan knew of the files. It saves work and keeps bundles stable, and changes no document."""
 
     #: The settings under which `cuts` and `bundles` hold.
     key: str = ""
@@ -41,14 +41,14 @@ class Memo:
         path.write_bytes(sealed(orjson.dumps(self)))
 
     def hash_of(self, file: InputFile, source: Source) -> str:
-        """Empty unless the file is just as it was when it was hashed."""
+        """A file's hash. Empty unless the file is just as it was when it was hashed."""
         return self.hashes.get(fingerprint([status_of(file, source), file.ctime_ns]), "")
 
     def note_hash(self, file: InputFile, source: Source, sha256: str) -> None:
         self.hashes[fingerprint([status_of(file, source), file.ctime_ns])] = sha256
 
     def under(self, key: str) -> "Memo":
-        """Without what does not hold under these settings."""
+        """The memo without what does not hold under these settings."""
         return self if self.key == key else Memo(key, self.hashes)
 
     def knows(self, file: InputFile, source: Source) -> bool:
@@ -60,5 +60,5 @@ class Memo:
 
 
 def cut_key(file: InputFile, sha256: str) -> str:
-    """The ending decides how the rows of a table are read."""
+    """The name under which a file's cuts are kept. The ending decides how the rows of a table are read."""
     return sha256 + ".tsv" * is_tsv(file.name)

@@ -15,7 +15,7 @@ _WHOLE_NUMBER = re.compile(r"\s*(?!-?[1-9][0-9]{0,2}[.,]000\s*$)(-?(?:0|[1-9][0-
 
 
 def own_id(source: str, field: str, fields: dict[str, Any], *, untyped: bool = False) -> bytes | None:
-    """`None` without a value. 7, 7.0 and "7" are one id, so that it survives a change of format.
+    """The id that follows from a field, or `None`. 7, 7.0 and "7" are one, so that it survives a change of format.
 
     Where values are `untyped`, as in a CSV, "7.0" is that number too.
     """

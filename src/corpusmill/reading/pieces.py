@@ -96,7 +96,7 @@ def blocks_of(piece: Piece, path: Path, reader: Reader) -> Iterator[Block]:
 
 
 def _check_unchanged(piece: Piece, path: Path) -> None:
-    """The part is named after the content that `plan` saw, and must hold no other."""
+    """Raise if the file has changed. The part is named after the content that `plan` saw."""
     try:
         status = path.stat()
         same = not piece.origin or (status.st_size, status.st_mtime_ns) == tuple(piece.status)

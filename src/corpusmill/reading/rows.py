@@ -120,7 +120,7 @@ class Rows:
     def extend(
         self, block: Block, positions: Sequence[int], texts: list[bytes], metas: Sequence[dict[str, Any]] = ()
     ) -> None:
-        """Like `add` for each text, several times faster."""
+        """Add many texts, several times faster than `add`."""
         count, has_fields = len(texts), any(metas)
         stored: list[Any] = list(map(self._meta, metas)) if has_fields else [self._meta(None)] * count
         if None in stored:
@@ -182,7 +182,7 @@ class Rows:
             self.flush()
 
     def _key_of(self, block: Block) -> bytes:
-        """An id is the hash of this key, seeded with the position."""
+        """A file's key. An id is the hash of this key, seeded with the position."""
         if (block.file, block.rank) != self._member:
             self._member, self._file = (block.file, block.rank), block.file.encode()
             self._key = xxh3_128_digest(orjson.dumps([self._source, block.file, block.rank]))

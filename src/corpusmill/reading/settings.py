@@ -67,8 +67,8 @@ class ReadSettings(Section):
     exclude: Strings = Field([], description="Names of files and archive members to leave out, such as `*.html`.")
     encoding: str | None = Field(
         None,
-        description="The encoding of files and lines that are not UTF-8 and have no byte-order mark. "
-        "By default it is guessed, with a warning.",
+        description="The encoding of text that is not UTF-8 and has no byte-order mark. By default a whole file's is "
+        "guessed, with a warning.",
     )
     delimiter: str | None = Field(
         None, description="`csv`: the character between columns. By default a comma, tab, `;` or `|`, by the header."

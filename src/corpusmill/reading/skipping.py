@@ -21,7 +21,7 @@ _BESIDE = {
 
 
 def reason_to_skip(name: str, source: Source, *, by_name: bool = False) -> str:
-    """Empty for a file to read. A file that the user gave `by_name` is not judged by its looks."""
+    """Why a file is left out, or nothing. One that the user gave `by_name` is not judged by its looks."""
     if any(fnmatchcase(name, pattern) or fnmatchcase(name, f"*/{pattern}") for pattern in source.exclude):
         return "excluded"
     name = name.lower()

@@ -139,14 +139,14 @@ def local_files(source: str, settings: Source, output_dir: Path) -> SourceFiles:
 
 
 def _portable(name: str) -> str:
-    """macOS decomposes accents, and Linux allows bytes that are not UTF-8."""
+    """A name that is the same on any system. macOS decomposes accents, and Linux allows bytes that are not UTF-8."""
     if name.isascii():
         return name
     return unicodedata.normalize("NFC", os.fsencode(name).decode("utf-8", "backslashreplace"))
 
 
 def _tell_apart(files: dict[str, InputFile]) -> None:
-    """Files of one name get as many of their parent folders as it takes."""
+    """Give files of one name as many of their parent folders as it takes."""
     while True:
         uses = Counter(file.name for file in files.values())
         clashing = [(path, file) for path, file in files.items() if uses[file.name] > 1]

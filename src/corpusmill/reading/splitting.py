@@ -29,7 +29,7 @@ _SIZES = struct.Struct("<II")
 
 
 def reading_for(source: Source, part_bytes: float, scratch: Path | None = None) -> Reading:
-    """With blocks small enough to fill parts evenly."""
+    """A `Reading` with blocks small enough to fill parts evenly."""
     return Reading(source, scratch, max(1, min(BLOCK_BYTES, int(part_bytes / 4))))
 
 
@@ -50,7 +50,7 @@ def to_split(sampled: Sequence[tuple[InputFile, Shape]], part_bytes: float) -> l
 def split_file(
     file: InputFile, shape: Shape, reading: Reading, part: float, output: Callable[[str], Path]
 ) -> list[Chunk]:
-    """`output` gives the file to write for a chunk's name."""
+    """Write a file's chunks. `output` gives the file to write for a chunk's name."""
     step = max(part / 2, shape.size / part_count(shape.size, part))
     blocks = read_blocks(file.name, file.path, reader_class(reading.source.format)(reading))
     chunks: list[Chunk] = []

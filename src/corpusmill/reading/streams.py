@@ -73,7 +73,7 @@ class Stream:
 
 
 def count_of(byte: bytes, data: bytes) -> int:
-    """Four times as fast as `bytes.count`."""
+    """How often a byte occurs. It is four times as fast as `bytes.count`."""
     import numpy as np
 
     steps = (np.frombuffer(data, np.uint8)[start : start + CHUNK] for start in range(0, len(data), CHUNK))
@@ -127,7 +127,7 @@ _CORRUPT: Any = (OSError, EOFError, lzma.LZMAError, zstd.ZstdError, igzip_lib.Is
 
 
 def codec_of(head: bytes, name: str) -> Codec | None:
-    """By content. The name counts only for a file that ends before its signature does."""
+    """A file's compression, by content. The name counts only for a file that ends before its signature does."""
     for codec in CODECS:
         if head.startswith(codec.magic):
             return codec

@@ -62,7 +62,7 @@ def warnings_of(source: str, reading: Reading) -> Iterator[str]:
 
 
 def source_warnings(source: str, findings: Iterable[Findings]) -> list[str]:
-    """From what `plan` and every `extract` job found: one for each kind of guess, however many files it concerns."""
+    """The warnings of what `plan` and `extract` found: one for each kind of guess, however many files it concerns."""
     counts = _summed(findings)
     doubts = top_counts({name: files for name, files in counts.items() if is_doubt(name)}, 2)
     return [f"sources.{source}: {warning_for(name, list(files))}" for name, files in doubts.items()]

@@ -16,10 +16,10 @@ from corpusmill.reading.wiki.library import Template, templates_in
 
 
 class TemplateSearch:
-    """Unpacking bzip2 is 40% of extraction. So it is done once, and `extract` reads what this pass has saved."""
+    """Finds a part's templates, and saves for `extract` what it unpacks, since bzip2 is 40% of extraction."""
 
     def __init__(self, source: Source, copy_of: Callable[[int], Path]) -> None:
-        """`copy_of` gives the file to write for a piece's number."""
+        """Prepare it. `copy_of` gives the file to write for a piece's number."""
         self._source, self._copy_of = source, copy_of
         self._copying = Reading(source)
         self._copied: list[int] = []
@@ -43,5 +43,5 @@ class TemplateSearch:
 
 
 def _is_bzip2(path: Path) -> bool:
-    """A missing file is for its reader to report."""
+    """Whether the file is bzip2. A missing one is for its reader to report."""
     return path.exists() and codec_of(open_range(path).peek(HEAD), path.name) is BZIP2

@@ -38,7 +38,8 @@ def build_report(project: Project, jobs: ByStage) -> dict[str, Any]:
         _merge(report, addition)
     _add_token_shares(report)
     if "tokenizer" in report:
-        _settle_size(report)
+        files = (file for name in stages for ledger in ledgers[name] for file in ledger.files)
+        _settle_size(report, has_token_files=any(file.endswith((".bin", ".ds")) for file in files))
     withhold_quotes(report, project)
     return report
 
@@ -90,14 +91,15 @@ def _add_token_shares(report: dict[str, Any]) -> None:
             source["token_share"] = round(source.get("tokens", 0) / training_tokens, 5)
 
 
-def _settle_size(report: dict[str, Any]) -> None:
-    """`measure_tokenizer` foretells it from a little text, and knows nothing of the mix."""
+def _settle_size(report: dict[str, Any], *, has_token_files: bool) -> None:
+    """Replace the size that `measure_tokenizer` foretold from a little text, and without knowing the mix."""
     size, splits = report["tokenizer"]["size"], report["splits"].values()
     text_bytes = sum(split["bytes"] for split in splits)
     counted = sum(split["tokens"] or 0 for split in splits)
     size["tokens"] = counted or _foretold_tokens(report)
     size["text_bytes"] = text_bytes
-    figures = (size[name] for name in ("input_bytes", "text_bytes", "tokens", "id_bytes"))
+    id_bytes = size["id_bytes"] if has_token_files or not counted else 0
+    figures = size["input_bytes"], text_bytes, size["tokens"], id_bytes
     size["explanation"] = explain_size(*figures, is_counted=bool(counted))
     report["tokenizer"]["bytes_per_token"] = round(text_bytes / max(1, size["tokens"]), 3)
 

@@ -14,7 +14,7 @@ _IN_ADDRESSES = string.ascii_letters + string.digits + "_.%+-@:"
 
 
 def withhold_quotes(report: dict[str, Any], project: Project) -> None:
-    """`clean` masks neither titles nor the documents that a reader dropped, but both are quoted."""
+    """Mask or withhold what the report quotes. `clean` masks neither titles nor what a reader dropped."""
     kinds = {name: cleaning_of(project, name).step(Mask).kinds for name in project.config.sources}
     if project.config.remove:
         _withhold_removed(report, project)

@@ -19,7 +19,7 @@ _LARGE = np.dtype([("size", "i8"), ("key", "u8"), ("ordinal", "u8")])
 
 @dataclass(frozen=True)
 class Cutting:
-    """Documents in `placed` go to `placed_in`; any other goes to the shard whose range between `cuts` has its key."""
+    """A split's division. Documents in `placed` go to `placed_in`, and any other by its key's range between `cuts`."""
 
     cuts: NDArray[np.uint64]
     placed: NDArray[np.uint64]
@@ -35,7 +35,7 @@ class Cutting:
 
 
 def shuffle_keys(picks: Picks, seed: int) -> NDArray[np.uint64]:
-    """63 bits wide, so that a cut can lie past the last key."""
+    """The keys by which documents are cut into shards. They have 63 bits, so that a cut can lie past the last."""
     return picks.draw(seed, "shard") >> np.uint64(1)
 
 

@@ -36,7 +36,7 @@ def pieces(sizes: NDArray[np.int64], limit: int) -> Iterator[tuple[int, int]]:
 
 
 def taken(batch: pa.RecordBatch, rows: NDArray[np.intp]) -> pa.RecordBatch:
-    """Without a copy if they follow one another."""
+    """These rows, without a copy if they follow one another."""
     is_run = len(rows) and (np.diff(rows) == 1).all()
     return batch.slice(rows[0], len(rows)) if is_run else compute("take", batch, rows)
 

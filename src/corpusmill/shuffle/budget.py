@@ -73,7 +73,7 @@ class Ration(NamedTuple):
 
 
 def rations(config: Config, sources: dict[str, SourceTokens]) -> dict[str, Ration]:
-    """For the sources that are trained on. Without weights, their shares are as they would be without a budget."""
+    """The ration of each source that is trained on. Without weights, the shares are as without a budget."""
     weights = {
         name: Fraction(config.sources[name].weight or (config.sources[name].epochs or 1) * tokens.held)
         for name, tokens in sources.items()

@@ -64,7 +64,7 @@ def _measure(pool: Candidates, encoder: Encoder, choose: partial[Flags]) -> Meas
 
 
 def _standard_error(sample: Measured) -> float:
-    """Of its tokens per byte, as a share. It is summed exactly, so that it is the same on every processor."""
+    """The relative error of its tokens per byte. It is summed exactly, to be the same on every processor."""
     tokens, size = int(sample["tokens"].sum()), int(sample["bytes"].sum())
     if not tokens:
         return 1

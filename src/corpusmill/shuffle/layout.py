@@ -54,7 +54,7 @@ class Layout:
         return picks.draw(config.seed, "order") if config.shards.shuffle else picks.ordinals
 
     def are_first_copies(self, ids: NDArray[np.uint64], orders: NDArray[np.uint64]) -> Flags:
-        """From the `id` and the `order` of a shard's documents. A drawn document has one first copy in all shards."""
+        """Which of a shard's documents are first copies, by `id` and `order`. A drawn one has one in all shards."""
         config = self.mixture.config
         if config.shards.shuffle:
             return np.asarray(orders == draw(ids, config.seed, "order 0"))

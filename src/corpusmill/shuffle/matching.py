@@ -49,13 +49,13 @@ def _article_at(url: str) -> str | None:
 
 
 def _titled(url: str, title: str) -> str | None:
-    """A dump gives its articles addresses by number, while people copy those by title."""
+    """An article's address by title, which people copy. A dump gives it one by number."""
     address = _address(url) if title and "curid=" in url else None
     return address and _article(address[0], title)
 
 
 class Matcher:
-    """For one source. An entry that begins with `SOURCE:` counts only there."""
+    """Finds the listed documents of one source. An entry that begins with `SOURCE:` counts only there."""
 
     def __init__(self, entries: Sequence[str], source: str, id_field: str | None, url_field: str) -> None:
         self._source, self._has_id_field = source, bool(id_field)

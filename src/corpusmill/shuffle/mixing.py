@@ -24,7 +24,7 @@ def copies_of(ordinals: NDArray[np.uint64]) -> NDArray[np.uint64]:
 
 
 def epoch_draws(ids: NDArray[np.uint64], config: Config) -> NDArray[np.uint64]:
-    """A part of an epoch takes the lowest, so a smaller part lies within a larger one."""
+    """The draws of which a part of an epoch takes the lowest, so that a smaller part lies within a larger one."""
     return draws.draw(ids, config.seed, "epochs")
 
 

@@ -20,7 +20,7 @@ def bucket_width(text_bytes: int, shards: int) -> int:
 
 
 def round_count(shard_bytes: float, shards: int, buffer_bytes: float) -> int:
-    """For a job whose buffer is cut up among so many shards."""
+    """The rounds for a job whose buffer is cut up among so many shards."""
     least_slice = max(_LEAST_SLICE, shard_bytes / _SLICES_OF_A_SHARD)
     affordable = max(1, int(buffer_bytes / shards / least_slice))
     fits_memory = shard_bytes / affordable < 0.8 * SORTING_BYTES
@@ -28,5 +28,5 @@ def round_count(shard_bytes: float, shards: int, buffer_bytes: float) -> int:
 
 
 def useful_buffer(slices: int, shard_bytes: int) -> int:
-    """For a job whose buffer is cut into so many."""
+    """The largest buffer that helps a job which cuts it into so many slices."""
     return max(_LEAST_BUFFER, slices * max(_GOOD_SLICE, shard_bytes // _SLICES_OF_A_SHARD))

@@ -20,7 +20,7 @@ from corpusmill.shuffle.slices import ROUTED, SCORED
 def route(
     layout: Layout, index: SourceIndex, part: str, scores: Mapping[str, Path] | None = None
 ) -> Iterator[pa.RecordBatch]:
-    """`scores` has the part's file of each score, and is `None` if no source has one."""
+    """A part's documents with their shards. `scores` has its file of each score, or is `None` if no source has one."""
     source, path = index.source, index.file_of(part)
     for group in part_groups(path):
         start = index.parts[part].start + group.rows.start

@@ -27,7 +27,7 @@ from corpusmill.shuffle.sorting import sort_batches
 
 
 def write_shard(table: Path, work: Path, sources: Sequence[Path], number: int, removed: KeySet | None) -> Account:
-    """From the files of slices, which lie under `work`, and the shard's number among those of all splits."""
+    """Write a shard's table, from the files of slices under `work` and its number among the shards of all splits."""
     found, codecs = [np.empty(0, ENTRY)], []
     for path in sources:
         with CheckedFile(path) as file:
@@ -63,7 +63,7 @@ def _without(slices: pa.RecordBatch, removed: KeySet, work: Path, account: Accou
 
 
 def _rounds(entries: Entries) -> Ints:
-    """Slices whose ranges of `order` overlap share a round."""
+    """Each slice's round. Slices whose ranges of `order` overlap share a round."""
     order = np.argsort(entries["first"], kind="stable")
     reached = np.maximum.accumulate(entries["last"][order])
     rounds = np.empty(len(entries), np.int64)

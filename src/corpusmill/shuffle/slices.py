@@ -59,7 +59,7 @@ def write_slices(
 def _write_buffer(
     file: BinaryIO, buffer: pa.RecordBatch, width: int, stretches: Stretches
 ) -> tuple[NDArray[np.uint32], Entries]:
-    """Returns each slice's group and entry."""
+    """Write a buffer as slices. Returns each slice's group and entry."""
     groups, keys = buffer["shard"].to_numpy() // np.uint32(width), buffer["order"].to_numpy()
     order = np.lexsort((keys, groups))
     groups, keys = groups[order], keys[order]
@@ -74,7 +74,7 @@ def _write_buffer(
 
 
 def _bounds(labels: Iterable[NDArray[np.integer]], sizes: Ints) -> Ints:
-    """A slice ends where a label changes, and after about `BATCH_BYTES`."""
+    """Where slices end: where a label changes, and after about `BATCH_BYTES`."""
     changes = any_of(label[1:] != label[:-1] for label in (*labels, offsets_of(sizes)[:-1] // BATCH_BYTES))
     return np.concatenate(([0], np.flatnonzero(changes) + 1, [len(sizes)]))
 

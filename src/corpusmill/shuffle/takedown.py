@@ -135,13 +135,13 @@ class Copies:
         return marks_of(self.texts)
 
     def add(self, named: Iterable[tuple[str, str]], takedown: Takedown) -> None:
-        """`named` has each entry with the `text:` line of a document that it names."""
+        """Add a folder's takedown. `named` has each entry with the `text:` line of a document that it names."""
         self._named += named
         self.texts.update(text_lines(takedown.all_rows))
         self.link(takedown.links())
 
     def link(self, copies: Iterable[Sequence[int]]) -> None:
-        """Each item has marks of copies of one text."""
+        """Join groups. Each item has marks of copies of one text."""
         for first, *others in copies:
             self._leaders.update(dict.fromkeys(map(self._leader, others), self._leader(first)))
 

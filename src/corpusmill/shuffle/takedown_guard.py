@@ -87,13 +87,13 @@ def refuse_removed_text(job: RunningJob, indexes: dict[str, SourceIndex]) -> Non
 
 
 def _inherited_records(project: Project) -> dict[Path, TakedownRecord]:
-    """By the folder: those of the earlier folders that have removed any text."""
+    """The records of the earlier folders that have removed any text, by folder."""
     runs = [] if puts_all_back(project) else earlier_runs(project)
     return {run.paths.root: record for run in runs if run.config.remove and (record := record_of(run)).taken}
 
 
 def _some_lines(lines: Sequence[str]) -> str:
-    """For the end of an error's message. The job's log gets them all."""
+    """The first lines, for the end of an error's message. The job's log gets them all."""
     print(*lines, sep="\n")
     more = [f"and {len(lines) - _MOST_LINES_SHOWN:,} more, which the log has."] * (len(lines) > _MOST_LINES_SHOWN)
     return "\n".join(["", *lines[:_MOST_LINES_SHOWN], *more, ""])

@@ -55,12 +55,12 @@ class TakedownRecord(Facts):
         return [name for name, entries in self.lists.items() if name not in lists and not listed.issuperset(entries)]
 
     def standing(self, lists: Lists) -> "TakedownRecord":
-        """Without the entries that have left the lists, which puts their texts back on purpose."""
+        """The record without the entries that have left the lists, which puts their texts back on purpose."""
         listed = _listed(lists) | {UNKNOWN}
         return TakedownRecord.of((_only(group, listed) for group in self.taken), lists)
 
     def updated(self, taken: Sequence[Taken], lists: Lists) -> "TakedownRecord":
-        """With what the lists take now. Text that has left the input is not forgotten."""
+        """The record with what the lists take now. Text that has left the input is not forgotten."""
         return TakedownRecord.of([*taken, *self._not_told_by(taken)], lists)
 
     def _not_told_by(self, taken: Sequence[Taken]) -> Iterator[Taken]:

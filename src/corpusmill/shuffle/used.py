@@ -22,7 +22,7 @@ class EarlierMix(NamedTuple):
     indexes: Sequence[SourceIndex]
 
     def used_keys(self) -> Iterator[Hashes]:
-        """Of every text that it drew. An own id keeps a held-out document out also after an edit."""
+        """The keys of every text that it drew. An own id keeps a held-out document out also after an edit."""
         for index in self.indexes:
             for start, rows in index.chunks():
                 picks = self.mixture.pick(index.source, 0, start, rows)

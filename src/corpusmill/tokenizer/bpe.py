@@ -22,7 +22,7 @@ MARKS = O200K
 
 
 def build(model: models.BPE, pattern: str | None = None, *, prefix_space: bool = False) -> Bundle:
-    """Without a `pattern`, words are split as GPT-2 does."""
+    """The tokenizer of a model. Without a `pattern`, words are split as GPT-2 does."""
     tokenizer = Tokenizer(model)
     pattern = pattern or GPT2
     as_bytes = pre_tokenizers.ByteLevel(add_prefix_space=prefix_space, use_regex=pattern == GPT2)

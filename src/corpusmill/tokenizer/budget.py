@@ -32,7 +32,7 @@ FREE_BYTES = 500_000
 
 
 def script_of(language: str) -> str:
-    """As far as the config tells before any text is read. It errs on the cheap side."""
+    """A language's script, as far as the config tells before any text is read. It errs on the cheap side."""
     return _SCRIPT_OF_LANGUAGE.get(language, "latin")
 
 
@@ -52,7 +52,7 @@ class Budget:
         return max(default for default, _ in _TABLE[self.trainer])
 
     def default_mb(self, mixture: Mixture) -> int:
-        """Each script takes up its share of its own default."""
+        """The default size of a sample, in which each script takes up its share of its own default."""
         return round(sum(mixture.values()) / sum(size / self._row(script)[0] for script, size in mixture.items()))
 
     def rate(self, mixture: Mixture) -> float:

@@ -93,7 +93,7 @@ class Encoder:
             self.checked += 1
 
     def _check_text(self, text: NDArray[np.uint8], ids: NDArray[np.uint32]) -> int:
-        """Returns the number of bytes compared."""
+        """Compare one text's ids with the reference. Returns the number of bytes compared."""
         whole = len(text) <= 2 * CHECK_DOCUMENT_BYTES
         # A place that is likely to be a cut needs no proof as long as the ids agree.
         likely = None if whole else likely_cut(text, CHECK_DOCUMENT_BYTES)

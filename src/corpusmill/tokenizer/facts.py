@@ -84,8 +84,10 @@ class MeasureFacts(Facts):
 
 
 def explain_size(input_bytes: int, text_bytes: int, tokens: int, id_bytes: int, *, is_counted: bool = False) -> str:
+    """A sentence that leads from the input to the tokens, and unless `id_bytes` is 0, to their files."""
+    files = f", and at {id_bytes} bytes per id {units.size(tokens * id_bytes)} of token files" if id_bytes else ""
     return (
         f"{units.size(input_bytes)} of input files give {units.size(text_bytes)} of text. At "
-        f"{text_bytes / max(1, tokens):.2f} bytes per token that is {'' if is_counted else 'about '}{tokens:,} tokens, "
-        f"and at {id_bytes} bytes per id {units.size(tokens * id_bytes)} of token files."
+        f"{text_bytes / max(1, tokens):.2f} bytes per token that is {'' if is_counted else 'about '}{tokens:,} tokens"
+        f"{files}."
     )

@@ -64,7 +64,7 @@ def unused_names(number: int, taken: Iterable[str] = ()) -> list[str]:
 
 
 def mark_special(tokenizer: Tokenizer, tokens: Iterable[str]) -> None:
-    """Tokens that the vocabulary lacks get the next free ids."""
+    """Make these tokens special. Those that the vocabulary lacks get the next free ids."""
     special = {token.content for token in tokenizer.get_added_tokens_decoder().values() if token.special}
     new = [token for token in dict.fromkeys(tokens) if token not in special]
     tokenizer.add_special_tokens([AddedToken(token, special=True, normalized=False) for token in new])

@@ -25,7 +25,7 @@ class Gigatoken(Backend):
     memory_per_byte = 35
 
     def __init__(self, reference: Reference, definition: bytes, vocab_size: int) -> None:
-        """`definition` comes from `for_gigatoken`. Its ids from `vocab_size` on are stand-ins."""
+        """Load a `definition` from `for_gigatoken`. Its ids from `vocab_size` on are stand-ins."""
         tokenizer = reference.tokenizer
         self.reference = reference
         self._definition, self._vocab_size = definition, vocab_size

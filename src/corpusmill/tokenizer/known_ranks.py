@@ -83,7 +83,7 @@ KNOWN = (*OPENAI, *META)
 
 
 def recognise(ranks: Mapping[bytes, int]) -> KnownRanks | None:
-    """By the file as tiktoken writes it, so that neither its name nor its line endings count."""
+    """The known rank file that this is, if any. Neither its name nor its line endings count."""
     lines = (b"%b %d\n" % (b64encode(token), ranks[token]) for token in sorted(ranks, key=ranks.__getitem__))
     sha256 = hashlib.sha256(b"".join(lines)).hexdigest()
     return next((known for known in KNOWN if known.sha256 == sha256), None)

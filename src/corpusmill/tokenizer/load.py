@@ -22,7 +22,7 @@ _NO_TEXT = re.compile(r"<unk>|</?s>|<pad>|<0x[0-9A-F]{2}>")
 
 
 def read(found: Located, settings: Settings, language: str | None, *, to_wordpiece: bool) -> Bundle:
-    """`to_wordpiece` converts a SentencePiece model."""
+    """The tokenizer in some files. `to_wordpiece` converts a SentencePiece model."""
     saved = _saved_settings(found)
     with _reading(found.file):
         if found.kind == "sentencepiece vocab" or (found.kind == "sentencepiece" and to_wordpiece):
@@ -96,7 +96,7 @@ def _saved_settings(found: Located) -> dict[str, Any]:
 
 
 def _saved_tokens(found: Located, saved: dict[str, Any]) -> dict[int, dict[str, Any]]:
-    """Without a `tokenizer.json`, tokens added after training are listed in the files beside the vocabulary."""
+    """The tokens added after training, which without a `tokenizer.json` are listed beside the vocabulary."""
     listed = {int(index): token for index, token in saved.get("added_tokens_decoder", {}).items()}
     if not listed and (path := found.companions.get("added_tokens.json")):
         special = saved.get("additional_special_tokens", [])

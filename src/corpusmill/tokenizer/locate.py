@@ -45,7 +45,7 @@ def is_hub_name(name: str) -> bool:
 
 
 def locate(name: str, revision: str | None = None, *, prefer_sentencepiece: bool = False) -> Located:
-    """Uses the network for a Hub name."""
+    """The files of a tokenizer, and their kind. It uses the network for a Hub name."""
     try:
         found = _find(name, revision, prefer_sentencepiece=prefer_sentencepiece)
         for file in found.files:

@@ -23,12 +23,12 @@ _LONG_WORD = re.compile("|".join(f"(?<!{kind}){kind}{{{length},}}" for kind, len
 
 
 def long_run_pattern(longest: int) -> str:
-    """Without spaces a whole passage is one word. This matches it in stretches that WordPiece will spell."""
+    """A pattern that cuts a passage without spaces into stretches that WordPiece will spell."""
     return f"(?=.{{0,{longest}}}[{UNSPACED_BLOCKS}]).{{{longest}}}"
 
 
 def _may_have_long_word(text: str) -> bool:
-    """Several times as fast as the pattern."""
+    """Whether a text may have a long word. It is several times as fast as the pattern."""
     lengths = list(map(len, text.split()))
     spare_spaces = len(text) - sum(lengths) - (len(lengths) - 1)
     return max(lengths, default=0) >= LONG_LETTERS or spare_spaces >= LONG_SYMBOLS - 1

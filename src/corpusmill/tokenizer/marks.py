@@ -22,7 +22,7 @@ def strips_marks(tokenizer: Tokenizer) -> bool:
 
 
 def file_strips_marks(file: Path) -> bool:
-    """False where the `tokenizer.json` is missing or damaged, which is for its own job to mend."""
+    """Whether a `tokenizer.json` strips marks. A missing or damaged one is for its own job to mend."""
     try:
         return strips_marks(Tokenizer.from_file(str(file)))
     except Exception:  # `tokenizers` raises nothing narrower.
@@ -30,7 +30,7 @@ def file_strips_marks(file: Path) -> bool:
 
 
 def words_of(text: str) -> list[str]:
-    """A Han character counts as one."""
+    """A text's words. A Han character counts as one."""
     return _WORD.findall(text)
 
 

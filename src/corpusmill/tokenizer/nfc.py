@@ -10,7 +10,7 @@ _RUN = re.compile(rb"[\x00-\x7f]?[\x80-\xff]+")
 
 
 def is_composed(text: bytes) -> bool:
-    """Python's Unicode is no older than that of the reference's NFC, so what passes here passes there."""
+    """Whether it is in NFC. Python's Unicode is no older than the reference's, so what passes here passes there."""
     return text.isascii() or unicodedata.is_normalized("NFC", text.decode())
 
 
@@ -21,7 +21,7 @@ class Composer:
         self._tokens = [token.content.encode() for token in added if not token.special]
 
     def compose(self, text: bytes) -> bytes | None:
-        """None for a text with an added token: some are matched before NFC, which can make or break them."""
+        """The text in NFC, or None if it has an added token. Some are matched before NFC, which can change them."""
         composed = _RUN.sub(self._compose_run, text)
         return None if any(token in text or token in composed for token in self._tokens) else composed
 

@@ -46,7 +46,7 @@ def _hides_a_token(spec: Spec) -> bool:
 
 
 def for_gigatoken(spec: Spec, reference: Reference, vocab_size: int) -> bytes:
-    """Special tokens stay text once the library does not know them. NFC is applied before text reaches it."""
+    """The definition for gigatoken: without special tokens, so that they stay text, and without NFC."""
     spec = spec | {"added_tokens": ordinary_tokens(spec)}
     if not is_byte_level(spec):
         return orjson.dumps(spec)
@@ -81,7 +81,7 @@ def _added_token(content: str, token_id: int) -> Spec:
 
 
 def for_reference(spec: Spec) -> bytes:
-    """With each merge as one string, `tokenizers` loads it in two thirds of the time and half the memory."""
+    """The definition with each merge as one string, which loads in two thirds of the time and half the memory."""
     merges = [f"{left} {right}" for left, right in spec["model"]["merges"]]
     if any(merge.count(" ") > 1 or merge.startswith("#version") for merge in merges):
         return orjson.dumps(spec)  # That form would be misread.

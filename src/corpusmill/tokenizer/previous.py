@@ -58,7 +58,7 @@ def discard_if_in_use(project: Project, copy: Path) -> None:
 
 
 def replacement_notice(project: Project, since: float) -> Iterator[str]:
-    """Names the tokenizer that was last replaced, if that was after the time `since`."""
+    """A notice of the tokenizer that was last replaced, if that was after the time `since`."""
     folder, base = tokenizer_folder(project.paths), project.config.extends
     kept = [file.parent for file in (project.paths.root / _FOLDER).glob(f"[!.]*/{_MAIN_FILE}")]
     latest = max(kept, key=lambda copy: copy.stat().st_mtime, default=None)

@@ -60,7 +60,7 @@ def _damaged(file: Path, line: int, problem: str) -> UserError:
 
 
 def to_bundle(lines: Iterable[str], file: Path, settings: TokenSettings, listed: Mapping[int, str]) -> Bundle:
-    """`listed` has the special tokens that the files beside it name, by id."""
+    """The tokenizer of a rank file. `listed` has the special tokens that the files beside it name, by id."""
     ranks = _parse(lines, file)
     known = recognise(ranks)
     pattern = _pattern(ranks, file, settings.split_pattern, known)

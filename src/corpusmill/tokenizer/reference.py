@@ -60,7 +60,7 @@ class Backend(ABC):
 
 
 class Reference(Backend):
-    """No truncation, padding or added special tokens, and special-token strings in the text are text."""
+    """The `tokenizers` library, without truncation, padding or added tokens. Special-token strings are text."""
 
     name = "tokenizers"
     # The library holds over 100 bytes for each byte of text.
@@ -108,7 +108,7 @@ class Reference(Backend):
         return first + second == joined
 
     def _splits_words(self, left: str, right: str) -> bool:
-        """Inside a word, equal ids can be chance: in a run of one letter they hang on where the run began."""
+        """Whether a cut lies between words. Inside one, equal ids can be chance, as in a run of one letter."""
         return all(self._is_between_words(left[phase:], right) for phase in range(_PHASES))
 
     def _is_between_words(self, left: str, right: str) -> bool:

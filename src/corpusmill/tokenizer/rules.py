@@ -46,7 +46,7 @@ class TextRules:
         return normalizers.Sequence([*self._casing(), bert]) if self.dotless_i else bert
 
     def plain_steps(self) -> list[Normalizer]:
-        """For the families that keep whitespace and control characters. Empty by default."""
+        """The normalizers for the families that keep whitespace and control characters. Empty by default."""
         from tokenizers import Regex, normalizers
 
         steps = self._casing()

@@ -43,7 +43,7 @@ def script_bytes(data: NDArray[np.uint8]) -> Counter[str]:
 
 
 def _passage_cuts(text: NDArray[np.uint8]) -> Iterator[int]:
-    """After a line break if there is one, else before a space, else between two characters."""
+    """Where passages end: after a line break if there is one, else before a space, else between two characters."""
     start = 0
     while len(text) - start > PASSAGE_BYTES:
         window = text[start : start + PASSAGE_BYTES].tobytes()
@@ -76,7 +76,7 @@ class Candidates:
         return (numbers >> np.uint64(64 - _BIN_BITS)).astype(np.int64)
 
     def _last_bin(self, size: float) -> int:
-        """Documents are taken by a random number. A histogram finds where to stop without holding them all."""
+        """Where to stop taking documents by their random numbers. A histogram finds it without holding them all."""
         sizes = np.zeros(1 << _BIN_BITS, np.int64)
         for _, rows in self._index.chunks():
             rows = rows[self._eligible(rows)]

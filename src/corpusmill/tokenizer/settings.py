@@ -44,7 +44,7 @@ class TrainSettings(Section):
 
 
 class TextSettings(Section):
-    """A `tokenizer.json` brings its own rules; these are for training, `vocab.txt` and conversion to WordPiece."""
+    """The rules for text in training, `vocab.txt` and conversion to WordPiece. A `tokenizer.json` has its own."""
 
     lowercase: bool | None = Field(
         None, description="Lower-case the text. Unset: no when training, and as the vocabulary suggests when loading."

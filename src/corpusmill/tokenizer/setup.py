@@ -72,7 +72,7 @@ class Setup:
 
     @cached_property
     def located(self) -> Located:
-        """Uses the network for a Hub name."""
+        """The files of the tokenizer to load. It uses the network for a Hub name."""
         settings = self.config.tokenizer
         return locate(str(settings.load), settings.revision, prefer_sentencepiece=bool(settings.convert))
 

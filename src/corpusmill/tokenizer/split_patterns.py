@@ -95,7 +95,7 @@ def _require_valid(pattern: str) -> None:
 
 
 def _require_whole(pattern: str, text: str) -> None:
-    """tiktoken drops what no alternative matches, and `tokenizers` makes one word of it."""
+    """Refuse a pattern that misses some text, which tiktoken would drop and `tokenizers` make one word of."""
     if left_out := _split(pattern, text, "removed"):
         raise ValueError(
             f"The regex has to match all text, and leaves out {left_out[0]!r} of {text!r}. Add alternatives for the "
@@ -104,7 +104,7 @@ def _require_whole(pattern: str, text: str) -> None:
 
 
 def _require_one_reading(pattern: str, text: str) -> None:
-    """Python's `regex` stands in for tiktoken's engine."""
+    """Refuse a pattern that two engines read differently. Python's `regex` stands in for tiktoken's."""
     import regex
 
     meant = [match[0] for match in regex.finditer(pattern, text) if match[0]]

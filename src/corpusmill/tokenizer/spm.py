@@ -85,13 +85,13 @@ def to_bundle(data: bytes, origin: str) -> Bundle:
 
 
 def make_lossless(tokenizer: Tokenizer, before: Sequence[normalizers.Normalizer]) -> None:
-    """For a model from `learn`, whose text went through the steps `before`."""
+    """Make a model from `learn` give all text back. Its text went through the steps `before`."""
     tokenizer.normalizer = normalizers.Sequence([*before, normalizers.Replace(SPACE, ESCAPED_SPACE)])
     tokenizer.decoder = decoders.Sequence([*_decoding(), decoders.Replace(ESCAPED_SPACE, SPACE)])
 
 
 def _match_whole(tokenizer: Tokenizer, symbols: Sequence[str], *, dummy_prefix: bool) -> None:
-    """No merge leads to a user-defined symbol."""
+    """Have user-defined symbols matched whole, since no merge leads to one."""
     if not dummy_prefix:
         tokenizer.add_tokens([AddedToken(symbol, normalized=True) for symbol in symbols])
         return
@@ -109,7 +109,7 @@ def _unigram(model: Model) -> models.Unigram:
 
 
 def _bpe(model: Model) -> models.BPE:
-    """SentencePiece stores no merges: it joins whichever two neighbours make the piece with the best score."""
+    """The model with merges. SentencePiece stores none: it joins the neighbours that make the best piece."""
     vocab = {piece.piece: index for index, piece in enumerate(model.pieces)}
     scores = {piece.piece: piece.score for piece in model.pieces if piece.type == _Piece.NORMAL}
     merges = [

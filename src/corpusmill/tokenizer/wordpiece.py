@@ -29,7 +29,7 @@ def reserved(settings: TokenSettings) -> list[str]:
 
 
 def build(tokens: Sequence[str], rules: TextRules, *, split_digits: bool = False, is_new: bool = False) -> Bundle:
-    """A token's id is its place in `tokens`. A vocabulary that `is_new` need not give the ids of BERT's own code."""
+    """The tokenizer of these tokens, in their order. One that `is_new` need not give the ids of BERT's own code."""
     vocab = {token: index for index, token in enumerate(tokens)}
     longest = MAX_WORD_CHARS if rules.split_cjk else MAX_CLAUSE_CHARS
     tokenizer = Tokenizer(models.WordPiece(vocab, unk_token="[UNK]", max_input_chars_per_word=longest))

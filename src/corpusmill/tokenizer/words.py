@@ -125,7 +125,7 @@ class WordCache(Backend):
 
 
 class BertWordCache(WordCache):
-    """Also cuts around punctuation and before Han characters, which BERT isolates. Far fewer words are new."""
+    """A cache that also cuts around punctuation and before Han characters, as BERT does. Far fewer words are new."""
 
     name = "BERT word cache"
 
@@ -155,7 +155,7 @@ class BertWordCache(WordCache):
         return data.lower() if self._lowercase else data, starts
 
     def encode_new(self, words: list[bytes]) -> FlatIds:
-        """A run of letters goes straight to the model, in a quarter of the time that the whole pipeline takes."""
+        """The ids of new words. A run of letters goes straight to the model, in a quarter of the time."""
         tokenize, plain = self.reference.tokenizer.model.tokenize, self._plain
         bare = [word.lstrip(b" ") for word in words]
         rows = [tokenize(word.decode() if plain and word.isalnum() else self._letters(word)) for word in bare]

@@ -26,7 +26,7 @@ class RuleJob(NamedTuple):
 
 
 def is_head(workflow: Any) -> bool:
-    """False in the Snakemake that runs one job or group on a cluster's node."""
+    """Whether this is the run's own Snakemake, and not one that runs a job or group on a node."""
     return bool(workflow.is_main_process)
 
 
@@ -73,13 +73,13 @@ def assigned_outputs(workflow: Any) -> set[str]:
 
 
 def limit_memory(workflow: Any, megabytes: int) -> None:
-    """Without a global limit, local jobs start whatever they request. The user's own limit stays."""
+    """Limit the memory of all local jobs, which would else start whatever they ask for. The user's limit stays."""
     if "mem_mb" not in workflow.resource_settings.resources:
         workflow.register_resource("mem_mb", megabytes)
 
 
 def limit_gpus(workflow: Any, count: int) -> None:
-    """Local jobs would otherwise crowd onto one GPU. The user's own limit stays."""
+    """Limit the GPUs, since local jobs would else crowd onto one. The user's own limit stays."""
     if count and "gpu" not in workflow.resource_settings.resources:
         workflow.register_resource("gpu", count)
 
@@ -93,7 +93,7 @@ def default_resource(workflow: Any, name: str) -> Any:
 
 
 def lift_default_rate_limit(workflow: Any) -> None:
-    """Under a rate limit, each job that has ended wakes the scheduler once a second for the rest of the run.
+    """Lift Snakemake's rate limit, under which each ended job wakes the scheduler once a second until the end.
 
     Every waking measures the inputs of all ready jobs, so a few hundred jobs keep a core busy. Another limit stays.
     """
@@ -103,7 +103,7 @@ def lift_default_rate_limit(workflow: Any) -> None:
 
 
 def limit_choice(workflow: Any) -> None:
-    """For each job that it starts, the scheduler weighs every job that is ready. The user's own limit stays.
+    """Limit the ready jobs that the scheduler weighs for each that it starts. The user's own limit stays.
 
     Not for a cluster, where one turn has to fill all free slots.
     """

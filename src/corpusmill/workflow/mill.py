@@ -98,7 +98,7 @@ def open_mill(
 
 
 class Mill:
-    """Most methods take a stage's name, and return the function that Snakemake calls for each of its jobs."""
+    """What rules are made of. Most methods take a stage's name, and return a function for Snakemake to call."""
 
     def __init__(
         self, project: Project, origin: ConfigOrigin, workflow: Any, rules: Any, checkpoints: Any, home: Path
@@ -254,7 +254,7 @@ class Mill:
         return lambda wildcards: [str(self._session.marker)] if self._is_head else []
 
     def written_by(self, name: str) -> Function:
-        """For a rule that stands for a further file of a stage: refuses it once it is known that there is none."""
+        """A param for a rule that stands for a further file of a stage. It refuses a file that was not written."""
 
         def refuse_if_absent(wildcards: Any, output: Any) -> None:
             if self._is_head:

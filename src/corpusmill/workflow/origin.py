@@ -48,7 +48,7 @@ def refuse_forgotten_config(project: Project, origin: ConfigOrigin) -> None:
 
 
 def _has_other_sources(project: Project) -> bool:
-    """For a folder that does not say where its config came from."""
+    """Whether a folder that does not say where its config came from has none of this config's inputs."""
     with suppress(OSError, ValueError, KeyError, UserError):
         if saved := latest_config(project.paths):
             return _inputs(Project.reopen(saved, project.stages)).isdisjoint(_inputs(project))

@@ -49,7 +49,7 @@ class _NoPandas:
 
 
 class _Log:
-    """Whatever a job or its libraries print is masked on its way to the log."""
+    """A stream that masks whatever a job or its libraries print."""
 
     def __init__(self, stream: TextIO) -> None:
         self._stream = stream
@@ -62,7 +62,7 @@ class _Log:
 
 
 def _keep_pandas_out() -> None:
-    """PyArrow imports pandas on its first conversion, which costs more than a small job. Let that one try fail."""
+    """Let PyArrow's one try to import pandas fail, since that costs more than a small job."""
     if not (pyarrow := sys.modules.get("pyarrow")):
         return
     sys.meta_path.insert(0, _NoPandas)
@@ -125,7 +125,7 @@ def run() -> None:
 
 
 def _exit_at_once() -> NoReturn:
-    """Every file is closed, and taking the interpreter apart would cost a tenth of a small job."""
+    """Exit without taking the interpreter apart, which costs a tenth of a small job. Every file is closed."""
     sys.stdout.flush()
     sys.stderr.flush()
     os._exit(0)

@@ -68,7 +68,7 @@ class Session:
     last_marker: Path
 
     def __init__(self, project: Project, origin: ConfigOrigin, workflow: Any, config_variables: list[str]) -> None:
-        """`config_variables` are to name the checked config, for the Snakemakes that this one starts."""
+        """Open it. `config_variables` are to name the checked config, for the Snakemakes that this one starts."""
         self.project, self._workflow, self._config_variables = project, workflow, config_variables
         self._origin = origin
         self.mode = internals.mode(workflow)
@@ -164,7 +164,7 @@ class Session:
         self.freshness = self._judged()
 
     def _write_marker(self, path: Path) -> None:
-        """Snakemake overlooks a newer small file that has its old checksum, so each has a token of its own."""
+        """Write a marker with a token of its own, since Snakemake overlooks a small file with its old checksum."""
         self.marker = path
         path.write_text(f"Makes Snakemake run the jobs that are out of date. {secrets.token_hex()}\n")
 
@@ -210,7 +210,7 @@ class Session:
         take_over(self._workflow, self.project)
 
     def _hand_over_secrets(self) -> None:
-        """Downloads run on this host, so the secrets need not enter the output folder."""
+        """Give the secrets to this host's jobs in a temporary file, so that they never enter the output folder."""
         settings = self.project.config.given()
         if storable_settings(settings) != settings:
             file = self._held.enter_context(tempfile.NamedTemporaryFile(prefix="corpusmill-"))  # noqa: SIM115
@@ -264,7 +264,7 @@ class Session:
             self.refuse(refusal)
 
     def refuse(self, message: str) -> NoReturn:
-        """Snakemake's scheduler would swallow the message of a `SystemExit`, so it waits for the end."""
+        """Stop the run. The message waits for the end, since Snakemake's scheduler would swallow it."""
         self._refusal = message
         raise SystemExit(1)
 

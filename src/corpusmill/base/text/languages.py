@@ -66,7 +66,7 @@ DOTLESS_I = frozenset({"tr", "az", "crh", "gag"})
 
 
 def base_code(code: str) -> str:
-    """`zh` for `zh-Hant`, `ZH` or `zho`."""
+    """The plain code of a language: `zh` for `zh-Hant`, `ZH` or `zho`."""
     language = _without_subtags(code)
     return _OTHER_CODES.get(language, language)
 
@@ -88,7 +88,7 @@ def require_code(setting: str, written: str) -> None:
 
 
 def code_for_name(name: str) -> str | None:
-    """`tr` for `Turkish` or `Türkçe`. `None` for a code, and for what is no language's name."""
+    """The code for a language's name, such as `tr` for `Türkçe`. `None` for a code, and for any other word."""
     if len(_without_subtags(name)) <= 3:
         return None
     from babel import Locale, localedata

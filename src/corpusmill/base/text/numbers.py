@@ -20,7 +20,7 @@ def scramble(values: NDArray[np.uint64]) -> NDArray[np.uint64]:
 
 
 def among(values: NDArray[Any], ascending: NDArray[Any]) -> Flags:
-    """Unlike `np.isin`, it does not sort `ascending` again."""
+    """Which values are in `ascending`. Unlike `np.isin`, it does not sort that again."""
     if not len(ascending):
         return np.zeros(len(values), np.bool_)
     return np.asarray(ascending.take(ascending.searchsorted(values), mode="clip") == values)

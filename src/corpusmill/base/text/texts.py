@@ -22,7 +22,7 @@ def lengths_of(values: Sequence[Sequence[int]] | Sequence[NDArray[np.uint32]]) -
 
 @dataclass(frozen=True)
 class Texts:
-    """Text `i` is `data[offsets[i]:offsets[i + 1]]`, in UTF-8. The offsets run from 0 to the end of the data."""
+    """Many texts in one buffer. Text `i` is `data[offsets[i]:offsets[i + 1]]`, in UTF-8, and the offsets start at 0."""
 
     data: NDArray[np.uint8]
     offsets: NDArray[np.int64]

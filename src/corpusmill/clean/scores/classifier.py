@@ -115,7 +115,7 @@ class Classifier:
             yield each.row, score
 
     def _score(self, logits: torch.Tensor) -> float:
-        """Rounded to the model's own precision."""
+        """A document's score, rounded to the model's own precision."""
         problem = self._model.config.problem_type
         if problem == "multi_label_classification":
             logits = logits.sigmoid()
@@ -125,7 +125,7 @@ class Classifier:
 
 
 def _load(folder: Path, who: str) -> tuple[Any, Any]:
-    """No code of the model's own is run."""
+    """The model and its tokenizer. No code of the model's own is run."""
     transformers.logging.disable_progress_bar()
     options: dict[str, Any] = {"local_files_only": True, "trust_remote_code": False}
     try:

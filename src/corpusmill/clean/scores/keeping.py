@@ -87,5 +87,5 @@ def _ranked(files: Sequence[Path]) -> Iterator[tuple[tuple[Hashes, Hashes], np.n
 
 
 def _flipped(bits: Hashes) -> Hashes:
-    """From a float's bits to a number that falls as the float rises, and back."""
+    """A float's bits as a number that falls as the float rises, and back."""
     return np.where(bits & _SIGN, bits, bits ^ ~_SIGN)

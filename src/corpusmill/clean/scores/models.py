@@ -36,7 +36,7 @@ class HubModel(NamedTuple):
 
     @property
     def name(self) -> str:
-        """Of its job and its folder."""
+        """The name of its job and its folder."""
         return f"{self.repository.rpartition('/')[2][:60]}-{fingerprint(list(self))[:8]}"
 
 
@@ -48,7 +48,7 @@ def hub_model(score: Score) -> HubModel | None:
 
 
 def as_score(language_model: str) -> Score:
-    """A language model is named and fetched as a score's fastText model is."""
+    """The settings by which a language model is named and fetched, like a score's fastText model."""
     return Score.restored({"fasttext": language_model})
 
 
@@ -62,7 +62,7 @@ def require_extra(setting: str, score: Score) -> None:
 
 
 def local_files(score: Score, setting: str) -> list[Path]:
-    """Of a model that is not on the Hub."""
+    """The files of a model that is not on the Hub."""
     path = Path(score.origin).expanduser()
     if score.model and not (path / "config.json").is_file():
         raise UserError(f"{setting}: {path} is no folder with a config.json. Name a saved model, or one on the Hub.")

@@ -18,7 +18,7 @@ _LABELS_NAMED = 20
 
 
 def _number(value: Any) -> float:
-    """NaN for anything but a finite number. CSV files hold theirs as text."""
+    """The value as a float, or NaN for anything but a finite number. CSV files hold theirs as text."""
     with suppress(TypeError, ValueError, OverflowError):
         if math.isfinite(number := float(value)):
             return number + 0.0  # There is no negative zero then.

@@ -54,7 +54,7 @@ class PartScores:
             records["score"], records["id"], records["bytes"] = np.nan, id_words(batch["id"])[:, 0], batch["bytes"]
 
     def take_over(self, earlier_file: Path) -> int:
-        """From an earlier file of the same scorer, the scores of the unchanged documents. Returns how many."""
+        """Take the scores of the unchanged documents from an earlier file of the same scorer. Returns how many."""
         with suppress(FileNotFoundError, DamagedFile, ValueError):
             earlier = read_records(earlier_file, SCORED)
             ascending, first = np.unique(earlier["seen"], return_index=True)

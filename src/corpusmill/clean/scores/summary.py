@@ -24,7 +24,7 @@ _FEW = 0.01
 
 
 def summary_of(files: Sequence[Path], bounds: Bounds | None, cleaned: Mapping[Path, int]) -> ScoreSummary:
-    """`cleaned` has each part with its number of rows."""
+    """The summary of one score. `cleaned` has each part with its number of rows."""
     documents, least, most = 0, math.inf, -math.inf
     for records in all_records(files):
         documents += int(np.count_nonzero(records["seen"]))
@@ -85,7 +85,7 @@ def _samples(files: Sequence[Path], bounds: Bounds | None, cleaned: Mapping[Path
 
 
 def score_warnings(source: str, name: str, score: Score, summary: ScoreSummary) -> Iterator[str]:
-    """Raises where the score is of no use at all."""
+    """What to tell the user of a score. Raises where it is of no use at all."""
     place = f"sources.{source}, score {name}"
     if score.field and 0 < summary.documents == summary.missing:
         raise UserError(

@@ -52,7 +52,7 @@ class Draft:
             self._waiting = []
 
     def stored_texts(self) -> pa.Array:
-        """With the dropped documents as they were read."""
+        """The texts to store, with the dropped documents as they were read."""
         if self._stored is None:
             self._stored = self._live_or(self.texts, self.batch["text"])
         return self._stored

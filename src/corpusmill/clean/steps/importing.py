@@ -28,7 +28,7 @@ def load_function(path: str, setting: str) -> tuple[Callable[[Any], object], Pat
 
 
 def module_file(path: str, setting: str) -> Path:
-    """Without importing the module, which may load a model. Only a name that it never spells is known to be wrong."""
+    """The file of a function's module, which is not imported, since it may load a model."""
     with _importing(path, setting) as (name, function):
         if (spec := find_spec(name)) is None:
             raise ModuleNotFoundError(f"No module named {name!r}")

@@ -39,7 +39,7 @@ class LanguageSettings(Section):
 
 
 class Language(Step[LanguageSettings]):
-    """Its column `language` has a model's codes, or else indexes `LANGUAGES`: all zeros if nothing asks."""
+    """The language filter. Its column has a model's codes, or else indexes `LANGUAGES`: zeros if nothing asks."""
 
     section = LanguageSettings
     presets = {

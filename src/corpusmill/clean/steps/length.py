@@ -27,7 +27,7 @@ class LengthSettings(Section):
 
 
 class Length(Step[LengthSettings]):
-    """Characters are always counted, for the report. Words are counted only under `min_words`."""
+    """The limits on length. Characters are always counted, for the report, and words only under `min_words`."""
 
     section = LengthSettings
     presets = {"none": {"min_chars": 0, "max_chars": 0, "min_words": 0}, "default": {"min_chars": _PRESET_CHARS}}
@@ -45,7 +45,7 @@ class Length(Step[LengthSettings]):
 
     @property
     def has_presets_minimum(self) -> bool:
-        """The preset's minimum means the same amount of text in every script. The user's own counts characters."""
+        """Whether the minimum is the preset's, which weighs each script. The user's own counts characters."""
         return self.context.preset == "default" and "min_chars" not in self.context.chosen
 
     def apply(self, draft: Draft) -> None:

@@ -15,12 +15,14 @@ if TYPE_CHECKING:
 
 class LineSettings(Section):
     max_line_documents: int | None = Field(
-        None, ge=0, description="A line found in more documents of a source leaves them all. Unset or 0 means no limit."
+        None,
+        ge=0,
+        description="A line that more documents of a source hold is removed from them. Unset or 0 means no limit.",
     )
 
 
 class CommonLines(Step[LineSettings]):
-    """`common_lines` finds them in the text as it was read, so this step comes first."""
+    """Removes recurring lines. `common_lines` finds them in the text as it was read, so this step comes first."""
 
     section = LineSettings
 

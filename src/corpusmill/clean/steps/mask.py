@@ -51,7 +51,7 @@ class Mask(Step[MaskSettings]):
         return self._masked
 
     def with_masked_fields(self, documents: pa.RecordBatch) -> pa.RecordBatch:
-        """For the shards. Until then `meta` stays as it was read, so that lists and filters can go by it."""
+        """The batch as the shards get it. Until then `meta` stays as read, so that lists and filters can go by it."""
         if not self.kinds:
             return documents
         from corpusmill.clean.steps.measures.addresses import mask, mask_fields

@@ -143,7 +143,7 @@ class Scores(Step[ScoreSettings]):
         return {}
 
     def judging_key(self, checksum: Checksum) -> dict[str, Any]:
-        """As lists, since their order shows in the outputs and in the reasons."""
+        """The scores and their thresholds, as lists, since their order shows in the outputs and in the reasons."""
         keep = [[name, rule.values()] for name, rule in self.keep.items()]
         return {"scores": list(self.scores), "keep": keep} if self.scores else {}
 

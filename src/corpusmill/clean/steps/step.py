@@ -62,7 +62,7 @@ class Context:
 
 
 class Step(Generic[Settings]):
-    """`clean` calls `apply` on the text, and `concatenate` calls `rejections` on what that stored."""
+    """A repair or filter. `clean` calls `apply` on the text, and `concatenate` calls `rejections` on what it stored."""
 
     #: Its fields join the config's `clean` sections. Each defaults to `None`, which means unset.
     section: ClassVar[type[Section]]

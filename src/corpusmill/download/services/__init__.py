@@ -1,1 +1,1 @@
-"""The places that files come from. Each module turns a source's settings into a `Listing`."""
+"""The places that files come from. Each module turns a source's settings into a `RemoteFiles`."""

@@ -10,14 +10,14 @@ from corpusmill.config import Source
 from corpusmill.download.cache import pinned
 from corpusmill.download.facts import Provenance
 from corpusmill.download.fetcher import Fetcher
-from corpusmill.download.remote import Listing, Remote
+from corpusmill.download.remote import Remote, RemoteFiles
 from corpusmill.download.settings import CrawlQuery
 from corpusmill.errors import UserError
 
 SERVER = "https://data.commoncrawl.org"
 
 
-def list_files(source: Source, query: CrawlQuery, fetcher: Fetcher) -> Listing:
+def list_files(source: Source, query: CrawlQuery, fetcher: Fetcher) -> RemoteFiles:
     server, folder = source.mirror or SERVER, f"crawl-data/{query.crawl}/"
 
     def look_up() -> dict[str, Any]:
@@ -26,10 +26,10 @@ def list_files(source: Source, query: CrawlQuery, fetcher: Fetcher) -> Listing:
 
     chosen = pinned(fetcher.pin(f"{query.crawl}.{source.format}.{query.seed}.{query.count}"), look_up)["paths"]
     remotes = [Remote(path.removeprefix(folder), f"{server}/{path}", path) for path in sorted(chosen)]
-    listing = Listing(remotes, Provenance(crawl=query.crawl))
+    wanted = RemoteFiles(remotes, Provenance(crawl=query.crawl))
     if len(chosen) < query.count:
-        listing.warnings.append(f"{query.crawl} has only {len(chosen):,} files, not the {query.count:,} asked for.")
-    return listing
+        wanted.warnings.append(f"{query.crawl} has only {len(chosen):,} files, not the {query.count:,} asked for.")
+    return wanted
 
 
 def _paths_in(url: str, fetcher: Fetcher) -> set[str]:

@@ -8,7 +8,7 @@ from corpusmill.base.addresses import shown
 from corpusmill.config import Source
 from corpusmill.download.facts import Provenance
 from corpusmill.download.fetcher import Fetcher
-from corpusmill.download.remote import Listing, Remote
+from corpusmill.download.remote import Remote, RemoteFiles
 from corpusmill.download.settings import GutenbergQuery
 from corpusmill.errors import UserError
 
@@ -17,12 +17,12 @@ MIRROR = "https://gutenberg.pglaf.org"
 _COLUMNS = {"Text#", "Type", "Title", "Language", "Authors"}
 
 
-def list_files(source: Source, query: GutenbergQuery, fetcher: Fetcher) -> Listing:
+def list_files(source: Source, query: GutenbergQuery, fetcher: Fetcher) -> RemoteFiles:
     mirror = source.mirror or MIRROR
     if query.bulk:
-        return Listing([_feed(mirror, "txt-files.tar.zip")])
+        return RemoteFiles([_feed(mirror, "txt-files.tar.zip")])
     # The catalog stays in the cache, so that a rerun chooses the same books.
-    (catalog,) = fetcher.fetch_all(Listing([_feed(mirror, "pg_catalog.csv")]))
+    (catalog,) = fetcher.fetch_all(RemoteFiles([_feed(mirror, "pg_catalog.csv")]))
     if not catalog.payload:
         raise UserError(
             f"Cannot fetch {shown(catalog.remote.url)}: {catalog.reason}. Run again, or set another `mirror`."
@@ -35,13 +35,13 @@ def list_files(source: Source, query: GutenbergQuery, fetcher: Fetcher) -> Listi
         raise UserError(
             f"No book in the catalog {path} matches `gutenberg`. Check `ids`, and give `language` as a code: `en`."
         )
-    listing = Listing(
+    wanted = RemoteFiles(
         [_book(mirror, number, books[number]) for number in sorted(books)[: query.count]],
         Provenance(catalog_sha256=catalog.payload.sha256),
     )
     if query.count and len(books) < query.count:
-        listing.warnings.append(f"Only {len(books):,} books match `gutenberg`, not the {query.count:,} asked for.")
-    return listing
+        wanted.warnings.append(f"Only {len(books):,} books match `gutenberg`, not the {query.count:,} asked for.")
+    return wanted
 
 
 def _feed(mirror: str, name: str) -> Remote:

@@ -18,7 +18,7 @@ from corpusmill.download.cards import CARD, Card, read_card
 from corpusmill.download.facts import Provenance
 from corpusmill.download.fetcher import Fetcher
 from corpusmill.download.held_out import held_out_among, not_asked_for
-from corpusmill.download.remote import Checksum, Failure, Listing, Remote, Unreachable
+from corpusmill.download.remote import Checksum, Failure, Remote, RemoteFiles, Unreachable
 from corpusmill.download.settings import HubDataset
 from corpusmill.download.web import refusal, root_cause, user_agent
 from corpusmill.errors import UserError
@@ -38,7 +38,7 @@ _HOUSEKEEPING = re.compile(r"(^|/)(\.|(dataset_infos?|state)\.json$|(readme|lice
 _ACCESS = "Check `hub.dataset` and `hub.revision`. For a private or gated dataset, accept its terms and set HF_TOKEN."
 
 
-def list_files(source: Source, hub: HubDataset, fetcher: Fetcher) -> Listing:
+def list_files(source: Source, hub: HubDataset, fetcher: Fetcher) -> RemoteFiles:
     _prepare_client(source.network.timeout_seconds)
     api = huggingface_hub.HfApi(endpoint=source.mirror, headers={"user-agent": user_agent(source.network)})
 
@@ -81,7 +81,7 @@ def list_files(source: Source, hub: HubDataset, fetcher: Fetcher) -> Listing:
         held_out = {} if pattern in paths else not_asked_for(glob, matches, splits, card)
         wanted.update(path for path in matches if path not in held_out)
     left_out = set().union(*by_pattern.values()) - wanted
-    return Listing(
+    return RemoteFiles(
         list(map(remote, sorted(wanted))),
         Provenance(dataset=hub.dataset, revision=hub.revision, commit=commit),
         headers=headers,
@@ -91,7 +91,7 @@ def list_files(source: Source, hub: HubDataset, fetcher: Fetcher) -> Listing:
 
 
 def _fetch_card(readme: Remote, headers: dict[str, str], fetcher: Fetcher) -> Card:
-    (outcome,) = fetcher.fetch_all(Listing([readme], headers=headers))
+    (outcome,) = fetcher.fetch_all(RemoteFiles([readme], headers=headers))
     if not outcome.payload:
         raise UserError(f"Cannot fetch {shown(readme.url)}, which names the splits: {outcome.reason}. {_ACCESS}")
     return read_card(outcome.payload.path) or Card()

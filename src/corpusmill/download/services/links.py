@@ -18,7 +18,7 @@ from corpusmill.base.addresses import check_url, identity, is_http, shown
 from corpusmill.base.text.encoding import UTF8, decode
 from corpusmill.config import Source
 from corpusmill.download.held_out import held_out_among, not_asked_for
-from corpusmill.download.remote import Failure, Listing, Remote
+from corpusmill.download.remote import Failure, Remote, RemoteFiles
 from corpusmill.download.stores import list_objects
 from corpusmill.errors import UserError
 
@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     from corpusmill.download.fetcher import Fetcher
 
 
-def list_files(source: Source, fetcher: Fetcher) -> Listing:
+def list_files(source: Source, fetcher: Fetcher) -> RemoteFiles:
     remotes: dict[str, Remote] = {}
     splits: dict[str, str] = {}
     wanted: set[str] = set()
@@ -41,7 +41,7 @@ def list_files(source: Source, fetcher: Fetcher) -> Listing:
                 wanted.add(remote.key)
     warnings = [f"Each file is read once, but {repeats:,} of the addresses repeat an earlier one."] if repeats else []
     named = _named_apart(list(remotes.values()))
-    return Listing(
+    return RemoteFiles(
         [remote for remote in named if remote.key in wanted],
         warnings=warnings,
         held_out={remote.name: splits[remote.key] for remote in named if remote.key not in wanted},
@@ -129,7 +129,7 @@ def _objects(link: Remote, source: Source, fetcher: Fetcher) -> list[Remote]:
 
 
 def _named_apart(remotes: list[Remote]) -> list[Remote]:
-    """Files that share a name are told apart by their path, or failing that by a hash of their address."""
+    """The files with distinct names: by their paths, or failing that by a hash of their addresses."""
     renamings: list[Callable[[Remote], str]] = [
         lambda remote: _path_of(remote.url),
         lambda remote: f"{identity(remote.url)}/{remote.name}",

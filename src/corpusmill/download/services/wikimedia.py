@@ -10,7 +10,7 @@ from corpusmill.config import Source
 from corpusmill.download.cache import pinned
 from corpusmill.download.facts import Provenance
 from corpusmill.download.fetcher import Fetcher
-from corpusmill.download.remote import Checksum, Listing, Remote
+from corpusmill.download.remote import Checksum, Remote, RemoteFiles
 from corpusmill.errors import UserError
 
 MIRROR = "https://dumps.wikimedia.org"
@@ -18,7 +18,7 @@ MIRROR = "https://dumps.wikimedia.org"
 Files = dict[str, dict[str, Any]]
 
 
-def list_files(source: Source, fetcher: Fetcher) -> Listing:
+def list_files(source: Source, fetcher: Fetcher) -> RemoteFiles:
     site = (Exports if source.dump_layout == "content" else LegacyDumps)(source, fetcher)
     pin = fetcher.pin(f"{source.wiki}-{source.dump_layout}-{source.date}")
     dump = pinned(pin, lambda: site.resolve(source.date))
@@ -27,12 +27,12 @@ def list_files(source: Source, fetcher: Fetcher) -> Listing:
         Remote(name, site.folder(date) + name, name, files[name].get("size"), _checksum(files[name]))
         for name in sorted(files, key=_first_page)
     ]
-    listing = Listing(remotes, Provenance(wiki=source.wiki, date=date, dump_layout=source.dump_layout))
+    wanted = RemoteFiles(remotes, Provenance(wiki=source.wiki, date=date, dump_layout=source.dump_layout))
     if not all(remote.checksum for remote in remotes):
-        listing.warnings.append(f"The {source.wiki} dump of {date} had no checksums yet. Only its sizes were checked.")
+        wanted.warnings.append(f"The {source.wiki} dump of {date} had no checksums yet. Only its sizes were checked.")
     if source.date == "latest":
-        listing.advice = f"`latest` stands for {date}. If that dump is gone, delete {pin} to take the newest."
-    return listing
+        wanted.advice = f"`latest` stands for {date}. If that dump is gone, delete {pin} to take the newest."
+    return wanted
 
 
 def _checksum(file: dict[str, Any]) -> Checksum | None:
@@ -74,7 +74,7 @@ class Dumps:
         )
 
     def _dates(self) -> list[str]:
-        """Newest first."""
+        """The dates of a wiki's dumps, newest first."""
         page = self.fetcher.read_index(self.root)
         if page is None:
             raise UserError(f"{shown(self.root)} does not exist. Check `wiki`, `dump_layout` and `mirror`.")
@@ -82,7 +82,7 @@ class Dumps:
         return sorted({b"-".join(date).decode() for date in found}, reverse=True)
 
     def unreadable(self, url: str) -> UserError:
-        """Passing on to an older dump would let a server's bad moment choose the corpus."""
+        """The error for a dump that cannot be listed. An older one would let a bad moment choose the corpus."""
         return UserError(f"{shown(url)} is not a list of dump files. Run again later, or set another `mirror`.")
 
 

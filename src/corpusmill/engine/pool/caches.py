@@ -40,7 +40,7 @@ def _link_each(own: Path, shared: Path) -> None:
 
 
 def _hand_over(own: Path, shared: Path, aside: Path) -> None:
-    """A link may be dead by now, so no download is lost: one that differs from the pool's is set aside."""
+    """Move a folder's downloads to the pool. One that differs from the pool's is set aside: its URL may be dead."""
     for file in [file for file in own.iterdir() if file.is_file()] if own.is_dir() else ():
         target = shared / file.name
         if target.exists() and (target.samefile(file) or filecmp.cmp(file, target, shallow=False)):

@@ -33,7 +33,7 @@ class PoolShare:
         return file.is_symlink() and file.resolve().parent not in self._free
 
     def unlinked_bytes(self) -> Counter[str]:
-        """By stage: what earlier configs, earlier inputs and deleted folders have left."""
+        """What earlier configs, earlier inputs and deleted folders have left, by stage."""
         sizes = Counter[str]()
         for entry in self._free.keys() - self._linked:
             sizes[self._free[entry]] += sum(file.stat().st_size for file in entry.iterdir())

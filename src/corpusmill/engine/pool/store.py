@@ -50,11 +50,11 @@ class Pool:
         return self.root / "users"
 
     def turn(self, place: Path) -> AbstractContextManager[object]:
-        """For the long work on an entry or a cache, which a second run then finds done."""
+        """The lock for the long work on an entry or a cache, which a second run then finds done."""
         return locked(place.with_name(f".{place.name}.lock")) if self.is_writable else nullcontext()
 
     def steady(self) -> AbstractContextManager[object]:
-        """For a moment in which no entry comes or goes."""
+        """The lock for a moment in which no entry comes or goes."""
         return locked(self.root / ".pool.lock") if self.is_writable else nullcontext()
 
     def prepare(self, entry: Path, copied: dict[str, Path], moved: dict[str, Path]) -> Path:
@@ -69,7 +69,7 @@ class Pool:
         return staged
 
     def entries_of_stage(self, stage: str) -> Iterator[Path]:
-        """For a stage whose jobs each have a source."""
+        """The entries of a stage whose jobs each have a source."""
         return self.entries(stage).glob("*/[!.]*")
 
     def discard_unfinished(self, stage: str) -> None:
@@ -100,7 +100,7 @@ def points_to(link: Path, target: Path) -> bool:
 
 
 def put_link(link: Path, target: Path) -> None:
-    """In place of whatever file is there."""
+    """Make a link in place of whatever file is there."""
     link.parent.mkdir(parents=True, exist_ok=True)
     partial = link.with_name(f".{link.name}.link")
     partial.unlink(missing_ok=True)
@@ -109,6 +109,6 @@ def put_link(link: Path, target: Path) -> None:
 
 
 def discard(entry: Path) -> None:
-    """The ledger goes first, so that what is left passes for no entry."""
+    """Remove an entry. The ledger goes first, so that what is left passes for no entry."""
     (entry / LEDGER).unlink(missing_ok=True)
     shutil.rmtree(entry, ignore_errors=True)

@@ -23,7 +23,7 @@ class Offer(NamedTuple):
 
 
 class _UnknownJobsError(Exception):
-    """Neither the folder nor the pool has the result of a checkpoint."""
+    """Raised where neither the folder nor the pool has the result of a checkpoint."""
 
 
 class _Search:

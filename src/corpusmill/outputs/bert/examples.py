@@ -35,12 +35,12 @@ class BertExamples:
         return sum(1 for _, spans in self._spans() for _ in spans)
 
     def rows(self) -> Iterator[Examples]:
-        """In the order of the text."""
+        """The examples, in the order of the text."""
         for window, spans in self._spans():
             yield from self.layout.rows(window, spans)
 
     def features(self, chunks: Iterator[Examples]) -> Iterator[Features]:
-        """Masked examples have Google's column names; the others have those of Hugging Face's models and collator."""
+        """The columns to write: under Google's names if masked, and else under those of Hugging Face's models."""
         bits = self.draws.bits("masks")
         for rows in chunks:
             features, labels = self.layout.features(rows), rows["is_random"].astype(np.int8)

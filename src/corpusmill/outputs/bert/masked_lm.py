@@ -67,7 +67,7 @@ def _pieces(candidates: NDArray[np.bool_], quota: NDArray[np.int64], bits: np.ra
 def _whole_words(
     candidates: NDArray[np.bool_], continues: NDArray[np.bool_], quota: NDArray[np.int64], bits: np.random.PCG64
 ) -> NDArray[np.bool_]:
-    """Words in random order until the quota is met, passing over any that would exceed it."""
+    """The positions to mask: words in random order until the quota is met, without any that would exceed it."""
     starts = candidates & ~(continues & np.roll(candidates, 1, axis=1))
     word = np.cumsum(starts).reshape(starts.shape)
     sizes = np.bincount(word[candidates])

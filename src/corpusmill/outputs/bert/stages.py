@@ -25,7 +25,7 @@ from corpusmill.outputs.common.declaring import (
     shard_and_tokenizer,
     shard_report,
 )
-from corpusmill.outputs.common.example_stages import check_examples, figures_by_length, sorting_mb
+from corpusmill.outputs.common.example_stages import check_examples, figures_by_length, require_bert_tokens, sorting_mb
 from corpusmill.outputs.common.spelling import NVIDIA, Spelling, each_shard_as
 from corpusmill.outputs.common.trainer_lines import folder_of, linking, one_or_all, runs_with
 
@@ -163,6 +163,7 @@ BERT = Stage(
     revision=2,
     libraries=["h5py", "pyarrow"],
     cost=replace(encoding_cost(lambda job: sorting_mb(job, 2 * _options(job.project).dupe_factor)), minutes=_minutes),
+    preflight=require_bert_tokens,
     verify=lambda job: check_examples(job, _options(job.project).container),
     report=shard_report(_figures),
 )

@@ -18,7 +18,7 @@ IN_CLDR = frozenset[str]().union(*_SUPPRESSED.values())
 
 
 def is_cldr_abbreviation(word: str, passage: str, *, before_number: bool) -> bool:
-    """In the language of the passage around it. Many short months and days are words too, such as Spanish `mar`."""
+    """Whether CLDR lists it for the passage's language. Many short months are words too, such as Spanish `mar`."""
     if word not in IN_CLDR:
         return False
     from corpusmill.clean.language import main_language

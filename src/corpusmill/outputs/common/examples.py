@@ -39,7 +39,7 @@ class Draws:
         return Random(self._seed(purpose))
 
     def bits(self, purpose: str) -> np.random.PCG64:
-        """NumPy keeps raw bits the same between versions, which it does not promise for a `Generator`'s methods."""
+        """A stream of raw bits, which NumPy keeps the same between versions, unlike a `Generator`'s methods."""
         return np.random.PCG64(self._seed(purpose))
 
 
@@ -93,7 +93,7 @@ class ExampleRows:
         }
 
     def figures(self, file: str) -> ExampleFigures:
-        """Once every row is written to `file`."""
+        """The figures for the report, once every row is written to `file`."""
         positions = self._examples * self.length
         padding = positions - self._filled
         return ExampleFigures(file, self._examples, positions, padding, self._random_pairs, self._tokens_reached)
@@ -101,7 +101,7 @@ class ExampleRows:
     def shuffled(
         self, chunks: Iterable[Examples], bits: np.random.PCG64, buffer_bytes: int, scratch: Path
     ) -> Iterator[Examples]:
-        """In a seeded order, and in chunks that do not depend on how the sort spilled."""
+        """The examples in a seeded order, and in chunks that do not depend on how the sort spilled."""
         row_type = pa.binary(self.row.itemsize)
 
         def keyed(rows: Examples) -> pa.RecordBatch:

@@ -16,7 +16,7 @@ class TokenFileFacts(TokenCounts):
 
 
 class ExampleFigures(Facts):
-    """Of one file of BERT or ELECTRA examples."""
+    """The counts of one file of BERT or ELECTRA examples."""
 
     #: Its path under `output_dir`.
     file: str

@@ -45,7 +45,7 @@ class IndexWriter:
             self.add_sequences(lengths)
 
     def add_documents(self, sequences: NDArray[np.int64]) -> None:
-        """Their sequences are added apart, before or after."""
+        """Add documents of so many sequences. Those are added apart, before or after."""
         append_numbers(self._ends, (self._sequences_in_documents + np.cumsum(sequences)).astype("<i8"))
         self._sequences_in_documents += int(sequences.sum())
         self.documents += len(sequences)

@@ -26,7 +26,7 @@ class PlainTokens(NamedTuple):
 
 
 def stored_tokens(files: Sequence[Path], facts: TokenFileFacts) -> PlainTokens:
-    """From one shard's files of another output. Without Megatron's index, each end token is taken for an end."""
+    """The tokens in a shard's files of another output. Without Megatron's index, each end token ends a document."""
     assert facts.eod_id is not None
     blocks = _blocks(next(file for file in files if file.suffix in (".bin", ".ds")), facts)
     index = next((Index(file) for file in files if file.suffix == ".idx"), None)

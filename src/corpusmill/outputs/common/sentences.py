@@ -115,7 +115,7 @@ def _with_plain_marks(line: str) -> str:
 
 
 def _end_of(line: str, candidate: re.Match[str]) -> int:
-    """With no space to tell by, a straight quote opens the next sentence unless a quotation is open."""
+    """Where a sentence ends. Without a space, a straight quote opens the next one unless a quotation is open."""
     if candidate["closers"] == '"' and not candidate["space"]:
         earlier = line[max(0, candidate.start() - _LONGEST_QUOTATION) : candidate.start()]
         if sum(map(earlier.count, '"“”')) % 2 == 0:
@@ -174,7 +174,7 @@ def _dot_ends_sentence(line: str, start: int, dot: int, following: str, closers:
 
 
 def _may_be_ordinal(before: list[str], following: str, passage: str) -> bool:
-    """Turkish writes `2. Dünya Savaşı`, German `3. Oktober` and `beim 4. Anlauf`."""
+    """Whether a number may be an ordinal, as in `2. Dünya Savaşı`, `3. Oktober` and `beim 4. Anlauf`."""
     follows_article = len(before) > 1 and before[-2].lower() in BEFORE_ORDINAL and before[-3:-1] != ["I", "am"]
     return follows_article or following in MONTHS or bool(_TURKISH.search(passage))
 

@@ -27,7 +27,7 @@ class InputShard:
         return self.path.stem
 
     def batches(self, *columns: str, any_batches: bool = False) -> Iterator[pa.RecordBatch]:
-        """`id`, `text` and `columns`. Pass each batch to `enter`."""
+        """The documents' `id`, `text` and `columns`. Pass each batch to `enter`."""
         return read_shard(self.path, ["id", "text", *columns], self.scratch, any_batches=any_batches)
 
     def enter(self, batch: pa.RecordBatch, **dropped: NDArray[np.bool_]) -> None:

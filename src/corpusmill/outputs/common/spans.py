@@ -119,7 +119,7 @@ class Cutter:
                 start = stop
 
     def _electra_split(self, bounds: Bounds, start: int, goal: int) -> int:
-        """Segment A has one sentence or all that stay under the goal, and half the time the one that crosses it."""
+        """The end of segment A: after the sentences under the goal, or one, and half the time after the next."""
         crossing = bisect_left(bounds, goal, 0, len(bounds) - 1)
         if goal > bounds[-1] or bounds[crossing - 1] <= start or self.draw() < 0.5:
             return bounds[crossing]

@@ -108,7 +108,7 @@ def write_tfrecords(path: Path, chunks: Iterable[Features]) -> None:
 
 
 def count_tfrecords(path: Path) -> int:
-    """Raises at a record whose checksums do not match."""
+    """The number of records. Raises at one whose checksums do not match."""
     count = 0
     with path.open("rb", buffering=1 << 20) as file:
         while header := file.read(12):

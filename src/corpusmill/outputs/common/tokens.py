@@ -47,7 +47,7 @@ class Frame:
         return (self.before is not None) + (self.after is not None)
 
     def lengths(self, encoded: Encoded) -> NDArray[np.int64]:
-        """Of the sequences, once their documents are framed."""
+        """The lengths of the sequences, once their documents are framed."""
         lengths, last = encoded.lengths.copy(), np.cumsum(encoded.sequences) - 1
         lengths[last - encoded.sequences + 1] += self.before is not None
         lengths[last] += self.after is not None

@@ -26,7 +26,7 @@ WINDOW_TOKENS = 4_000_000
 
 @dataclass(frozen=True)
 class Window:
-    """No sentence and no document is empty."""
+    """A run of tokenized documents. No sentence and no document is empty."""
 
     ids: NDArray[np.unsignedinteger]
     #: Where each sentence starts in `ids`, and where the last one ends.
@@ -61,7 +61,7 @@ class Window:
         return int(self.bounds[self.documents[self.own]])
 
     def as_one_document(self, separator: int | None = None) -> "Window":
-        """With a `separator` between the documents, which then count as its sentences."""
+        """The window as one document. With a `separator` between the real ones, those count as its sentences."""
         ids, bounds = self.ids, self.bounds
         if separator is not None:
             starts = bounds[self.documents]

@@ -27,7 +27,7 @@ Labelled = Iterator[tuple[Labels, NDArray[Any]]]
 
 class Dealer:
     def __init__(self, dtype: str, token_file: Callable[[int], Path], scratch: Path) -> None:
-        """`token_file` gives the `.bin` of a label, and is called only for those that have a document."""
+        """Begin without datasets. `token_file` gives a label's `.bin`, and is asked only for those with a document."""
         self._dtype, self._token_file, self._scratch = dtype, token_file, scratch
         #: By label.
         self.indexes: dict[int, IndexWriter] = {}
@@ -54,7 +54,7 @@ class Dealer:
 
 
 def read_labels(path: Path) -> Iterator[Labels]:
-    """In the blocks that an `Index` gives its documents in."""
+    """A shard's labels, in the blocks that an `Index` gives its documents in."""
     with CheckedFile(path) as file:
         while block := file.read(BLOCK * LABEL.itemsize):
             yield np.frombuffer(block, LABEL)

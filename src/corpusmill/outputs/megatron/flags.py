@@ -57,7 +57,7 @@ def split_datasets(run: Project, split: str) -> list[Dataset]:
 
 
 def weighted(datasets: Sequence[Dataset]) -> list[str | float]:
-    """Megatron repeats each as its weight needs. Of several without weights, it reads each once and then ends."""
+    """The datasets, each after its weight. Of several without weights, Megatron reads each once and then ends."""
     whole = sum(dataset.tokens for dataset in datasets)
     return [item for dataset in datasets for item in (dataset.tokens / whole, dataset.prefix)]
 
@@ -74,7 +74,7 @@ def check_blends(path: Path) -> None:
 
 
 def data_flags(project: Project, blends: Blends, file: Path | None) -> list[list[str]]:
-    """`file` holds the same blends. The scripts for BERT and T5 do not read it."""
+    """The flags that name the data. `file` holds the same blends, but the scripts for BERT and T5 cannot read it."""
     if file and not project.config.outputs.of(Megatron).split_sentences:
         return [["--per-split-data-args-path", str(file)]]
     return [[f"--{split}-data-path", *map(str, blend)] for split, blend in blends.items() if blend]
@@ -104,7 +104,7 @@ def flags_report(project: Project, datasets: Datasets, flags: Sequence[list[str]
 
 
 def _sentinels(project: Project) -> list[str]:
-    """T5 puts one in place of each masked span. Line by line, since the file may be large."""
+    """The tokens that T5 puts in place of masked spans. The file is read by lines, since it may be large."""
     with tokenizer_file(project.paths).open("rb") as lines:
         numbers = {int(found[1]) for line in lines if (found := _SENTINEL.search(line))}
     return [f"<extra_id_{number}>" for number in sorted(numbers)]

@@ -8,6 +8,8 @@ from corpusmill.outputs.settings import UINT16_IDS, Output
 
 #: Megatron's own limit for 16-bit tokens, a little short of what they can hold.
 MEGATRON_NARROW_BELOW = 65_500
+#: What its own preprocessing puts after a dataset's name, without and with `split_sentences`.
+MEGATRON_SUFFIXES = ("_text_document", "_text_sentence")
 #: Megatron keeps six files open for each dataset, and a process may usually have 1,024.
 _MOST_UNMERGED_SHARDS = 128
 
@@ -48,8 +50,7 @@ class Megatron(Output):
 
     @property
     def suffix(self) -> str:
-        """What Megatron's own preprocessing puts after a dataset's name."""
-        return "_text_sentence" if self.split_sentences else "_text_document"
+        return MEGATRON_SUFFIXES[self.split_sentences]
 
     @property
     def has_plain_tokens(self) -> bool:

@@ -25,7 +25,7 @@ _UNPACKED_UP_TO_BYTES = 3 * BATCH_BYTES
 
 
 def parquet_writer(path: Path, schema: pa.Schema) -> pq.ParquetWriter:
-    """Each `write_batch` makes a row group."""
+    """A writer with page checksums. Each `write_batch` makes a row group."""
     return pq.ParquetWriter(
         path, schema, compression="zstd", use_dictionary=["source"], write_statistics=False, write_page_checksum=True
     )
@@ -53,7 +53,7 @@ def _naming_damage(path: Path) -> Iterator[None]:
 
 
 def write_documents(shard: InputShard, path: Path, fields: MetaFields, scores: Sequence[str] = ()) -> None:
-    """Each of `scores` is a column, which is null where a document lacks it."""
+    """Write a shard's documents. Each of `scores` is a column, which is null where a document lacks it."""
     schema = pa.schema([*_SCHEMA, *((name, pa.float64()) for name in scores)])
     with parquet_writer(path, schema) as writer:
         for batch in shard.batches("source", "title", "meta", *(["scores"] if scores else [])):

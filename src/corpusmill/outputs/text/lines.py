@@ -17,7 +17,7 @@ from corpusmill.outputs.common.sentences import split_sentences
 
 
 def write_sentences(texts: pa.Array, file: BinaryIO) -> NDArray[np.int64]:
-    """Returns each text's number of sentences.
+    """Write a sentence on each line. Returns each text's number of sentences.
 
     The last document is followed by a blank line too: BERT's script would join it to the next file's first.
     """

@@ -19,7 +19,7 @@ _DOC_END = b"</doc>\n"
 
 
 def file_name(number: int) -> str:
-    """Past `ZZ/wiki_99`, where WikiExtractor starts to overwrite its files, folders get a third letter."""
+    """A file's name. Past `ZZ/wiki_99`, where WikiExtractor starts to overwrite, folders get a third letter."""
     folder, name = divmod(number, 100)
     letters = ""
     while folder or len(letters) < 2:
@@ -56,7 +56,7 @@ def _doc(fields: Mapping[str, str], pieces: Iterable[str], *, escaped: bool) -> 
 
 
 class LayoutWriter:
-    """Starts a new file when a record would take the current one past `limit_bytes`."""
+    """Writes records, and starts a new file when one would take the current file past `limit_bytes`."""
 
     def __init__(self, path_for: Callable[[str], Path], limit_bytes: float) -> None:
         self._path_for, self._limit_bytes = path_for, limit_bytes

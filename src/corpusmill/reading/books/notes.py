@@ -96,7 +96,7 @@ def _front_notes(paragraphs: list[str], gaps: list[str]) -> set[int]:
 
 
 def _end_of_note(paragraphs: list[str], gaps: list[str], start: int) -> int:
-    """A note ends with its last paragraph about the edition, before a wide gap or a title."""
+    """Where a note ends: with its last paragraph about the edition, before a wide gap or a title."""
     end = start + 1
     for index in range(start + 1, len(paragraphs)):
         after_bare_heading = index == start + 1 and len(paragraphs[start].strip()) < 40

@@ -38,7 +38,7 @@ def unwrap(text: str) -> str:
 
 
 def _stretches(text: str, gap: str) -> Iterator[str]:
-    """About a megabyte at a time, cut between paragraphs, so that no step copies all of a huge book."""
+    """The text in stretches of about a megabyte, cut between paragraphs, so that no step copies all of a huge book."""
     start = 0
     while (end := text.find(gap, start + 1_000_000)) >= 0:
         yield text[start:end]
@@ -53,7 +53,7 @@ def _trimmed(text: str) -> str:
 
 
 def _is_double_spaced(sample: str, width: int) -> bool:
-    """Some files have a blank line after every line, and more than one between paragraphs."""
+    """Whether it has a blank line after every line, and more than one between paragraphs."""
     blocks = _BLANK_LINES.split(sample)
     cut_off = sum(len(block) > 0.8 * width and not block.endswith(_STOPS) for block in blocks if "\n" not in block)
     single = sum("\n" not in block for block in blocks)
@@ -129,7 +129,7 @@ def _join(block: str) -> str:
 
 
 def _unspaced_block(block: str, width: int) -> str:
-    """Chinese and Japanese wrap anywhere, so a full line runs on unless an indent starts a paragraph."""
+    """Chinese or Japanese lines, joined. A full line runs on unless an indent starts a paragraph."""
     lines = block.split("\n")
     # In a very short text, the longest line says nothing about the width.
     narrow = width < 20

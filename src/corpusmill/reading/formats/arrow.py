@@ -19,7 +19,7 @@ _STREAM_END = _STREAM_START + bytes(4)
 
 
 class _Limited(RawIOBase):
-    """Arrow reads a batch at once, so the size of a read is that of the batch."""
+    """A stream that refuses too large a read. Arrow reads a batch at once, so that is the size of the batch."""
 
     def __init__(self, file: IO[bytes], name: str, reading: Reading) -> None:
         self._file, self._name, self._reading = file, name, reading
@@ -72,7 +72,7 @@ class ArrowReader(BatchReader):
 
 
 def _require_end(raw: IO[bytes], name: str) -> None:
-    """Arrow is content with a stream that is cut between two batches, and overlooks a second one after it."""
+    """Raise unless the stream ends here. Arrow accepts one that is cut between batches, or followed by another."""
     end = raw.tell()
     raw.seek(end - len(_STREAM_END))
     if raw.read(len(_STREAM_END)) != _STREAM_END:

@@ -130,7 +130,7 @@ class Reader(ABC):
 
 
 def _release_outgrown_buffers() -> None:
-    """The allocator keeps them for the next block, and parsing a large record would peak on top of them."""
+    """Release the buffers that the allocator keeps, since parsing a large record would peak on top of them."""
     import pyarrow as pa
 
     pa.default_memory_pool().release_unused()

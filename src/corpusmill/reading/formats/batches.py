@@ -44,7 +44,7 @@ def _records(columns: dict[str, list[Any]]) -> list[dict[str, Any]]:
 
 class BatchReader(Reader):
     def needed_columns(self, present: list[str], fields: Iterable[str], file: str) -> list[str]:
-        """`fields` are the ways to write `text_field`, for the message."""
+        """The columns to read. `fields` are the ways to write `text_field`, for the message."""
         if not (field := self.source.text_field):
             return present
         column = spelled(field, present) or spelled(field.partition(".")[0], present)

@@ -34,7 +34,7 @@ class Dialect(NamedTuple):
 
     @property
     def is_plain(self) -> bool:
-        """Every line is a row, and every delimiter ends a cell."""
+        """Whether every line is a row, and every delimiter ends a cell."""
         return not self.quoted and self.escape != "backslash"
 
     @property

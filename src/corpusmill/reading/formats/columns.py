@@ -40,7 +40,7 @@ def without_dictionaries(column: pa.Array) -> pa.Array:
 
 
 def self_contained(column: pa.Array) -> pa.Array:
-    """Without dictionaries and views, a slice of which holds on to the values of the whole column."""
+    """The column without dictionaries and views, a slice of which holds on to the values of the whole column."""
     plain = {pa.string_view(): pa.large_string(), pa.binary_view(): pa.large_binary()}
     return _cast(column, lambda kind: plain[kind] if kind in list(plain) else kind)
 
@@ -50,12 +50,12 @@ def has_dictionaries(kind: pa.DataType) -> bool:
 
 
 def holds_text(column: pa.Array) -> bool:
-    """Older writers store text as plain bytes."""
+    """Whether the type can be text. Older writers store text as plain bytes."""
     return column.type in _STRINGS or column.type in _BYTES
 
 
 def _time_as_string(kind: pa.DataType) -> pa.DataType:
-    """Python's own times lack nanoseconds, and its time zones differ by machine."""
+    """The type with strings for times, since Python's lack nanoseconds, and its time zones differ by machine."""
     return pa.large_string() if pa.types.is_temporal(kind) or pa.types.is_decimal(kind) else kind
 
 
@@ -64,7 +64,7 @@ def _in_utc(kind: pa.DataType) -> pa.DataType:
 
 
 def values_of(column: pa.Array, repair: Repair) -> list[Any]:
-    """No writer promises that a string is valid, or that this machine knows a time zone."""
+    """A column as Python values. No writer promises that a string is valid, or that this machine knows a time zone."""
     try:
         column = _cast(column, _time_as_string)
     except pa.ArrowInvalid:

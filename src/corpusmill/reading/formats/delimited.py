@@ -141,7 +141,7 @@ class CsvReader(Reader):
         return False
 
     def _is_header(self, table: Table, cells: list[bytes], column: int, block: Block, line: int) -> bool:
-        """Joined files repeat their header, and not always in the same words."""
+        """Whether the row is a header. Joined files repeat theirs, and not always in the same words."""
         repeat = header.repeat_of_header(table, [cell.decode() for cell in cells], column)
         if repeat == "renamed" and self.source.columns and line == 1:
             return False

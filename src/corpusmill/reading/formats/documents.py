@@ -24,7 +24,7 @@ _LOOKED_AT_BYTES = 100_000
 
 
 def note_if_documents(data: bytes, file: str, reading: Reading) -> None:
-    """For the start of a file that another format reads. Wrapped prose and paragraphs on one line do not fit."""
+    """Warn if a file that another format reads starts like `documents`. Wrapped prose and long lines do not."""
     sample = data[:_LOOKED_AT_BYTES]
     if sample.count(_END_OF_TEXT + b"\n") + sample.count(_END_OF_TEXT + b"\r") > 1:
         Doubt.SEPARATED_DOCUMENTS.note(reading, file)
@@ -38,7 +38,7 @@ def note_if_documents(data: bytes, file: str, reading: Reading) -> None:
 
 
 class DocumentsReader(Reader):
-    """Every block but a file's first begins with a separator."""
+    """Reads documents between separators. Every block but a file's first begins with one."""
 
     @cached_property
     def _separator(self) -> re.Pattern[bytes]:

@@ -9,7 +9,7 @@ _PREFIX = "doubt:"
 
 
 class Doubt(Enum):
-    """Ledgers hold the names."""
+    """A kind of guess, with its warning. Ledgers hold the names."""
 
     GUESSED_ENCODING = (
         "text that is not UTF-8 was read as {codec}, which is a guess ({files}). "

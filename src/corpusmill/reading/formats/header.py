@@ -203,7 +203,7 @@ def first_rows(table: Table, body: bytes) -> list[list[str]]:
 
 
 def numeric_columns(table: Table, rows: list[list[str]]) -> list[int]:
-    """With a tie, since in a short file the other rows may be headers."""
+    """The columns with numbers in at least half of the rows. In a short file the others may be headers."""
     counts = (sum(is_number(row[column]) for row in rows) for column in range(table.least))
     return [column for column, count in enumerate(counts) if count and 2 * count >= len(rows)]
 
@@ -217,7 +217,7 @@ def _names_the_numbers(table: Table, row: list[str]) -> bool:
 
 
 def looks_like_a_header(table: Table, cells: list[str]) -> bool:
-    """For the first row of a file that is said to have none."""
+    """Whether the first row of a file that is said to have no header looks like one."""
     names, row = _folded(table.header), _folded(cells)
     has_a_name = any(cell and cell in names for cell in row) or _names_the_numbers(table, row)
     return has_a_name and _are_names(row) and row[: table.least] != names[: table.least]

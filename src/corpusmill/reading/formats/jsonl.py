@@ -120,7 +120,7 @@ class JsonlReader(Reader):
             rows.bad(block, position, line, error.args[0], data, error.args[1])
 
     def _values(self, data: bytes, block: Block) -> Iterator[Any]:
-        """Also takes NaN, stray bytes, half a surrogate pair, raw control characters, and lines fused by `cat`."""
+        """The JSON values in some bytes, also with NaN, half a surrogate pair, control characters or fused lines."""
         try:
             value = orjson.loads(data)
         except ValueError:

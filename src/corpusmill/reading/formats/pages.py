@@ -23,7 +23,7 @@ EntryBytes = Callable[[PageHeader, int], int]
 
 
 def likely_size(chunk: ColumnChunk) -> int:
-    """With the repeats that its encoding spares, where the footer tells."""
+    """Its size when decoded, with the repeats that its encoding spares, where the footer tells."""
     return max(chunk.unpacked, min(chunk.decoded or 0, chunk.values * chunk.unpacked))
 
 

@@ -21,7 +21,7 @@ BINARY = re.compile(rb"%PDF-|PAR1\x15|\xd0\xcf\x11\xe0|\x89PNG|\xff\xd8\xff")
 
 
 class LinesReader(Reader):
-    """Position: the line. Blank lines are not documents."""
+    """Reads a document from each line that is not blank. Position: the line."""
 
     def layout(self, sample: bytes, name: str) -> tuple[FileLayout, int]:
         note_if_documents(sample, name, self.reading)
@@ -37,7 +37,7 @@ class LinesReader(Reader):
 
 
 class TextReader(Reader):
-    """Position: 0. An EPUB is read as the text of its chapters."""
+    """Reads a file as one document, and an EPUB as the text of its chapters. Position: 0."""
 
     def blocks(self, member: Member) -> Iterator[Block]:
         data = member.stream.fill(b"", self.reading.record_limit + 1)
@@ -88,7 +88,7 @@ class TextReader(Reader):
 
 
 def path_field(block: Block) -> dict[str, str]:
-    """Telling files of one name apart may have taken every folder up to the root."""
+    """A document's field `path`. Telling files of one name apart may have taken every folder up to the root."""
     return {"path": block.file.lstrip("/")}
 
 

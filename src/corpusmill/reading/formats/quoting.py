@@ -43,7 +43,7 @@ def with_quoting(table: Table, header: bytes, body: bytes) -> Table:
 
 
 def verdict_on(table: Table, row: bytes) -> Verdict | None:
-    """None for a row that is broken either way."""
+    """The reading that explains a row, or None if it is broken either way."""
     fits_plainly = _lines_fit(table, row)
     if not _is_whole(table, row):
         return "plain" if fits_plainly else None

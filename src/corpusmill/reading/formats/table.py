@@ -10,7 +10,7 @@ from corpusmill.reading.settings import Escape
 
 @dataclass
 class Table:
-    """Its fields are the file's layout."""
+    """The layout of a delimited file."""
 
     delimiter: str
     header: list[str]
@@ -31,7 +31,7 @@ class Table:
 
     @cached_property
     def is_tsv(self) -> bool:
-        """Its rows may hold quotation marks as plain text."""
+        """Whether its rows may hold quotation marks as plain text."""
         return self.delimiter == "\t" or (self.delimiter == NO_DELIMITER and self.called_tsv)
 
     @cached_property

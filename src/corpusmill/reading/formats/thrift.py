@@ -61,7 +61,7 @@ def _items(file: IO[bytes]) -> Iterator[Any]:
 
 
 def _value(file: IO[bytes], kind: int) -> Any:
-    """Numbers are taken to be positive, and strings are passed over."""
+    """The next value. Numbers are taken to be positive, and strings are passed over."""
     if _I16 <= kind <= _I64:
         return _varint(file) >> 1
     if kind == _STRUCT:
@@ -85,7 +85,7 @@ def _chunk(column: dict[int, Any]) -> ColumnChunk:
 
 
 def chunks_by_group(file: IO[bytes]) -> Iterator[list[ColumnChunk]]:
-    """From a footer that PyArrow has accepted. Raises `ValueError` if it makes no sense."""
+    """Each row group's column chunks, from a footer that PyArrow has accepted. Raises `ValueError` for nonsense."""
     end = file.seek(-8, SEEK_END)
     size = int.from_bytes(file.read(4), "little")
     file.seek(end - size)
@@ -101,7 +101,7 @@ def chunks_by_group(file: IO[bytes]) -> Iterator[list[ColumnChunk]]:
 
 
 def pages_of(file: IO[bytes], chunk: ColumnChunk) -> Iterator[PageHeader]:
-    """Up to the first header that makes no sense. Whether that is damage is for PyArrow to say."""
+    """A chunk's page headers, up to the first that makes no sense. Whether that is damage is for PyArrow to say."""
     at = chunk.start
     with suppress(*_MALFORMED, OSError):
         while at < chunk.start + chunk.stored:

@@ -43,7 +43,7 @@ def _site(header: str, file: str) -> Site:
 
 
 class WikipediaReader(Reader):
-    """Position: the page's offset in the XML, or as `multistream` describes."""
+    """Reads a dump. Position: the page's offset in the XML, or as `multistream` describes."""
 
     def encoding(self, sample: bytes, name: str) -> str:
         return choose_codec(sample, name, self.reading, declared_in_xml(sample))
@@ -128,7 +128,7 @@ class WikipediaReader(Reader):
 
 
 class WikiExtractorReader(Reader):
-    """Position: the line on which a record starts."""
+    """Reads WikiExtractor's files. Position: the line on which a record starts."""
 
     def layout(self, sample: bytes, name: str) -> tuple[FileLayout, int]:
         return {"json": sample.lstrip().startswith(b"{")}, 0

@@ -34,7 +34,7 @@ class Response(NamedTuple):
 
 
 def read_response(record: bytes) -> Response:
-    """The body is read only where it may be a page."""
+    """A record's HTTP response. The body is read only where it may be a page."""
     try:
         return _response(record, "all")
     except OSError as error:
@@ -67,13 +67,13 @@ def _response(data: bytes, decoding: Literal["all", "none"]) -> Response:
 
 
 def _body(record: WarcRecord, stored_bytes: int) -> bytes:
-    """FastWARC clears as much memory as it is asked for, and only a compressed body outgrows its record."""
+    """The decoded body. FastWARC clears all memory that it is asked for, and only a packed body outgrows its record."""
     body = record.reader.read(expected := min(stored_bytes, MOST_BYTES + 1))
     return body if len(body) < expected else body + record.reader.read(MOST_BYTES + 1 - expected)
 
 
 def _status(line: str | None) -> int:
-    """FastWARC finds none where the reason phrase is missing, as in HTTP/2."""
+    """The HTTP status. FastWARC finds none where the reason phrase is missing, as in HTTP/2."""
     words = (line or "").split(maxsplit=2)
     if len(words) < 2 or not words[0].startswith("HTTP/") or len(words[1]) != 3 or not words[1].isdecimal():
         raise OSError("it has no status line")
@@ -81,7 +81,7 @@ def _status(line: str | None) -> int:
 
 
 def _lacks_bytes(record: WarcRecord) -> bool:
-    """Before August 2019, Common Crawl did not mark every page that it cut."""
+    """Whether the body is cut short. Before August 2019, Common Crawl did not mark every page that it cut."""
     promised = (record.http_headers.get("Content-Length") or "")[:18]
     is_chunked = "Transfer-Encoding" in record.http_headers
     return promised.isdecimal() and not is_chunked and record.content_length < int(promised)

@@ -19,7 +19,7 @@ Block = tuple[int, str]
 
 
 def split_blocks(text: str) -> list[Block]:
-    """Ordinary lines that follow each other form one paragraph."""
+    """A page's blocks. Ordinary lines that follow each other form one paragraph."""
     blocks: list[Block] = []
     paragraph: list[str] = []
     for raw in [*text.split("\n"), ""]:
@@ -80,7 +80,7 @@ def _strip_emphasis(line: str) -> str:
 
 
 def _apostrophe_rank(before: str) -> int:
-    """MediaWiki's choice: best after a one-letter word, then after a longer word, last after a space."""
+    """How likely a mark is an apostrophe, as MediaWiki ranks it: after one letter, after a word, after a space."""
     return 2 if before[-1:] in ("", " ") else 0 if before[-2:-1] in ("", " ") else 1
 
 
@@ -99,7 +99,7 @@ def drop_link_sections(blocks: list[Block], link_sections: Set[str]) -> list[Blo
 
 
 def join_blocks(blocks: list[Block], *, headings: bool) -> str:
-    """Blank lines between blocks, a line for each list item, and no heading over an empty section."""
+    """The text, with blank lines between blocks, a line for each list item, and no heading over an empty section."""
     pieces: list[str] = []
     waiting: list[Block] = []
     previous = PARAGRAPH

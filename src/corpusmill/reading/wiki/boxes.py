@@ -38,7 +38,7 @@ _PASSAGE_CHARS, _SENTENCE_CHARS = 80, 10
 
 
 def without_fixed_tables(definition: str) -> str:
-    """Spares the work of filling in a table that would be dropped whatever it holds."""
+    """The text without the tables that would be dropped whatever they hold, which spares filling them in."""
 
     def replace(table: str) -> str:
         return table if "{{{" in table and len(_ROW.findall(table)) <= _FRAME_ROWS else "\n\n"
@@ -51,12 +51,12 @@ def ends_a_sentence(text: str) -> bool:
 
 
 def _is_passage(argument: str) -> bool:
-    """Running text or a list, unlike a name or a figure."""
+    """Whether it is running text or a list, unlike a name or a figure."""
     return len(argument) >= _PASSAGE_CHARS or ends_a_sentence(argument) or argument.startswith(("*", "#"))
 
 
 def prose_of(expansion: str, arguments: Iterable[str], *, stands_alone: bool) -> str:
-    """`stands_alone` says that the call has a line of its own."""
+    """The prose in a template's output. `stands_alone` says that the call has a line of its own."""
     passages = [argument for argument in arguments if _is_passage(argument)]
     text = _without_asides(expansion) if "<" in expansion else expansion
     text = _replace_tables(text, lambda table: f"\n\n{_framed_passage(table, passages)}\n\n")

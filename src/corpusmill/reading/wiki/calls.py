@@ -86,7 +86,7 @@ class Conventions:
         return [form for form in _PLURAL_FORMS if form in rule.tags or form == "other"].index(rule(number))
 
     def name_in_date(self, moment: datetime, code: str) -> str | None:
-        """Of the month or the day, by CLDR's code for it. `None` where CLDR lacks the language."""
+        """The name of the month or the day, by CLDR's code for it. `None` where CLDR lacks the language."""
         from babel.dates import format_date
 
         return format_date(moment, code, self._own_locale) if self._own_locale else None

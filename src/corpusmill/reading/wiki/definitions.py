@@ -46,7 +46,7 @@ def normal_name(name: str) -> str:
 
 class Definitions:
     def __init__(self, text_of: Callable[[str], str | None] = lambda name: None, namespace: str = "") -> None:
-        """`text_of` gives the `included_text` for a name. `namespace` is the wiki's own word for `Template`."""
+        """Take `text_of`, which gives a name's `included_text`, and the wiki's own word for `Template`."""
         self._text_of, self._namespaces = text_of, {"template", namespace.casefold() or "template"}
         self._kept: OrderedDict[str, Definition | None] = OrderedDict()
         self._kept_chars = 0
@@ -79,7 +79,7 @@ class Definitions:
         return None
 
     def _page(self, name: str) -> str | None:
-        """Most wikis begin every title with a capital, but Wiktionaries and scripts such as Georgian do not."""
+        """A template's page. Most wikis begin every title with a capital, but not Wiktionaries or Georgian ones."""
         text, capitalised = self._text_of(name), name[:1].upper() + name[1:]
         return self._text_of(capitalised) if text is None and capitalised != name else text
 

@@ -102,7 +102,7 @@ def _wildcard(name: str) -> re.Pattern[str]:
 
 
 def _names(entries: Sequence[str]) -> Iterator[str]:
-    """An entry may hold several names, each followed by a comma and a space."""
+    """The names in an entry, each of which may be followed by a comma and a space."""
     return (name.strip() for entry in entries for name in entry.split(", "))
 
 
@@ -169,7 +169,7 @@ def load_dialect(language: str, user_files: Sequence[str] = ()) -> WikiDialect:
 
 @lru_cache(maxsize=8)
 def _dialect(language: str, user_files: tuple[str, ...]) -> WikiDialect:
-    """Cached, since a job asks again for each block of pages."""
+    """A wiki's dialect. It is cached, since a job asks again for each block of pages."""
     base = language.partition("-")[0]
     guesses, common, local = read_data("guesses"), read_data("common"), _built_in(base)
     borrowed, own = ([guesses], [common, local]) if base == "en" else ([guesses, common], [local])

@@ -18,7 +18,7 @@ _ESCAPES = {"&lt;": "<", "&gt;": ">", "&amp;": "&"}
 
 
 def read_documents(stream: BinaryIO, *, file: str) -> Iterator[Record]:
-    """From valid UTF-8. A record's position is the number of its first line. The title is no part of the text."""
+    """The records in valid UTF-8, each at the number of its first line. The title is no part of the text."""
     lines = _lines(stream)
     for number, line in lines:
         if opening := _OPENING.fullmatch(line.strip()):

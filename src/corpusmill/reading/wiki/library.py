@@ -36,7 +36,7 @@ class Template(NamedTuple):
 
 
 def templates_in(xml: bytes, site: Site) -> Iterator[Template]:
-    """`xml` is a run of whole pages. Only those of templates are parsed, and damage is for `extract` to report."""
+    """The templates in a run of whole pages. No other page is parsed, and damage is for `extract` to report."""
     prefixes = {b"Template", site.namespaces.get(_NAMESPACE, "Template").encode()}
     end = 0
     while title := _PREFIXED_TITLE.search(xml, end):
@@ -59,7 +59,7 @@ def _template(page: WikiPage, site: Site) -> Template:
 
 
 def write_templates(path: Path, templates: Iterable[Template]) -> int:
-    """As a stream, for `build_library` to take in. Returns their number."""
+    """Write them as a stream, for `build_library` to take in. Returns their number."""
     count = 0
     with zstd_writer(path) as file:
         for template in templates:
@@ -74,7 +74,7 @@ def read_templates(path: Path) -> Iterator[Template]:
 
 
 def _connect(path: Path, options: str) -> sqlite3.Connection:
-    """Without locks, which a cluster's file system may lack: one job writes the file, and then it never changes."""
+    """A connection without locks, which a cluster may lack. One job writes the file, and then it never changes."""
     return sqlite3.connect(f"{path.absolute().as_uri()}?{options}", uri=True)
 
 

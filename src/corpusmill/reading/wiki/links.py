@@ -21,7 +21,7 @@ _MAX_DEPTH = 4
 
 
 def resolve_links(text: str, hidden_namespaces: Set[str]) -> str:
-    """`hidden_namespaces` holds the case-folded names of the file and category namespaces."""
+    """The text with labels for links. `hidden_namespaces` has the folded names of those for files and categories."""
 
     def replace(link: re.Match[str]) -> str:
         target, label = link[1].strip(), link[2]

@@ -31,7 +31,7 @@ class Site:
 
     @property
     def name(self) -> str:
-        """Tells the wikis of one source apart."""
+        """The name that tells the wikis of one source apart."""
         return self.base.partition("//")[2].partition("/")[0] or self.language
 
 

@@ -34,7 +34,7 @@ class Use(NamedTuple):
     conventions: Conventions
 
     def part(self, number: int) -> str:
-        """Counted from 1."""
+        """The argument with this number, counted from 1."""
         return self.expand(self.parts[number - 1].whole).strip() if number <= len(self.parts) else ""
 
     def integer(self, number: int) -> int:
@@ -46,7 +46,7 @@ def _number(text: str) -> Decimal | None:
 
 
 def _comparable(text: str) -> Decimal | str:
-    """`01` equals `1`."""
+    """The value as a number if it is one, since `01` equals `1`."""
     return text if (number := _number(text)) is None else number
 
 
@@ -198,7 +198,7 @@ VARIABLES = OF_THE_PAGE.union(_FIXED)
 
 
 def variable(name: str, page: PageFacts, conventions: Conventions) -> str:
-    """Today is the day of the page's revision, so that a dump always gives the same text."""
+    """A magic word's value. Today is the day of the page's revision, so that a dump always gives the same text."""
     if name in _TIMES:
         return format_time(_TIMES[name], "", page.timestamp, conventions) or UNKNOWN
     return _FIXED.get(name, page.title)

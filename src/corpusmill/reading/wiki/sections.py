@@ -65,7 +65,7 @@ class _Section(NamedTuple):
 
 
 def without_link_sections(text: str, headings: Set[str], *, are_complete: bool) -> str:
-    """Sections at the end that have one of these `headings` go unread, since they hold many of a page's templates.
+    """The page without the last sections that have one of these `headings`. They hold many of its templates.
 
     If those `are_complete` for the language, a list before them is content, such as an author's own books.
     """
@@ -128,7 +128,7 @@ def _shortened(line: str) -> str:
 
 
 def _stand_in(template: re.Match[str]) -> str:
-    """In a list, a template with an address or many fields cites something."""
+    """What a template counts as. In a list, a template with an address or many fields cites something."""
     if not template.string.endswith(("\n*", "\n* "), 0, template.start()):
         return ""
     return "ISBN" if template[0].count("=") >= _CITATION_FIELDS else "http://" if "://" in template[0] else ""
@@ -155,7 +155,7 @@ def _line_holds(line: str) -> _Holds:
 
 
 def _paragraph_holds(line: str) -> _Holds:
-    """Prose may begin with a link or name an ISBN too, but then goes on."""
+    """What a paragraph holds. Prose may begin with a link or name an ISBN too, but then goes on."""
     if site := _SITE.match(line):
         return _Holds.PROSE if ends_a_sentence(line[site.end() :]) else _Holds.SITES
     if len(line) <= _CITATION_CHARS and _MAY_CITE.search(line) and _IS_IMPRINT.search(line):

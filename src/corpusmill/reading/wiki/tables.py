@@ -14,7 +14,7 @@ _ROWS = re.compile(r".*+(?:\n++[ \t]*+(?:[|!]|</?t[rdh]\b).*+)*+")
 
 
 def drop_closed_tables(text: str) -> str:
-    """Safe before templates are expanded, and spares the work on those in the cells."""
+    """The text without its closed tables. That is safe before templates are expanded, and spares those in cells."""
     return _replace(text, _WIKI, unclosed=False)
 
 

@@ -123,5 +123,5 @@ def _replace_script(match: re.Match[str]) -> str:
 
 
 def decode_entities(text: str) -> str:
-    """Unlike `html.unescape` this insists on the semicolon, as MediaWiki does: `&copy=1` stays."""
+    """The text with its entities decoded. As in MediaWiki, they need their semicolon: `&copy=1` stays."""
     return _ENTITY.sub(lambda match: html5.get(f"{match[1]};", match[0]) if match[1] else html.unescape(match[0]), text)

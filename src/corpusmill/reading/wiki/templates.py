@@ -39,7 +39,7 @@ class _Place(NamedTuple):
 
 
 class Expander:
-    """Serves one page."""
+    """Expands the templates of one page."""
 
     def __init__(
         self, text: str, page: PageFacts, dialect: WikiDialect, definitions: Definitions, stash: Stash
@@ -115,7 +115,7 @@ class Expander:
         return take_extensions(text, self._stash) if "<" in text else text
 
     def _unrendered(self, place: _Place, head: re.Match[str], choice: Choice) -> str:
-        """Around nothing but a phrase or a sentence, a template most likely styles or quotes it, on any wiki."""
+        """What stands for an unknown template. Around nothing but a phrase, it most likely styles or quotes that."""
         text, name = self._text, _counted_name(choice)
         is_beside = self._stands_alone(place) and not place.depth
         # What runs over several lines is a box.
@@ -138,7 +138,7 @@ def _counted_name(choice: Choice) -> str:
 
 
 def _follows_a_word(text: str, position: int) -> bool:
-    """After a space, in mid-line. Footnotes and maintenance notes cling to the word before them instead."""
+    """Whether a call stands after a space, in mid-line. Footnotes and maintenance notes cling to their word."""
     return text[position - 1] == " " and (text[position - 2].isalnum() or text[position - 2] in ",:]")
 
 

@@ -39,7 +39,7 @@ _LONGEST = 200
 
 
 def format_time(codes: str, written: str, now: str, conventions: Conventions) -> str | None:
-    """`None` where the moment or a code is not understood."""
+    """A moment in the codes of `#time`, or `None` where it or a code is not understood."""
     if len(codes + written) > _LONGEST or (moment := _moment(written.lower(), now)) is None:
         return None
     pieces: list[str] = []

@@ -38,7 +38,7 @@ class _Frame:
 
 
 class Transcluder:
-    """Serves one page."""
+    """Fills in the dump's own templates on one page."""
 
     def __init__(self, definitions: Definitions, dialect: WikiDialect, page: PageFacts) -> None:
         self._definitions, self._dialect, self._page = definitions, dialect, page

@@ -37,7 +37,7 @@ def styled() -> Iterator[None]:
 
 
 def _axes(width: float, height: float, labels: "pd.Index[str] | list[str]", legend_rows: int = 1) -> Axes:
-    """Margins follow from the labels' lengths. A layout engine would draw every chart twice."""
+    """A chart's axes, whose margins follow from the labels' lengths. A layout engine would draw it twice."""
     left, bottom, top = min(width / 2, 0.3 + _LETTER_INCHES * max(map(len, labels))), 0.5, 0.1 + 0.2 * legend_rows
     whole = height + bottom + top
     figure = Figure(figsize=(width, whole))

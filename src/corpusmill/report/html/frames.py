@@ -23,7 +23,7 @@ _FORMATS: dict[str, Callable[[float], str]] = {
 
 
 def to_html(frame: pd.DataFrame) -> Markup:
-    """pandas escapes every cell and heading."""
+    """The frame as a table. pandas escapes every cell and heading."""
     frame = frame.dropna(axis="columns", how="all")
     numbers = frame.select_dtypes("number").columns
     shown = frame.assign(

@@ -28,7 +28,7 @@ class Executor(SlurmExecutor):  # type: ignore[misc]
         super().__post_init__(test_mode)
 
     def run_jobs(self, jobs: list[Any]) -> None:
-        """The plugin never submits the jobs of an array that come while others of their rule still wait."""
+        """Submit jobs and arrays. The plugin skips an array's jobs that come while others of their rule wait."""
         arrays = defaultdict(list)
         for job in jobs:
             arrays[job.name if self.is_for_array(job) else None].append(job)
@@ -43,7 +43,7 @@ class Executor(SlurmExecutor):  # type: ignore[misc]
         return not job.is_group() and not self.array_jobs.isdisjoint(("all", job.name))
 
     def run_job_pre(self, job: Any) -> None:
-        """A request is a cautious guess, and past the partition's limit the job would never start."""
+        """Cap the job's time at its partition's limit, past which it would never start."""
         _, partition = shlex.split(self.get_partition_arg(job)) or ("", "")
         if partition and (minutes := job.resources.get("runtime")) and (limit := self._most_minutes(partition)):
             job.resources.runtime = min(minutes, limit)
@@ -81,7 +81,7 @@ class Executor(SlurmExecutor):  # type: ignore[misc]
         self.workflow.scheduler.error_callback(job_info.job)
 
     async def check_active_jobs(self, active_jobs: list[Any]) -> AsyncIterator[Any]:
-        """The plugin waits for ever for a preempted or forgotten job, and loses all jobs when it gets no answer."""
+        """The jobs that go on. The plugin waits for ever for a preempted one, and loses all without an answer."""
         async for _ in super().check_active_jobs(active_jobs):
             pass
         open_jobs = [job_info for job_info in active_jobs if job_info.external_jobid not in self._reported]

@@ -21,7 +21,7 @@ STARTING_SECONDS = "CORPUSMILL_STARTING_SECONDS"
 
 
 class JobGroup(GroupJob):  # type: ignore[misc]
-    """Its members run one after another, so it asks for no more CPUs or memory than one of them."""
+    """A group whose members run in turn, so that it asks for no more CPUs or memory than one of them."""
 
     def __init__(self, members: Pack[Any], wanted_seconds: float) -> None:
         self.members = list(members.members)
@@ -47,7 +47,7 @@ class JobGroup(GroupJob):  # type: ignore[misc]
             job.log_info()
 
     def reset_params_and_resources(self) -> None:
-        """Most members' inputs are still not there."""
+        """Do nothing, since most members' inputs are still not there."""
 
 
 def grouped(

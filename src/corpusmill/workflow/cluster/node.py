@@ -17,7 +17,7 @@ _FINISHED: list[tuple[str, dict[str, str]]] = []
 
 
 def take_over(paths: Paths) -> None:
-    """Does nothing in a job that is no group."""
+    """Install this scheduler, if the job is a group."""
     if STARTING_SECONDS not in os.environ:
         return
     snakemake.workflow.JobScheduler = _Scheduler
@@ -46,6 +46,6 @@ class _Scheduler(JobScheduler):  # type: ignore[misc]
             self.exit_gracefully()
 
     def exit_gracefully(self, *_: object) -> None:
-        """Also the handler of SIGTERM. Snakemake's own waits for a lock that the interrupted thread may hold."""
+        """End the run, also on SIGTERM. Snakemake's own waits for a lock that the interrupted thread may hold."""
         self._user_kill = "graceful"
         self._open_jobs.release()

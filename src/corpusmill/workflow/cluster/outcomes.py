@@ -14,7 +14,7 @@ from corpusmill.workflow.cluster.submissions import SubmittedJob
 
 
 class Ending(NamedTuple):
-    """Of a submission that did not succeed."""
+    """The end of a submission that did not succeed."""
 
     slurm_job: str = ""
     #: SLURM's, such as `TIMEOUT`. Empty if it has forgotten the job.
@@ -33,7 +33,7 @@ class Outcome(Enum):
 
 
 def judge(project: Project, members: Sequence[SubmittedJob], ready: Collection[JobId], ending: Ending) -> list[Outcome]:
-    """One for each member. `ready` are those that waited for no other. A member that fails is left with a state."""
+    """Each member's outcome. `ready` are those that waited for no other. A member that fails is left with a state."""
     paths = project.paths
     if ending.refusal:
         failure = Outcome.FAILED if slurm.may_pass(ending.refusal) else Outcome.HOPELESS

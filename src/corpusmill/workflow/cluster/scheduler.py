@@ -38,7 +38,7 @@ class SlurmScheduler(Scheduler):
         super().__init__(projects, workflow, dataclasses.replace(plugin, executor=Executor), *others)
 
     def _project_of(self, job: Any) -> Project | None:
-        """`None` for a job that goes its own way: a local one, the user's, and one in the user's groups or arrays."""
+        """A job's project, or `None` for a local job, the user's own, and one in the user's groups or arrays."""
         if job.is_group() or job.group or job.is_local or self._executor.is_for_array(job):
             return None
         own = self._own(job)
@@ -96,7 +96,7 @@ class SlurmScheduler(Scheduler):
             submissions.record(project.paths, slurm_job, self._members[submission].values())
 
     def note_ending(self, submission: Any, ending: Ending) -> bool:
-        """False for a job of the user's rules, whose failure is left to Snakemake."""
+        """Take in how a submission ended. Returns False for a job of the user's rules, which is left to Snakemake."""
         self._endings[submission] = ending
         return bool(self._members[submission])
 
@@ -139,7 +139,7 @@ class SlurmScheduler(Scheduler):
             self._hand_back(job, outcome)
 
     def _hand_back(self, job: Any, outcome: Outcome) -> None:
-        """As if the job had been submitted alone, and had ended so."""
+        """Give the job back to Snakemake, as if it had been submitted alone and had ended so."""
         (self._preempted.add if outcome is Outcome.PREEMPTED else self._preempted.discard)(job)
         if outcome in (Outcome.POSTPONED, Outcome.PREEMPTED):
             self._dag._running.discard(job)

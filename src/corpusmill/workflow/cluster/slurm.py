@@ -67,7 +67,7 @@ def live_jobs(folder: Path) -> list[str]:
 
 
 def final_state(job_id: str) -> str:
-    """Such as `TIMEOUT`; empty once SLURM has forgotten the job."""
+    """A job's state, such as `TIMEOUT`. Empty once SLURM has forgotten it."""
     try:
         return queue(f"--jobs={job_id}")[job_id].state
     except (UserError, KeyError):

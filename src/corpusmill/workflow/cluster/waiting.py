@@ -18,7 +18,7 @@ class Wait(NamedTuple):
 
 
 def queue_of(paths: Paths, states: Mapping[JobId, State]) -> Queue | None:
-    """`None` where the folder has nothing under way in SLURM, or this host cannot ask."""
+    """SLURM's queue, or `None` where the folder has nothing under way there, or this host cannot ask."""
     is_under_way = submissions.recorded(paths) or any(it.slurm_job and not it.error for it in states.values())
     return slurm.queue() if is_under_way and shutil.which("squeue") else None
 

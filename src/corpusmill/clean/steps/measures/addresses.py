@@ -43,7 +43,7 @@ _JSON_STRING = regex.compile(r'"(?:[^"\\]++|\\.)*+"')
 
 
 def _public_ip(found: regex.Match[str]) -> str:
-    """Private and loopback addresses name nobody, and manuals need them."""
+    """What stands for an address. Private and loopback ones stay, since they name nobody and manuals need them."""
     try:
         address = ipaddress.ip_address(found[0])
     except ValueError:
@@ -66,7 +66,7 @@ def mask_text(text: str, kinds: Collection[str]) -> str:
 
 
 def mask(texts: pa.Array, kinds: Collection[str], counts: Counter[str]) -> pa.Array:
-    """Adds the documents that it changes to `counts`, as `masked_email` and `masked_ip`."""
+    """The texts with their addresses masked. `counts` gets the changed ones, as `masked_email` and `masked_ip`."""
     data, offsets = arrays.flat(texts)
     bounds = arrays.line_offsets(data, offsets)
     changed = {kind: np.zeros(len(bounds) - 1, bool) for kind in sorted(kinds)}

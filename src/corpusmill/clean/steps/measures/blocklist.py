@@ -33,7 +33,7 @@ def _parts(url: str) -> tuple[str, str]:
 
 
 def _in_ascii(host: str) -> str:
-    """As DNS spells it, such as `xn--bcher-kva` for `bücher`."""
+    """A name as DNS spells it, such as `xn--bcher-kva` for `bücher`."""
     if host.isascii():
         return host
     labels = unicodedata.normalize("NFKC", host).replace("。", ".").split(".")

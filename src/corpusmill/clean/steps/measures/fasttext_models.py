@@ -30,7 +30,7 @@ def load_classifier(file: Path, setting: str) -> Any:
 
 
 class LanguageModel:
-    """Its labels are language codes, such as `__label__en` or `__label__eng_Latn`."""
+    """A fastText model whose labels are language codes, such as `__label__en` or `__label__eng_Latn`."""
 
     def __init__(self, file: Path, setting: str) -> None:
         self._model = load_classifier(file, setting)

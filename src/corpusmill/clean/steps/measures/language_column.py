@@ -23,7 +23,7 @@ class Languages:
 
     @classmethod
     def of(cls, column: pa.Array | NDArray[np.uint8]) -> Self:
-        """The column holds codes, or indices into `LANGUAGES`."""
+        """The languages in a column of codes, or of indices into `LANGUAGES`."""
         if isinstance(column, pa.Array) and pa.types.is_string(column.type):
             encoded = compute("dictionary_encode", column)
             return cls(encoded.dictionary.to_pylist(), values(encoded.indices))

@@ -13,7 +13,7 @@ from corpusmill.base.text.numbers import Hashes, Ints, among
 
 
 def _hashes(text: bytes) -> Iterator[int]:
-    """Of the lines that are not blank."""
+    """The hashes of the lines that are not blank."""
     return map(xxh3_64_intdigest, filter(None, map(bytes.strip, BytesIO(text))))
 
 
@@ -28,7 +28,7 @@ def line_with(line: int, text: bytes) -> bytes:
 
 
 def without_lines(texts: pa.Array, common: Hashes) -> pa.Array:
-    """`common` is sorted."""
+    """The texts without the lines whose hashes are in the sorted `common`."""
     if not len(common) or not len(texts):
         return texts
     plain: list[bytes] = texts.view(pa.binary()).to_pylist()

@@ -17,7 +17,7 @@ _ADDRESS = re.compile(
 
 
 def entries_on(line: str) -> list[str] | None:
-    """Empty for a comment, and `None` for a line that blocks no domain or URL."""
+    """A line's entries. Empty for a comment, and `None` for a line that blocks no domain or URL."""
     line = line.strip()
     if _COMMENT.match(line):
         return []
@@ -37,7 +37,7 @@ def _rule(line: str) -> list[str]:
 
 
 def _words(line: str) -> list[str]:
-    """Beside other words, only those with a dot are addresses. A hosts file's line begins with a number."""
+    """The words of a line that may be addresses. Beside others, only those with a dot are."""
     words = re.sub(r"\s#.*", "", line).split()
     if len(words) == 1:
         is_inside_a_name = words[0].startswith(".") and words[0].endswith(".")

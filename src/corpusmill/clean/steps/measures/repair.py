@@ -62,7 +62,7 @@ def _one_of(points: Iterable[int]) -> str:
 
 
 def _gate(config: ftfy.TextFixerConfig) -> str:
-    """Matches each line that any step but NFC would change, unless a final CRLF is its only fault."""
+    """A pattern for each line that any step but NFC would change, unless a final CRLF is its only fault."""
     # RE2 has no verbose mode, so spaces and comments outside brackets go.
     mojibake = re.sub(
         r"(\[[^]]*\])|\\[sw]|\^|\s|#.*",
@@ -90,7 +90,7 @@ def _around(data: Bytes, bounds: Ints, found: Ints) -> tuple[Ints, pa.Array]:
 
 
 def _are_composed(lines: pa.Array) -> Flags:
-    """Every piece of a text in NFC is in NFC."""
+    """Which lines are in NFC. Every piece of a text in NFC is in NFC."""
     composed = ~matches(lines, f"[^{NFC_STABLE}]")
     doubtful = np.flatnonzero(~composed)
     composed[doubtful] = [unicodedata.is_normalized("NFC", it) for it in compute("take", lines, doubtful).to_pylist()]
@@ -99,7 +99,7 @@ def _are_composed(lines: pa.Array) -> Flags:
 
 class Repairer:
     def __init__(self, config: ftfy.TextFixerConfig, fix_line: LineFixer) -> None:
-        """`fix_line` may change only lines that ftfy would."""
+        """Take a repair for one line, which may change only lines that ftfy would."""
         self._config, self._fix_line = config, fix_line
         self._gate = _gate(config)
         #: The documents changed, in all and by kind of repair.

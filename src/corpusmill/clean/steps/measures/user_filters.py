@@ -56,7 +56,7 @@ def placed(batch: pa.RecordBatch, texts: pa.Array, languages: Languages, source:
 
 
 def raised(error: BaseException) -> str:
-    """For a message. The traceback goes to the log."""
+    """What a user's function raised, for a message. The traceback goes to the log."""
     print(printable("".join(traceback.format_exception(error))), file=sys.stderr)
     return f"raised {type(error).__name__}: {error}"
 

@@ -28,7 +28,7 @@ class Words:
     sizes: Ints
 
     def scaled_up(self, counts: Ints) -> Ints:
-        """From what was measured to the whole texts."""
+        """Counts of what was measured, scaled to the whole texts."""
         return counts * np.maximum(self.sizes, MEASURED_BYTES) // MEASURED_BYTES
 
 

@@ -108,7 +108,7 @@ def _take_measure(rest: list[str]) -> _Measure | None:
 
 
 def _default_codes(measure: _Measure) -> list[str]:
-    """Millions convert to millions."""
+    """The units to convert to where a call names none. Millions convert to millions."""
     prefix = f"e{measure.unit.exponent}" if measure.unit.multiple else ""
     return [prefix + code for code in measure.unit.default.split()]
 
@@ -176,7 +176,7 @@ def _in_pair(call: Call, value: Decimal, decimals: int, pair: tuple[str, str], a
 
 
 def _default_decimals(measure: _Measure, index: int, unit: UnitOfMeasure, result: Decimal) -> int:
-    """About the precision of the input, and at least two significant figures (three, in kelvins)."""
+    """The decimals for about the input's precision, and at least two significant figures (three, in kelvins)."""
     text, value, source = numbers.plain(measure.texts[index]), measure.values[index], measure.unit
     digits, _, power = text.lower().partition("e")
     if "/" in text:

@@ -18,7 +18,7 @@ def if_equal(call: Call) -> str | None:
 
 
 def switch(call: Call) -> str | None:
-    """Cases that share a result, as in `a|b=x`, are left unrendered: the arguments do not keep their order."""
+    """The result of `#switch`. Cases that share one, as in `a|b=x`, stay unrendered: arguments lose their order."""
     key, unnamed = call.get("1"), call.unnamed
     if HOLE in key or key in unnamed[1:] or key.isdecimal():
         return None

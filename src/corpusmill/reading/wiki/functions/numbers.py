@@ -23,7 +23,7 @@ def parse(text: str) -> Decimal | None:
 
 
 def rounded(value: Decimal, decimals: int) -> Decimal:
-    """Halves go away from zero; negative `decimals` round to tens, hundreds and so on."""
+    """The number, with halves rounded away from zero. Negative `decimals` round to tens, hundreds and so on."""
     decimals = max(-40, min(20, decimals))
     return value.scaleb(decimals).to_integral_value(ROUND_HALF_UP).scaleb(-decimals) + 0
 
