@@ -2,7 +2,8 @@
 
 import json
 import shutil
-from contextlib import chdir, redirect_stdout
+from contextlib import chdir, contextmanager, nullcontext, redirect_stdout
+from unittest import mock
 
 import yaml
 from click.testing import CliRunner
@@ -45,6 +46,13 @@ class _Updater(Runner):
 
 
 class Workspace(Folder):
+    @contextmanager
+    def _running(self, charts=False):
+        """Runs jobs in this folder, in silence. Drawing the report's charts would be half of a small build."""
+        blank = nullcontext() if charts else mock.patch("corpusmill.report.html.page.charts")
+        with chdir(self.path), redirect_stdout(None), blank:
+            yield
+
     def save(self):
         (self.path / "config").mkdir(exist_ok=True)
         (self.path / "config" / "config.yaml").write_text(yaml.safe_dump(self.config, sort_keys=False))
@@ -57,17 +65,17 @@ class Workspace(Folder):
         """The lines of JSON that a command prints."""
         return list(map(json.loads, corpusmill(self.path, *arguments, "--json", exits=exits).stdout.split("\n")[:-1]))
 
-    def build(self, target="report"):
+    def build(self, target="report", charts=False):
         """Leaves what Snakemake would, in a tenth of the time."""
         project = open_project(check_config(self.save().config))
-        with chdir(self.path), redirect_stdout(None):
+        with self._running(charts):
             project.freeze()
             Runner(project).make(JobId.parse(target))
         return self
 
     def update(self, target="report_html"):
         """A further run, with what the stages do before and after it. Returns what they tell the user."""
-        with chdir(self.save().path), redirect_stdout(None):
+        with self.save()._running():
             project, stages = open_project(check_config(self.config)), STAGES.values()
             for stage in stages:
                 stage.preflight(project)
@@ -81,7 +89,7 @@ class Workspace(Folder):
         return "\n".join(notices)
 
     def run_again(self, job):
-        with chdir(self.path), redirect_stdout(None):
+        with self._running():
             Runner(open_project(check_config(self.config))).run(JobId.parse(job))
 
     def copy_to(self, path):

@@ -110,7 +110,7 @@ def test_a_genome_stays_within_every_request(tmp_path):
     folder.config["memory_mb"] = 500
     assert "in in.jsonl (20.0 MB)" in folder.run(fails=True)
     folder.config["memory_mb"] = 2000
-    assert "very long words were cut out of the tokenizer's sample" in folder.run()
+    assert "very long words were cut out of the tokenizer's sample" in folder.run(cold=True)
     stages = folder.report()["stages"]
     assert [name for name, stage in stages.items() if stage["peak_mb"] > stage["requested_mb"]] == []
     results = Results(folder.results)

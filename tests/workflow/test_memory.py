@@ -53,7 +53,7 @@ def test_a_huge_record_among_tiny_ones_keeps_every_job_within_its_request(tmp_pa
     tiny = [f"Doc {number}" for number in range(100_000)]
     clean = {"min_chars": 1, "max_chars": 100, "max_line_documents": 10, "max_filtered": 1}
     folder = Folder.tiny(tmp_path, [*tiny, huge], clean=clean, tokenizer={"train": "bpe", "vocab_size": 300})
-    folder.run("gather", "measure_tokenizer", "--retries", "0")
+    folder.run("gather", "measure_tokenizer", "--retries", "0", cold=True)
     usages = {job.stage: ledger.usage for job, ledger in stored_ledgers(folder.project.paths).items()}
     assert usages.keys() >= {"extract", "hash_lines", "measure_tokenizer", "scatter"}
     assert {stage: it for stage, it in usages.items() if it.peak_mb > it.requested_mb} == {}

@@ -30,11 +30,11 @@ def test_the_example_runs_without_flock(finished_example, tmp_path, code):
     subprocess.run(build, input=NO_FLOCK, text=True, check=True)
     folder = Folder.example(tmp_path / "project", corpus_dir="corpus")
     folder.environment = os.environ | {"LD_PRELOAD": str(library)}
-    folder.run()
+    folder.run(cold=True)
     assert folder.deliverables() == finished_example.deliverables()
     (folder.path / ".snakemake/locks").mkdir(exist_ok=True)
     (folder.path / ".snakemake/locks/0.input.lock").write_text("results/work/out_of_date\n")
-    assert "run this command once with `--unlock`" in folder.run(fails=True)
+    assert "run this command once with `--unlock`" in folder.run(fails=True, cold=True)
 
 
 @pytest.mark.slow
@@ -50,7 +50,7 @@ def test_the_example_runs_under_gvisor(finished_example, tmp_path):
         "do",
         "--force-overlay=false",
     ]
-    done = subprocess.run([*sandbox, *folder.command()], cwd=folder.path, capture_output=True, text=True)
+    done = subprocess.run([*sandbox, *folder.command(cold=True)], cwd=folder.path, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
     assert folder.deliverables() == finished_example.deliverables()
     assert folder.project.ledger("layout").usage.peak_mb > 10

@@ -22,7 +22,7 @@ def test_fields_that_outweigh_the_text(tmp_path, count, size):
     folder = Folder.tiny(tmp_path)
     with (tmp_path / "in.jsonl").open("w") as file:
         file.writelines(json.dumps({"text": f"Doc {number}", "html": "x" * size}) + "\n" for number in range(count))
-    folder.run("--retries", "0")
+    folder.run("--retries", "0", cold=True)
     assert len(folder.documents()) == count and not overdrawn(folder)
 
 
@@ -31,7 +31,7 @@ def test_parquet_that_decodes_to_far_more_than_it_stores(tmp_path):
     texts = pa.DictionaryArray.from_arrays([0] * 1024, ["word " * 100_000])
     pq.write_table(pa.table({"text": texts}), tmp_path / "in.parquet")
     folder.config["sources"]["s"] = {"format": "parquet", "paths": ["in.parquet"]}
-    folder.run("--retries", "0")
+    folder.run("--retries", "0", cold=True)
     assert folder.report()["sources"]["s"]["read"] == 1024 and not overdrawn(folder)
 
 
@@ -42,7 +42,7 @@ def test_many_files(tmp_path):
     for number in range(30_000):
         (tmp_path / "d" / f"{number}.txt").write_text(f"Doc {number}")
     folder.config["sources"]["s"] = {"format": "text", "paths": ["d"]}
-    folder.run("--retries", "0")
+    folder.run("--retries", "0", cold=True)
     assert not overdrawn(folder) and "first of 30,000 files" in (folder.results / "report.md").read_text()
     assert max(path.stat().st_size for path in folder.project.paths.ledgers.rglob("*.json")) < 20_000
 

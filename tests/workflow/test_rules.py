@@ -48,7 +48,7 @@ def finished(tmp_path_factory):
     folder.config["sources"]["wiki"] = {"format": "wikipedia", "paths": ["example/wiki"]}
     (folder.path / "list.txt").write_text("https://example.org/none\n")
     folder.config["remove"] = "list.txt"
-    return folder.build("verify")
+    return folder.build("report")
 
 
 def with_the_rest(config):

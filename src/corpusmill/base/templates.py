@@ -1,6 +1,7 @@
 """Rendering pages and cards, in which users' text stays text."""
 
 import re
+from functools import cache
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
@@ -8,6 +9,7 @@ from corpusmill.base import units
 from corpusmill.base.messages import printable
 
 
+@cache
 def templates(*, autoescape: bool) -> Environment:
     """Jinja with the package's filters. A template is named by its path within the package."""
     environment = Environment(

@@ -103,7 +103,7 @@ class Planner:
         return shape, ranges
 
     def _bundle_of(self, part: Part) -> int | None:
-        """A file's place: odd within a bundle of the last plan, even between two, and `None` for a part by itself."""
+        """A part's place: odd within a bundle of the last plan, even between two, and `None` if it stands alone."""
         piece = part.pieces[0]
         if piece.range or piece.chunk or part.size > self._part:
             return None
