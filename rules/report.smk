@@ -22,6 +22,7 @@ use rule run_script as check with:
 use rule run_script as verify with:
     input:
         layout=rules.layout.output,
+        goals=mill.single_goals(),
         deliverables=mill.kept_needs("verify"),
         checks=mill.helpers("verify"),
         marker=mill.rerun_if_stale("verify"),

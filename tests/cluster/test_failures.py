@@ -9,7 +9,7 @@ import pytest
 from support.cluster import SLURM, console_of, in_partition, waiting_job
 from support.project import CLOSING, Folder, wait_until
 
-pytestmark = [pytest.mark.cluster, pytest.mark.xdist_group("cluster")]
+pytestmark = [pytest.mark.cluster, pytest.mark.xdist_group("failures")]
 
 SHARDS = ("train_00000", "train_00001", "valid_00000")
 BEFORE, MIDDLE, AFTER = (f"tokenize/{shard}" for shard in SHARDS)
@@ -29,9 +29,9 @@ def test_of_a_failed_group_only_the_failed_shard_is_worked_again(cluster, unfini
 def test_a_job_killed_for_memory_is_explained_and_succeeds_on_retry(cluster, unfinished, finished_example):
     folder = unfinished("train_00001")
     folder.config["job_minutes"] = 0
-    console = cluster.run(folder, "--retries", "0", fault=f"{MIDDLE} swell", fails=True)
+    console = cluster.run(folder, "--retries", "0", fault=f"{MIDDLE} swell", fails=True, cold=True)
     assert "tokenize of shard train_00001 ran out of memory" in console.splitlines()[-1]
-    cluster.run(folder, fault=f"{MIDDLE} swell")
+    cluster.run(folder, fault=f"{MIDDLE} swell", cold=True)
     attempts = [job.split() for job in cluster.submitted(folder, "%k %T %m") if "tokenize" in job][1:]
     assert (attempts[0][1], attempts[-1][1]) == ("FAILED", "COMPLETED")
     assert attempts[0][2] != attempts[-1][2]

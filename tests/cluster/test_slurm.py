@@ -14,7 +14,7 @@ pytestmark = [pytest.mark.cluster, pytest.mark.xdist_group("cluster")]
 
 def test_the_example_takes_few_submissions_and_gives_the_same_bytes_as_locally(cluster, finished_example, tmp_path):
     folder = Folder.example(tmp_path / "a project")
-    console = cluster.run(folder)
+    console = cluster.run(folder, cold=True)
     assert folder.deliverables() == finished_example.deliverables()
     assert folder.counts() == finished_example.counts()
     jobs = cluster.submitted(folder, "%C %T")

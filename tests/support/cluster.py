@@ -22,8 +22,8 @@ class Cluster:
     def _environment(self, fault):
         return with_fault(*fault.split(), self.environment) if fault else self.environment
 
-    def run(self, folder, *arguments, fault="", cores=None, fails=False):
-        return folder.run(*SLURM, *arguments, cores=cores, fails=fails, env=self._environment(fault))
+    def run(self, folder, *arguments, fault="", cores=None, fails=False, cold=False):
+        return folder.run(*SLURM, *arguments, cores=cores, fails=fails, env=self._environment(fault), cold=cold)
 
     def started(self, folder, *arguments, fault=""):
         return folder.started(*SLURM, *arguments, cores=None, env=self._environment(fault))

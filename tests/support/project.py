@@ -183,9 +183,9 @@ class Folder:
         return done.stdout
 
     @contextmanager
-    def started(self, *arguments, cores=2, env=None):
-        """A run in the background, with its console in `console.txt`."""
-        command, env = self.command(*arguments, cores=cores, cold=True), env or self.environment
+    def started(self, *arguments, cores=2, env=None, cold=True):
+        """A run in the background, with its console in `console.txt`. Without `cold`, it can only be killed whole."""
+        command, env = self.command(*arguments, cores=cores, cold=cold), env or self.environment
         with (self.path / "console.txt").open("w") as console:
             options = {"stdout": console, "stderr": console, "process_group": 0, "preexec_fn": _hear_ctrl_c}
             process = subprocess.Popen(command, cwd=self.path, env=env, **options)

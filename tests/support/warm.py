@@ -1,11 +1,13 @@
 """A Python that has its libraries loaded. Most of a small run is imports, which a fork of one server spares it.
 
 `python()` names a program that stands in for `python -m snakemake`, for `python -m corpusmill` and for their
-jobs. They are the real programs in real processes, but the server's children, and they begin with its memory. So tests
-of signals and of memory use the real interpreter, and so does one run of each mechanism.
+jobs. They are the real programs in real processes, with three differences. They begin with the server's memory, any
+signal that ends their stand-in kills them outright, and they draw no charts. So tests of signals and of memory use the
+real interpreter, and so does one run of each mechanism.
 """
 
 import atexit
+import fcntl
 import gc
 import marshal
 import os
@@ -67,9 +69,13 @@ def python():
 
 
 def _load():
+    from unittest.mock import MagicMock
+
+    from corpusmill.base.templates import templates
     from corpusmill.config.loading import check_config
     from corpusmill.engine.keys import versions_of
     from corpusmill.engine.runner import script_of
+    from corpusmill.outputs.common.hub_card import card_template
     from corpusmill.pipeline import STAGES
 
     for name in LIBRARIES.split():
@@ -78,6 +84,9 @@ def _load():
         runpy.run_path(str(script_of(stage)))
     check_config({"sources": {"s": {"format": "text", "paths": "."}}})
     versions_of(["chardet", "orjson", "ftfy", "langdetect", "regex", "tokenizers", "sentencepiece", "gigatoken"])
+    sys.modules["corpusmill.report.html.page"].charts = MagicMock()
+    templates(autoescape=True).get_template("report/html/templates/report.html.jinja")
+    card_template("report/html/templates/report.md.jinja")
     # Snakemake looks through all installed modules for each kind of plugin.
     installed, iter_modules = list(pkgutil.iter_modules()), pkgutil.iter_modules
     pkgutil.iter_modules = lambda path=None, prefix="": iter_modules(path, prefix) if path else iter(installed)
@@ -93,16 +102,21 @@ def _serve(listener):
         if not os.fork():
             signal.signal(signal.SIGCHLD, signal.SIG_DFL)
             listener.close()
-            return connection
+            with connection:  # The lowest descriptors are for those of the client.
+                return socket.socket(fileno=fcntl.fcntl(connection, fcntl.F_DUPFD_CLOEXEC, 100))
         connection.close()
 
 
 def _take_the_place_of_the_client(connection):
     _, descriptors, *_ = socket.recv_fds(connection, 1, 4)
-    for number, descriptor in enumerate(descriptors):
+    moved = [fcntl.fcntl(descriptor, fcntl.F_DUPFD_CLOEXEC, 100) for descriptor in descriptors]
+    for descriptor in descriptors:
+        os.close(descriptor)
+    for number, descriptor in enumerate(moved):
         os.dup2(descriptor, number)
         os.close(descriptor)
     arguments, folder, environment = marshal.load(connection.makefile("rb"))
+    _die_with(connection)
     os.chdir(folder)
     own_path = os.environ.get("PYTHONPATH", "")
     os.environb.clear()
@@ -111,6 +125,14 @@ def _take_the_place_of_the_client(connection):
     if (path := os.environ.get("PYTHONPATH", "")) != own_path:
         _import_from(path.split(os.pathsep))
     return arguments
+
+
+def _die_with(connection):
+    """Have the kernel kill this process and its children when the client's end closes."""
+    os.setpgid(0, 0)
+    fcntl.fcntl(connection, fcntl.F_SETOWN, -os.getpid())
+    fcntl.fcntl(connection, fcntl.F_SETSIG, signal.SIGKILL)
+    fcntl.fcntl(connection, fcntl.F_SETFL, os.O_ASYNC)
 
 
 def _import_from(folders):

@@ -31,7 +31,7 @@ def test_sigkill_at_any_moment(finished_example, tmp_path, seed):
     rng = random.Random(seed)
     finished_jobs = int((seed + rng.random()) / 20 * (len(finished_example.ran) - 1))
     folder = Folder.example(tmp_path)
-    with folder.started() as run:
+    with folder.started(cold=False) as run:
         wait_until(lambda: len(list(folder.results.glob("work/ledgers/**/*.json"))) >= finished_jobs)
         time.sleep(rng.random() * 0.3)
         kill_tree(run)

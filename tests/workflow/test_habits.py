@@ -244,7 +244,7 @@ use rule * from {0} as {0}_*
         + "use rule shard from few as few_shard with:\n    threads: 2\n"
     )
     targets = ("few_shards", "many_shards", "--config", "few=1")
-    assert "target `cleaned`" in small.run(*targets, "many=2", "--until", "few_clean", fails=True)
+    assert "target `few_cleaned`" in small.run(*targets, "many=2", "--until", "few_clean", fails=True)
     assert "layout stopped: shards.count is 500" in small.run(*targets, "many=500", fails=True).splitlines()[-1]
     small.run(*targets, "many=2")
     assert [len(list(small.path.glob(f"{name}/work/shard/train_*"))) for name in ("few", "many")] == [1, 2]
@@ -253,7 +253,7 @@ use rule * from {0} as {0}_*
 @pytest.mark.slow
 def test_looking_beside_a_live_run_disturbs_nothing(finished_example, tmp_path):
     folder = Folder.example(tmp_path)
-    with folder.started("--cores", "1", env=with_fault("tokenize/train_00001", "wait")) as run:
+    with folder.started("--cores", "1", env=with_fault("tokenize/train_00001", "wait"), cold=False) as run:
         wait_until((folder.path / "waiting").exists)
         before = folder.snapshot()
         assert "tokenize" in planned(folder.run("--dry-run"))

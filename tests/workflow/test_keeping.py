@@ -64,7 +64,8 @@ def test_a_dropped_output_is_named_once_and_its_tokenizer_kept(folder):
     assert kept(folder) == [tokenizer] and not folder.update()
 
 
-@pytest.mark.parametrize("ending", [signal.SIGINT, pytest.param(signal.SIGHUP, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGHUP])
+@pytest.mark.slow
 def test_a_run_that_is_interrupted_has_kept_it_and_resumes(folder, ending):
     tokenizer = files_in(folder.results / "tokenizer")
     delete_a_line(folder)

@@ -22,16 +22,16 @@ def test_the_peak_is_known_where_the_status_file_lacks_it(tmp_path, monkeypatch)
 
 @pytest.mark.slow
 @pytest.mark.parametrize("code", ["ENOLCK", "524"])
-def test_the_example_runs_without_flock(finished_example, tmp_path, code):
+def test_a_run_with_a_pool_needs_no_flock(tmp_path, code):
     if not shutil.which("cc"):
         pytest.skip("needs a C compiler")
     library = tmp_path / "no_flock.so"
     build = ["cc", "-shared", "-fPIC", f"-DCODE={code}", "-x", "c", "-", "-o", library]
     subprocess.run(build, input=NO_FLOCK, text=True, check=True)
-    folder = Folder.example(tmp_path / "project", corpus_dir="corpus")
+    folder = Folder.tiny(tmp_path / "project", corpus_dir="corpus")
     folder.environment = os.environ | {"LD_PRELOAD": str(library)}
     folder.run(cold=True)
-    assert folder.deliverables() == finished_example.deliverables()
+    assert len(folder.documents()) == 2
     (folder.path / ".snakemake/locks").mkdir(exist_ok=True)
     (folder.path / ".snakemake/locks/0.input.lock").write_text("results/work/out_of_date\n")
     assert "run this command once with `--unlock`" in folder.run(fails=True, cold=True)

@@ -246,7 +246,7 @@ def kill(story):
     story.random.choice([change_a_setting, shift_lines])(story)
     folder, jobs, delay = story.base, story.random.randrange(12), story.random.random() / 2
     before = folder.finished()
-    with folder.started() as process:
+    with folder.started(cold=False) as process:
         while process.poll() is None and len(folder.finished().items() - before.items()) < jobs:
             time.sleep(0.02)
         time.sleep(delay)

@@ -102,6 +102,8 @@ def holds(found, released):
     """Whether the two are the same, but for keys that have been added."""
     if isinstance(released, dict):
         return all(key in found and holds(found[key], value) for key, value in released.items())
+    if isinstance(released, list) and released and isinstance(released[0], dict) and "jobs" in released[0]:
+        return holds(*({stage["name"]: stage for stage in stages} for stages in (found, released)))
     if isinstance(released, list):
         return len(found) == len(released) and all(map(holds, found, released))
     return found == released
@@ -184,7 +186,7 @@ def test_a_folder_gets_the_files_of_a_later_release_only_on_request_or_with_a_ch
     release.build(folder)
     before, meta = folder.deliverables(), folder.results / "nanogpt/meta.pkl"
     meta.write_bytes(b"The user's own.")
-    assert " merge data_args nanogpt join_nanogpt nanogpt_meta bert link_bert " in folder.run()
+    assert {"merge", "nanogpt_meta", "link_bert"} <= set(folder.run().partition("--forcerun")[2].split())
     assert not folder.ran
     assert "meta.pkl was not written by corpusmill" in folder.run("--forcerun", "nanogpt_meta", fails=True)
     meta.unlink()

@@ -22,7 +22,7 @@ from corpusmill.download.progress import CONSOLE_VARIABLE
 from corpusmill.engine.job import NOT_KNOWN_YET, Job, Need
 from corpusmill.engine.paths import JobId
 from corpusmill.engine.project import Project
-from corpusmill.engine.stage import Role
+from corpusmill.engine.stage import ONCE, Lifetime, Role
 from corpusmill.errors import UserError
 from corpusmill.pipeline import open_project, project_of_job
 from corpusmill.reading.finding import root_of
@@ -185,6 +185,12 @@ class Mill:
         other = self._stage_name(rule)
         return self._files(lambda wildcards: self._waiting.jobs(other, source or wildcards.get("source", "")))
 
+    def single_goals(self) -> Function:
+        """The outputs of the goals that have one job. No checkpoint hides those, so `--until` can find them."""
+        stages = (it for it in self._project.stages.values() if it.is_goal and it.lifetime is not Lifetime.CLOSING)
+        names = [stage.name for stage in stages if stage.each is ONCE]
+        return self._files(lambda wildcards: [job for name in names for job in self._project.jobs(name)])
+
     def helpers(self, name: str) -> Function:
         """The outputs of a job's helpers, if it is out of date."""
 
@@ -258,7 +264,7 @@ class Mill:
 
         def refuse_if_absent(wildcards: Any, output: Any) -> None:
             if self._is_head:
-                self._session.require_file(self._job(name, wildcards), Path(output[0]))
+                self._session.require_file(requests.job_with(self._project, name, wildcards), Path(output[0]))
 
         return refuse_if_absent
 
