@@ -96,6 +96,7 @@ FRAGMENTS = st.one_of(
 BATCHES = st.lists(st.lists(FRAGMENTS, max_size=6).map("".join), min_size=10, max_size=30)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("level", CONFIGS)
 @settings(derandomize=True, deadline=None, database=None, max_examples=40)
 @given(texts=BATCHES, longest=st.sampled_from([3, 1_000_000]))

@@ -74,6 +74,7 @@ def examples_of(annotation):
     return {NoneType: [], bool: [True, False], int: [7], float: [0.25]}.get(annotation, ["en"])
 
 
+@pytest.mark.slow
 def test_folders_that_differ_in_any_setting_can_be_compared(tmp_path):
     built = workspace(tmp_path, {"web": pages("web", 5)}).build().results
 

@@ -65,6 +65,7 @@ def kinds(quick, *slow):
     return pytest.mark.parametrize("kind", [quick, *(pytest.param(kind, marks=pytest.mark.slow) for kind in slow)])
 
 
+@pytest.mark.slow
 @kinds(*INPUTS)
 def test_a_sample_predicts_the_whole_source(tmp_path, kind):
     format, files = INPUTS[kind]
@@ -91,6 +92,7 @@ def test_a_source_whose_links_are_dead_is_refused_with_the_reason(tmp_path):
         assert "gone.jsonl: HTTP 404" in Workspace(tmp_path, config).save().command_line("estimate", exits=1)
 
 
+@pytest.mark.slow
 def test_tokens_disk_and_jobs_agree_with_the_run_under_a_mix(built, tmp_path):
     sources = {name: {"format": "jsonl", "paths": f"{name}.jsonl", "weight": 1} for name in ("large", "little")}
     write_jsonl(tmp_path / "large.jsonl", TEXTS[:2400])
@@ -108,6 +110,7 @@ def test_tokens_disk_and_jobs_agree_with_the_run_under_a_mix(built, tmp_path):
     assert all(stage["jobs"] == report["stages"][name]["jobs"] for name, stage in found["stages"].items())
 
 
+@pytest.mark.slow
 def test_a_source_smaller_than_the_sample_is_counted_exactly(built):
     (found,) = built.ask("estimate")
     for name in ("wiki", "books"):
@@ -121,6 +124,7 @@ def test_a_source_smaller_than_the_sample_is_counted_exactly(built):
     assert {"bert", "electra", "merge", "join_nanogpt"} <= found["stages"].keys()
 
 
+@pytest.mark.slow
 def test_a_wrong_text_field_or_language_shows(small):
     small.config["sources"]["web"]["text_field"] = "body"
     assert "url" in small.save().command_line("estimate", exits=1)
@@ -133,6 +137,7 @@ def test_a_wrong_text_field_or_language_shows(small):
     assert "The run would stop" in small.command_line("estimate", "--sample-mb", 0.1, exits=1)
 
 
+@pytest.mark.slow
 def test_it_fails_when_the_disk_is_too_small(small, monkeypatch):
     assert "too small" not in small.save().command_line("estimate")
     usage = shutil.disk_usage(small.path)
@@ -140,6 +145,7 @@ def test_it_fails_when_the_disk_is_too_small(small, monkeypatch):
     assert "The disk is too small" in small.command_line("estimate", exits=1)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("source", "settings", "broken", "named"),
     [

@@ -108,6 +108,7 @@ def test_tidy_frees_what_it_announced_and_the_run_stays_finished_and_traceable(w
     assert [workspace.ask(*question) for question in questions] == answers
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("keep", "first"), [((), ["extract"]), (("clean",), ["scatter"]), (("shard",), [])])
 def test_the_cost_that_tidy_names_is_what_a_new_output_then_runs_again(small, keep, first):
     small.config["tokenizer"] = {"train": "bpe", "vocab_size": 300}

@@ -42,6 +42,7 @@ def test_a_broken_config(folder, command, content, message):
     assert "my.yaml" in console and message in console and "hunter2" not in console
 
 
+@pytest.mark.slow
 def test_snakemake_with_a_broken_default_config(folder):
     (folder.path / "config" / "config.yaml").write_text("seed: 1", "utf-16")
     command = [warm.python(), "-m", "snakemake", "--snakefile", folder.snakefile, "--dry-run"]

@@ -110,6 +110,7 @@ def test_a_folder_of_examples_says_which_outputs_have_windows(tmp_path):
         Results(Workspace(tmp_path, run.config).build().results).windows(8)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["megatron/train_00000_text_document.bin", "packed/train_00000.parquet"])
 def test_no_file_stays_open_or_mapped(folder, tmp_path, name):
     copy = folder.copy_to(tmp_path / "copy")

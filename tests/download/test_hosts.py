@@ -39,6 +39,7 @@ def test_the_connection_limit_holds_across_jobs(download, server, urls):
     assert server.most_at_once <= 2
 
 
+@pytest.mark.slow
 def test_files_are_fetched_side_by_side(download, server, urls):
     server.script("/0", Reply(delay=2))
     server.script("/1", Reply(delay=0.1))
@@ -96,6 +97,7 @@ def parts(server):
     return [server.url(path) for path in server.files]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("status", [429, 503])
 def test_a_server_that_allows_one_connection_gives_every_part(download, server, parts, status):
     server.connections, server.busy, server.default = 1, Reply(status=status), Reply(delay=0.02)
@@ -128,6 +130,7 @@ def test_a_host_gets_its_connections_back_with_time(tmp_path, monkeypatch):
     assert found == [1, 2, 3, 3]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("status", [403, 429])
 def test_a_host_that_refuses_everything_is_left_alone(download, server, parts, status):
     server.default = Reply(status=status)
@@ -156,6 +159,7 @@ def test_the_user_agent_names_the_contact(download, server, urls):
     assert " (ada@example.org) requests/" in server.requests[0].headers["User-Agent"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("terminal", [False, True])
 def test_progress_reaches_the_console(download, server, monkeypatch, terminal):
     reader, writer = pty.openpty() if terminal else os.pipe()

@@ -35,6 +35,7 @@ def test_the_total_and_each_share_are_met_and_the_summary_agrees(small):
     assert report["sources"]["web"]["epochs"] < 1 < report["sources"]["wiki"]["epochs"]
 
 
+@pytest.mark.slow
 def test_a_smaller_budget_lies_within_a_larger_one_which_warns_of_its_epochs(small):
     large = beside(small, "large", mix={"budget_tokens": 600_000}).build()
     assert set(texts(small, "train*")) < set(texts(large, "train*"))
@@ -52,6 +53,7 @@ def test_the_part_size_changes_no_byte(small):
     assert beside(small, "parts", part_mb=0.1).build().deliverables() == small.deliverables()
 
 
+@pytest.mark.slow
 def test_counting_goes_on_until_uneven_text_is_known_well_enough(tmp_path, monkeypatch):
     monkeypatch.setattr(counting, "FIRST_BYTES", 1)
     settings = {"tokenizer": {"train": "bpe", "vocab_size": 258}, "mix": {"budget_tokens": "1M"}, "outputs": TOKENS}

@@ -5,6 +5,7 @@ from corpusmill.errors import UserError
 from support.mixes import BPE, beside, edited, pages, texts, workspace
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("setting", ["weight", "epochs"])
 def test_a_source_at_zero_keeps_its_held_out_documents_and_trains_nothing(tmp_path, setting):
     corpus = {"web": pages("web", 200), "spare": pages("spare", 200)}
@@ -18,6 +19,7 @@ def test_a_source_at_zero_keeps_its_held_out_documents_and_trains_nothing(tmp_pa
     assert without.report()["tokenizer"]["sample"]["sources"]["spare"] == 0
 
 
+@pytest.mark.slow
 def test_sources_hold_out_their_own_shares_and_exact_counts(tmp_path):
     corpus = {name: pages(name, 300) for name in ("counted", "all", "none", "usual")}
     corpus["counted"] += corpus["counted"][:100]

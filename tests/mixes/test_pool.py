@@ -70,6 +70,7 @@ def test_a_second_mix_does_no_work_on_the_corpus_and_has_the_bytes_of_a_run_on_i
     assert second.deliverables() == alone(second)
 
 
+@pytest.mark.slow
 def test_configs_that_differ_share_what_they_can_and_leave_each_other_alone(first, server):
     first.build("report_html")
     before, cleaned = pool_files(first), calls(first)

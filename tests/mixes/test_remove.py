@@ -33,6 +33,7 @@ def before(tmp_path_factory):
     return workspace(tmp_path_factory.mktemp("remove"), corpus, sources, shards=shards, **settings).build("report_html")
 
 
+@pytest.mark.slow
 def test_a_document_and_all_its_copies_leave_and_nothing_else_moves(before):
     ours = next(document["id"] for document in before.documents() if document["text"] == WEB[4]["text"])
     entries = ("http://WWW.mirror.example/1/", "near", "web3", ours.upper(), "https://gone.example/", "nobody")
@@ -79,6 +80,7 @@ def test_the_report_quotes_no_removed_document(before):
     assert not after.report()["tokenizer"]["sources"]["web"]["example"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("shuffle", [True, False])
 def test_a_shard_that_loses_all_has_no_files(tmp_path, shuffle):
     shards = {"count": 3, "valid": 0.2, "test": 0, "shuffle": shuffle}

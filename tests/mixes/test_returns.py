@@ -63,6 +63,7 @@ def folder(tmp_path):
     return workspace(tmp_path, {"web": WEB}).build("report_html")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("deleted", [WEB[0], GONE], ids=["an earlier line", "its own line"])
 @pytest.mark.parametrize("lost", [(), ("work",)], ids=["", "without work"])
 def test_an_id_whose_line_shifts_stops_the_run_with_the_lines_that_hold(folder, deleted, lost):
@@ -195,6 +196,7 @@ class TestInAChain:
         assert not holds(later.build("report_html"))
         return base, later
 
+    @pytest.mark.slow
     @pytest.mark.parametrize("tidied", [False, True])
     def test_a_mirror_stays_out_and_the_folder_that_holds_the_page_is_named(self, chain, tidied):
         base, later = chain

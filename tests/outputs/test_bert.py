@@ -185,6 +185,7 @@ def holding_out(path, texts, valid, test, **options):
     return bert(path, texts, {"sources": {"web": source}}, **options)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("shape", [[20] * 30, [9], [1]], ids=["a book", "a sentence", "a word"])
 @pytest.mark.parametrize("equal_shards", [False, True])
 def test_a_split_of_one_document_borrows_from_no_other(tmp_path, shape, equal_shards):
@@ -279,6 +280,7 @@ def test_tfrecord_bytes_are_those_of_tensorflow(tmp_path):
     assert [record["a"] for record in read_tfrecords(tmp_path / "wide")] == numbers
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("container", ["tfrecord", "hdf5", "parquet"])
 def test_bytes_do_not_depend_on_memory_and_damage_is_found(tmp_path, container, monkeypatch):
     monkeypatch.setattr(examples, "CHUNK_POSITIONS", 5000)

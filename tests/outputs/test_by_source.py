@@ -58,6 +58,7 @@ def mixed(tmp_path_factory):
     return mix(tmp_path_factory.mktemp("mixed") / "a folder").finish()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("options", "shuffle"),
     [({"merge": True}, True), ({"split_sentences": True, "dtype": "int32"}, True), ({}, False)],
@@ -107,6 +108,7 @@ def test_a_source_that_is_only_held_out_has_a_validation_set_and_no_weight(tmp_p
     assert flags_of(run)[4:7] == ["--validation-set-names", "web", "probe"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("own", "named"), [({"valid": 1e-9}, True), ({"valid_documents": 0}, False)])
 def test_a_source_that_draws_no_validation_document_is_named_unless_that_is_meant(tmp_path, own, named):
     sources = {name: it | {"valid_documents": 2} for name, it in mix(tmp_path).config["sources"].items()}
@@ -151,6 +153,7 @@ def test_a_damaged_input_is_named(tmp_path, name):
         run.finish()
 
 
+@pytest.mark.slow
 def test_verify_notices_a_repeat_that_was_kept(tmp_path, monkeypatch):
     monkeypatch.setattr("corpusmill.shuffle.layout.Layout.are_first_copies", lambda self, ids, orders: orders >= 0)
     with pytest.raises(UserError, match=r"megatron/sources/web has \d+ documents, but the mix draws on 25"):

@@ -37,6 +37,7 @@ def encoded(monkeypatch):
     return texts
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("outputs", "passes"),
     [
@@ -59,6 +60,7 @@ def test_each_output_is_what_it_would_be_alone(alone, encoded, tmp_path, outputs
         assert (ours.accounts, ours.stored_facts) == (theirs.accounts, theirs.stored_facts)
 
 
+@pytest.mark.slow
 def test_tokens_past_16_bits_are_copied_whole(tmp_path):
     tokenizer = {"load": str(numbered_vocabulary(tmp_path, 70_000))}
     run = Run(tmp_path, ["w69000"], {"megatron": {}, "nanotron": {}}, tokenizer=tokenizer).finish()

@@ -84,6 +84,7 @@ def test_files_and_card_do_not_depend_on_folder_parts_or_memory(example, tmp_pat
     assert "  parquet/README.md\n" in (other.results / "SHA256SUMS").read_text()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("length", [2, 50, 700])
 @pytest.mark.parametrize("donor", [{}, {"megatron": {}}, {"llmc": {}}], ids=str)
 def test_rows_are_the_running_tokens_less_the_partial_row(tmp_path, monkeypatch, length, donor):
@@ -108,6 +109,7 @@ def test_a_shard_that_fills_its_last_row_drops_nothing(tmp_path):
     assert report["sources"] == {"web": {"tokens": 8}}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("donor", ["megatron", "nanotron", "llmc"])
 def test_tokens_are_copied_from_a_donor_with_the_same_bytes(tmp_path, monkeypatch, donor):
     alone = Run(tmp_path / "alone", TEXTS, PACKED, shards=SHARDS).finish()

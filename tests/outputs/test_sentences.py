@@ -62,6 +62,7 @@ def test_boundaries(case):
     assert split_sentences(case.replace("|", "")) == case.split("|")
 
 
+@pytest.mark.slow
 @settings(derandomize=True, max_examples=300, deadline=None)
 @given(st.lists(st.text(st.sampled_from('aA1I .!?…。．।"”)[]\n\r\x85\u3000字😀-'), max_size=30), max_size=4))
 def test_no_character_is_lost(documents):

@@ -64,6 +64,7 @@ def test_llmc_is_warned_of_more_ids_than_gpt2s_and_of_no_validation(tmp_path):
     assert "without a `val` shard" in warnings_of(run, "llmc") and "`val.bin`" in warnings_of(run, "nanogpt")
 
 
+@pytest.mark.slow
 def test_wide_tokens_go_to_llmcs_script_for_llama(tmp_path):
     tokenizer = {"load": str(numbered_vocabulary(tmp_path, 70_000))}
     run = Run(tmp_path, varied_documents(20), {"llmc": {}}, tokenizer=tokenizer, shards=HELD_OUT).finish()

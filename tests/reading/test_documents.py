@@ -68,6 +68,7 @@ def test_a_separator_that_is_missing_or_unnamed_is_reported(read):
         read(TWO, "lines", separator=END)
 
 
+@pytest.mark.slow
 def test_real_articles_draw_the_warning_and_real_books_do_not(read, tmp_path):
     for language in ("gu", "tr", "zh"):
         articles = read_texts([shared_data(f"languages/{language}/ntrex-news.jsonl")])

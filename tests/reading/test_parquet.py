@@ -66,6 +66,7 @@ def test_a_wrong_footer_is_damage(read, old, new, problem, saved):
     assert (result.texts, list(result.report["damaged_files"])) == (saved + TEXTS, ["a"])
 
 
+@pytest.mark.slow
 def test_no_flipped_bit_loses_a_row_or_ends_in_a_traceback(tmp_path):
     content = parquet({"text": TEXTS, "n": [1, 2], "tags": [["a"], []]}, write_page_checksum=True)
     bits, path = range(8 * len(content)), tmp_path / "a.parquet"

@@ -57,7 +57,8 @@ KINDS = {
 PACKINGS = [*COMPRESSORS.values(), lambda data: zipped({"a": data}), lambda data: COMPRESSORS["gz"](tar({"a": data}))]
 
 
-@pytest.mark.parametrize("seed", [0, *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(1, 3))])
+@pytest.mark.slow
+@pytest.mark.parametrize("seed", range(3))
 @pytest.mark.parametrize("kind", KINDS)
 def test_documents_are_the_same_at_any_part_size(read, kind, seed):
     format, write, anything = KINDS[kind]
@@ -102,7 +103,7 @@ def _complete_at(tmp_path, name, format, content):
     return complete
 
 
-@pytest.mark.parametrize("seed", [0, *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(1, 3))])
+@pytest.mark.parametrize("seed", range(3))
 @pytest.mark.parametrize("suffix", COMPRESSORS)
 def test_a_cut_passes_only_at_the_end_of_a_member(tmp_path, suffix, seed):
     texts = texts_of(seed, WORDS)

@@ -128,6 +128,7 @@ def test_hostile_pages_are_dropped_and_the_next_is_read(read, monkeypatch):
     assert "page_too_slow" in result.warnings[0]
 
 
+@pytest.mark.slow
 def test_a_small_page_that_swells_in_the_parser_is_dropped(read):
     reopened = "<p>" + "".join(f"<b id={number}>" for number in range(4000)) + "<p>x" * 5000
     assert fates(read(response(HTML) + response(reopened) + response(HTML), "warc")) == [TEXT, "page_too_complex", TEXT]

@@ -126,6 +126,7 @@ def test_what_an_extended_folder_once_held_out_is_not_trained_on(folder):
         later.update()
 
 
+@pytest.mark.slow
 def test_a_folder_that_was_split_by_id_stops_at_its_next_change_until_the_config_says_so(folder):
     folder.config["shards"]["split_by"] = "id"
     before = folder.build("report_html").deliverables()

@@ -51,6 +51,7 @@ def articles(count, seed=0):
     return np.random.default_rng(seed).lognormal(7.5, 1.2, count).astype(int) + 200
 
 
+@pytest.mark.slow
 def test_1536_shards_of_articles_and_books_are_within_one_percent():
     books = np.random.default_rng(1).lognormal(12.7, 0.7, 5000).astype(int).clip(max=3_000_000)
     plan = Plan({"wiki": Index(articles(1_000_000)), "books": Index(books, 1)}, count=1536)

@@ -19,6 +19,7 @@ def shard_of(path, shuffle, buffer_bytes=None, **settings):
     return run.live.paths.file("shard", shard="train_00001")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("shuffle", [True, False])
 @pytest.mark.parametrize("way", ["in memory", "on disk", "through buckets"])
 def test_rounds_change_no_batch_of_a_shard(tmp_path, monkeypatch, shuffle, way):

@@ -12,6 +12,7 @@ def rows(count, distinct_keys):
     return pa.table({"key": rng.integers(0, distinct_keys, count).astype("u8"), "text": texts})
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("distinct_keys", [3, 2**62])
 @pytest.mark.parametrize("budget", [10**9, 100_000, 10_000], ids=["in memory", "one merge", "two merges"])
 def test_sort_is_stable_at_any_budget(tmp_path, budget, distinct_keys):

@@ -48,6 +48,7 @@ def test_any_kind_of_batch(staged):
     assert [len(array) for array in encoder.encode([])] == [0, 0]
 
 
+@pytest.mark.slow
 def test_long_texts_are_encoded_in_pieces_with_the_same_ids(staged, monkeypatch):
     rng = random.Random(0)
     han = "".join(rng.choice("水车磨坊山石，") for _ in range(20_000))

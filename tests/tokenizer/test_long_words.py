@@ -38,6 +38,7 @@ def loading(folder, trained_before, text, **config):
     return staged
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("trainer", TRAINERS)
 def test_long_runs_have_the_reference_ids(folders, trainer, monkeypatch):
     texts = [f"{'x' * shift}{run_of(kind, 25_000)}b" for kind in ALPHABETS for shift in (1, 2)]
@@ -58,6 +59,7 @@ def test_a_cut_keeps_the_phase_of_a_run(monkeypatch, pattern, char):
     assert rows(reference.encode(Texts.of(texts))) == [tokenizer.encode(text).ids for text in texts]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("trainer", TRAINERS)
 def test_a_word_that_does_not_fit_is_refused_before_any_shard(folders, trainer, tmp_path):
     staged = loading(tmp_path, folders[trainer], run_of("letters", 4_000_000), memory_mb=500)
@@ -65,6 +67,7 @@ def test_a_word_that_does_not_fit_is_refused_before_any_shard(folders, trainer, 
         staged.run("measure_tokenizer")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("trainer", "text", "more_mb"),
     [

@@ -13,6 +13,7 @@ from support.data import shared_data
 THAI, LAO = "โรงสีอยู่ริมแม่น้ำ", "ໂຮງສີຢູ່ແຄມນ້ຳ"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("settings", [{}, {"split_digits": True}, {"split_cjk": False, "lowercase": True}])
 def test_wordpiece_spells_runs_without_spaces_at_any_length(tmp_path, settings):
     staged, encoder = trained(tmp_path, "wordpiece", [*made_up_texts(), THAI * 8, LAO * 8], **settings)

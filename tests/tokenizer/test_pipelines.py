@@ -82,6 +82,7 @@ def unsplit_vocabulary(lacking=RARE_BYTES):
     return Tokenizer(models.BPE({entry: index for index, entry in enumerate(entries)}, merges))
 
 
+@pytest.mark.slow
 @PIPELINES
 def test_the_ids_are_the_references(tmp_path, pipeline):
     staged, encoder = installed(tmp_path, unsplit_vocabulary(), pipeline)

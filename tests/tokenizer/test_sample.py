@@ -32,6 +32,7 @@ def test_holds_every_kept_training_document_once_and_no_other(tmp_path):
     assert staged.sample() == wanted
 
 
+@pytest.mark.slow
 def test_follows_from_the_seed_alone(tmp_path):
     def sample(name, **options):
         return Staged(tmp_path / name, {"web": made_up_texts(300)}, {"sample_mb": 0.02}, **options).sample()
@@ -58,6 +59,7 @@ def test_long_documents_are_cut_without_loss_and_can_be_taken_in_part(tmp_path, 
     assert 15_000 < size(Staged(tmp_path / "part", {"book": [text]}, {"sample_mb": 0.02}).sample()) <= 20_000
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("wanted", "share"), [({}, 0.1), ({"small": 0.4}, 0.4), ({"small": 1, "big": 3}, 0.25), ({"small": 0}, 0)]
 )

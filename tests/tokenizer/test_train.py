@@ -52,6 +52,7 @@ def test_long_lines_are_used(tmp_path, trainer):
     assert len(tokens(encoder, " mill")) == 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("trainer", TRAINERS)
 def test_the_same_files_at_any_core_count(tmp_path, trainer):
     staged, _ = trained(tmp_path, trainer)

@@ -86,6 +86,7 @@ def test_a_killed_part_is_named_by_its_files(finished_example):
     assert "(dry-summer.txt and 2 more files)" in explain(project.job("extract", source="books", part=part))
 
 
+@pytest.mark.slow
 def test_verify_fails_on_a_changed_byte(rerun):
     path = rerun.results / "megatron" / "train_00000_text_document.bin"
     data = path.read_bytes()

@@ -73,6 +73,7 @@ def test_a_dry_run_of_a_new_folder_makes_nothing(small):
     assert not small.results.exists()
 
 
+@pytest.mark.slow
 def test_a_dry_run_and_the_summary_foretell_a_change_and_touch_nothing(rerun):
     assert set(summary_of(rerun).values()) == {"no update"}
     assert set(summary_of(rerun, "status").values()) == {"ok"}
@@ -179,6 +180,7 @@ def test_a_file_as_target_builds_that_file(small):
     assert {job for job in small.ran if "train_" in job} == {"shard/train_00001", "jsonl/train_00001"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("file", "message"),
     [

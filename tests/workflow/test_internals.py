@@ -93,6 +93,7 @@ def snakemake(tmp_path):
     return run
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("options", "mode"), [(["--summary"], "LOOK"), (["--dry-run"], "DRY_RUN"), (["--touch"], "TOUCH"), ([], "RUN")]
 )
@@ -122,11 +123,13 @@ def test_the_layers_of_the_config_are_seen_in_the_order_in_which_they_win(snakem
     assert seen["layers"] == ["own.yaml", "a.yaml", "b.yaml", {"layers": {"key": "null"}}]
 
 
+@pytest.mark.slow
 def test_a_cluster_is_named(snakemake):
     snakemake()
     assert snakemake("--executor", "slurm", "--jobs", "1")["cluster"] == "slurm"
 
 
+@pytest.mark.slow
 def test_a_spawned_snakemake_is_not_the_head(snakemake, tmp_path):
     assert snakemake("spawned")["head"]
     assert not json.loads((tmp_path / "seen-by-job.json").read_text())["head"]
@@ -137,6 +140,7 @@ def test_a_node_knows_the_outputs_of_its_jobs(snakemake):
     assert snakemake("--dry-run", "--target-jobs", "first:name=a", "second:")["assigned"] == ["a.first", "second"]
 
 
+@pytest.mark.slow
 def test_the_memory_limit_holds_unless_the_user_has_one(snakemake, tmp_path):
     snakemake()
     assert (tmp_path / "second").read_text() == "150\n"
@@ -144,6 +148,7 @@ def test_the_memory_limit_holds_unless_the_user_has_one(snakemake, tmp_path):
     assert (tmp_path / "second").read_text() == "180\n"
 
 
+@pytest.mark.slow
 def test_the_default_rate_limit_is_lifted_and_another_stays(snakemake):
     def is_limited(*arguments):
         return "Submitting maximum" in snakemake("--verbose", "--force", *arguments)["console"]
@@ -153,12 +158,14 @@ def test_the_default_rate_limit_is_lifted_and_another_stays(snakemake):
     assert is_limited("--config", "lift=1", "--max-jobs-per-timespan", "5/1s")
 
 
+@pytest.mark.slow
 def test_the_scheduler_weighs_only_some_jobs_unless_the_user_says_how_many(snakemake):
     assert "subsampled jobs: 32 (out of 40)" in snakemake("many", "--verbose", "--config", "lift=1")["console"]
     console = snakemake("many", "--verbose", "--forceall", "--scheduler-subsample=5", "--config", "lift=1")["console"]
     assert "subsampled jobs: 5 (out of 40)" in console
 
 
+@pytest.mark.slow
 def test_a_plain_rule_does_not_update_the_graph(snakemake):
     assert "Updating checkpoint" in snakemake()["console"]
     assert "Updating checkpoint" not in snakemake("--forceall", "--config", "plain=1")["console"]
@@ -175,6 +182,7 @@ def test_failed_jobs_are_listed(snakemake):
     assert snakemake("b.first")["failed"] == [[["logs/{name}.log", {"name": "b"}]]]
 
 
+@pytest.mark.slow
 def test_a_vouching_input_stops_only_the_comparison_with_the_last_run(snakemake, tmp_path):
     def would_run(*arguments):
         return "rule second:" in snakemake("--dry-run", *arguments)["console"]
@@ -189,6 +197,7 @@ def test_a_vouching_input_stops_only_the_comparison_with_the_last_run(snakemake,
     assert would_run("--config", "vouch=1")
 
 
+@pytest.mark.slow
 def test_gpus_are_limited_and_a_default_resource_is_seen(snakemake, tmp_path):
     assert snakemake()["partition"] is None and (tmp_path / "gpus").read_text() == "1\n"
     assert (

@@ -34,6 +34,7 @@ def folder(tmp_path):
     return workspace(tmp_path, {"web": WEB}, tokenizer=BPE, outputs=OUTPUTS).build("report_html")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["bpe", "wordpiece", "unigram"])
 def test_a_replaced_tokenizer_is_kept_and_the_named_setting_goes_on_with_it(tmp_path, kind):
     folder = workspace(tmp_path, {"web": WEB}, tokenizer={"train": kind, "vocab_size": 400}, outputs=OUTPUTS)
@@ -81,6 +82,7 @@ def test_a_run_that_is_interrupted_has_kept_it_and_resumes(folder, ending):
     assert "tokenizer: {load: results/previous_tokenizers/" in console and kept(folder) == [tokenizer]
 
 
+@pytest.mark.slow
 def test_a_chain_of_two_vocabularies_is_refused_with_the_folder_to_rebuild(folder):
     def extension(name, base):
         write_records(folder.path / f"in/{name}.jsonl", pages(name, 20))

@@ -39,6 +39,7 @@ def refusal(folder):
     return ""
 
 
+@pytest.mark.slow
 def test_a_users_checksum_list_and_the_files_on_it_stay(tmp_path):
     folder = Folder.tiny(tmp_path, output_dir=".")
     put(tmp_path / "thesis.txt", "Years of work")
@@ -88,6 +89,7 @@ def test_so_is_one_that_replaced_a_deliverable(tmp_path, name):
     assert refusal(folder).startswith(f"results/{name} was not written")
 
 
+@pytest.mark.slow
 def test_other_files_stay_wherever_they_are(tmp_path):
     folder = Folder.tiny(tmp_path, output_dir=".")
     names = ["jsonl/train_00001.jsonl", "jsonl/notes.txt", "megatron/data_args.json", "logs/mine.log", "work/todo.md"]
@@ -159,6 +161,7 @@ def test_an_edited_deliverable_is_set_aside_before_it_is_made_anew(tmp_path):
     assert folder.deliverables() == before and folder.ran == {"jsonl/train_00000"} | CLOSING
 
 
+@pytest.mark.slow
 def test_a_deliverable_that_a_power_cut_left_as_zeros_is_made_anew(tmp_path):
     folder = Workspace.tiny(tmp_path).build("report_html")
     before, shard = folder.deliverables(), folder.results / "jsonl/train_00000.jsonl"

@@ -33,6 +33,7 @@ def assert_like_fresh(folder, tmp_path):
     assert folder.finished().keys() == fresh.finished().keys()
 
 
+@pytest.mark.slow
 def test_nothing_runs_when_nothing_or_only_cores_and_memory_changed(rerun):
     assert "Nothing to be done" in rerun.run()
     assert rerun.ran == set()
@@ -48,6 +49,7 @@ def test_nothing_runs_after_the_workflow_is_installed_anew(rerun, tmp_path):
     assert "Nothing to be done" in rerun.run(env=os.environ | {"PYTHONPATH": str(tmp_path / "new" / "src")})
 
 
+@pytest.mark.slow
 def test_a_moved_project_only_rewrites_its_absolute_paths(rerun, tmp_path):
     before = rerun.deliverables()
     moved = Folder(rerun.path.rename(tmp_path / "moved"), rerun.config)
@@ -57,6 +59,7 @@ def test_a_moved_project_only_rewrites_its_absolute_paths(rerun, tmp_path):
     assert str(moved.results) in (moved.results / "megatron" / "data_args.json").read_text()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("damage", [os.unlink, lambda path: os.truncate(path, 10)], ids=["deleted", "cut"])
 def test_a_damaged_output_reruns_only_its_shard(rerun, damage):
     before = rerun.deliverables()
@@ -199,6 +202,7 @@ def test_a_copy_that_lost_its_times_and_its_snakemake_folder_tokenizes_nothing(r
     assert "Nothing to be done" in rerun.run()
 
 
+@pytest.mark.slow
 def test_out_of_date_files_from_the_future_are_refused_and_not_overlooked(rerun):
     for path in rerun.snapshot():
         os.utime(path, (time.time() + 3600,) * 2)

@@ -4,6 +4,8 @@ import json
 import subprocess
 import sys
 
+import pytest
+
 from corpusmill.config.loading import check_config
 from corpusmill.pipeline import open_project, project_of_job
 from corpusmill.reading.planned import parts_of
@@ -35,6 +37,7 @@ def peak_with(*child):
     return int(subprocess.check_output([sys.executable, "-c", PEAK_WITH_A_CHILD, *child]))
 
 
+@pytest.mark.slow
 def test_only_a_child_that_works_adds_to_the_peak():
     busy = "import time\nheld = b'x' * 200_000_000\nwhile time.process_time() < 0.2: pass"
     assert 200 < peak_with("true") < 400 < peak_with(sys.executable, "-c", busy)

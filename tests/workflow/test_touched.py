@@ -36,6 +36,7 @@ def move(folder):
     folder.config["sources"]["s"]["paths"] = ["y/c.jsonl", "y/*.gz", "y/a.jsonl"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("change", [touch, move])
 def test_the_same_bytes_are_hashed_once_and_rebuild_nothing(folder, change, monkeypatch):
     before = folder.deliverables()

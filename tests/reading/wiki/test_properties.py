@@ -43,6 +43,7 @@ def test_no_rule_raises_on_random_arguments(language):
         assert not re.search("[\x00-\x08]", render(wikitext, language)), wikitext
 
 
+@pytest.mark.slow
 def test_later_paragraphs_survive_100_000_nested_openers():
     for opener, closer in [("{{", "}}"), ("[[", "]]"), ("{{nowrap|", "}}")]:
         for tail in ("", closer * 100_000):

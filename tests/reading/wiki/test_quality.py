@@ -35,6 +35,7 @@ def test_a_whole_wiki_that_no_rule_was_written_for(tmp_path):
     assert len(wrong) <= 0.01 * extracted
 
 
+@pytest.mark.slow
 def test_hardly_a_paragraph_holds_leftover_markup():
     records, _ = read(bz2.decompress(shared_data("wiki/dumps/enwiki-2022.xml.bz2").read_bytes()))
     without_tex = (re.sub(r"\$[^$\n]*\\[^$\n]*\$", "TeX", record.text) for record in records)
