@@ -178,8 +178,8 @@ class TestAReleasedFolder:
 def test_a_folder_gets_the_files_of_a_later_release_only_on_request_or_with_a_change(release, tmp_path):
     settings = {"outputs": {"megatron": {}, "nanogpt": {}, "bert": {"max_seq_length": 32}}}
     settings |= {
-        "shards": {"count": 3, "valid": 0.4, "test": 0},
-        "tokenizer": {"train": "wordpiece", "vocab_size": 400},
+        "shards": {"count": 3, "valid": 0.6, "test": 0},
+        "tokenizer": {"train": "wordpiece", "vocab_size": 300},
     }
     folder = Folder.example(tmp_path / "project", **settings)
     del folder.config["sources"]["wiki"], folder.config["sources"]["books"]

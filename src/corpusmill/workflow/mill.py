@@ -135,7 +135,9 @@ class Mill:
         session, job = self._session, self._waiting.job_named(checkpoint)
         if Role.REVISES_KEYS in job.stage.role and checkpoint not in self._passed:
             # Snakemake takes a checkpoint for finished while the function for one of its inputs waits for another.
-            job.needs()
+            for need in job.needs():
+                if Role.CHECKPOINT in need.stage.role:
+                    need.awaited()
         session.freshness.notice(checkpoint)
         # `--until` works only on the jobs that Snakemake sees before it has looked at any checkpoint.
         is_past = session.has_until and session.freshness.is_current(checkpoint)
@@ -188,7 +190,8 @@ class Mill:
     def single_goals(self) -> Function:
         """The outputs of the goals that have one job. No checkpoint hides those, so `--until` can find them."""
         stages = (it for it in self._project.stages.values() if it.is_goal and it.lifetime is not Lifetime.CLOSING)
-        names = [stage.name for stage in stages if stage.each is ONCE]
+        # A checkpoint that enters the graph before those that it waits for would pass for finished.
+        names = [stage.name for stage in stages if stage.each is ONCE and Role.CHECKPOINT not in stage.role]
         return self._files(lambda wildcards: [job for name in names for job in self._project.jobs(name)])
 
     def helpers(self, name: str) -> Function:
