@@ -10,6 +10,8 @@ os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 # Snakemake calls scontrol wherever it is installed. Without a config that looks for a controller in DNS, and with the
 # machine's own it would reach a real cluster.
 os.environ["SLURM_CONF"] = os.devnull
+# The workers fill the cores, and threads that wait for one another would spin.
+os.environ |= {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
 
 
 @pytest.fixture(scope="session")

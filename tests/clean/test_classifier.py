@@ -100,7 +100,7 @@ def test_the_recipe_goes_from_a_crawls_name_to_shards(tmp_path):
     with FileServer(served) as server:
         source["mirror"] = server.url("/")
         folder = Folder(tmp_path, config)
-        folder.run(cold=True)
+        folder.run()
 
     report, rows = folder.report(), pq.read_table(folder.results / "parquet/train_00000.parquet").to_pydict()
     found = report["sources"]["crawl"]

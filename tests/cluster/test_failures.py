@@ -40,7 +40,7 @@ def test_a_job_killed_for_memory_is_explained_and_succeeds_on_retry(cluster, unf
 
 def test_a_cancelled_group_keeps_what_it_finished_and_the_rest_goes_on(cluster, unfinished):
     folder = unfinished(*SHARDS)
-    with cluster.started(folder, "--retries", "0", fault=f"{MIDDLE} wait") as run:
+    with cluster.started(folder, "--retries", "0", fault=f"{MIDDLE} wait", cold=True) as run:
         job, before = waiting_job(folder), folder.finished()[BEFORE]
         cluster.ask("scancel", job)
         assert run.wait(600)
@@ -110,7 +110,7 @@ def test_waiting_jobs_are_shown_and_one_that_can_never_start_is_given_up(cluster
 @pytest.mark.parametrize("partition", ["cancelled", "requeued"])
 def test_a_preempted_group_resumes_without_a_retry(cluster, unfinished, finished_example, partition):
     folder = unfinished(*SHARDS)
-    with cluster.started(folder, "--retries", "0", *in_partition(partition), fault=f"{MIDDLE} wait") as run:
+    with cluster.started(folder, "--retries", "0", *in_partition(partition), fault=f"{MIDDLE} wait", cold=True) as run:
         job, before = waiting_job(folder), folder.finished()[BEFORE]
         assert [it["job"] for it in cluster.status(folder)["running"]] == [MIDDLE]
         urgent = ("--partition=urgent", "--exclusive", "--mem=0", "--output=/dev/null", "--wrap=sleep 600")
@@ -137,7 +137,7 @@ def test_jobs_that_slurm_has_forgotten_count_by_their_ledgers(cluster, unfinishe
     settings.write_text(usual + "MinJobAge=2\n")
     try:
         cluster.ask("scontrol", "reconfigure")
-        with cluster.started(folder, fault=f"{MIDDLE} wait") as run:
+        with cluster.started(folder, fault=f"{MIDDLE} wait", cold=True) as run:
             job, before = waiting_job(folder), folder.finished()[BEFORE]
             run.send_signal(signal.SIGSTOP)
             cluster.ask("scancel", job)

@@ -59,7 +59,7 @@ def test_no_rerun_beside_jobs_in_a_hidden_partition_and_no_edit_reaches_them(clu
     folder = finished_example.copy_to(tmp_path / "copy")
     folder.config["shards"]["count"] = 1
     with cluster.closed("second"):
-        with cluster.started(folder, *in_partition("second")):
+        with cluster.started(folder, *in_partition("second"), cold=True):
             (job,) = wait_until(lambda: cluster.submitted(folder, "%i"))
         assert job not in cluster.ask("squeue", "--format=%i").split()
         # The head is dead, and its job still waits when the config changes back.

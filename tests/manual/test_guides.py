@@ -1,14 +1,37 @@
 """The guides that begin with a whole run, block by block."""
 
 import json
+import os
+import subprocess
+import sys
 from pathlib import Path
+from subprocess import PIPE, STDOUT
 
 import pytest
 
 from corpusmill.api import Results
+from support import warm
 from support.data import shared_data
 
-pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("manual")]
+pytestmark = pytest.mark.slow
+
+
+@pytest.fixture
+def shell(tmp_path_factory):
+    """Runs commands from the checkout, which starts sooner than the installed wheel that the tutorials use."""
+    programs = tmp_path_factory.mktemp("bin")
+    for name in ("corpusmill", "snakemake"):
+        (programs / name).write_text(f'#!/bin/sh\nexec {warm.python()} -m {name} "$@"\n')
+        (programs / name).chmod(0o755)
+    environment = os.environ | {"PATH": os.pathsep.join([str(programs), str(Path(sys.executable).parent), os.defpath])}
+
+    def run(folder, *commands):
+        script = ["bash", "-ec", "\n".join(commands)]
+        done = subprocess.run(script, cwd=folder, env=environment, text=True, stdout=PIPE, stderr=STDOUT)
+        assert done.returncode == 0, done.stdout[-5000:]
+        return done.stdout
+
+    return run
 
 
 def texts(folder, split=None):

@@ -180,7 +180,7 @@ def test_two_runs_at_once_share_the_work_and_damage_heals_for_both(first, server
     for name in ("in", "counted_calls.py", "calls.txt"):
         (second.path / name).symlink_to(first.path / name)
     with ExitStack() as runs:
-        processes = [runs.enter_context(folder.started()) for folder in (first, second)]
+        processes = [runs.enter_context(folder.started(cold=False)) for folder in (first, second)]
         assert [process.wait() for process in processes] == [0, 0], (first.path / "console.txt").read_text()
     assert calls(first) == 100
     assert [request.path for request in server.requests] == ["/a.jsonl"]

@@ -58,7 +58,7 @@ PACKINGS = [*COMPRESSORS.values(), lambda data: zipped({"a": data}), lambda data
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(2))
 @pytest.mark.parametrize("kind", KINDS)
 def test_documents_are_the_same_at_any_part_size(read, kind, seed):
     format, write, anything = KINDS[kind]

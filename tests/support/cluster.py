@@ -2,9 +2,9 @@
 
 import json
 import subprocess
-import sys
 from contextlib import contextmanager
 
+from support import warm
 from support.data import ROOT
 from support.project import wait_until, with_fault
 
@@ -25,11 +25,11 @@ class Cluster:
     def run(self, folder, *arguments, fault="", cores=None, fails=False, cold=False):
         return folder.run(*SLURM, *arguments, cores=cores, fails=fails, env=self._environment(fault), cold=cold)
 
-    def started(self, folder, *arguments, fault=""):
-        return folder.started(*SLURM, *arguments, cores=None, env=self._environment(fault))
+    def started(self, folder, *arguments, fault="", cold=False):
+        return folder.started(*SLURM, *arguments, cores=None, env=self._environment(fault), cold=cold)
 
     def corpusmill(self, folder, *arguments):
-        command = [sys.executable, "-m", "corpusmill", *arguments]
+        command = [warm.python(), "-m", "corpusmill", *arguments]
         done = subprocess.run(command, cwd=folder.path, env=self.environment, capture_output=True, text=True)
         return done.stdout + done.stderr
 

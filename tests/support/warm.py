@@ -9,6 +9,7 @@ real interpreter, and so does one run of each mechanism.
 import atexit
 import fcntl
 import gc
+import hashlib
 import marshal
 import os
 import pkgutil
@@ -44,6 +45,7 @@ posix._exit(code[0] if code else 137)
 LIBRARIES = """
     snakemake.cli snakemake.workflow snakemake.scheduling.job_scheduler snakemake.executors.local
     snakemake.executors.dryrun snakemake.persistence snakemake.scheduling.greedy pydantic.main filelock psutil numpy
+    pyarrow.pandas_compat pyarrow.vendored.version corpusmill.clean.steps.measures.repair
     pyarrow.compute pyarrow.parquet tokenizers gigatoken ftfy regex chardet h5py babel.core jinja2
     snakemake.report snakemake.storage snakemake.profiles smart_open yte platformdirs
     corpusmill.cli corpusmill.cli.run corpusmill.workflow.mill corpusmill.workflow.scheduler corpusmill.workflow.script
@@ -61,7 +63,7 @@ def python():
     with socket.socket(socket.AF_UNIX) as listener:
         listener.bind(address)
         listener.listen(64)
-        command = [sys.executable, "-P", __file__, str(listener.fileno())]
+        command = [sys.executable, "-P", __file__, str(listener.fileno()), folder.name]
         server = subprocess.Popen(command, pass_fds=[listener.fileno()], env=os.environ | ONE_THREAD)
     atexit.register(folder.cleanup)
     atexit.register(server.kill)
@@ -87,11 +89,31 @@ def _load():
     sys.modules["corpusmill.report.html.page"].charts = MagicMock()
     templates(autoescape=True).get_template("report/html/templates/report.html.jinja")
     card_template("report/html/templates/report.md.jinja")
+    _parse_once(sys.modules["snakemake.workflow"])
+    sys.modules["pyarrow"].array([0])
     # Snakemake looks through all installed modules for each kind of plugin.
     installed, iter_modules = list(pkgutil.iter_modules()), pkgutil.iter_modules
     pkgutil.iter_modules = lambda path=None, prefix="": iter_modules(path, prefix) if path else iter(installed)
     sys.modules["snakemake.cli"].get_argument_parser()
     gc.freeze()
+
+
+def _parse_once(module):
+    """Keep Snakemake's translation of each rule file, which is a third of a run that has nothing to do."""
+    parse, folder = module.parse, Path(sys.argv[2])
+
+    def remembered(file, workflow, linemap, rulecount):
+        name = Path(file.get_path_or_uri(secret_free=True))
+        kept = folder / hashlib.sha256(f"{name} {rulecount} {name.read_text()}".encode()).hexdigest()
+        if not kept.exists():
+            result = parse(file, workflow, linemap=linemap, rulecount=rulecount)
+            (partial := kept.with_suffix(f".{os.getpid()}")).write_bytes(marshal.dumps([result, linemap]))
+            partial.replace(kept)
+        result, lines = marshal.loads(kept.read_bytes())
+        linemap.update(lines)
+        return result
+
+    module.parse = remembered
 
 
 def _serve(listener):

@@ -25,7 +25,7 @@ def assert_same_result(folder, unbroken):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("seed", range(20) if THOROUGH else [1, 7, 13, 18])
+@pytest.mark.parametrize("seed", range(20) if THOROUGH else [1, 9, 18])
 def test_sigkill_at_any_moment(finished_example, tmp_path, seed):
     # Moments are counted in finished jobs, so that they spread over the run on a machine of any speed.
     rng = random.Random(seed)

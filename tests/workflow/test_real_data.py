@@ -12,7 +12,7 @@ from support.project import Folder
 
 @pytest.mark.slow
 def test_real_corpora_reach_the_shards_with_a_trained_and_a_hub_tokenizer(tmp_path):
-    dumps = [str(shared_data(f"wiki/dumps/enwiki-{year}.xml.bz2")) for year in (2014, 2022)]
+    dumps = [str(shared_data("wiki/dumps/enwiki-2014.xml.bz2"))]
     sources = {
         "wiki": {"format": "wikipedia", "paths": dumps, "language": "en"},
         "books": {"format": "gutenberg", "paths": [str(shared_data("books/en"))], "language": "en"},

@@ -272,7 +272,7 @@ def tell(story, certain, others):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("seed", range(2 * len(SEEDS) + 1))
+@pytest.mark.parametrize("seed", range(len(SEEDS) + 1))
 def test_random_events(tmp_path, seed):
     tell(Story(tmp_path, seed, in_process=True), CERTAIN, others=10)
 

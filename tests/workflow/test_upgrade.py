@@ -75,6 +75,7 @@ def release(tmp_path_factory):
 @pytest.fixture(scope="module")
 def released_folder(release, tmp_path_factory):
     folder = Folder.with_every_stage(tmp_path_factory.mktemp("released") / "a project", RELEASED_OUTPUTS)
+    folder.config["part_mb"] = 0.008
     folder.config["clean"] |= {"mask": "email", "gopher_repetition": True, "c4": True, "max_filtered": 1}
     with FileServer() as server:
         server.files["/book.txt"] = BOOK
