@@ -5,6 +5,8 @@ import re
 import sys
 from codecs import BOM_UTF8
 from functools import cache
+from io import BytesIO
+from itertools import chain
 from typing import NamedTuple
 
 from corpusmill.reading.settings import Escape
@@ -70,22 +72,25 @@ def grammar(dialect: Dialect) -> Grammar:
 
 def cells_of(dialect: Dialect, row: bytes) -> list[bytes]:
     """The cells of one row. Raises `csv.Error` for broken quotes."""
-    row = row.removeprefix(BOM_UTF8).replace(b"\r\n", b"\n")
+    row = row.removeprefix(BOM_UTF8)
     has_escapes = dialect.escape == "backslash" and b"\\" in row
     if not has_escapes and not (dialect.quoted and b'"' in row):
         return plain_cells(dialect, row)
-    # As Latin-1, a `str` is no larger than its bytes, and gives them back as they were.
-    text = (_with_doubled_quotes(dialect, row) if dialect.escape == "spark" else row).decode("latin-1")
-    reader = csv.reader(
-        [_LONE_BACKSLASH.sub(r"\\\\", text) if has_escapes else text, "\n"],
-        delimiter=dialect.delimiter,
-        quoting=csv.QUOTE_MINIMAL if dialect.quoted else csv.QUOTE_NONE,
-        escapechar="\\" if has_escapes else None,
-        skipinitialspace=dialect.spaced,
-        strict=True,
+    if dialect.escape == "spark":
+        row = _with_doubled_quotes(dialect, row)
+    # By lines and as Latin-1, which gives the bytes back as they were, a large row is not held again.
+    lines = (line.replace(b"\r\n", b"\n").decode("latin-1") for line in chain(BytesIO(row), [b"\n"]))
+    cells = next(
+        csv.reader(
+            (_LONE_BACKSLASH.sub(r"\\\\", line) for line in lines) if has_escapes else lines,
+            delimiter=dialect.delimiter,
+            quoting=csv.QUOTE_MINIMAL if dialect.quoted else csv.QUOTE_NONE,
+            escapechar="\\" if has_escapes else None,
+            skipinitialspace=dialect.spaced,
+            strict=True,
+        )
     )
-    del text
-    return [cell.encode("latin-1") for cell in next(reader)]
+    return [cell.encode("latin-1") for cell in cells]
 
 
 def plain_cells(dialect: Dialect, row: bytes) -> list[bytes]:
