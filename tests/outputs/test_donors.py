@@ -8,6 +8,7 @@ from corpusmill.base.integrity import DamagedFile
 from corpusmill.corpus.mix import shards_of
 from corpusmill.engine.paths import JobId
 from corpusmill.tokenizer.encoder import Encoder
+from support.cli import Workspace
 from support.outputs import Run, numbered_vocabulary, varied_documents
 from support.project import flip_a_bit
 
@@ -83,3 +84,11 @@ def test_tokens_of_an_earlier_setting_are_not_taken(alone, tmp_path):
     run.make(JobId("llmc", ("train_00000",)))
     name = "llmc/corpus_train_000000.bin"
     assert run.deliverables()[name] == alone["llmc"].deliverables()[name]
+
+
+@pytest.mark.slow
+def test_turning_on_a_donor_leaves_a_finished_output_alone(tmp_path):
+    folder = Workspace.tiny(tmp_path, outputs={"llmc": {}}, tokenizer={"train": "bpe", "vocab_size": 260})
+    folder.build("report_html").config["outputs"]["megatron"] = {}
+    folder.run()
+    assert "tokenize/train_00000" in folder.ran and "llmc/train_00000" not in folder.ran

@@ -21,6 +21,7 @@ from corpusmill.cli.init import initialise
 from corpusmill.config.loading import check_config
 from corpusmill.engine.records import jobs_under
 from corpusmill.engine.stage import Lifetime
+from corpusmill.outputs import OUTPUTS
 from corpusmill.pipeline import STAGES, open_project, paths_in
 from support import warm
 from support.data import ROOT
@@ -40,9 +41,8 @@ RELEASED_OUTPUTS = {
     "nanotron": {},
     "wikiextractor": {"file_mb": 0.003},
 }
-EVERY_OUTPUT = RELEASED_OUTPUTS | {
+EVERY_OUTPUT = {name: RELEASED_OUTPUTS.get(name, {}) for name in OUTPUTS} | {
     "megatron": {"merge": True, "by_source": True},
-    "parquet": {},
     "packed": {"seq_length": 32},
 }
 

@@ -173,8 +173,14 @@ class Mill:
         return self._needs(name, lambda need: not need.job.stage.work_files.read_until)
 
     def donor(self, name: str) -> Function:
-        """The output of the job whose tokens a job copies, if there is one."""
-        return self._needs(name, lambda need: not need.is_stamped and not need.is_checked)
+        """The output of the job whose tokens a job copies. A new donor is no reason to run a current job again."""
+
+        def donors(wildcards: Any) -> list[Job]:
+            job = self._job(name, wildcards)
+            found = [need.job for need in job.all_needs() if not need.is_stamped and not need.is_checked]
+            return [it for it in found if it.last_ledger or not (self._is_head and self._session.is_current(job))]
+
+        return self._files(donors)
 
     def _needs(self, name: str, is_meant: Callable[[Need], bool]) -> Function:
         return self._files(lambda wildcards: [it.job for it in self._job(name, wildcards).all_needs() if is_meant(it)])
