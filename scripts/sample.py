@@ -4,6 +4,7 @@ from collections import Counter
 
 import pyarrow as pa
 
+from corpusmill.base import units
 from corpusmill.base.text.texts import Texts
 from corpusmill.base.units import MB
 from corpusmill.corpus.draws import TRAIN
@@ -44,7 +45,7 @@ def main(job: RunningJob) -> None:
     size = min(size, limit_mb * MB)
     if size == available and size < 0.9 * min(limit_mb * MB, sum(pools[source].bytes for source in share)):
         job.warn(
-            f"The tokenizer's sample is only {size / MB:.1f} MB, since all of {scarcest} is needed for its share of "
+            f"The tokenizer's sample is only {units.size(size)}, since all of {scarcest} is needed for its share of "
             f"{share[scarcest]:.0%}. Lower that in `tokenizer.sample_shares` to train on more."
         )
 

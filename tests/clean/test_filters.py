@@ -96,7 +96,7 @@ def test_thresholds_are_not_among_the_settings_that_rerun_clean(tmp_path):
 def test_a_small_source_that_loses_most_of_its_text_draws_a_warning(tmp_path):
     run = Run(tmp_path, {"web": [PROSE, FRENCH, FRENCH]}, source={"language": "en"})
     (warning,) = run.project.ledger("concatenate", "web").warnings
-    assert "other_language 69% (`language`). Most documents are in 'fr'." in warning
+    assert "other_language 69% (`language`). The commonest language is 'fr'." in warning
 
 
 def test_a_large_source_that_loses_most_of_its_text_stops_the_run(tmp_path):

@@ -130,7 +130,7 @@ def test_a_wrong_text_field_or_language_shows(small):
     assert "url" in small.save().command_line("estimate", exits=1)
 
     small.config["sources"]["web"] |= {"text_field": "text", "language": "tr"}
-    assert "Most documents are in 'en'" in small.save().command_line("estimate")
+    assert "The commonest language is 'en'" in small.save().command_line("estimate")
 
     pages = small.path / "example/web/pages.jsonl"
     pages.write_bytes(pages.read_bytes() * 3000)

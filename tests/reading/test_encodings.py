@@ -97,6 +97,12 @@ def test_many_files_and_parts_give_one_warning(read, part_mb):
     ]
 
 
+def test_a_source_in_two_encodings_is_not_told_to_state_one(read):
+    files = {"a.txt": RUSSIAN.encode("cp1251"), "b.txt": "每天早上磨坊主人都会打开闸门，让河水流进来。".encode("gbk")}
+    warnings = read(files, "text").warnings
+    assert len(warnings) == 2 and all("give each encoding a source of its own" in warning for warning in warnings)
+
+
 def test_a_guess_by_split_is_announced(read):
     result = read(f"{RUSSIAN}\n".encode("cp1251") * 40_000, "lines", part_mb=0.5)
     assert result.was_split

@@ -179,7 +179,7 @@ class Judge:
         leading = [f"{name} {size / whole:.0%} (`{settings[name]}`)" for name, size in (+lost).most_common(3)]
         found = ""
         if lost["other_language"] * 4 > lost.total():
-            found = f" Most documents are in {next(iter(self.languages()))!r}."
+            found = f" The commonest language is {next(iter(self.languages()))!r}."
         return (
             f"Filters drop {lost.total() / whole:.0%} of the text of the source {self._cleaning.source!r}: "
             f"{', '.join(leading)}.{found} Change those settings, or accept the loss with "

@@ -13,7 +13,7 @@ from corpusmill.engine.accounts import Account, Tally
 from corpusmill.errors import UserError
 from corpusmill.reading.context import Reading
 from corpusmill.reading.facts import IN_LEDGER, IN_REPORT, BadPlace, Counts, ExtractFacts, Findings, PlanFacts
-from corpusmill.reading.formats.doubts import is_doubt, warning_for
+from corpusmill.reading.formats.doubts import doubt_warnings, is_doubt
 
 if TYPE_CHECKING:
     from corpusmill.reading.rows import BadRecord
@@ -65,7 +65,7 @@ def source_warnings(source: str, findings: Iterable[Findings]) -> list[str]:
     """The warnings of what `plan` and `extract` found: one for each kind of guess, however many files it concerns."""
     counts = _summed(findings)
     doubts = top_counts({name: files for name, files in counts.items() if is_doubt(name)}, 2)
-    return [f"sources.{source}: {warning_for(name, list(files))}" for name, files in doubts.items()]
+    return [f"sources.{source}: {warning}" for warning in doubt_warnings(doubts)]
 
 
 def _summed(findings: Iterable[Findings]) -> dict[str, Counter[str]]:

@@ -1,6 +1,6 @@
 """Guesses that may have changed text. Jobs count them by file, and a source gets one warning for each kind."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Iterator, Mapping
 from enum import Enum
 
 from corpusmill.reading.context import Reading
@@ -65,6 +65,11 @@ def is_doubt(counter: str) -> bool:
     return counter.startswith(_PREFIX)
 
 
-def warning_for(counter: str, files: Sequence[str]) -> str:
-    _, name, codec = counter.split(":")
-    return Doubt[name].value.format(codec=codec, files=f"in {files[0]}{' and others' if files[1:] else ''}")
+def doubt_warnings(files_by_counter: Mapping[str, Collection[str]]) -> Iterator[str]:
+    """A warning for each counter of doubts."""
+    guesses = sum(counter.startswith(f"{_PREFIX}{Doubt.GUESSED_ENCODING.name}:") for counter in files_by_counter)
+    for counter, (first, *others) in files_by_counter.items():
+        _, name, codec = counter.split(":")
+        warning = Doubt[name].value.format(codec=codec, files=f"in {first}{' and others' if others else ''}")
+        is_among_others = Doubt[name] is Doubt.GUESSED_ENCODING and guesses > 1
+        yield warning + " It holds for all files, so give each encoding a source of its own." * is_among_others
