@@ -8,6 +8,7 @@ import pytest
 
 from corpusmill.engine import usage
 from corpusmill.engine.ledger import Usage
+from support.cli import Workspace
 from support.project import Folder
 
 NO_FLOCK = "#include <errno.h>\nint flock(int file, int operation) { errno = CODE; return -1; }\n"
@@ -38,10 +39,10 @@ def test_a_run_with_a_pool_needs_no_flock(tmp_path, code):
 
 
 @pytest.mark.slow
-def test_the_example_runs_under_gvisor(finished_example, tmp_path):
+def test_a_run_works_under_gvisor(tmp_path):
     if not shutil.which("runsc") or os.geteuid():
         pytest.skip("needs Debian's runsc, and root")
-    folder = Folder.example(tmp_path / "project")
+    folder = Folder.tiny(tmp_path / "project", outputs={"megatron": {}}, tokenizer={"train": "bpe", "vocab_size": 260})
     sandbox = [
         "runsc",
         f"--root={tmp_path / 'state'}",
@@ -52,5 +53,6 @@ def test_the_example_runs_under_gvisor(finished_example, tmp_path):
     ]
     done = subprocess.run([*sandbox, *folder.command(cold=True)], cwd=folder.path, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
-    assert folder.deliverables() == finished_example.deliverables()
+    outside = Workspace.tiny(tmp_path / "outside", **folder.config).build("report_html")
+    assert folder.deliverables() == outside.deliverables()
     assert folder.project.ledger("layout").usage.peak_mb > 10

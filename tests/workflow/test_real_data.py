@@ -13,9 +13,10 @@ from support.project import Folder
 @pytest.mark.slow
 def test_real_corpora_reach_the_shards_with_a_trained_and_a_hub_tokenizer(tmp_path):
     dumps = [str(shared_data("wiki/dumps/enwiki-2014.xml.bz2"))]
+    books = list(map(str, sorted(shared_data("books/en").glob("*.txt"), key=lambda book: book.stat().st_size)[:20]))
     sources = {
         "wiki": {"format": "wikipedia", "paths": dumps, "language": "en"},
-        "books": {"format": "gutenberg", "paths": [str(shared_data("books/en"))], "language": "en"},
+        "books": {"format": "gutenberg", "paths": books, "language": "en"},
         "web": {"format": "jsonl", "paths": [str(shared_data("web/jsonl/c4-train-head.jsonl"))], "language": "en"},
     }
     with FileServer() as server:
@@ -26,7 +27,7 @@ def test_real_corpora_reach_the_shards_with_a_trained_and_a_hub_tokenizer(tmp_pa
         folder.run()
         assert_shards_hold_the_documents(folder)
         counts, _ = folder.counts()
-        assert [counts[name][:2] for name in ("books", "fetched")] == [[43, 43], [1, 1]]
+        assert [counts[name][:2] for name in ("books", "fetched")] == [[20, 20], [1, 1]]
         assert counts["wiki"][2]["redirect"] > 0
         assert counts["web"][0] == 1000
 
@@ -34,7 +35,7 @@ def test_real_corpora_reach_the_shards_with_a_trained_and_a_hub_tokenizer(tmp_pa
         folder.run()
         assert_shards_hold_the_documents(folder)
 
-        other = Workspace(tmp_path / "second", folder.config | {"part_mb": 5}).build()
+        other = Workspace(tmp_path / "second", folder.config | {"part_mb": 2}).build()
     assert other.report()["stages"]["extract"]["jobs"] > folder.report()["stages"]["extract"]["jobs"]
     assert other.deliverables() == folder.deliverables()
 

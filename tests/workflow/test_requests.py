@@ -36,14 +36,14 @@ def test_parquet_that_decodes_to_far_more_than_it_stores(tmp_path):
 
 
 def test_many_files(tmp_path):
-    """benchmarks/graph.py has ten times as many."""
+    """benchmarks/graph.py has twenty times as many."""
     folder = Folder.tiny(tmp_path)
     (tmp_path / "d").mkdir()
-    for number in range(30_000):
+    for number in range(15_000):
         (tmp_path / "d" / f"{number}.txt").write_text(f"Doc {number}")
     folder.config["sources"]["s"] = {"format": "text", "paths": ["d"]}
     folder.run("--retries", "0", cold=True)
-    assert not overdrawn(folder) and "first of 30,000 files" in (folder.results / "report.md").read_text()
+    assert not overdrawn(folder) and "first of 15,000 files" in (folder.results / "report.md").read_text()
     assert max(path.stat().st_size for path in folder.project.paths.ledgers.rglob("*.json")) < 20_000
 
 

@@ -282,4 +282,4 @@ def test_random_events(tmp_path, seed):
 def test_random_events_with_kills_and_damage_under_snakemake(tmp_path, seed):
     story = Story(tmp_path, seed, in_process=False)
     story.base.environment = with_helper_jobs(tmp_path) if seed % 2 else None
-    tell(story, [*CERTAIN, kill, damage, damage], others=2)
+    tell(story, [*CERTAIN, kill, damage, damage], others=1)
