@@ -183,7 +183,7 @@ class Freshness:
 
     def _version_of(self, job: JobId) -> tuple[int, int] | None:
         try:
-            status = self._project.paths.ledger(job).stat()
+            status = self._project.ledger_path(job).stat()
         except FileNotFoundError:
             return None
         return status.st_mtime_ns, status.st_ino

@@ -89,12 +89,16 @@ class Project:
         """The last jobs of the corpus, which need all its others."""
         return self.jobs(self.paths.stages_of(Lifetime.CORPUS)[-1].name)
 
+    def ledger_path(self, job: JobId) -> Path:
+        """`Paths.ledger`, remembered, since a large graph asks for a checkpoint's several times for each job."""
+        return self.remember(("ledger path", job), lambda: self.paths.ledger(job))
+
     def ledger(self, stage: str, *names: str) -> Ledger:
         """A finished job's ledger, to read only. Raises `FileNotFoundError` for any other job."""
         job = JobId(stage, names)
         if job in self.offered:
             return self.offered[job]
-        path = self.remember(("ledger path", job), lambda: self.paths.ledger(job))
+        path = self.ledger_path(job)
         status = path.stat()
         return self.remember((job, status.st_mtime_ns, status.st_ino), lambda: Ledger.read(path))
 
