@@ -98,6 +98,7 @@ def test_mask_covers_meta_in_every_output(tmp_path):
     assert not [file for file in folder.results.rglob("*") if file.is_file() and b"@mill.org" in file.read_bytes()]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("count", "clean", "stops"),
     [(2500, {}, True), (1000, {}, False), (2500, {"min_chars": 60}, False), (2500, {"max_filtered": 1}, False)],

@@ -142,6 +142,7 @@ def test_mistakes_with_a_model_are_named(tmp_path, model):
             Run(tmp_path / "out", {"web": [GERMAN]}, source={"language": language}, clean={"language_model": file})
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("name", "code"), [("turkish", "tr"), ("Türkçe", "tr"), (["en", "German"], "de")])
 def test_a_languages_name_is_answered_with_its_code(tmp_path, name, code):
     with pytest.raises(UserError, match=f"^sources.web.language: .* name. Write its code, `{code}`.$"):

@@ -47,6 +47,7 @@ def test_filters_and_dedup_see_the_shorter_text(tmp_path):
     assert run_on(tmp_path, texts, clean={"min_chars": 10}).verdicts() == ["kept", "duplicate", "too_short"]
 
 
+@pytest.mark.slow
 def test_parts_and_memory_change_nothing(tmp_path):
     rng = random.Random(0)
     texts = ["\n".join(f"line {int(rng.paretovariate(0.3))}" for _ in range(rng.randint(1, 6))) for _ in range(600)]

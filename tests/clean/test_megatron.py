@@ -17,6 +17,7 @@ def assert_equals_plain_loop(folder, texts):
     return run
 
 
+@pytest.mark.slow
 def test_decides_at_megatrons_limits(tmp_path, monkeypatch):
     word_counter = Tokenizer(models.WordLevel({"?": 0}, "?"))
     word_counter.pre_tokenizer = pre_tokenizers.WhitespaceSplit()

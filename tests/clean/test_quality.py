@@ -65,6 +65,7 @@ def test_a_huge_document_has_all_its_words_counted(tmp_path):
     assert run.column("gopher_words")[0] == pytest.approx(len(WORDS) * 8000, rel=0.001)
 
 
+@pytest.mark.slow
 def test_measurements_do_not_depend_on_the_batch(tmp_path):
     texts = ["\n", "山水", *(text for cases in CASES.values() for text in cases.values()), "\n\nb.", "'s", "สวัสดี"]
     rules = dict.fromkeys(RULE_SETS, True)

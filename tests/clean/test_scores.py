@@ -50,6 +50,7 @@ def test_without_a_rule_nothing_is_dropped(tmp_path):
     assert run.verdicts() == ["kept"] * 3 and list(summary(run)["samples"]) == ["lowest", "highest"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("share", [0.001, 0.1, 0.5, 1])
 @pytest.mark.parametrize("values", [[-1e300, -2.5, -0.0, 0, 1e-300, 3], None], ids=["ties", "floats"])
 def test_top_takes_the_best_share_of_the_bytes_that_pass_the_filters(tmp_path, share, values):
@@ -146,6 +147,7 @@ def test_fasttext_gives_a_labels_probability(tmp_path):
         run_on(tmp_path / "out", texts, {"fasttext": file, "label": "good"})
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("regrouped", [False, True])
 def test_scores_reach_the_outputs_and_the_api(tmp_path, regrouped, monkeypatch):
     if regrouped:

@@ -76,6 +76,7 @@ def test_a_sample_predicts_the_whole_source(tmp_path, kind):
     assert not (tmp_path / "results").exists()
 
 
+@pytest.mark.slow
 @kinds("zstd", "one file", "many files", "parquet")
 def test_a_remote_source_is_predicted_from_a_few_beginnings(tmp_path, kind):
     format, files = INPUTS[kind]

@@ -155,6 +155,7 @@ def test_find_takes_a_title_as_people_type_it(built):
     assert "has the id, title or URL" in built.command_line("inspect", "find", "", exits=1)
 
 
+@pytest.mark.slow
 def test_corpus_text_cannot_drive_the_terminal(tmp_path):
     write_jsonl(tmp_path / "in.jsonl", ["before \x1b]0;title\x07 \x9b2J after\nnext line"])
     config = {"sources": {"web": {"format": "jsonl", "paths": "in.jsonl"}}, "clean": {"preset": "none"}}

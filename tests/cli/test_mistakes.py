@@ -125,6 +125,7 @@ def test_a_wrong_argument(workspace, arguments, exits, message):
     assert message in workspace.command_line(*arguments, exits=exits)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("arguments", [["inspect", "shard", "train_00000"], ["verify", "--json"], ["schema"]])
 def test_a_closed_pipe(built, arguments):
     reader, writer = os.pipe()
@@ -153,6 +154,7 @@ def test_an_output_dir_that_snakemake_cannot_take(folder, name):
     assert "`output_dir`" in folder.save().command_line("estimate", exits=1)
 
 
+@pytest.mark.slow
 def test_a_job_that_refuses_its_input_is_tried_once(folder):
     folder.config["sources"]["s"]["text_field"] = "body"
     console = folder.run("--retries", "2", "--printshellcmds", fails=True)

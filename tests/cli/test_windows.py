@@ -65,6 +65,7 @@ def test_a_shard_without_a_packed_row_is_passed_over(tmp_path):
     assert [results.decode(window) for window in results.windows(8)] == ["w1 w2 w3 [SEP] w5 w6 w7 w8"]
 
 
+@pytest.mark.slow
 def test_ids_past_16_bits_stay_whole(tmp_path):
     outputs = {"megatron": {}, "nanotron": {}, "llmc": {}, "packed": {"seq_length": 2}}
     run = Run(tmp_path, ["w69000"], outputs, tokenizer={"load": str(numbered_vocabulary(tmp_path, 70_000))})

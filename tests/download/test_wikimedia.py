@@ -127,6 +127,7 @@ def test_a_real_dump_without_checksums_draws_a_warning(download, server, real_st
     assert "no checksums yet" in listing.warnings[0]
 
 
+@pytest.mark.slow
 def test_a_real_layout_is_fetched_through_faults(download, server, real_status):
     """The real status file, with the sizes and checksums of small stand-ins."""
     status = real_status("20240801")

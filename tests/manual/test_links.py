@@ -37,6 +37,7 @@ def anchors(page):
     return {f"{name}-{number}" if number else name for name, count in names.items() for number in range(count)}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "page", [ROOT / "README.md", ROOT / "CHANGELOG.md", *MANUAL], ids=lambda page: str(page.relative_to(ROOT))
 )

@@ -49,6 +49,7 @@ def test_a_smaller_budget_lies_within_a_larger_one_which_warns_of_its_epochs(sma
         assert found["sources"][name]["train_tokens"] == pytest.approx(source["tokens"], rel=0.01)
 
 
+@pytest.mark.slow
 def test_the_part_size_changes_no_byte(small):
     assert beside(small, "parts", part_mb=0.1).build().deliverables() == small.deliverables()
 

@@ -59,6 +59,7 @@ def test_a_chain_holds_each_text_once_with_one_tokenizer_and_flags_for_all(base)
         assert [f"{prefix}.bin" for prefix in listed[split][1::2]] == list(map(str, files))
 
 
+@pytest.mark.slow
 def test_the_lines_for_every_trainer_cover_both_folders(tmp_path):
     outputs = EVERY_OUTPUT | {"bert": {"container": "hdf5"}}
     earlier = {name: options for name, options in outputs.items() if name != "text"} | {"megatron": {}}
@@ -108,6 +109,7 @@ def test_held_out_documents_stay_out_after_other_cleaning_an_edit_or_another_see
     assert {it["id"] for it in rewritten.documents()} == {it["id"] for it in base.documents("train*")}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("left", ["work files", "jsonl", "tokens"])
 def test_near_copies_are_found_in_whatever_the_folder_has_left(base, left):
     if left != "work files":
@@ -119,6 +121,7 @@ def test_near_copies_are_found_in_whatever_the_folder_has_left(base, left):
     assert later.ask("inspect", "find", NEW[0]["id"])[1]["copy_of"]["position"] is not None
 
 
+@pytest.mark.slow
 def test_a_chain_is_found_after_its_folders_moved_together(base, tmp_path):
     extension(base, NEW).build()
     base.path.rename(tmp_path / "archive")

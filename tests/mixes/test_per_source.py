@@ -58,6 +58,7 @@ def test_settings_that_cannot_be_met_are_refused(own, message):
         check_config({"sources": {"s": {"format": "text", "paths": "x"} | own}})
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("shared", ["none", "exact", "near"])
 def test_a_source_loses_the_copies_that_its_own_method_finds(tmp_path, shared):
     first = pages("first", 20, (100, 120))

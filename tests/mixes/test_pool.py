@@ -59,6 +59,7 @@ def first(tmp_path, server):
     return folder
 
 
+@pytest.mark.slow
 def test_a_second_mix_does_no_work_on_the_corpus_and_has_the_bytes_of_a_run_on_its_own(first, server):
     first.build()
     done = calls(first), len(server.requests)
@@ -94,6 +95,7 @@ def test_configs_that_differ_share_what_they_can_and_leave_each_other_alone(firs
     assert start_run(first) == set()
 
 
+@pytest.mark.slow
 def test_an_edit_that_keeps_size_and_time_does_not_pass_for_the_pooled_file(first):
     first.build()
     file = first.path / "in/web.jsonl"
@@ -105,6 +107,7 @@ def test_an_edit_that_keeps_size_and_time_does_not_pass_for_the_pooled_file(firs
     assert any("WEB-1-MARK" in document["text"] for document in second.build().documents())
 
 
+@pytest.mark.slow
 def test_a_read_only_pool_is_not_written_and_what_it_lacks_stays_in_the_folder(first, server):
     first.build()
     (first.path / "pool").chmod(0o555)
@@ -123,6 +126,7 @@ def test_a_read_only_pool_is_not_written_and_what_it_lacks_stays_in_the_folder(f
     assert third.deliverables() == alone(third)
 
 
+@pytest.mark.slow
 def test_a_folder_that_ran_without_a_pool_gives_its_work_and_follows_a_pool_that_moves(first, server):
     del first.config["corpus_dir"]
     first.build("report_html")
@@ -138,6 +142,7 @@ def test_a_folder_that_ran_without_a_pool_gives_its_work_and_follows_a_pool_that
     assert not server.requests
 
 
+@pytest.mark.slow
 def test_tidy_and_status_know_the_other_folders(first):
     first.build("report_html")
     second, gone = beside(first, "second", seed=1), beside(first, "gone")
@@ -163,6 +168,7 @@ def test_tidy_and_status_know_the_other_folders(first):
     assert first.save().ask("status")[0]["state"] == "finished"
 
 
+@pytest.mark.slow
 def test_a_folder_on_another_machine_keeps_the_pool_whole(first):
     first.build("report_html")
     (first.path / "pool/users/0.json").write_text('{"folder": "/no/such/folder", "host": "another"}')

@@ -218,6 +218,7 @@ class TestInAChain:
         later.config["dedup"]["ngram"] = 4
         stop(later, "set `dedup.ngram` to 5")
 
+    @pytest.mark.slow
     def test_a_mirror_stays_out_after_the_purge(self, chain):
         base, later = chain
         for folder in chain:
@@ -233,6 +234,7 @@ class TestInAChain:
         (warning,) = later.report()["warnings"]
         assert warning.startswith("1 documents to remove have a copy in base")
 
+    @pytest.mark.slow
     def test_text_that_a_later_folder_removed_does_not_return_through_an_earlier_one(self, chain):
         base, later = chain
         (record,) = pages("new", 1)
@@ -244,6 +246,7 @@ class TestInAChain:
             listed(folder, record["url"], *lines).update()
         assert not holds(base, record) and not any("to remove" in it for it in later.report()["warnings"])
 
+    @pytest.mark.slow
     def test_what_an_earlier_folder_removed_and_never_drew_does_not_enter_a_later_one(self, tmp_path):
         base = workspace(
             tmp_path, {"web": WEB[10:], "unused": WEB[:10]}, {"unused": {"epochs": 0, "valid": 0}}, output_dir="base"
@@ -264,6 +267,7 @@ class TestThePurge:
     def pooled(self, path):
         return workspace(path, {"web": WEB[3:8]}, corpus_dir="pool", shards={"count": 1, "valid": 0, "test": 0})
 
+    @pytest.mark.slow
     def test_of_the_manual_leaves_no_trace(self, tmp_path):
         first = self.pooled(tmp_path)
         folders = [first, beside(first, "second", seed=1)]

@@ -95,6 +95,7 @@ def test_whole_words_are_masked_together_on_request(real):
     assert torn.any() != whole_words
 
 
+@pytest.mark.slow
 def test_restored_pairs_are_real_text_and_their_labels_are_true(real):
     run, columns, _ = real
 
@@ -114,6 +115,7 @@ def test_restored_pairs_are_real_text_and_their_labels_are_true(real):
     assert figures["padding_share"] == pytest.approx(1 - columns["input_mask"].mean(), abs=1e-4)
 
 
+@pytest.mark.slow
 def test_every_pass_covers_every_token_in_shuffled_order(tmp_path):
     run = bert(tmp_path, varied_documents(40), max_seq_length=[8, 128, 512], dupe_factor=2, short_seq_prob=0.3)
     home = homes(run)
@@ -144,6 +146,7 @@ def test_examples_are_cut_between_words(tmp_path):
     )
 
 
+@pytest.mark.slow
 def test_three_paragraphs_are_one_document_and_half_its_pairs_are_true(tmp_path):
     paragraphs = numbered_documents([[12, 20, 15]] * 3 + [[9, 9]])
     run = bert(tmp_path, ["\n\n".join(paragraphs[:3]), paragraphs[3]], dupe_factor=200)
@@ -215,6 +218,7 @@ def test_datasets_finds_each_row_in_its_own_split_only(tmp_path, options):
         assert all(f"`{column}`" in (folder / "README.md").read_text() for column in loaded["train"].column_names)
 
 
+@pytest.mark.slow
 def test_equal_shards_repeat_pairs_and_lose_none(tmp_path):
     shards = {"shards": {"count": 3, "shuffle": True}}
     plain, equal = (bert(tmp_path / str(on), varied_documents(20), shards, equal_shards=on) for on in (False, True))
@@ -224,6 +228,7 @@ def test_equal_shards_repeat_pairs_and_lose_none(tmp_path):
     assert [set(map(str, pairs)) for pairs in before] == [set(map(str, pairs)) for pairs in after]
 
 
+@pytest.mark.slow
 def test_unmasked_examples_are_the_same_pairs(tmp_path):
     masked, plain = (
         columns_of(bert(tmp_path / kind, varied_documents(10), examples=kind)) for kind in ("masked", "unmasked")
@@ -234,6 +239,7 @@ def test_unmasked_examples_are_the_same_pairs(tmp_path):
     assert (plain["special_tokens_mask"] == (plain["input_ids"] <= MASK)).all()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("length", [8, 128])
 def test_packed_examples_are_full_and_hold_every_token_once(tmp_path, length):
     run = bert(tmp_path, varied_documents(40), examples="packed", max_seq_length=length)
@@ -246,6 +252,7 @@ def test_packed_examples_are_full_and_hold_every_token_once(tmp_path, length):
     assert run.reported("bert")["outputs"]["bert"]["tokens_reached_share"] == 1
 
 
+@pytest.mark.slow
 def test_the_containers_hold_the_same_examples(tmp_path):
     files = {}
     for container in ("parquet", "tfrecord", "hdf5"):
@@ -301,6 +308,7 @@ def test_the_seed_changes_the_examples(tmp_path):
     assert first["input_ids"].tolist() != second["input_ids"].tolist()
 
 
+@pytest.mark.slow
 def test_a_job_stopped_midway_leaves_nothing_and_then_gives_the_same_bytes(tmp_path, monkeypatch):
     figures = examples.ExampleRows.figures
 

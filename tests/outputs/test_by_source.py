@@ -93,6 +93,7 @@ def test_the_weights_are_the_shares_of_the_training_tokens_with_repeats(mixed):
     assert "data_args" not in (mixed.results / "SHA256SUMS").read_text()
 
 
+@pytest.mark.slow
 def test_a_source_without_tokens_is_not_listed_and_one_without_documents_has_no_files(tmp_path):
     sources = {"web": (TEXTS, 1), "blank": (["\u200b"], 1), "undrawn": (["w1"], 0.0001)}
     run = mix(tmp_path, sources, shards={}, append_eod=False).finish()
@@ -102,6 +103,7 @@ def test_a_source_without_tokens_is_not_listed_and_one_without_documents_has_no_
     assert flags_of(run)[2:4] == ["--eval-iters", "0"]
 
 
+@pytest.mark.slow
 def test_a_source_that_is_only_held_out_has_a_validation_set_and_no_weight(tmp_path):
     run = mix(tmp_path, {"web": (TEXTS[:30], 1), "probe": (TEXTS[30:], 0.0001)}).finish()
     assert listed(run)["train"] == [1, str(run.results / "megatron/sources/web/train_text_document")]
@@ -119,6 +121,7 @@ def test_a_source_that_draws_no_validation_document_is_named_unless_that_is_mean
     assert ["`sources.books.valid_documents`" in warning for warning in warnings] == [True] * named
 
 
+@pytest.mark.slow
 def test_turning_it_on_changes_no_other_jobs_key(tmp_path):
     run = mix(tmp_path, by_source=False, merge=True).finish()
     run.config["outputs"]["megatron"]["by_source"] = True
@@ -143,6 +146,7 @@ def test_more_sources_than_open_files_are_dealt_out(tmp_path):
     assert b"".join((tmp_path / f"{label}.bin").read_bytes() for label in range(count)) == numbers.tobytes()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["work/label_sources/train_00001.labels", "megatron/train_00001_text_document.bin"])
 def test_a_damaged_input_is_named(tmp_path, name):
     run = mix(tmp_path)

@@ -16,6 +16,7 @@ def test_a_1000_token_line_reaches_examples_whole(tmp_path, length):
     assert run.reported("electra")["outputs"]["electra"]["tokens_reached_share"] == 1
 
 
+@pytest.mark.slow
 def test_segments_follow_the_reference(tmp_path):
     examples = examples_of(
         Run(tmp_path, numbered_documents([[10] * 2000]), {"electra": {"max_seq_length": 64}}).finish()
@@ -27,6 +28,7 @@ def test_segments_follow_the_reference(tmp_path):
     assert all((b[0] - FIRST_WORD) % 10 == 0 for _, b in examples if b)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("separate", [True, False])
 def test_documents_share_an_example_only_on_request(tmp_path, separate):
     texts = [*numbered_documents([[10, 10]] * 50), "\x07"]

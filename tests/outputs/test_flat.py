@@ -41,6 +41,7 @@ def test_nanotron(run):
     assert prefix.with_suffix(".ds.metadata").read_text() == f"tokenizer|2\n{ends[-1]}\n{ends[-1] / 1000:.3g} kT"
 
 
+@pytest.mark.slow
 def test_a_large_vocabulary_gets_32_bits(tmp_path):
     tokenizer = {"load": str(numbered_vocabulary(tmp_path, 70_000))}
     results = Run(tmp_path, ["w69000"], {"llmc": {}, "nanotron": {}}, tokenizer=tokenizer).finish().results

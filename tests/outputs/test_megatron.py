@@ -25,6 +25,7 @@ SPLITS = {"count": 3, "valid": 0.2, "test": 0.0, "shuffle": True}
 W = FIRST_WORD
 
 
+@pytest.mark.slow
 def test_reproduces_the_files_that_megatron_wrote(tmp_path):
     source = shared_data("web/jsonl/openwebtext-1000-decoded.jsonl")
     run = Run(tmp_path, source, {"megatron": {}}, tokenizer=tiny_gpt2(tmp_path)).finish()
@@ -34,6 +35,7 @@ def test_reproduces_the_files_that_megatron_wrote(tmp_path):
         assert ours.read_bytes() == theirs.read_bytes()
 
 
+@pytest.mark.slow
 def test_shards_hold_the_reference_ids_of_the_jsonl_output(tmp_path, monkeypatch):
     monkeypatch.setattr(tokens, "BLOCK", 7)
     texts = [*(text[:300] for text in real_texts(30)), "the <|endoftext|> mill"]
@@ -48,6 +50,7 @@ def test_shards_hold_the_reference_ids_of_the_jsonl_output(tmp_path, monkeypatch
         assert not any(end in ids for ids in expected)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("options", "expected"),
     [

@@ -57,6 +57,7 @@ def test_llmcs_patterns_match_each_split_and_nothing_else(run):
     assert "50,257" not in warnings_of(run, "llmc")
 
 
+@pytest.mark.slow
 def test_llmc_is_warned_of_more_ids_than_gpt2s_and_of_no_validation(tmp_path):
     tokenizer = {"load": str(numbered_vocabulary(tmp_path, 50_258 - FIRST_WORD))}
     run = Run(tmp_path, ["w1"], {"llmc": {}, "nanogpt": {}}, tokenizer=tokenizer).finish()
@@ -87,6 +88,7 @@ def test_nanogpt_finds_the_vocabularys_size_also_where_an_earlier_corpus_was_lin
     assert "sample.py" in preparation[-1]
 
 
+@pytest.mark.slow
 def test_a_vocabulary_laid_out_as_gpt2s_gets_no_meta_pkl(tmp_path):
     vocabulary = numbered_vocabulary(tmp_path, 50_256 - FIRST_WORD)
     tokenizer = {"load": str(vocabulary), "special_tokens": ["<|endoftext|>"], "eod_token": "<|endoftext|>"}
@@ -131,6 +133,7 @@ def test_a_file_system_without_links_costs_only_those_folders(tmp_path, monkeypa
     assert "has no links" in run.live.ledger("link_bert").warnings[0] and len(usage_of(run, "bert")) == 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("count", "is_warned"), [(1, True), (2, False)])
 def test_nvidias_pytorch_bert_is_warned_of_a_single_file(tmp_path, count, is_warned):
     run = Run(tmp_path, varied_documents(10), {"bert": {"container": "hdf5"}}, shards={"count": count}).finish()

@@ -141,6 +141,7 @@ SWELLING = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", SWELLING)
 def test_batches_are_cut_by_decoded_bytes(tmp_path, kind):
     (path := tmp_path / "a.parquet").write_bytes(SWELLING[kind]())

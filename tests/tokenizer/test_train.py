@@ -21,6 +21,7 @@ def plain(request, tmp_path_factory):
     return request.param, *trained(tmp_path_factory.mktemp("plain"), request.param)
 
 
+@pytest.mark.slow
 def test_has_the_size_asked_for_and_a_fast_encoder(plain):
     _, staged, encoder = plain
     assert encoder.vocab_size == len(encoder.vocab()) == 600
