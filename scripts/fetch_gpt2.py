@@ -4,7 +4,7 @@ import shutil
 
 import huggingface_hub
 
-from corpusmill.base.certificates import share_bundle
+from corpusmill.base.clients import share_bundle
 from corpusmill.clean.stages import GPT2
 from corpusmill.engine.running import RunningJob
 from corpusmill.errors import UserError

@@ -149,16 +149,11 @@ def open_checked(path: Path) -> io.BufferedReader:
     return io.BufferedReader(CheckedFile(path), _STEP_BYTES)
 
 
-def sealed(record: bytes) -> bytes:
-    """A JSON object that is not empty, with its checksum."""
-    fields = record.removeprefix(b"{")
-    return b'{"checksum": "%s",%s' % (xxhash.xxh3_64_hexdigest(fields).encode(), fields)
-
-
 def write_sealed(path: Path, record: bytes) -> None:
-    """Write a record with its checksum, by renaming, so that no reader meets half of it."""
-    partial = path.with_name(f"{path.name}.partial")
-    partial.write_bytes(sealed(record))
+    """Write a JSON object that is not empty with its checksum, by renaming, so that no reader meets half of it."""
+    fields, partial = record.removeprefix(b"{"), path.with_name(f"{path.name}.partial")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial.write_bytes(b'{"checksum": "%s",%s' % (xxhash.xxh3_64_hexdigest(fields).encode(), fields))
     partial.replace(path)
 
 
@@ -166,7 +161,9 @@ def has_seal(record: bytes) -> bool:
     return bool(_SEAL.match(record))
 
 
-def is_sealed(record: bytes) -> bool:
-    """Whether it is just what `sealed` returned."""
-    seal = _SEAL.match(record)
-    return bool(seal and seal[1].decode() == xxhash.xxh3_64_hexdigest(memoryview(record)[seal.end() :]))
+def read_sealed(path: Path) -> bytes:
+    """A record's bytes. Raises `DamagedFile` if it has a checksum that they do not match."""
+    seal = _SEAL.match(record := path.read_bytes())
+    if seal and seal[1].decode() != xxhash.xxh3_64_hexdigest(memoryview(record)[seal.end() :]):
+        raise DamagedFile(path)
+    return record

@@ -55,7 +55,7 @@ def _empty_means_defaults(value: object) -> object:
 
 def _validator(section: type[Section], check: Validator) -> Any:
     def on_value(value: Any) -> Any:
-        return check.method.__func__(section, value)
+        return check.method(section, value)
 
     def on_section(model: Any) -> Any:
         check.method(_as_sections(model))

@@ -32,7 +32,7 @@ def clean_part(cleaning: Cleaning, extracted: Path, cleaned: Path, output: Outpu
             facts.largest_fields = max(facts.largest_fields, int(np.max(fields)))
             del batch  # The texts as read are not held while the changed ones are written.
             writer.write(measured, texts, id_words(measured["hash"])[:, 0] != measured["as_read"].to_numpy())
-    facts.repairs = dict(sum((step.changes() for step in cleaning.steps), Counter[str]()))
+    facts.repairs = dict(sum((step.changes for step in cleaning.steps), Counter[str]()))
     return facts
 
 

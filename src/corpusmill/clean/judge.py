@@ -45,14 +45,8 @@ def code_of(reason: str, reasons: list[str]) -> int:
 
 def book(account: Account, rows: IndexRows, reasons: Sequence[str]) -> None:
     """Enter judged rows in an account."""
-    account.read += Tally.of(rows["id"], rows["bytes"])
-    for verdict in np.flatnonzero(np.bincount(rows["verdict"])).tolist():
-        chosen = rows["verdict"] == verdict
-        tally = Tally.of(rows["id"][chosen], rows["bytes"][chosen])
-        if verdict == KEPT:
-            account.kept += tally
-        else:
-            account.drop(reasons[verdict], tally)
+    verdicts = set(np.flatnonzero(np.bincount(rows["verdict"])).tolist()) - {KEPT}
+    account.enter(rows["id"], rows["bytes"], {reasons[it]: rows["verdict"] == it for it in sorted(verdicts)})
 
 
 def unjudged_rows(measured: Measured) -> IndexRows:

@@ -1,6 +1,6 @@
 """Finding the lines that too many of a source's documents hold, however many lines there are."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from corpusmill.base.text.arrays import owners
 from corpusmill.base.text.hashing import text_hashes
-from corpusmill.base.text.numbers import Hashes
+from corpusmill.base.text.numbers import Hashes, gathered
 from corpusmill.clean.facts import EXCERPT_CHARS, CommonLine, Excerpt
 from corpusmill.clean.repeated_ids import repeated_keys
 from corpusmill.clean.steps.batches import Draft
@@ -54,7 +54,7 @@ class LineCounter:
 
     def find(self, most_documents: int) -> None:
         counted = Spill(self._scratch / "counted", _COUNTED, self._budget // 2)
-        for records in _joined(self._counts(), self._step):
+        for records in map(np.concatenate, gathered(self._counts(), self._step)):
             counted.add(records, records["line"] % np.uint64(self._partitions))
         for partition in range(self._partitions):
             self._judge(np.concatenate([np.empty(0, _COUNTED), *counted.drain(partition)]), most_documents)
@@ -89,16 +89,6 @@ class LineCounter:
         ranked["line"], ranked["row"], ranked["documents"] = lines, records["row"][first], documents
         ranked = np.concatenate([self.commonest, ranked[is_common]])
         self.commonest = ranked[np.lexsort((ranked["line"], -ranked["documents"]))[:LINES_SHOWN]]
-
-
-def _joined(pieces: Iterable[Records], least: int) -> Iterator[Records]:
-    held, count = [np.empty(0, _COUNTED)], 0
-    for records in pieces:
-        held.append(records)
-        if (count := count + len(records)) >= least:
-            yield np.concatenate(held)
-            held, count = held[:1], 0
-    yield np.concatenate(held)
 
 
 def quoted(commonest: Records, extracted: dict[Path, int]) -> Iterator[CommonLine]:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from corpusmill.base.text.numbers import Hashes, among
+from corpusmill.base.text.numbers import Hashes, found_in, gathered
 from corpusmill.cli.workspace import latest_run
 from corpusmill.corpus.index import all_marks
 from corpusmill.dedup.indexes import index_of
@@ -36,7 +36,7 @@ def _finished_run(folder: Path) -> Project | None:
 
 
 def _count(holder: Project, trainer: Project) -> int | None:
-    batches = _in_batches(_keys(holder, trained=False))
+    batches = map(np.concatenate, gathered(_keys(holder, trained=False), _BATCH))
     try:
         return sum(_count_among(batch, _keys(trainer, trained=True)) for batch in batches)
     except FileNotFoundError:  # A copy may lack the indexes, which under `corpus_dir` are links into the pool.
@@ -52,22 +52,7 @@ def _keys(run: Project, *, trained: bool) -> Iterator[Hashes]:
             yield all_marks(rows[~removed.holds(rows["id"])] if removed else rows)
 
 
-def _in_batches(chunks: Iterable[Hashes]) -> Iterator[Hashes]:
-    held: list[Hashes] = []
-    for chunk in filter(len, chunks):
-        held.append(chunk)
-        if sum(map(len, held)) >= _BATCH:
-            yield np.concatenate(held)
-            held.clear()
-    if held:
-        yield np.concatenate(held)
-
-
 def _count_among(documents: Hashes, others: Iterable[Hashes]) -> int:
     """How many of these documents share a hash with one of the others."""
     ascending = np.unique(documents)
-    is_shared = np.zeros(len(ascending), np.bool_)
-    for chunk in others:
-        hashes = np.sort(chunk, axis=None)
-        is_shared[ascending.searchsorted(hashes[among(hashes, ascending)])] = True
-    return int(is_shared[ascending.searchsorted(documents)].any(axis=1).sum())
+    return int(found_in(ascending, others)[ascending.searchsorted(documents)].any(axis=1).sum())

@@ -142,7 +142,6 @@ class Config(Section):
         return bool(self.held_out_share(source, split) or self.sources[source].held_out_count(split))
 
     @field_validator("output_dir")
-    @classmethod
     def _no_wildcards(cls, folder: str) -> str:
         if "{" in folder or "}" in folder:
             raise ValueError("Snakemake reads braces in a path as wildcards. Choose a folder name without them.")
@@ -153,7 +152,6 @@ class Config(Section):
         return folder
 
     @field_validator("sources")
-    @classmethod
     def _usable_sources(cls, sources: dict[str, Source]) -> dict[str, Source]:
         if not sources:
             raise ValueError("There is no source. Add one, such as `web: {format: jsonl, paths: [data/]}`.")

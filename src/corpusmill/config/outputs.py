@@ -31,7 +31,6 @@ else:
 
 class Outputs(_EveryOutput):
     @model_validator(mode="before")
-    @classmethod
     def _naming_turns_on(cls, value: object) -> object:
         """Take `jsonl:` with nothing after it, which YAML reads as null, for `jsonl: {}`."""
         if isinstance(value, dict):

@@ -97,12 +97,9 @@ def require_fields(paths: Iterable[Path], fields: Sequence[str]) -> None:
 
 def evaluation_items(path: Path, fields: Sequence[str]) -> Iterator[Item]:
     """A file's items, with the strings of these `fields`, or of all. Plain text has none to choose from."""
-    kind = _kind_of(path)
-    return (
-        _chosen(_naming_failures(_records(path, kind, fields), path), fields, path)
-        if kind
-        else _naming_failures(_lines(path), path)
-    )
+    if not (kind := _kind_of(path)):
+        return _naming_failures(_lines(path), path)
+    return _chosen(_naming_failures(_records(path, kind, fields), path), fields, path)
 
 
 def _naming_failures(values: Iterator[T], path: Path) -> Iterator[T]:

@@ -15,7 +15,7 @@ from xxhash import xxh3_64_intdigest
 
 from corpusmill.base.text.arrays import CHUNK_BYTES, offsets_of, owners, sum_between
 from corpusmill.base.text.hashing import SpanHasher
-from corpusmill.base.text.numbers import Flags, Hashes, Ints, among
+from corpusmill.base.text.numbers import Flags, Hashes, Ints, among, gathered
 from corpusmill.corpus.spill import Records, distinct
 from corpusmill.dedup.evalfiles import Item
 from corpusmill.dedup.shingles import WordHashes, ngram_starts, words_of
@@ -58,15 +58,10 @@ class _Batch(NamedTuple):
 
 def _batches(items: Iterable[Item]) -> Iterator[_Batch]:
     seen: set[int] = set()
-    held: list[Item] = []
-    first = size = 0
-    for item in items:
-        held.append(item)
-        if (size := size + sum(map(len, item.fields))) >= CHUNK_BYTES:
-            yield _batch(first, held, seen)
-            first, held, size = first + len(held), [], 0
-    if held:
-        yield _batch(first, held, seen)
+    first = 0
+    for some in gathered(items, CHUNK_BYTES, lambda item: sum(map(len, item.fields))):
+        yield _batch(first, some, seen)
+        first += len(some)
 
 
 def _batch(first: int, items: list[Item], seen: set[int]) -> _Batch:

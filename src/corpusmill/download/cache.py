@@ -9,7 +9,7 @@ from typing import Any
 import orjson
 
 from corpusmill.base.hashes import fingerprint, sha256_of
-from corpusmill.base.integrity import has_seal, is_sealed, sums_file, write_sealed
+from corpusmill.base.integrity import DamagedFile, read_sealed, sums_file, write_sealed
 from corpusmill.download.remote import Remote
 from corpusmill.errors import UserError
 
@@ -68,7 +68,7 @@ class Entry:
 
     def _update(self, **values: Any) -> None:
         self.note |= values
-        _write(self._note_file, self.note)
+        write_sealed(self._note_file, orjson.dumps(self.note))
 
 
 def pinned(path: Path, look_up: Callable[[], dict[str, Any]]) -> dict[str, Any]:
@@ -77,22 +77,14 @@ def pinned(path: Path, look_up: Callable[[], dict[str, Any]]) -> dict[str, Any]:
     if answer is None and path.exists():
         raise UserError(f"{path} is damaged. It says which dump or commit was fetched. Delete it to look that up anew.")
     if answer is None:
-        _write(path, answer := look_up())
+        write_sealed(path, orjson.dumps(answer := look_up()))
     return answer
 
 
 def _read(path: Path) -> dict[str, Any] | None:
     """A record, or `None` if it is missing or damaged."""
     try:
-        data = path.read_bytes()
-        record = orjson.loads(data)
-    except (FileNotFoundError, orjson.JSONDecodeError):
-        return None
-    if has_seal(data) and not is_sealed(data):
+        record = orjson.loads(read_sealed(path))
+    except (FileNotFoundError, DamagedFile, orjson.JSONDecodeError):
         return None
     return {name: value for name, value in record.items() if name != "checksum"}
-
-
-def _write(path: Path, value: dict[str, Any]) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    write_sealed(path, orjson.dumps(value))

@@ -10,7 +10,7 @@ from typing import TypeVar
 from urllib.parse import quote
 
 from corpusmill.base.addresses import host_of, is_http, shown
-from corpusmill.base.certificates import share_bundle
+from corpusmill.base.clients import share_bundle
 from corpusmill.config import Source
 from corpusmill.download.cache import Entry, Payload
 from corpusmill.download.hosts import WIKIMEDIA_DUMPS, Host
@@ -136,13 +136,8 @@ class Fetcher:
                 raise CancelledError
 
         earlier = entry.note.get("sha256")
-        transfer = Transfer(
-            remote,
-            entry,
-            opener,
-            advance,
-            is_page=self._settings.traits.has_pages and self._settings.traits.is_one_record,
-        )
+        is_page = self._settings.traits.has_pages and self._settings.traits.is_one_record
+        transfer = Transfer(remote, entry, opener, advance, is_page=is_page)
         payload = host.persist(remote.url, transfer.attempt, transfer.resumable_bytes)
         if earlier not in (None, payload.sha256):
             self.warnings.append(

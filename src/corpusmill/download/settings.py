@@ -69,7 +69,6 @@ class CrawlQuery(Section):
     seed: int = Field(0, ge=0, lt=2**63, description="Decides which files. A larger `count` only adds to them.")
 
     @field_validator("crawl")
-    @classmethod
     def _crawl_name(cls, crawl: str) -> str:
         if not re.fullmatch(r"CC-MAIN-[0-9-]+", name := crawl.strip().upper()):
             raise ValueError("Give a crawl's name, such as CC-MAIN-2025-38. https://data.commoncrawl.org lists them.")
@@ -107,26 +106,22 @@ class DownloadSettings(Section):
         return any(self.remote_input)
 
     @field_validator("urls")
-    @classmethod
     def _usable_urls(cls, urls: list[str]) -> list[str]:
         return [check_url(url) for url in urls]
 
     @field_validator("mirror")
-    @classmethod
     def _usable_mirror(cls, mirror: str | None) -> str | None:
         if mirror is not None and not is_http(mirror):
             raise ValueError("A mirror's address starts with https:// or http://.")
         return mirror and check_url(mirror).rstrip("/")
 
     @field_validator("wiki")
-    @classmethod
     def _database_name(cls, wiki: str | None) -> str | None:
         if wiki is not None and not (wiki.isascii() and wiki.isidentifier() and "wik" in wiki.lower()):
             raise ValueError("Give the name of the wiki's database, such as `enwiki`, `simplewiki` or `zh_yuewiki`.")
         return wiki and wiki.lower()
 
     @field_validator("date", mode="before")
-    @classmethod
     def _one_spelling(cls, date: object) -> str:
         """The date in ISO's form. YAML reads 20240801 as a number and 2024-08-01 as a date."""
         if str(date).lower() == "latest":
@@ -137,7 +132,6 @@ class DownloadSettings(Section):
             raise ValueError("Give `latest` or the dump's date, such as 2026-11-01 or 20261101.") from None
 
     @field_validator("hub", mode="before")
-    @classmethod
     def _bare_name(cls, hub: object) -> object:
         return {"dataset": hub} if isinstance(hub, str) else hub
 

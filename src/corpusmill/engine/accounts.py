@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     import numpy as np
@@ -66,6 +66,13 @@ class Account:
         """Enter documents as read and kept."""
         self.read += tally
         self.kept += tally
+
+    def enter(self, ids: NDArray[np.uint64], sizes: NDArray[np.integer], dropped: Mapping[str, Any]) -> None:
+        """Enter documents as read, and as kept but for the rows that `dropped` has for each reason."""
+        self.keep(Tally.of(ids, sizes))
+        for reason, rows in dropped.items():
+            self.drop(reason, gone := Tally.of(ids[rows], sizes[rows]))
+            self.kept -= gone
 
     @property
     def balances(self) -> bool:

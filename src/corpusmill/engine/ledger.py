@@ -9,7 +9,7 @@ import msgspec
 
 from corpusmill.base.facts import Facts, as_json
 from corpusmill.base.hashes import sha256_of, xxh3_of
-from corpusmill.base.integrity import DamagedFile, has_seal, is_sealed, sums_bytes, sums_file, write_sealed
+from corpusmill.base.integrity import DamagedFile, has_seal, read_sealed, sums_bytes, sums_file, write_sealed
 from corpusmill.engine import upgrade
 from corpusmill.engine.accounts import Account
 from corpusmill.engine.paths import is_work_file
@@ -146,14 +146,11 @@ class Ledger(msgspec.Struct, dict=True):
         return {}
 
     def write(self, path: Path) -> None:
-        path.parent.mkdir(parents=True, exist_ok=True)
         write_sealed(path, msgspec.json.format(msgspec.json.encode(self)))
 
     @classmethod
     def read(cls, path: Path) -> "Ledger":
-        data = path.read_bytes()
-        if has_seal(data) and not is_sealed(data):
-            raise DamagedFile(path)
+        data = read_sealed(path)
         try:
             if (version := msgspec.json.decode(data, type=_Versioned).version) > upgrade.FORMAT_VERSION:
                 raise UserError(

@@ -69,7 +69,6 @@ class ExampleOutput(Output):
         return 0
 
     @model_validator(mode="before")
-    @classmethod
     def _point_to_the_tokenizer(cls, value: object) -> object:
         for flag, setting in _TOKENIZER_FLAGS.items():
             if isinstance(value, dict) and flag in value:

@@ -8,7 +8,7 @@ import msgspec
 import orjson
 
 from corpusmill.base.hashes import fingerprint
-from corpusmill.base.integrity import has_seal, is_sealed, sealed
+from corpusmill.base.integrity import DamagedFile, read_sealed, write_sealed
 from corpusmill.config import Source
 from corpusmill.reading.formats.header import is_tsv
 from corpusmill.reading.source_files import InputFile, status_of
@@ -30,15 +30,12 @@ class Memo:
     @classmethod
     def load(cls, path: Path) -> "Memo":
         try:
-            data = path.read_bytes()
-            memo = msgspec.json.decode(data, type=cls)
-        except (OSError, ValueError):
+            return msgspec.json.decode(read_sealed(path), type=cls)
+        except (OSError, ValueError, DamagedFile):
             return cls()
-        return cls() if has_seal(data) and not is_sealed(data) else memo
 
     def save(self, path: Path) -> None:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(sealed(orjson.dumps(self)))
+        write_sealed(path, orjson.dumps(self))
 
     def hash_of(self, file: InputFile, source: Source) -> str:
         """A file's hash. Empty unless the file is just as it was when it was hashed."""

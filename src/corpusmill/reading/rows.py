@@ -14,7 +14,7 @@ from xxhash import xxh3_128_digest
 from corpusmill.base.text.arrays import BATCH_BYTES, text_sizes
 from corpusmill.corpus import tables
 from corpusmill.corpus.records import Record
-from corpusmill.engine.accounts import Account, Tally
+from corpusmill.engine.accounts import Account
 from corpusmill.reading.context import Block
 from corpusmill.reading.own_ids import own_id
 from corpusmill.reading.summary import BAD
@@ -155,12 +155,8 @@ class Rows:
             *map(_strings, (self._titles, self._metas, self._texts, reasons)),
         ]
         batch = pa.RecordBatch.from_arrays(columns, schema=tables.PART)
-        ids, sizes, kept = tables.id_words(batch["id"]), text_sizes(batch["text"]), np.ones(count, bool)
-        for reason, rows in self._dropped.items():
-            self.account.drop(reason, Tally.of(ids[rows], sizes[rows]))
-            kept[rows] = False
-        self.account.read += Tally.of(ids, sizes)
-        self.account.kept += Tally.of(ids[kept], sizes[kept])
+        sizes = text_sizes(batch["text"])
+        self.account.enter(tables.id_words(batch["id"]), sizes, self._dropped)
         if (size := int(sizes.max())) > max(self.largest, BATCH_BYTES):
             self.largest, self.largest_lines = size, 1 + self._texts[sizes.argmax()].count(b"\n")
         self._start_batch()

@@ -108,7 +108,6 @@ class ReadSettings(Section):
         return FORMATS[self.format]
 
     @field_validator("encoding")
-    @classmethod
     def _known_encoding(cls, name: str | None) -> str | None:
         try:
             b"a".decode(name or "utf-8", "ignore")
@@ -117,7 +116,6 @@ class ReadSettings(Section):
         return name
 
     @field_validator("separator")
-    @classmethod
     def _usable_separator(cls, separator: str | None) -> str | None:
         if separator == "":
             raise ValueError("The separator is empty. Remove it to part documents at blank lines.")
@@ -131,7 +129,6 @@ class ReadSettings(Section):
         return self
 
     @field_validator("delimiter")
-    @classmethod
     def _one_character(cls, delimiter: str | None) -> str | None:
         if delimiter in ("\\t", "tab"):
             return "\t"

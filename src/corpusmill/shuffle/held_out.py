@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from corpusmill.base.text.numbers import Flags, Hashes, among
+from corpusmill.base.text.numbers import Flags, Hashes, among, found_in, gathered
 from corpusmill.corpus.arrays import record_chunks
 from corpusmill.corpus.draws import TRAIN
 from corpusmill.corpus.index import CHUNK_ROWS, IndexRows, SourceIndex, all_marks, text_keys, text_marks
@@ -56,11 +56,8 @@ class MixedTexts:
                 file.write(batch[~self._are_trained(batch)].data)
 
     def _are_trained(self, ascending: Hashes) -> Flags:
-        found = np.zeros(len(ascending), np.bool_)
-        for rows in (rows for source in self._indexes for rows in self._rows(source, trained=True)):
-            marks = distinct(all_marks(rows).ravel())
-            found[ascending.searchsorted(marks[among(marks, ascending)])] = True
-        return found
+        trained = (rows for source in self._indexes for rows in self._rows(source, trained=True))
+        return found_in(ascending, map(all_marks, trained))
 
 
 def _ascending_batches(marks: Iterable[Hashes], scratch: Path) -> Iterator[Hashes]:
@@ -68,12 +65,9 @@ def _ascending_batches(marks: Iterable[Hashes], scratch: Path) -> Iterator[Hashe
     spill = Spill(Path(tempfile.mkdtemp(dir=scratch), "marks"), _MARK, _BATCH * _MARK.itemsize)
     for some in marks:
         spill.add(np.ascontiguousarray(some).view(_MARK), (some >> np.uint64(64 - _BUCKET_BITS)).astype(np.int64))
-    held: list[Hashes] = []
-    for bucket in range(1 << _BUCKET_BITS):
-        held += (records["mark"] for records in spill.drain(bucket))
-        if held and (sum(map(len, held)) >= _BATCH or bucket == (1 << _BUCKET_BITS) - 1):
-            yield distinct(np.concatenate(held))
-            held = []
+    buckets = ([records["mark"] for records in spill.drain(bucket)] for bucket in range(1 << _BUCKET_BITS))
+    for batch in gathered(map(np.concatenate, filter(None, buckets)), _BATCH):
+        yield distinct(np.concatenate(batch))
 
 
 def held_out_before(paths: Paths) -> Iterator[Hashes]:

@@ -10,7 +10,7 @@ import msgspec
 
 from corpusmill.base.facts import Facts
 from corpusmill.base.hashes import fingerprint
-from corpusmill.base.integrity import DamagedFile, is_sealed, write_sealed
+from corpusmill.base.integrity import DamagedFile, has_seal, read_sealed, write_sealed
 from corpusmill.shuffle.listed import marks_in, without_comment
 
 Lists = Mapping[str, Sequence[str]]
@@ -38,7 +38,7 @@ class TakedownRecord(Facts):
 
     @classmethod
     def read(cls, path: Path) -> "TakedownRecord":
-        if not is_sealed(data := path.read_bytes()):
+        if not has_seal(data := read_sealed(path)):
             raise DamagedFile(path)
         return msgspec.json.decode(data, type=cls)
 

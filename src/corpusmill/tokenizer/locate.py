@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from corpusmill.base.certificates import share_bundle
+from corpusmill.base.clients import asking_the_hub
 from corpusmill.errors import UserError
 from corpusmill.tokenizer.known_ranks import OPENAI
 
@@ -111,16 +111,7 @@ def _begins_with_ranks(path: Path) -> bool:
 
 def _download(name: str, revision: str | None) -> Path:
     from huggingface_hub import snapshot_download
-    from huggingface_hub.utils.tqdm import disable_progress_bars
 
-    share_bundle()
     wanted = [*COMPANIONS, "tokenizer.json", "vocab.json", "merges.txt", "vocab.txt", "*.model", "*.tiktoken"]
-    try:
-        with disable_progress_bars():
-            return Path(snapshot_download(name, revision=revision, allow_patterns=wanted, ignore_patterns="*/*"))
-    except Exception as error:  # The client passes on its HTTP library's errors beside its own.
-        reason = str(error).strip().partition("\n")[0]
-        raise UserError(
-            f"`tokenizer.load`: {name} is no file or folder here, and the Hugging Face Hub did not give it ({reason}). "
-            "Check the spelling, set HF_TOKEN for a gated model, or download the tokenizer and give its folder."
-        ) from error
+    with asking_the_hub(name, "`tokenizer.load`: "):
+        return Path(snapshot_download(name, revision=revision, allow_patterns=wanted, ignore_patterns="*/*"))

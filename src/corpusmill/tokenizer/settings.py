@@ -86,12 +86,10 @@ class TokenSettings(Section):
     always_in_keys = "eod_token special_tokens unused_tokens pad_to_multiple encoder"
 
     @field_validator("split_pattern")
-    @classmethod
     def _usable_pattern(cls, pattern: str | None) -> str | None:
         return pattern and checked_pattern(pattern)
 
     @field_validator("special_tokens")
-    @classmethod
     def _one_word_each(cls, tokens: list[str]) -> list[str]:
         for token in tokens:
             if len(token) < 2 or any(char.isspace() for char in token):

@@ -1,6 +1,7 @@
 """Arrays of numbers, for code that needs no Arrow."""
 
-from typing import Any
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,6 +11,7 @@ Columns = dict[str, NDArray[Any]]
 Flags = NDArray[np.bool_]
 Hashes = NDArray[np.uint64]
 Ints = NDArray[np.int64]
+T = TypeVar("T")
 
 
 def scramble(values: NDArray[np.uint64]) -> NDArray[np.uint64]:
@@ -24,3 +26,26 @@ def among(values: NDArray[Any], ascending: NDArray[Any]) -> Flags:
     if not len(ascending):
         return np.zeros(len(values), np.bool_)
     return np.asarray(ascending.take(ascending.searchsorted(values), mode="clip") == values)
+
+
+def gathered(items: Iterable[T], least: int, size_of: Callable[[Any], int] = len) -> Iterator[list[T]]:
+    """Runs of items whose sizes add up to `least`, and then the rest. Each is emptied when the next is asked for."""
+    held: list[T] = []
+    size = 0
+    for item in items:
+        held.append(item)
+        if (size := size + size_of(item)) >= least:
+            yield held
+            held.clear()
+            size = 0
+    if held:
+        yield held
+
+
+def found_in(ascending: Hashes, chunks: Iterable[Hashes]) -> Flags:
+    """Which of the `ascending` hashes some chunk has."""
+    found = np.zeros(len(ascending), np.bool_)
+    for chunk in chunks:
+        hashes = np.sort(chunk, axis=None)
+        found[ascending.searchsorted(hashes[among(hashes, ascending)])] = True
+    return found

@@ -7,7 +7,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import NamedTuple
 
-from corpusmill.base.certificates import share_bundle
+from corpusmill.base.clients import asking_the_hub
 from corpusmill.base.hashes import fingerprint
 from corpusmill.base.readable import why_unreadable
 from corpusmill.clean.steps.scores import Score
@@ -79,24 +79,14 @@ def _is_needed(name: str, weights: tuple[str, ...]) -> bool:
 
 def fetch(model: HubModel) -> tuple[str, list[Path]]:
     """The commit, and the files in Hugging Face's own cache."""
-    try:
+    with asking_the_hub("/".join(filter(None, model[:2]))):
         files = list(_download(model))
-    except Exception as error:  # The client passes on its HTTP library's errors beside its own.
-        reason = str(error).strip().partition("\n")[0]
-        raise UserError(
-            f"{'/'.join(filter(None, model[:2]))} is no file or folder here, and the Hugging Face Hub "
-            f"did not give it ({reason}). Check the spelling, set HF_TOKEN for a gated model, or download it and give "
-            "its path."
-        ) from error
     return files[0].parents[model.file.count("/")].name, files
 
 
 def _download(model: HubModel) -> Iterator[Path]:
     from huggingface_hub import hf_hub_download, snapshot_download
-    from huggingface_hub.utils.tqdm import disable_progress_bars
 
-    share_bundle()
-    disable_progress_bars()
     if model.file:
         yield Path(hf_hub_download(model.repository, model.file, revision=model.revision))
         return

@@ -45,9 +45,8 @@ class C4Rules(RuleSetStep[C4Settings]):
     def failing(self, measured: Measured) -> Iterable[tuple[str, Flags]]:
         limits = self.settings.c4
         assert limits
-        failing = {
+        return {
             "lorem_ipsum": measured["lorem_ipsum"],
             "curly_bracket": measured["curly_bracket"],
             "few_sentences": measured["sentences"] < limits.min_sentences,
-        }
-        return failing.items()
+        }.items()

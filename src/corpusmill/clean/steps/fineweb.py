@@ -39,10 +39,9 @@ class FineWebRules(RuleSetStep[FineWebSettings]):
     def failing(self, measured: Measured) -> Iterable[tuple[str, Flags]]:
         limits = self.settings.fineweb
         assert limits
-        failing = {
+        return {
             "unpunctuated_lines": measured["punctuated_lines"] < limits.min_punctuated_lines,
             "short_lines": measured["short_lines"] > limits.max_short_lines,
             "repeated_lines": measured["fineweb_repeated_chars"] > limits.max_repeated_line_chars,
             "list_like": measured["lines_per_word"] > limits.max_lines_per_word,
-        }
-        return failing.items()
+        }.items()

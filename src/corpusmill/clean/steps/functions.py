@@ -18,7 +18,6 @@ class Function(Section):
     )
 
     @field_validator("function")
-    @classmethod
     def _import_path(cls, path: str) -> str:
         return check_import_path(path)
 

@@ -81,7 +81,7 @@ class GopherQualityRules(RuleSetStep[GopherQualitySettings]):
         assert limits
         words, length = measured["gopher_words"], measured["word_length"]
         has_rules = self._has_word_rules(measured)
-        failing = {
+        return {
             "word_count": (words < limits.min_words) | (words > limits.max_words),
             "word_length": has_rules & ((length < limits.min_word_length) | (length > limits.max_word_length)),
             "symbols": measured["symbols"] > limits.max_symbols,
@@ -89,5 +89,4 @@ class GopherQualityRules(RuleSetStep[GopherQualitySettings]):
             "ellipsis_lines": measured["ellipsis_lines"] > limits.max_ellipsis_lines,
             "letter_words": measured["letter_words"] < limits.min_letter_words,
             "stop_words": has_rules & (measured["stop_words"] < limits.min_stop_words),
-        }
-        return failing.items()
+        }.items()

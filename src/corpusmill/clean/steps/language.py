@@ -17,7 +17,7 @@ from corpusmill.base.text.languages import (
     base_code,
     require_code,
 )
-from corpusmill.clean.steps.step import Checksum, Context, Rejection, Step
+from corpusmill.clean.steps.step import Checksum, Rejection, Step
 from corpusmill.errors import UserError
 
 if TYPE_CHECKING:
@@ -47,11 +47,8 @@ class Language(Step[LanguageSettings]):
         "default": {"language_filter": True},
         "megatron": {"language_filter": True},
     }
-
-    def __init__(self, context: Context) -> None:
-        super().__init__(context)
-        #: That of `language_model`. `clean` sets it.
-        self.model_file: Path | None = None
+    #: That of `language_model`. `clean` sets it.
+    model_file: Path | None = None
 
     @property
     def is_on(self) -> bool:

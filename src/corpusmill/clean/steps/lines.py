@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from typing import TYPE_CHECKING, Any
 
 from corpusmill.base.settings import Field, Section
-from corpusmill.clean.steps.step import Checksum, Context, Step
+from corpusmill.clean.steps.step import Checksum, Step
 
 if TYPE_CHECKING:
     from corpusmill.base.text.numbers import Hashes
@@ -25,12 +24,8 @@ class CommonLines(Step[LineSettings]):
     """Removes recurring lines. `common_lines` finds them in the text as it was read, so this step comes first."""
 
     section = LineSettings
-
-    def __init__(self, context: Context) -> None:
-        super().__init__(context)
-        #: The sorted hashes of the lines that leave this part. `clean` sets them.
-        self.common: Hashes | None = None
-        self._shortened = Counter[str]()
+    #: The sorted hashes of the lines that leave this part. `clean` sets them.
+    common: Hashes | None = None
 
     @property
     def seconds_per_mb(self) -> float:
@@ -49,8 +44,5 @@ class CommonLines(Step[LineSettings]):
         assert self.common is not None
         texts = without_lines(draft.texts, self.common)
         draft.columns["line_bytes"] = lost = (text_sizes(draft.texts) - text_sizes(texts)).astype("u4")
-        self._shortened["common_lines"] += int((lost > 0).sum())
+        self.changes["common_lines"] += int((lost > 0).sum())
         draft.rewrite(texts)
-
-    def changes(self) -> Counter[str]:
-        return self._shortened

@@ -32,7 +32,6 @@ class Mask(Step[MaskSettings]):
     def __init__(self, context: Context) -> None:
         super().__init__(context)
         self.kinds = sorted({*(self.settings.mask or ()), *context.inherited.get("mask", ())})
-        self._masked = Counter[str]()
 
     @classmethod
     def entries(cls, settings: MaskSettings) -> dict[str, dict[Hashable, str]]:
@@ -45,10 +44,7 @@ class Mask(Step[MaskSettings]):
     def apply(self, draft: Draft) -> None:
         from corpusmill.clean.steps.measures.addresses import mask
 
-        draft.rewrite(mask(draft.texts, self.kinds, self._masked))
-
-    def changes(self) -> Counter[str]:
-        return self._masked
+        draft.rewrite(mask(draft.texts, self.kinds, self.changes))
 
     def with_masked_fields(self, documents: pa.RecordBatch) -> pa.RecordBatch:
         """The batch as the shards get it. Until then `meta` stays as read, so that lists and filters can go by it."""

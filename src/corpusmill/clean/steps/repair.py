@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -46,6 +45,4 @@ class Repair(Step[RepairSettings]):
 
     def apply(self, draft: Draft) -> None:
         draft.rewrite(self._repairer.repair(draft.texts))
-
-    def changes(self) -> Counter[str]:
-        return self._repairer.counts
+        self.changes = self._repairer.counts

@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from typing import TYPE_CHECKING, Any
 
 from corpusmill.base.settings import Field, Section
 from corpusmill.clean.steps.functions import Entries, FunctionStep
-from corpusmill.clean.steps.step import Checksum, Context
+from corpusmill.clean.steps.step import Checksum
 
 if TYPE_CHECKING:
     from corpusmill.clean.steps.batches import Draft
@@ -23,10 +22,6 @@ class Rewrites(FunctionStep[RewriteSettings]):
     section = RewriteSettings
     setting = "steps"
 
-    def __init__(self, context: Context) -> None:
-        super().__init__(context)
-        self._changed = Counter[str]()
-
     def applying_key(self, checksum: Checksum) -> dict[str, Any]:
         return super().applying_key(checksum) if self.is_on else {}
 
@@ -40,7 +35,4 @@ class Rewrites(FunctionStep[RewriteSettings]):
 
         # The language filter has yet to look, since it is to judge the new text.
         documents = placed(draft.batch, draft.texts, Languages.of(identify_all(draft.texts)), self.context.source)
-        draft.rewrite(rewritten(self.paths, documents, self._changed))
-
-    def changes(self) -> Counter[str]:
-        return self._changed
+        draft.rewrite(rewritten(self.paths, documents, self.changes))

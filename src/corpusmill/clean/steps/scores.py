@@ -63,12 +63,10 @@ class Score(Section):
         return str(getattr(self, self.kind))
 
     @field_validator("function")
-    @classmethod
     def _import_path(cls, path: str | None) -> str | None:
         return path and check_import_path(path)
 
     @field_validator("label", mode="before")
-    @classmethod
     def _numbered_label(cls, label: object) -> object:
         return str(label) if type(label) is int else label
 
@@ -109,7 +107,6 @@ class ScoreSettings(Section):
     keep: dict[str, Keep] | None = Field(None, description="For names in `scores`: which documents stay.")
 
     @field_validator("scores")
-    @classmethod
     def _usable_names(cls, scores: dict[str, Score] | None) -> dict[str, Score] | None:
         names = list(scores or ())
         for name in names:

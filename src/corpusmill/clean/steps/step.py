@@ -79,6 +79,8 @@ class Step(Generic[Settings]):
     def __init__(self, context: Context) -> None:
         self.context = context
         self.settings = cast(Settings, context.settings)
+        #: The documents that `apply` has changed so far, by kind of change.
+        self.changes = Counter[str]()
 
     @property
     def is_on(self) -> bool:
@@ -116,10 +118,6 @@ class Step(Generic[Settings]):
     def rejections(self, measured: Measured) -> Iterable[Rejection]:
         """The rows that fail each of the step's rules."""
         return ()
-
-    def changes(self) -> Counter[str]:
-        """The documents that `apply` has changed so far, by kind of change."""
-        return Counter()
 
     def warnings(self) -> list[str]:
         """What to tell the user once the whole source is judged. Raises `UserError` where the run must not go on."""

@@ -1,5 +1,8 @@
 """What the stages of several outputs record."""
 
+from collections.abc import Mapping
+from typing import Any
+
 from corpusmill.base.facts import Facts
 
 
@@ -8,6 +11,11 @@ class TokenCounts(Facts, kw_only=True):
     vocab_size: int
     #: Empty for a file that joins others.
     tokens_by_source: dict[str, int] = {}  # noqa: RUF012
+
+
+def token_counts(by_source: Mapping[str, int], vocab_size: int) -> dict[str, Any]:
+    """The fields of `TokenCounts`."""
+    return {"tokens": sum(by_source.values()), "vocab_size": vocab_size, "tokens_by_source": dict(by_source)}
 
 
 class TokenFileFacts(TokenCounts):

@@ -4,7 +4,7 @@ from typing import BinaryIO
 
 import numpy as np
 
-from corpusmill.outputs.common.facts import TokenFileFacts
+from corpusmill.outputs.common.facts import TokenFileFacts, token_counts
 from corpusmill.outputs.common.plain_tokens import PlainTokens
 from corpusmill.outputs.settings import UINT16_IDS
 
@@ -22,7 +22,4 @@ def write_tokens(
             ends.write(document_ends.astype("<u8").data)
     if delimiter_first:
         file.truncate(file.tell() - np.dtype(dtype).itemsize)
-    by_source = dict(tokens.by_source)
-    return TokenFileFacts(
-        dtype, tokens.eod_id, tokens=sum(by_source.values()), vocab_size=tokens.vocab_size, tokens_by_source=by_source
-    )
+    return TokenFileFacts(dtype, tokens.eod_id, **token_counts(tokens.by_source, tokens.vocab_size))

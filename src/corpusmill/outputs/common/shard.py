@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from corpusmill.base.text.arrays import text_sizes
 from corpusmill.corpus.tables import id_words
-from corpusmill.engine.accounts import Account, Tally
+from corpusmill.engine.accounts import Account
 from corpusmill.engine.running import RunningJob
 from corpusmill.shuffle.shard_files import read_shard
 
@@ -32,13 +32,7 @@ class InputShard:
 
     def enter(self, batch: pa.RecordBatch, **dropped: NDArray[np.bool_]) -> None:
         """Enter a batch in the account. Each keyword is a reason, with the documents that it leaves out."""
-        kept = np.ones(len(batch), np.bool_)
-        ids, sizes = id_words(batch["id"]), text_sizes(batch["text"])
-        for reason, rows in dropped.items():
-            self.account.drop(reason, Tally.of(ids[rows], sizes[rows]))
-            kept &= ~rows
-        self.account.read += Tally.of(ids, sizes)
-        self.account.kept += Tally.of(ids[kept], sizes[kept])
+        self.account.enter(id_words(batch["id"]), text_sizes(batch["text"]), dropped)
 
 
 def input_shard(job: RunningJob) -> InputShard:

@@ -11,7 +11,6 @@ from numpy.typing import DTypeLike, NDArray
 
 from corpusmill.corpus.tables import id_words
 from corpusmill.errors import UserError
-from corpusmill.outputs.common.facts import TokenFileFacts
 from corpusmill.outputs.common.plain_tokens import PlainTokens
 from corpusmill.outputs.common.shard import InputShard
 from corpusmill.outputs.common.token_files import BLOCK
@@ -107,12 +106,6 @@ def encoded_tokens(shard: InputShard, encoder: Encoder) -> PlainTokens:
             yield from ((block, ends[:0]) for block in frame.blocks(encoded, dtype))
 
     return PlainTokens(eod_id, encoder.vocab_size, runs(), by_source)
-
-
-def token_file_facts(by_source: Counter[str], encoder: Encoder, dtype: str, eod_id: int | None) -> TokenFileFacts:
-    return TokenFileFacts(
-        dtype, eod_id, tokens=by_source.total(), vocab_size=encoder.vocab_size, tokens_by_source=dict(by_source)
-    )
 
 
 def end_of_document(encoder: Encoder) -> int:

@@ -10,10 +10,11 @@ import pyarrow as pa
 from numpy.typing import DTypeLike, NDArray
 
 from corpusmill.base.text.arrays import offsets_of
+from corpusmill.base.text.numbers import gathered
 from corpusmill.base.text.pieces import in_pieces
 from corpusmill.corpus.shards import split_of
 from corpusmill.errors import UserError
-from corpusmill.outputs.common.facts import ExampleFacts, ExampleFigures
+from corpusmill.outputs.common.facts import ExampleFacts, ExampleFigures, token_counts
 from corpusmill.outputs.common.shard import InputShard
 from corpusmill.outputs.common.tokens import Encoded, encode_shard, encode_texts, identities_of
 from corpusmill.outputs.common.vocabulary import Vocabulary
@@ -81,8 +82,7 @@ class StoredWindows:
         return map(Window.load, self.files)
 
     def facts(self, vocabulary: Vocabulary, lengths: dict[int, ExampleFigures]) -> ExampleFacts:
-        by_source = self.tokens_by_source
-        return ExampleFacts(lengths, tokens=by_source.total(), vocab_size=vocabulary.size, tokens_by_source=by_source)
+        return ExampleFacts(lengths, **token_counts(self.tokens_by_source, vocabulary.size))
 
 
 def store_windows(
@@ -101,16 +101,9 @@ def store_windows(
 
 
 def _runs(batches: Iterable[Encoded]) -> Iterator[list[Encoded]]:
-    held: list[Encoded] = []
-    for encoded in batches:
-        if len(encoded.ids):
-            held.append(encoded)
-        # The arrays beside the ids weigh as much as eight tokens for each sentence.
-        if sum(len(part.ids) + 8 * len(part.lengths) for part in held) >= WINDOW_TOKENS:
-            yield held
-            held.clear()
-    if held:
-        yield held
+    filled = (encoded for encoded in batches if len(encoded.ids))
+    # The arrays beside the ids weigh as much as eight tokens for each sentence.
+    return gathered(filled, WINDOW_TOKENS, lambda encoded: len(encoded.ids) + 8 * len(encoded.lengths))
 
 
 def _borrow(shard: InputShard, encoder: Encoder, lenders: Sequence[Path], host: np.uint64) -> list[Encoded]:

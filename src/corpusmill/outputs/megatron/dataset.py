@@ -4,10 +4,10 @@ from collections import Counter
 from pathlib import Path
 
 from corpusmill.errors import UserError
-from corpusmill.outputs.common.facts import TokenFileFacts
+from corpusmill.outputs.common.facts import TokenFileFacts, token_counts
 from corpusmill.outputs.common.megatron_index import IndexWriter
 from corpusmill.outputs.common.shard import InputShard
-from corpusmill.outputs.common.tokens import Frame, encode_shard, end_of_document, token_file_facts
+from corpusmill.outputs.common.tokens import Frame, encode_shard, end_of_document
 from corpusmill.outputs.megatron.settings import MEGATRON_NARROW_BELOW, Megatron
 from corpusmill.tokenizer.encoder import Encoder
 
@@ -22,7 +22,7 @@ def write_dataset(
             file.writelines(block.data for block in frame.blocks(encoded, dtype))
             index.add(frame.lengths(encoded), encoded.sequences)
     index.finish(index_file)
-    return token_file_facts(by_source, encoder, dtype, frame.after)
+    return TokenFileFacts(dtype, frame.after, **token_counts(by_source, encoder.vocab_size))
 
 
 def token_dtype(settings: Megatron, vocab_size: int) -> str:

@@ -85,17 +85,12 @@ def flags_report(project: Project, datasets: Datasets, flags: Sequence[list[str]
     every = [dataset for split in datasets.values() for dataset in split]
     # Megatron knows its cached indices by the datasets' paths, and would take those of an earlier build.
     cache = (project.paths.work / "megatron_cache").resolve() / fingerprint([dataset.content for dataset in every])[:16]
-    sentinels = _sentinels(project)
+    tokenizer, sentinels = tokenizer_folder(project.paths).resolve(), _sentinels(project)
     lines = [
         *flags,
         [] if datasets["valid"] else ["--eval-iters", "0"],
         ["--data-cache-path", str(cache)],
-        [
-            "--tokenizer-type",
-            "HuggingFaceTokenizer",
-            "--tokenizer-model",
-            str(tokenizer_folder(project.paths).resolve()),
-        ],
+        ["--tokenizer-type", "HuggingFaceTokenizer", "--tokenizer-model", str(tokenizer)],
         ["--tokenizer-special-tokens", *sentinels] if sentinels else [],
     ]
     warnings = [_too_many(len(every)), _untested(datasets), _without_bos(project) if sentinels else ""]

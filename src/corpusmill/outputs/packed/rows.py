@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from corpusmill.outputs.common.damage import expect
+from corpusmill.outputs.common.facts import token_counts
 from corpusmill.outputs.common.plain_tokens import Numbers, PlainTokens
 from corpusmill.outputs.common.token_files import check_vocabulary
 from corpusmill.outputs.packed.stages import PackedFacts
@@ -26,15 +27,8 @@ def write_rows(tokens: PlainTokens, seq_length: int, path: Path) -> PackedFacts:
             dropped_documents += int(np.count_nonzero(starts >= whole))
             if whole:
                 writer.write_batch(pa.record_batch(_columns(ids[:whole], starts[starts < whole], seq_length), schema))
-    return PackedFacts(
-        "int32",
-        tokens.eod_id,
-        seq_length,
-        dropped_documents,
-        tokens=sum(tokens.by_source.values()),
-        vocab_size=tokens.vocab_size,
-        tokens_by_source=dict(tokens.by_source),
-    )
+    counts = token_counts(tokens.by_source, tokens.vocab_size)
+    return PackedFacts("int32", tokens.eod_id, seq_length, dropped_documents, **counts)
 
 
 def _stretches(tokens: PlainTokens, size: int) -> Iterator[tuple[Numbers, Numbers]]:

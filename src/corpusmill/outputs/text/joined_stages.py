@@ -24,9 +24,8 @@ def _check(job: Job) -> None:
 
 
 def _source_key(job: Job) -> dict[str, Any]:
-    return options_key(job, without=["names", "dataset"]) | removal_key(
-        removals_of(job.project).sources.get(job.source)
-    )
+    removed = removals_of(job.project).sources.get(job.source)
+    return options_key(job, without=["names", "dataset"]) | removal_key(removed)
 
 
 JOIN_SOURCE = Stage(

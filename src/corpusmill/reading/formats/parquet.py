@@ -47,7 +47,7 @@ def _with_chunks(raw: IO[bytes], file: pq.ParquetFile) -> Iterator[tuple[int, li
 
 
 def survey(path: Path, name: str) -> tuple[list[tuple[int, int]], int]:
-    """The `row_group_sizes`, and the memory that the file's pages need beyond the usual."""
+    """Each row group's rows and estimated decoded bytes, and the memory that the pages need beyond the usual."""
     sizes, window = [], 0
     with path.open("rb") as raw, damage_to(name, "Parquet", *ARROW_ERRORS), _open(raw) as file:
         _require_all_rows(file, name)
