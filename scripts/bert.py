@@ -1,7 +1,6 @@
 """Make one shard's BERT examples, at each sequence length."""
 
-from corpusmill.corpus.mix import drawn_of
-from corpusmill.corpus.shards import split_of
+from corpusmill.corpus.mix import drawn_of, split_of
 from corpusmill.engine.running import RunningJob
 from corpusmill.outputs.bert.examples import BertExamples
 from corpusmill.outputs.bert.settings import Bert

@@ -10,7 +10,7 @@ from corpusmill.dedup.verdicts import Verdicts
 from corpusmill.engine.accounts import Account, Tally
 from corpusmill.engine.project import Project
 from corpusmill.engine.running import RunningJob
-from corpusmill.shuffle.laid_out import mixture_of
+from corpusmill.shuffle.layout import mixture_of
 from corpusmill.shuffle.used import EarlierMix, find_used
 
 

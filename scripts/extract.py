@@ -46,7 +46,7 @@ def main(job: RunningJob) -> None:
         largest_lines=rows.largest_lines,
     )
     job.record(facts)
-    job.warn(*warnings_of(source, reading))
+    job.warn(*warnings_of(reading))
     print(f"read {account.read.documents:,} records, kept {account.kept.documents:,}")
 
 

@@ -11,7 +11,7 @@ from corpusmill.engine.project import Project
 from corpusmill.engine.running import RunningJob
 from corpusmill.outputs.common.shard import InputShard, input_shard
 from corpusmill.outputs.megatron.dealer import LABEL, REPEAT
-from corpusmill.shuffle.laid_out import load_layout
+from corpusmill.shuffle.layout import load_layout
 
 
 def main(job: RunningJob) -> None:

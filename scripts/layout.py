@@ -11,8 +11,7 @@ from corpusmill.clean.sources import scores_of
 from corpusmill.corpus.arrays import read_records
 from corpusmill.corpus.draws import TRAIN
 from corpusmill.corpus.index import SourceIndex
-from corpusmill.corpus.mix import LayoutFacts, SourceShare, SplitSize
-from corpusmill.corpus.shards import SPLITS, split_of
+from corpusmill.corpus.mix import SPLITS, LayoutFacts, SourceShare, SplitSize, split_of
 from corpusmill.corpus.splits import limits_by_share
 from corpusmill.dedup.indexes import index_of
 from corpusmill.engine.accounts import Tally, total

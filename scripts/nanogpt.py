@@ -2,7 +2,7 @@
 
 from corpusmill.engine.running import RunningJob
 from corpusmill.outputs.common.donors import shard_tokens, usable_donor
-from corpusmill.outputs.common.flat import write_tokens
+from corpusmill.outputs.common.plain_tokens import write_tokens
 from corpusmill.outputs.nanogpt.settings import Nanogpt
 
 

@@ -1,7 +1,7 @@
 """Write the card through which `datasets` and the Hub find the splits of `parquet/`."""
 
 from corpusmill.clean.sources import score_names
-from corpusmill.corpus.shards import SPLITS
+from corpusmill.corpus.mix import SPLITS
 from corpusmill.engine.running import RunningJob
 from corpusmill.outputs.common.declaring import documents_in, of_split
 from corpusmill.outputs.common.hub_card import render_hub_card

@@ -2,7 +2,7 @@
 
 from corpusmill.corpus.mix import layout_of
 from corpusmill.engine.running import RunningJob
-from corpusmill.shuffle.laid_out import load_layout
+from corpusmill.shuffle.layout import load_layout
 from corpusmill.shuffle.routing import counted
 from corpusmill.shuffle.slices import read_slices, write_slices
 from corpusmill.shuffle.stages import buffer_bytes, slices_for

@@ -26,7 +26,7 @@ from corpusmill.engine.accounts import Account, Tally
 from corpusmill.engine.project import Project
 from corpusmill.engine.running import RunningJob
 from corpusmill.errors import UserError
-from corpusmill.shuffle.laid_out import load_layout
+from corpusmill.shuffle.layout import load_layout
 from corpusmill.shuffle.listed import is_our_id, marks_in, text_line
 from corpusmill.shuffle.matching import matcher_for
 from corpusmill.shuffle.takedown import GONE, LISTED, Copies, Takedown, by_shard

@@ -5,7 +5,7 @@ from corpusmill.clean.steps.mask import Mask
 from corpusmill.corpus.mix import layout_of
 from corpusmill.dedup.indexes import index_of
 from corpusmill.engine.running import RunningJob
-from corpusmill.shuffle.laid_out import load_layout
+from corpusmill.shuffle.layout import load_layout
 from corpusmill.shuffle.routing import counted, route
 from corpusmill.shuffle.slices import write_slices
 from corpusmill.shuffle.stages import buffer_bytes

@@ -36,5 +36,5 @@ def main(job: RunningJob) -> None:
         print(f"{file.name}: {len(chunks[file.name]):,} chunks")
     found = findings_of(reading)
     job.record(SplitFacts(found.counts, found.damaged, chunks))
-    job.warn(*warnings_of(source, reading))
+    job.warn(*warnings_of(reading))
     print(f"{len(large):,} of {len(files):,} files had to be split")

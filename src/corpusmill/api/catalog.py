@@ -28,7 +28,7 @@ from corpusmill.engine.paths import JobId, Paths
 from corpusmill.engine.project import Project
 from corpusmill.engine.records import fits_its_ancestry
 from corpusmill.errors import UserError
-from corpusmill.shuffle.laid_out import load_layout
+from corpusmill.shuffle.layout import load_layout
 from corpusmill.shuffle.shard_files import read_shard, shard_is_there, shard_rows
 from corpusmill.shuffle.takedown import removed_ids
 

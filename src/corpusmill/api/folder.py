@@ -16,7 +16,7 @@ from corpusmill.api.ids import holds_packed_rows
 from corpusmill.api.token_paths import RUNNING_OUTPUTS, Naming, first_complete, namings_in
 from corpusmill.api.tokens import PackedFile, TokenFile
 from corpusmill.api.windows import Windows
-from corpusmill.corpus.shards import SPLITS, split_of
+from corpusmill.corpus.mix import SPLITS, split_of
 from corpusmill.errors import UserError
 from corpusmill.outputs.parquet.documents import COLUMNS, parquet_rows
 from corpusmill.pipeline import paths_in

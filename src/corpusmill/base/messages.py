@@ -1,6 +1,7 @@
 """Text on its way to a console, a log or a report."""
 
 import re
+from collections.abc import Sequence
 
 from corpusmill.base.addresses import without_secrets
 
@@ -17,3 +18,11 @@ def printable(text: str) -> str:
 def spelled_out(text: str) -> str:
     """The text with control characters spelled out. A document's URLs stay as a trainer gets them."""
     return CONTROL.sub(lambda found: ascii(found[0])[1:-1], text)
+
+
+def table(rows: Sequence[Sequence[str]]) -> list[str]:
+    """Lines with the first column to the left, the last as it comes, and the others to the right."""
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return [
+        "  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:-1], widths[1:]), row[-1]]).rstrip() for row in rows
+    ]

@@ -7,9 +7,8 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
-from corpusmill.base.text.arrays import text_sizes, values
+from corpusmill.base.text.arrays import compute, text_sizes, values
 from corpusmill.base.text.hashing import text_hashes, wording_hashes
-from corpusmill.base.text.kernels import compute
 from corpusmill.base.text.numbers import Hashes
 from corpusmill.clean.cleaning import Cleaning
 from corpusmill.clean.facts import CleanFacts

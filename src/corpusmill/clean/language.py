@@ -16,9 +16,9 @@ import regex
 from numpy.typing import NDArray
 
 from corpusmill.base.text import arrays
+from corpusmill.base.text.arrays import spread_over
 from corpusmill.base.text.languages import ANOTHER, BY_SCRIPT, LANGUAGES, PROFILED, TWINS, UNDETERMINED
 from corpusmill.base.text.numbers import Bytes, Ints
-from corpusmill.base.text.samples import spread_over
 
 
 class _Look(NamedTuple):

@@ -10,8 +10,7 @@ from typing import Any
 
 import yaml
 
-from corpusmill.base.columns import table
-from corpusmill.base.messages import printable
+from corpusmill.base.messages import printable, table
 from corpusmill.base.units import size
 from corpusmill.cli.differences import differences
 from corpusmill.cli.leaks import leaks_between

@@ -13,7 +13,7 @@ from corpusmill.api import Results, Shard
 from corpusmill.api.catalog import Fate, Origin, origin_in_shard
 from corpusmill.api.examples import Example, holds_examples, read_examples
 from corpusmill.api.ids import holds_packed_rows
-from corpusmill.corpus.shards import shard_name
+from corpusmill.corpus.mix import shard_name
 from corpusmill.errors import UserError
 from corpusmill.outputs.megatron.dealer import read_labels
 from corpusmill.outputs.parquet.documents import parquet_rows

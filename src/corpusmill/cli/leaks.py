@@ -13,7 +13,7 @@ from corpusmill.engine.keys import has_run_as_set
 from corpusmill.engine.project import Project
 from corpusmill.errors import UserError
 from corpusmill.shuffle.held_out import drawn_rows
-from corpusmill.shuffle.laid_out import mixture_of
+from corpusmill.shuffle.layout import mixture_of
 from corpusmill.shuffle.takedown import removed_ids
 
 #: Held-out documents in memory at a time. Each such batch costs one pass over the other folder's index.

@@ -9,8 +9,7 @@ from dataclasses import dataclass, field
 from statistics import fmean
 from typing import Literal
 
-from corpusmill.base.columns import table
-from corpusmill.base.messages import printable
+from corpusmill.base.messages import printable, table
 from corpusmill.base.units import duration
 from corpusmill.engine.freshness import Freshness, review
 from corpusmill.engine.paths import JobId

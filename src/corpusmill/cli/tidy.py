@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from corpusmill.api.catalog import CATALOGUED, keep_catalog
-from corpusmill.base.columns import table
 from corpusmill.base.integrity import sums_file
+from corpusmill.base.messages import table
 from corpusmill.base.units import duration, size
 from corpusmill.engine.freshness import pointed_into, stages_to_remake
 from corpusmill.engine.job import Job

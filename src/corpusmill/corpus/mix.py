@@ -6,11 +6,30 @@ from typing import Any
 from msgspec.structs import replace
 
 from corpusmill.base.facts import Facts
-from corpusmill.corpus.shards import ShardSize, split_of
 from corpusmill.engine.accounts import Account, Tally
 from corpusmill.engine.project import Project
 
+SPLITS = ("train", "valid", "test")
 REMOVED = "removed"
+
+
+def shard_name(split: str, number: int) -> str:
+    return f"{split}_{number:05}"
+
+
+def split_of(shard: str) -> str:
+    return shard.rpartition("_")[0]
+
+
+def number_of(shard: str) -> int:
+    return int(shard.rpartition("_")[2])
+
+
+class ShardSize(Facts):
+    documents: int
+    #: Of all its text, and of its largest document's.
+    bytes: int
+    largest: int
 
 
 class SplitSize(Facts):

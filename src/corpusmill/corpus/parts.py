@@ -15,7 +15,7 @@ import numpy as np
 import pyarrow as pa
 
 from corpusmill.base.integrity import CheckedFile
-from corpusmill.base.text.kernels import compute
+from corpusmill.base.text.arrays import compute
 from corpusmill.base.text.numbers import Flags
 from corpusmill.corpus.blocks import BlockReader, BlockWriter
 from corpusmill.corpus.tables import PART, RowGroup, TableWriter, read_batches, row_groups, schema_of

@@ -2,8 +2,7 @@
 
 from collections.abc import Iterable
 
-from corpusmill.corpus.mix import shards_of
-from corpusmill.corpus.shards import SPLITS, ShardSize, number_of, split_of
+from corpusmill.corpus.mix import SPLITS, ShardSize, number_of, shards_of, split_of
 from corpusmill.engine.files import Wildcard
 from corpusmill.engine.job import Job
 from corpusmill.engine.project import Project

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from corpusmill.base.units import MB
 from corpusmill.config import Config
-from corpusmill.corpus.shards import SPLITS
+from corpusmill.corpus.mix import SPLITS
 from corpusmill.engine.accounts import Tally
 
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from corpusmill.base.columns import table
+from corpusmill.base.messages import table
 from corpusmill.base.units import duration, size
 
 

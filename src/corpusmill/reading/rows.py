@@ -13,10 +13,9 @@ from xxhash import xxh3_128_digest
 
 from corpusmill.base.text.arrays import BATCH_BYTES, text_sizes
 from corpusmill.corpus import tables
-from corpusmill.corpus.records import Record
 from corpusmill.engine.accounts import Account
-from corpusmill.reading.context import Block
-from corpusmill.reading.own_ids import own_id
+from corpusmill.reading.context import Block, Record
+from corpusmill.reading.formats.fields import own_id
 from corpusmill.reading.summary import BAD
 
 #: Short documents weigh more as Python objects than as text.

@@ -54,7 +54,7 @@ def findings_of(reading: Reading) -> Findings:
     return Findings(top_counts(reading.counts, IN_LEDGER), dict(islice(reading.damaged.items(), IN_REPORT)))
 
 
-def warnings_of(source: str, reading: Reading) -> Iterator[str]:
+def warnings_of(reading: Reading) -> Iterator[str]:
     for file, problem in islice(reading.damaged.items(), IN_REPORT):
         yield f"{file} is damaged: {problem}. Kept what could be read."
     if len(reading.damaged) > IN_REPORT:

@@ -5,7 +5,7 @@ from typing import Any
 
 from corpusmill.base.versions import version_of
 from corpusmill.clean.surprises import surprises
-from corpusmill.corpus.shards import SPLITS
+from corpusmill.corpus.mix import SPLITS
 from corpusmill.engine.accounts import Account
 from corpusmill.engine.ledger import Ledger
 from corpusmill.engine.project import Project

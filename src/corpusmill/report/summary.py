@@ -4,8 +4,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from corpusmill.base.columns import table
-from corpusmill.base.messages import printable
+from corpusmill.base.messages import printable, table
 
 
 def summary(report: dict[str, Any], root: Path, more_warnings: Iterable[str] = ()) -> str:

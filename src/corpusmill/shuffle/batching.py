@@ -7,8 +7,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from corpusmill.base.text.arrays import BATCH_BYTES, text_sizes
-from corpusmill.base.text.kernels import compute
+from corpusmill.base.text.arrays import BATCH_BYTES, compute, text_sizes
 
 
 def row_sizes(batch: pa.RecordBatch) -> NDArray[np.int64]:

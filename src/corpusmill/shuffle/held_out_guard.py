@@ -6,8 +6,7 @@ from corpusmill.base.integrity import DamagedFile
 from corpusmill.config import Config
 from corpusmill.corpus.earlier import earlier_runs
 from corpusmill.corpus.index import SourceIndex
-from corpusmill.corpus.mix import LayoutFacts
-from corpusmill.corpus.shards import SPLITS
+from corpusmill.corpus.mix import SPLITS, LayoutFacts
 from corpusmill.corpus.splits import Limits
 from corpusmill.engine.accounts import Account
 from corpusmill.engine.ledger import Ledger

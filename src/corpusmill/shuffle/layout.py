@@ -14,8 +14,10 @@ from corpusmill.base.text.numbers import Flags, Hashes
 from corpusmill.config import Config
 from corpusmill.corpus.draws import TRAIN, draw
 from corpusmill.corpus.index import SourceIndex
-from corpusmill.corpus.shards import SPLITS, ShardSize, shard_name
+from corpusmill.corpus.mix import SPLITS, ShardSize, layout_of, shard_name
+from corpusmill.corpus.splits import Limits, limits_by_share
 from corpusmill.engine.accounts import Tally
+from corpusmill.engine.project import Project
 from corpusmill.errors import UserError
 from corpusmill.shuffle.balancing import Cutting, cut_in_order, cut_shuffled, shuffle_keys
 from corpusmill.shuffle.mixing import COPY_SHIFT, Mixture, Picks, copies_of
@@ -142,3 +144,14 @@ def imbalance(split: str, shards: list[ShardSize]) -> str | None:
         f"stay whole: a shard holds {each:,.0f} on average, and the largest is {largest / mean:.0%} of a shard. "
         "A lower `shards.count` evens them out."
     )
+
+
+def mixture_of(project: Project) -> Mixture:
+    facts, config = layout_of(project), project.config
+    epochs = {name: share.epochs for name, share in facts.sources.items()} | facts.drawn
+    by_share = {name: limits_by_share(config, name) for name in config.sources}
+    return Mixture(config, epochs, by_share | {name: Limits(*limits) for name, limits in facts.limits.items()})
+
+
+def load_layout(project: Project) -> Layout:
+    return Layout.load(project.job("layout").file(), mixture_of(project))

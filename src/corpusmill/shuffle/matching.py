@@ -11,8 +11,7 @@ import pyarrow as pa
 
 from corpusmill.corpus.index import IndexRows, bear_marks, text_keys
 from corpusmill.engine.project import Project
-from corpusmill.reading.formats.fields import MISSING, take
-from corpusmill.reading.own_ids import own_id
+from corpusmill.reading.formats.fields import MISSING, own_id, take
 from corpusmill.shuffle.listed import OUR_ID, marks_in, without_comment
 from corpusmill.shuffle.takedown_lists import url_field
 

@@ -9,8 +9,16 @@ from typing import Any
 from corpusmill.base.facts import Facts, as_json
 from corpusmill.base.units import BASE_MB, MB
 from corpusmill.clean.facts import CleanFacts
-from corpusmill.corpus.mix import LayoutFacts, drawn_of, layout_of, removal_key, removals_of
-from corpusmill.corpus.shards import SPLITS, number_of, split_of
+from corpusmill.corpus.mix import (
+    SPLITS,
+    LayoutFacts,
+    drawn_of,
+    layout_of,
+    number_of,
+    removal_key,
+    removals_of,
+    split_of,
+)
 from corpusmill.corpus.units import EACH_SHARD, EACH_SOURCE, size_of
 from corpusmill.dedup.stages import deduplicated
 from corpusmill.engine.files import further, listing

@@ -10,7 +10,7 @@ from corpusmill.corpus.index import KEPT, ROW, IndexRows, SourceIndex, bear_mark
 from corpusmill.engine.project import Project
 from corpusmill.engine.running import RunningJob
 from corpusmill.errors import UserError
-from corpusmill.shuffle.laid_out import mixture_of
+from corpusmill.shuffle.layout import mixture_of
 from corpusmill.shuffle.listed import without_comment
 from corpusmill.shuffle.takedown import Takedown, removed_ids, text_lines
 from corpusmill.shuffle.takedown_lists import puts_all_back, record_of

@@ -8,14 +8,19 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
+from pyarrow._compute import MatchSubstringOptions, call_function
 
-from corpusmill.base.text.kernels import compute
 from corpusmill.base.text.numbers import Bytes, Flags, Ints
 
 #: Batches and row groups hold about this much, or one larger document.
 BATCH_BYTES = 4_000_000
 #: Work that needs tens of bytes for each character takes this much text at a time, which also suits the CPU's cache.
 CHUNK_BYTES = 1 << 18
+
+
+def compute(function: str, *arguments: Any, pattern: str | None = None) -> Any:
+    arrays = [pa.array(it) if isinstance(it, np.ndarray) else it for it in arguments]
+    return call_function(function, arrays, None if pattern is None else MatchSubstringOptions(pattern))
 
 
 def offsets_of(lengths: NDArray[Any]) -> NDArray[np.int64]:
@@ -153,3 +158,14 @@ class CharacterTable:
         for point in np.flatnonzero(np.bincount(points[found == self._unknown])).tolist():
             self._table[point] = self._function(chr(point))
         return self._table.take(points)
+
+
+def spread_over(data: Bytes, starts: Ints, sizes: Ints, windows: int, window_bytes: int) -> list[str]:
+    """For each of some texts in `data`, so many windows of it in a row. A text that fits into them comes whole."""
+    groups = offsets_of(np.minimum(-(-sizes // window_bytes), windows))
+    text, rank = owners(groups), ranks(groups)
+    unread = np.maximum(sizes - windows * window_bytes, 0)[text]
+    begins = starts[text] + rank * window_bytes + unread * (2 * rank + 1) // (2 * windows)
+    ends = np.minimum(begins + window_bytes, (starts + sizes)[text])
+    taken, bounds = flat(ranges_of(data, begins, ends))
+    return list(strings(taken, bounds[groups]).to_pylist())

@@ -11,13 +11,13 @@ from corpusmill.base.text.arrays import (
     BATCH_BYTES,
     CharacterTable,
     code_points,
+    compute,
     count_between,
     flat,
     sum_between,
     text_sizes,
     values,
 )
-from corpusmill.base.text.kernels import compute
 from corpusmill.base.text.numbers import Bytes, Flags, Ints
 from corpusmill.base.text.scripts import ETHIOPIC_SPACE, HALF_LETTERS, LETTERS_PER_WORD
 

@@ -10,8 +10,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from corpusmill.base.text.arrays import text_sizes, values
-from corpusmill.base.text.kernels import compute
+from corpusmill.base.text.arrays import compute, text_sizes, values
 from corpusmill.base.text.numbers import Flags
 from corpusmill.clean.steps.measures.language_column import Languages
 

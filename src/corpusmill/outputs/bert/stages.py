@@ -8,8 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from corpusmill.base.facts import Facts
-from corpusmill.corpus.mix import shards_of
-from corpusmill.corpus.shards import shard_name, split_of
+from corpusmill.corpus.mix import shard_name, shards_of, split_of
 from corpusmill.corpus.units import EACH_SHARD, EACH_SPLIT, shard_jobs, size_of
 from corpusmill.engine.files import File, Kind, further, listing
 from corpusmill.engine.job import Job, Need

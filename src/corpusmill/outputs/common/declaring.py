@@ -7,8 +7,7 @@ from itertools import product
 from typing import Any, cast
 
 from corpusmill.base.units import BASE_MB, MB
-from corpusmill.corpus.mix import layout_of, shards_of
-from corpusmill.corpus.shards import SPLITS, split_of
+from corpusmill.corpus.mix import SPLITS, layout_of, shards_of, split_of
 from corpusmill.corpus.units import size_of
 from corpusmill.engine.job import Job, Need
 from corpusmill.engine.project import Project

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from corpusmill.base.units import MB
-from corpusmill.corpus.shards import SPLITS
+from corpusmill.corpus.mix import SPLITS
 from corpusmill.corpus.units import size_of
 from corpusmill.engine.job import Job
 from corpusmill.engine.project import Project

@@ -3,14 +3,15 @@
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from corpusmill.outputs.common.facts import TokenFileFacts
+from corpusmill.outputs.common.facts import TokenFileFacts, token_counts
 from corpusmill.outputs.common.megatron_index import Index
 from corpusmill.outputs.common.token_files import read_numbers, with_marks
+from corpusmill.outputs.settings import UINT16_IDS
 
 Numbers = NDArray[Any]
 
@@ -52,3 +53,19 @@ def _delimited(blocks: Iterator[Numbers], eod_id: int) -> Iterator[tuple[Numbers
     for block in blocks:
         yield block, start + np.flatnonzero(block == eod_id) + 1
         start += len(block)
+
+
+def write_tokens(
+    tokens: PlainTokens, file: BinaryIO, *, delimiter_first: bool = False, ends: BinaryIO | None = None
+) -> TokenFileFacts:
+    """Write the shard with a delimiter for each document, and to `ends` the token count after each."""
+    dtype = "uint16" if tokens.vocab_size <= UINT16_IDS else "uint32"
+    if delimiter_first:
+        file.write(np.array([tokens.eod_id], dtype).data)
+    for ids, document_ends in tokens.runs:
+        file.write(ids.astype(dtype, copy=False).data)
+        if ends is not None:
+            ends.write(document_ends.astype("<u8").data)
+    if delimiter_first:
+        file.truncate(file.tell() - np.dtype(dtype).itemsize)
+    return TokenFileFacts(dtype, tokens.eod_id, **token_counts(tokens.by_source, tokens.vocab_size))

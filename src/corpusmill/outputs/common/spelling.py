@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from corpusmill.config import Config
-from corpusmill.corpus.shards import SPLITS, number_of, shard_name, split_of
+from corpusmill.corpus.mix import SPLITS, number_of, shard_name, split_of
 from corpusmill.corpus.units import EACH_SHARD, may_have_shard, may_have_split
 from corpusmill.engine.files import Wildcard
 from corpusmill.engine.project import Project

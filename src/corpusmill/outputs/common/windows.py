@@ -12,7 +12,7 @@ from numpy.typing import DTypeLike, NDArray
 from corpusmill.base.text.arrays import offsets_of
 from corpusmill.base.text.numbers import gathered
 from corpusmill.base.text.pieces import in_pieces
-from corpusmill.corpus.shards import split_of
+from corpusmill.corpus.mix import split_of
 from corpusmill.errors import UserError
 from corpusmill.outputs.common.facts import ExampleFacts, ExampleFigures, token_counts
 from corpusmill.outputs.common.shard import InputShard

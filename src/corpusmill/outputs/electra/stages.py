@@ -6,8 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from corpusmill.corpus.mix import layout_of
-from corpusmill.corpus.shards import number_of, shard_name, split_of
+from corpusmill.corpus.mix import layout_of, number_of, shard_name, split_of
 from corpusmill.corpus.units import EACH_SHARD
 from corpusmill.engine.files import Wildcard
 from corpusmill.engine.job import Job

@@ -6,8 +6,7 @@ from typing import Any
 
 from corpusmill.base.facts import Facts
 from corpusmill.base.units import BASE_MB
-from corpusmill.corpus.mix import drawn_accounts, shards_of
-from corpusmill.corpus.shards import SPLITS
+from corpusmill.corpus.mix import SPLITS, drawn_accounts, shards_of
 from corpusmill.corpus.units import EACH_SHARD, EACH_SPLIT, SOURCE, shard_jobs
 from corpusmill.engine.files import File, Kind, further, listing
 from corpusmill.engine.job import Job, checked

@@ -5,8 +5,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from corpusmill.corpus.mix import drawn_of, removals_of, shards_of
-from corpusmill.corpus.shards import SPLITS
+from corpusmill.corpus.mix import SPLITS, drawn_of, removals_of, shards_of
 from corpusmill.corpus.units import EACH_SHARD, EACH_SPLIT, may_have_split, shard_jobs
 from corpusmill.engine.files import File, Kind, Wildcard
 from corpusmill.engine.job import Job, checked

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from corpusmill.corpus.shards import split_of
+from corpusmill.corpus.mix import split_of
 from corpusmill.corpus.units import EACH_SHARD, EACH_SPLIT
 from corpusmill.engine.job import Job
 from corpusmill.engine.project import Project

@@ -4,10 +4,10 @@ import re
 from collections import Counter
 
 from corpusmill.base.text.encoding import claimed_codec, decode
-from corpusmill.corpus.records import Record
 from corpusmill.reading.books.boilerplate import book_text
 from corpusmill.reading.books.notes import drop_bracketed, drop_notes
 from corpusmill.reading.books.wrapping import unwrap
+from corpusmill.reading.context import Record
 
 _EDGE_CHARS = 20_000
 _DECLARED = re.compile(rb"^Character set encoding: *([\w -]+)", re.MULTILINE | re.IGNORECASE)

@@ -7,7 +7,7 @@ from typing import BinaryIO
 from urllib.parse import urlsplit
 
 from corpusmill.config import Source
-from corpusmill.corpus.records import Record
+from corpusmill.reading.context import Record
 from corpusmill.reading.wiki.definitions import REDIRECT, Definitions
 from corpusmill.reading.wiki.dialect import load_dialect
 from corpusmill.reading.wiki.library import Library

@@ -7,8 +7,8 @@ from typing import Any, BinaryIO
 
 import orjson
 
-from corpusmill.corpus.records import Record
 from corpusmill.errors import UserError
+from corpusmill.reading.context import Record
 
 # The attributes are not escaped, so this is not XML: a title may hold quotation marks.
 _OPENING = re.compile(

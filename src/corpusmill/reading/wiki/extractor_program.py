@@ -10,8 +10,8 @@ from xml.sax.saxutils import escape
 
 import orjson
 
-from corpusmill.corpus.records import Record
 from corpusmill.errors import UserError
+from corpusmill.reading.context import Record
 from corpusmill.reading.wiki.pages import Site, WikiPage
 
 _TEMPLATE, _MODULE = 10, 828

@@ -7,8 +7,8 @@ import numpy as np
 import pyarrow as pa
 
 from corpusmill.base.text import arrays
+from corpusmill.base.text.arrays import spread_over
 from corpusmill.base.text.languages import UNDETERMINED, standard_code
-from corpusmill.base.text.samples import spread_over
 from corpusmill.errors import UserError
 
 LABEL_PREFIX = "__label__"

@@ -9,8 +9,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from corpusmill.base.text.arrays import values
-from corpusmill.base.text.kernels import compute
+from corpusmill.base.text.arrays import compute, values
 from corpusmill.base.text.languages import LANGUAGES
 from corpusmill.base.text.numbers import Flags
 

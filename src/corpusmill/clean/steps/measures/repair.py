@@ -15,6 +15,7 @@ import pyarrow as pa
 from ftfy import badness, chardata
 
 from corpusmill.base.text.arrays import (
+    compute,
     count_between,
     flat,
     line_offsets,
@@ -24,7 +25,6 @@ from corpusmill.base.text.arrays import (
     strings,
     values,
 )
-from corpusmill.base.text.kernels import compute
 from corpusmill.base.text.numbers import Bytes, Flags, Ints
 from corpusmill.clean.steps.measures.safe_repair import fix_safely
 
