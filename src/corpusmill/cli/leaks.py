@@ -36,7 +36,7 @@ def _finished_run(folder: Path) -> Project | None:
 
 
 def _count(holder: Project, trainer: Project) -> int | None:
-    batches = map(np.concatenate, gathered(_keys(holder, trained=False), _BATCH))
+    batches = map(np.concatenate, gathered(filter(len, _keys(holder, trained=False)), _BATCH))
     try:
         return sum(_count_among(batch, _keys(trainer, trained=True)) for batch in batches)
     except FileNotFoundError:  # A copy may lack the indexes, which under `corpus_dir` are links into the pool.

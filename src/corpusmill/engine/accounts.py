@@ -69,10 +69,14 @@ class Account:
 
     def enter(self, ids: NDArray[np.uint64], sizes: NDArray[np.integer], dropped: Mapping[str, Any]) -> None:
         """Enter documents as read, and as kept but for the rows that `dropped` has for each reason."""
-        self.keep(Tally.of(ids, sizes))
+        import numpy as np
+
+        kept = np.ones(len(ids), np.bool_)
         for reason, rows in dropped.items():
-            self.drop(reason, gone := Tally.of(ids[rows], sizes[rows]))
-            self.kept -= gone
+            self.drop(reason, Tally.of(ids[rows], sizes[rows]))
+            kept[rows] = False
+        self.read += Tally.of(ids, sizes)
+        self.kept += Tally.of(ids[kept], sizes[kept])
 
     @property
     def balances(self) -> bool:
