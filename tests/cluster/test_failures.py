@@ -122,6 +122,7 @@ def test_a_preempted_group_resumes_without_a_retry(cluster, unfinished, finished
         (folder.path / "waiting").unlink()
         cluster.ask("scancel", intruder)
         if partition == "requeued":  # SLURM would hold it back for two minutes.
+            time.sleep(2)  # A node refuses a job in the second in which it has revoked the job's credential.
             cluster.ask("scontrol", "update", f"JobId={job}", "StartTime=now")
         waiting_job(folder)
         (folder.path / "waiting").unlink()
