@@ -1,6 +1,6 @@
 """The config as it may be shown."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable
 from typing import Any
 
 from corpusmill.base.addresses import shown, stand_in, without_secrets
@@ -36,18 +36,6 @@ def _masked(value: Any) -> Any:
     if isinstance(value, list):
         return list(map(_masked, value))
     return without_secrets(value) if isinstance(value, str) else value
-
-
-def named_settings(settings: Mapping[str, Any], names: Iterable[str]) -> dict[str, Any]:
-    """Those of `names` that are set. Dots reach into sections."""
-    found = {}
-    for name in names:
-        value: Any = settings
-        for key in name.split("."):
-            value = value.get(key) if isinstance(value, Mapping) else None
-        if value is not None:
-            found[name] = value
-    return found
 
 
 def settings_text(config: Config) -> str:

@@ -68,6 +68,10 @@ class Project:
         declared = self.stages[stage]
         return Job(self, declared, tuple(wildcards[name] for name in declared.each.wildcards))
 
+    def job_in_rule(self, stage: str, wildcards: Mapping[str, str]) -> Job:
+        """The job that has these wildcards in its rule, which may spell them as a trainer does."""
+        return Job(self, self.stages[stage], self.stages[stage].each.names_in(wildcards))
+
     def job_named(self, name: JobId | str) -> Job:
         """The job of a name such as `clean/wiki/3fa2`."""
         stage, names = JobId.parse(name) if isinstance(name, str) else name

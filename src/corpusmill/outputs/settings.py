@@ -6,6 +6,9 @@ from typing import Annotated, Self
 from corpusmill.base.settings import AfterValidator, Field, Section, model_validator
 
 UINT16_IDS = 1 << 16
+GPT2_IDS = 50_257
+#: What a vocabulary must have for pretraining examples.
+BERT_TOKENS = ("[CLS]", "[SEP]", "[MASK]")
 
 
 def _usable_in_file_names(name: str) -> str:

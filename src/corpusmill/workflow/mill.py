@@ -149,7 +149,7 @@ class Mill:
 
     def _job(self, name: str, wildcards: Any) -> Job:
         """The job of a rule, for its inputs. It waits for checkpoints, and one that cannot exist is refused."""
-        job = requests.job_with(self._waiting, name, wildcards)
+        job = self._waiting.job_in_rule(name, wildcards)
         if self._is_head and self._session.mode is not Mode.TOUCH and job.id not in self._vetted:
             if refusal := requests.refusal_of(job):
                 self._session.refuse(refusal)
@@ -273,7 +273,7 @@ class Mill:
 
         def refuse_if_absent(wildcards: Any, output: Any) -> None:
             if self._is_head:
-                self._session.require_file(requests.job_with(self._project, name, wildcards), Path(output[0]))
+                self._session.require_file(self._project.job_in_rule(name, wildcards), Path(output[0]))
 
         return refuse_if_absent
 
@@ -281,7 +281,7 @@ class Mill:
 
     def memory(self, name: str) -> Function:
         def memory(wildcards: Any, attempt: int) -> int:
-            job = requests.job_with(self._project, name, wildcards)
+            job = self._project.job_in_rule(name, wildcards)
             request = job.request_mb(_estimate(job.stage.cost.memory_mb, job, self.config.memory_mb))
             return (request << (attempt - 1)) + CLUSTER_OVERHEAD_MB * self._is_on_cluster
 
@@ -289,7 +289,7 @@ class Mill:
 
     def minutes(self, name: str) -> Function:
         def minutes(wildcards: Any, attempt: int) -> int:
-            job = requests.job_with(self._project, name, wildcards)
+            job = self._project.job_in_rule(name, wildcards)
             return (_LEAST_MINUTES + math.ceil(2 * _estimate(job.stage.cost.minutes, job, 0))) << (attempt - 1)
 
         return minutes
@@ -306,7 +306,7 @@ class Mill:
         """A value for each job. Where that is unset, it is the profile's for the resource `default`."""
 
         def of_job(wildcards: Any) -> Any:
-            own = value(requests.job_with(self._project, name, wildcards))
+            own = value(self._project.job_in_rule(name, wildcards))
             return own or internals.default_resource(self._workflow, default)
 
         return of_job

@@ -1,6 +1,6 @@
 """The jobs that Snakemake's rules stand for, and refusing those that it would pass over in silence or crash on."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 from corpusmill.engine.freshness import Freshness, revisers
@@ -22,15 +22,10 @@ def stage_of(project: Project, log_pattern: str) -> Stage | None:
     return project.stages.get(log.relative_to(project.paths.logs).parts[0].removesuffix(".log"))
 
 
-def job_with(project: Project, name: str, wildcards: Mapping[str, str]) -> Job:
-    """The job of a stage that has these wildcards in its rule."""
-    return Job(project, project.stages[name], project.stages[name].each.names_in(wildcards))
-
-
 def own_job(project: Project, job: RuleJob) -> JobId | None:
     """Which of the project's jobs one of Snakemake's is, if any."""
     stage = stage_of(project, job.log_pattern)
-    return job_with(project, stage.name, job.wildcards).id if stage else None
+    return project.job_in_rule(stage.name, job.wildcards).id if stage else None
 
 
 def refusal_of(job: Job) -> str:

@@ -84,8 +84,7 @@ def _job_named(project: Project, name: str) -> Job:
     if not Path(name).is_relative_to(project.paths.logs):
         return project.job_named(name)
     stage, *values = Path(name).relative_to(project.paths.logs).as_posix().removesuffix(".log").split("/")
-    unit = project.stages[stage].each
-    return Job(project, project.stages[stage], unit.names_in(dict(zip(unit.in_rule, values, strict=True))))
+    return project.job_in_rule(stage, dict(zip(project.stages[stage].each.in_rule, values, strict=True)))
 
 
 def run() -> None:

@@ -13,8 +13,6 @@ if TYPE_CHECKING:
     from corpusmill.engine.running import RunningJob
     from corpusmill.outputs.common.plain_tokens import PlainTokens
 
-GPT2_IDS = 50_257
-
 
 def donor_of(job: Job) -> Job | None:
     """The job for the same shard of the first output that has such tokens, if that comes before the job's own."""

@@ -11,6 +11,7 @@ from corpusmill.engine.project import Project
 from corpusmill.errors import UserError
 from corpusmill.outputs.common.declaring import of_split, tokens_in
 from corpusmill.outputs.common.facts import ExampleFacts, ExampleFigures
+from corpusmill.outputs.settings import BERT_TOKENS
 from corpusmill.tokenizer.setup import Setup
 
 
@@ -57,5 +58,5 @@ def require_bert_tokens(project: Project) -> None:
         return
     if config.outputs.on.get("electra"):
         raise UserError(f"ELECTRA reads a WordPiece vocab.txt, which `train: {trainer}` lacks. Set `train: wordpiece`.")
-    if missing := [token for token in ("[CLS]", "[SEP]", "[MASK]") if token not in config.tokenizer.special_tokens]:
+    if missing := [token for token in BERT_TOKENS if token not in config.tokenizer.special_tokens]:
         raise UserError(f"BERT needs {', '.join(missing)}. Add them to `tokenizer.special_tokens`, or train WordPiece.")

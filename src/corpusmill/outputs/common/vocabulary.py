@@ -3,16 +3,16 @@
 import numpy as np
 
 from corpusmill.errors import UserError
-from corpusmill.outputs.settings import UINT16_IDS
+from corpusmill.outputs.settings import BERT_TOKENS, UINT16_IDS
 from corpusmill.tokenizer.encoder import Encoder
 
-_SPECIALS = ("[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]")
+_SPECIALS = ("[PAD]", "[UNK]", *BERT_TOKENS)
 
 
 class Vocabulary:
     def __init__(self, encoder: Encoder) -> None:
         ids = encoder.vocab()
-        if missing := [token for token in ("[CLS]", "[SEP]", "[MASK]") if token not in ids]:
+        if missing := [token for token in BERT_TOKENS if token not in ids]:
             raise UserError(
                 f"BERT and ELECTRA need {', '.join(missing)} in the vocabulary. "
                 "Add them to `tokenizer.special_tokens`, or load a BERT vocabulary."

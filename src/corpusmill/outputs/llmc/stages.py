@@ -9,11 +9,12 @@ from corpusmill.engine.job import Job
 from corpusmill.engine.project import Project
 from corpusmill.engine.stage import Lifetime, Stage
 from corpusmill.outputs.common.declaring import encoding_cost, of_split, options_key, shard_report, tokens_in
-from corpusmill.outputs.common.donors import GPT2_IDS, shard_tokenizer_and_donor
+from corpusmill.outputs.common.donors import shard_tokenizer_and_donor
 from corpusmill.outputs.common.facts import TokenFileFacts
 from corpusmill.outputs.common.spelling import SHORT, each_shard_as
 from corpusmill.outputs.common.trainer_lines import folders_with, has_validation, linking
 from corpusmill.outputs.llmc.settings import Llmc
+from corpusmill.outputs.settings import GPT2_IDS
 
 #: Eight processes with 64 rows of 1,024 tokens, as in llm.c's scripts for GPT-2.
 _STEP_TOKENS = 8 * 64 * 1024

@@ -12,10 +12,11 @@ from corpusmill.engine.job import Job
 from corpusmill.engine.project import Project
 from corpusmill.engine.stage import READS_NO_WORK_FILES, Lifetime, Stage, WorkFiles
 from corpusmill.outputs.common.declaring import JOINING_COST, TRIFLING, encoding_cost, shard_report
-from corpusmill.outputs.common.donors import GPT2_IDS, shard_tokenizer_and_donor
+from corpusmill.outputs.common.donors import shard_tokenizer_and_donor
 from corpusmill.outputs.common.facts import TokenFileFacts
 from corpusmill.outputs.common.spelling import SHORT, SPLIT_OF_WORD
 from corpusmill.outputs.common.trainer_lines import folder_of, has_validation, link_line, runs_with
+from corpusmill.outputs.settings import GPT2_IDS
 from corpusmill.tokenizer.facts import MeasureFacts
 
 _GPT2_PADDED_IDS = 50_304
