@@ -39,7 +39,7 @@ checkpoint plan:
     input:
         files=mill.user_files("plan"),
         downloads=mill.needs("plan", rules.download),
-        chunks=mill.needs("plan", rules.split),
+        chunks=mill.chunks("plan", rules.split),
         scans=mill.helpers("plan"),
         marker=mill.rerun_if_stale("plan"),
     output:
@@ -71,7 +71,7 @@ use rule run_script as find_templates with:
     input:
         plan=ancient(rules.plan.output),
         downloads=ancient(mill.needs("plan", rules.download)),
-        chunks=ancient(mill.needs("plan", rules.split)),
+        chunks=ancient(mill.chunks("plan", rules.split)),
         marker=mill.rerun_if_stale("find_templates"),
     output:
         mill.work / "find_templates/{source}/{part}.jsonl.zst",
@@ -108,7 +108,7 @@ use rule run_script as extract with:
     input:
         plan=ancient(rules.plan.output),
         downloads=ancient(mill.needs("plan", rules.download)),
-        chunks=ancient(mill.needs("plan", rules.split)),
+        chunks=ancient(mill.chunks("plan", rules.split)),
         found=mill.needs("extract", rules.find_templates),
         library=ancient(mill.needs("extract", rules.templates)),
         templates=mill.user_files("extract"),

@@ -30,7 +30,7 @@ use rule run_script as verify with:
         mill.results / "SHA256SUMS",
     log:
         mill.logs / "verify.log",
-    threads: mill.local_threads(4)
+    threads: 1
     resources:
         mem_mb=mill.memory("verify"),
         runtime=mill.minutes("verify"),

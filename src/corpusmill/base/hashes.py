@@ -13,14 +13,21 @@ def fingerprint(value: Any) -> str:
 
 
 def sha256_of(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+    return _checksums_of(path, hashlib.sha256())[0]
 
 
 def xxh3_of(path: Path) -> str:
-    """A checksum that is many times faster than SHA-256, for files that nobody else checks."""
-    digest = xxhash.xxh3_128()
-    with path.open("rb") as file:
-        while block := file.read(1 << 20):
-            digest.update(block)
-    return digest.hexdigest()
+    """A checksum that is many times faster than SHA-256, for our own checks."""
+    return _checksums_of(path, xxhash.xxh3_128())[0]
+
+
+def sha256_and_xxh3_of(path: Path) -> list[str]:
+    return _checksums_of(path, hashlib.sha256(), xxhash.xxh3_128())
+
+
+def _checksums_of(path: Path, *digests: Any) -> list[str]:
+    with path.open("rb", buffering=0) as file:
+        while block := file.read(1 << 18):
+            for digest in digests:
+                digest.update(block)
+    return [digest.hexdigest() for digest in digests]

@@ -2,13 +2,14 @@
 
 import os
 import re
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
+from corpusmill.base.hashes import sha256_of
 from corpusmill.engine.ownership import local_deliverables
 from corpusmill.errors import UserError
 from corpusmill.pipeline import paths_in
-from corpusmill.report.files import mismatches
 
 _LINE = re.compile(r"([0-9a-fA-F]{64}) [ *](.+)")
 
@@ -36,7 +37,7 @@ class Verdict:
 
 def verify_folder(root: Path) -> Verdict:
     sums = _read_manifest(paths_in(root).manifest)
-    faults = mismatches(root, sums, min(8, os.cpu_count() or 1))
+    faults = _mismatches(root, sums)
     folders = {PurePosixPath(name).parts[0] for name in sums}
     present = (file for folder in folders for file in (root / folder).rglob("*") if file.is_file())
     others = sorted({file.relative_to(root).as_posix() for file in present} - sums.keys())
@@ -62,3 +63,15 @@ def _read_manifest(path: Path) -> dict[str, str]:
     if not sums:
         raise UserError(f"{path} lists no files. Copy it again.")
     return sums
+
+
+def _mismatches(root: Path, sums: dict[str, str]) -> dict[str, str]:
+    """The files that are `missing` or `changed`."""
+
+    def fault(name: str) -> str:
+        if not (root / name).is_file():
+            return "missing"
+        return "" if sha256_of(root / name) == sums[name] else "changed"
+
+    with ThreadPoolExecutor(min(8, os.cpu_count() or 1)) as pool:
+        return {name: found for name, found in zip(sums, pool.map(fault, sums), strict=True) if found}

@@ -53,6 +53,11 @@ class Freshness:
         #: The stages that a change would rebuild in such a folder.
         self.kept_outdated = self._settle_upgrade(forced) if self._is_kept else []
 
+    @property
+    def missed(self) -> set[JobId]:
+        """The damaged jobs, without those whose files every run frees."""
+        return {job for job in self.damaged if not self._stages[job.stage].work_files.freed_by}
+
     def _is_freeable(self, job: JobId) -> bool:
         return bool(self._stages[job.stage].work_files.read_until)
 
@@ -218,7 +223,7 @@ def review(project: Project) -> dict[JobId, bool]:
     freshness, stages = Freshness(project), project.stages
     wanted = freshness.wanted()
     reading = {job.stage for job, done in wanted.items() if not done and stages[job.stage].work_files.reads_any}
-    remade = stages_to_remake(stages, {job.stage for job in freshness.damaged}, reading)
+    remade = stages_to_remake(stages, {job.stage for job in freshness.missed}, reading)
     if not remade:
         return wanted
     freshness.require(job for job in freshness.damaged if job.stage in remade)

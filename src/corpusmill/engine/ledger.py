@@ -8,7 +8,7 @@ from typing import Any, TypeVar, cast
 import msgspec
 
 from corpusmill.base.facts import Facts, as_json
-from corpusmill.base.hashes import sha256_of, xxh3_of
+from corpusmill.base.hashes import sha256_and_xxh3_of, sha256_of, xxh3_of
 from corpusmill.base.integrity import DamagedFile, has_seal, read_sealed, sums_bytes, sums_file, write_sealed
 from corpusmill.engine import upgrade
 from corpusmill.engine.accounts import Account
@@ -26,6 +26,8 @@ class FileRecord(Facts):
     sha256: str = ""
     #: Its first bytes, in hex. They tell a file that was cut or edited from another's of the same name.
     start: str = ""
+    #: Its XXH3, taken in the same pass. The run's own checks go by this, since it is ten times as fast.
+    quick: str = ""
     #: Of a work file.
     xxh3: str = ""
     #: True for a symbolic link to another deliverable, which the other fields describe.
@@ -41,7 +43,9 @@ class FileRecord(Facts):
 
     @classmethod
     def of_deliverable(cls, path: Path, sha256: str = "") -> "FileRecord":
-        return cls(path.stat().st_size, sha256 or sha256_of(path), _start_of(path).hex())
+        """A file's record. Given its `sha256`, the file is not read through."""
+        sha256, quick = (sha256, "") if sha256 else sha256_and_xxh3_of(path)
+        return cls(path.stat().st_size, sha256, _start_of(path).hex(), quick)
 
     def has_its_size(self, path: Path) -> bool:
         if self.xxh3 and sums_file(path).stat().st_size != sums_bytes(self.size):
@@ -64,9 +68,9 @@ class FileRecord(Facts):
         """Reads all of the file. Without a checksum, only its size tells."""
         if path.stat().st_size != self.size:
             return False
-        if self.sha256:
-            return sha256_of(path) == self.sha256
-        return not self.xxh3 or xxh3_of(path) == self.xxh3
+        if xxh3 := self.quick or self.xxh3:
+            return xxh3_of(path) == xxh3
+        return not self.sha256 or sha256_of(path) == self.sha256
 
 
 def _start_of(path: Path) -> bytes:

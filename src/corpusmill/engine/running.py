@@ -26,6 +26,7 @@ from corpusmill.engine.pool.entries import PoolEntry, pool_of
 from corpusmill.engine.records import retire, withdraw_reports
 from corpusmill.engine.stage import Lifetime
 from corpusmill.engine.usage import enter_costs
+from corpusmill.engine.work_files import free_spent
 
 
 class RunningJob(Job):
@@ -99,6 +100,7 @@ class RunningJob(Job):
         if not (pool := pool_of(self.project)) or self.stage.lifetime is not Lifetime.CORPUS:
             with self:
                 main(self)
+            free_spent(self)
             return
         entry = PoolEntry(pool, self, self.ledger.key, self.ledger.needs)
         with entry.turn():

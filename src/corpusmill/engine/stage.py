@@ -146,6 +146,8 @@ class WorkFiles:
 
     #: The last stage that reads its work files, which `tidy` may then free. Without one they are kept.
     read_until: str = ""
+    #: The stage whose job frees them unasked, unless they are in a pool. It has the same wildcards.
+    freed_by: str = ""
     #: The stages among its needs whose files hold the text that its own point to. It is lost along with those.
     points_into: tuple[str, ...] = ()
     #: False where a job reads only ledgers and deliverables, so that it can run again after `tidy`.

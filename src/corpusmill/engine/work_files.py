@@ -6,6 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from corpusmill.base.integrity import remove_with_sums
+from corpusmill.engine.job import Job
 from corpusmill.engine.ledger import Ledger
 from corpusmill.engine.listings import update_listing
 from corpusmill.engine.paths import JobId, Paths
@@ -18,6 +19,12 @@ def free(project: Project, ledgers: Iterable[Ledger]) -> None:
     for ledger in ledgers:
         for name in ledger.files:
             remove_with_sums(project.paths.root / name)
+
+
+def free_spent(finished: Job) -> None:
+    """Delete the work files that were kept only until this job."""
+    stages = (it for it in finished.project.stages.values() if it.work_files.freed_by == finished.stage.name)
+    free(finished.project, filter(None, (finished.of(stage.name).last_ledger for stage in stages)))
 
 
 def clear_remains(paths: Paths) -> None:

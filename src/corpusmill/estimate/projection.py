@@ -22,6 +22,7 @@ from corpusmill.estimate.prediction import Prediction, SourcePrediction, StagePr
 from corpusmill.estimate.trial import SHARD, Trial
 from corpusmill.outputs.common.declaring import token_stage
 from corpusmill.outputs.common.facts import TokenCounts
+from corpusmill.pipeline import STAGES
 from corpusmill.reading.files import part_count
 from corpusmill.reading.inputs import files_to_split
 from corpusmill.shuffle.settings import repetition_warnings
@@ -136,7 +137,7 @@ class Projection:
         found = self._before_extract() | tried
         stages = {name: found[name] for name in self._real.stages if name in found}
 
-        disk_bytes, root = sum(stage.disk_bytes for stage in stages.values()), self._real.paths.root.absolute()
+        disk_bytes, root = self._peak_disk(stages), self._real.paths.root.absolute()
         free = shutil.disk_usage(next(folder for folder in (root, *root.parents) if folder.exists())).free
         documents = round(sum(kept.documents * self._copies[name] for name, kept in self._kept.items()))
         tokens = [source.tokens for source in sources.values() if source.tokens is not None]
@@ -155,6 +156,16 @@ class Projection:
             warnings=[*self._warnings(), *stops],
             stops=stops,
         )
+
+    def _peak_disk(self, stages: dict[str, StagePrediction]) -> int:
+        """The most that the stages hold at once. Without a pool, some free the files of others."""
+        held = peak = 0
+        for name in filter(stages.__contains__, STAGES):
+            held += stages[name].disk_bytes
+            peak = max(peak, held)
+            if not self._config.corpus_dir:
+                held -= sum(it.disk_bytes for other, it in stages.items() if STAGES[other].work_files.freed_by == name)
+        return peak
 
     def _source(self, name: str) -> SourcePrediction:
         sample, kept, rate = self._trial.samples[name], self._kept[name], self._rates[name]

@@ -22,7 +22,8 @@ from corpusmill.reading.formats.fields import take
 _DATE_FIELDS = ("date", "timestamp")
 _DAY = r"^[0-9]{4}-[0-9]{2}-[0-9]{2}"
 _HOST = r"^[a-z0-9_-]+(\.[a-z0-9_-]+)+$"
-_NO_TEXT = pa.scalar(None, pa.string())
+#: Not `pa.scalar`, which would import pandas.
+_NO_TEXT = pa.nulls(1, pa.string())[0]
 
 
 class Origins:

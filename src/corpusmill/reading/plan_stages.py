@@ -99,7 +99,7 @@ SPLIT = Stage(
     libraries=["chardet"],
     # bzip2, the slowest, gives 10 MB a second.
     cost=Cost(_splitting_mb, lambda job: 1 + sum(shape.size for shape in _shapes_to_split(job)) / (600 * MB)),
-    work_files=WorkFiles(read_until="extract", pool_key=_change_times),
+    work_files=WorkFiles(read_until="extract", freed_by="concatenate", pool_key=_change_times),
     hooks=Hooks(still_fits=touched.has_same_content),
 )
 

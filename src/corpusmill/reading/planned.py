@@ -27,6 +27,13 @@ def parts_of(project: Project, source: str) -> dict[str, int]:
     return plan.parts
 
 
+def is_chunk(plan: Job, part: str | None) -> bool:
+    """Whether the part is read from a file that `split` wrote."""
+    from corpusmill.reading.pieces import read_pieces
+
+    return part is not None and bool(next(read_pieces(plan.file("pieces", part=part))).chunk)
+
+
 def part_jobs(job: Job, stage: str) -> list[Job]:
     """A stage's jobs for the parts of this job's source."""
     return [job.of(stage, part=part) for part in parts_of(job.project, job.source)]

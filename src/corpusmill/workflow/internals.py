@@ -49,6 +49,10 @@ def uses_conda(workflow: Any) -> bool:
     return any(method.name == "CONDA" for method in workflow.deployment_settings.deployment_method)
 
 
+def uses_containers(workflow: Any) -> bool:
+    return any(method.name == "APPTAINER" for method in workflow.deployment_settings.deployment_method)
+
+
 # The rest is known only once the Snakefile has been read, as it is when input functions are called.
 
 

@@ -26,6 +26,7 @@ from corpusmill.engine.stage import ONCE, Lifetime, Role
 from corpusmill.errors import UserError
 from corpusmill.pipeline import open_project, project_of_job
 from corpusmill.reading.finding import root_of
+from corpusmill.reading.planned import is_chunk
 from corpusmill.workflow import internals, requests
 from corpusmill.workflow.gpus import ON_NODE
 from corpusmill.workflow.internals import Mode
@@ -192,6 +193,18 @@ class Mill:
 
         return self._files(jobs)
 
+    def chunks(self, name: str, rule: Any) -> Function:
+        """`needs`, for the files that a source is split into. Once they are freed, only a chunk's job needs them."""
+        other = self._stage_name(rule)
+
+        def jobs(wildcards: Any) -> list[Job]:
+            plan = self._job(name, wildcards)
+            splits = [need for need in plan.needs() if need.stage.name == other]
+            is_freed = self._is_head and any(map(self._session.is_freed, splits))
+            return [] if is_freed and not is_chunk(plan, wildcards.get("part")) else splits
+
+        return self._files(jobs)
+
     def donor(self, name: str) -> Function:
         """The output of the job whose tokens a job copies. A new donor is no reason to run a current job again."""
 
@@ -329,10 +342,6 @@ class Mill:
     @property
     def _is_on_cluster(self) -> bool:
         return not self._is_head or internals.cluster(self._workflow) is not None
-
-    def local_threads(self, count: int) -> Function:
-        """So many threads, or on a cluster one, since no more can be counted on in a node."""
-        return lambda wildcards: 1 if self._is_on_cluster else count
 
     def resource(self, name: str, value: Callable[[Job], Any], default: str = "") -> Function:
         """A value for each job. Where that is unset, it is the profile's for the resource `default`."""

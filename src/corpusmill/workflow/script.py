@@ -5,6 +5,7 @@ import gc
 import os
 import sys
 import traceback
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, NoReturn, TextIO
@@ -27,7 +28,7 @@ from corpusmill.pipeline import project_of_job
 REUSED_MB = 9
 
 
-def launch_command(config: Path, python: str = sys.executable) -> list[str]:
+def launch_command(config: Path | str, python: str = sys.executable) -> list[str]:
     """The command that runs a job, but for its options."""
     return [python, "-P", str(Path(__file__).with_name("launch.py")), str(config)]
 
@@ -72,7 +73,7 @@ def _job_named(project: Project, name: str) -> Job:
     return project.job_in_rule(stage, dict(zip(project.stages[stage].each.in_rule, values, strict=True)))
 
 
-def run() -> None:
+def run(tell_of_success: Callable[[], object]) -> None:
     arguments = _arguments()
     try:
         project = project_of_job(arguments.config)
@@ -103,6 +104,7 @@ def run() -> None:
             state.write(state_file)
         sys.exit(state.error if state.refused else traceback.format_exc())
     state_file.unlink()
+    tell_of_success()
     if not job.stage.cost.runs_foreign_code(project):
         _exit_at_once()
     gc.freeze()

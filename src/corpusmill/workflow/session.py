@@ -40,6 +40,7 @@ from corpusmill.reading.endangered import refuse_endangered_inputs
 from corpusmill.report.summary import summary
 from corpusmill.workflow import failures, gpus, internals, requests
 from corpusmill.workflow.cluster import submissions
+from corpusmill.workflow.forks import forking_jobs
 from corpusmill.workflow.guard import sole_run
 from corpusmill.workflow.internals import Mode
 from corpusmill.workflow.memory import available_mb
@@ -208,6 +209,8 @@ class Session:
             internals.limit_memory(self._workflow, max(1, int(_USABLE_MEMORY_SHARE * available_mb())))
             self._offer_gpus()
             internals.limit_choice(self._workflow)
+            if not internals.uses_containers(self._workflow):
+                self._held.enter_context(forking_jobs())
         take_over(self._workflow, self.project)
 
     def _offer_gpus(self) -> None:
@@ -269,7 +272,7 @@ class Session:
 
     @cached_property
     def _may_remake_much(self) -> bool:
-        lifetimes = {self.project.stages[job.stage].lifetime for job in self.freshness.damaged}
+        lifetimes = {self.project.stages[job.stage].lifetime for job in self.freshness.missed}
         return Lifetime.CORPUS in lifetimes or any(rule.is_forced for rule in self._rules)
 
     def leaves_out(self, job: JobId) -> bool:

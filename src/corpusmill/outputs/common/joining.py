@@ -1,6 +1,5 @@
 """One file from several, by streaming."""
 
-import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -12,7 +11,8 @@ def join_files(parts: Sequence[Path], whole: Path) -> None:
     with whole.open("wb") as target:
         for part in parts:
             with CheckedFile(part) as file:
-                shutil.copyfileobj(file, target, 1 << 20)
+                while block := file.read_buffer(1 << 18):
+                    target.write(block)
         print(f"joined {len(parts):,} files, {target.tell():,} bytes")
 
 
