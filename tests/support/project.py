@@ -109,7 +109,7 @@ def kill_tree(process):
     psutil.wait_procs(victims, timeout=1)
 
 
-def _hear_ctrl_c():
+def hear_ctrl_c():
     """A process that a script has started in the background ignores it, and so would all its children."""
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     signal.signal(signal.SIGHUP, signal.SIG_DFL)
@@ -188,7 +188,7 @@ class Folder:
         """A run in the background, with its console in `console.txt`. Without `cold`, it can only be killed whole."""
         command, env = self.command(*arguments, cores=cores, cold=cold), env or self.environment
         with (self.path / "console.txt").open("w") as console:
-            options = {"stdout": console, "stderr": console, "process_group": 0, "preexec_fn": _hear_ctrl_c}
+            options = {"stdout": console, "stderr": console, "process_group": 0, "preexec_fn": hear_ctrl_c}
             process = subprocess.Popen(command, cwd=self.path, env=env, **options)
         try:
             yield process

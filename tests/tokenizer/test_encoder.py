@@ -10,7 +10,7 @@ from tokenizers import AddedToken, Tokenizer, models, normalizers, pre_tokenizer
 
 from corpusmill.base.text.texts import Texts
 from corpusmill.errors import UserError
-from corpusmill.tokenizer import bpe, giga, words
+from corpusmill.tokenizer import bpe, giga, word_table, words
 from corpusmill.tokenizer.choice import awkward_texts
 from corpusmill.tokenizer.encoder import open_encoder
 from corpusmill.tokenizer.files import tokenizer_file
@@ -83,12 +83,12 @@ def test_checking_keeps_to_its_budget_and_goes_on(folders):
 
 
 def test_the_word_cache_is_bounded(folders, monkeypatch):
-    monkeypatch.setattr(words, "CACHE_BYTES", 100_000)
+    monkeypatch.setattr(word_table, "MOST_WORDS", 700)
     encoder = open_encoder(folders["wordpiece"].paths)
     for seed in range(8):
         texts = made_up_texts(20, seed=seed)
         assert rows(encoder.encode(texts)) == reference_ids(folders["wordpiece"].file, texts)
-        assert len(encoder._fast.numbers.known) < 1400
+        assert encoder._fast._table._words < 1400
 
 
 def test_gigatoken_is_replaced_when_its_cache_has_grown(folders, monkeypatch):

@@ -16,8 +16,8 @@ HUB = {
     "google-bert/bert-base-cased": ("BERT word cache", "[SEP]"),
     "google-bert/bert-base-uncased": ("BERT word cache", "[SEP]"),
     "google-bert/bert-base-multilingual-cased": ("BERT word cache", "[SEP]"),
-    "FacebookAI/xlm-roberta-base": ("word cache", "</s>"),
-    "google-t5/t5-small": ("word cache", "</s>"),
+    "FacebookAI/xlm-roberta-base": ("Unigram word cache", "</s>"),
+    "google-t5/t5-small": ("Unigram word cache", "</s>"),
 }
 
 

@@ -15,6 +15,7 @@ from pathlib import Path
 from corpusmill.workflow import internals
 
 seen = {"head": internals.is_head(workflow), "conda": internals.uses_conda(workflow)}
+seen["containers"] = internals.uses_containers(workflow)
 seen["configs"] = [file.name for file in internals.config_files(workflow)]
 if "layers" in config:
     configfile: "own.yaml"
@@ -109,7 +110,8 @@ def test_the_command_line_is_seen(snakemake, tmp_path):
     assert (plain["configs"], plain["conda"]) == ([], False)
     assert not any(rule["is_until"] or rule["is_forced"] for rule in plain["rules"].values())
     seen = snakemake("--summary", "--configfile", "mine.yaml", "--until", "first", "-R", "any", "--sdm", "conda")
-    assert (seen["configs"], seen["conda"]) == (["mine.yaml"], True)
+    assert (seen["configs"], seen["conda"], seen["containers"]) == (["mine.yaml"], True, False)
+    assert snakemake("--summary", "--sdm", "apptainer")["containers"]
     assert list(seen["rules"]["first"].values()) == ["first", "logs/{name}.log", True, "", True, False]
     assert list(seen["rules"]["any"].values()) == ["any", "", True, "", False, True]
     assert seen["rules"]["later"]["reads_checkpoint"] == "first"

@@ -12,8 +12,9 @@ from corpusmill.tokenizer.encoder import open_backend
 from corpusmill.tokenizer.long_words import WORD_LIMITS, long_run_pattern
 from corpusmill.tokenizer.prepared import suits_gigatoken
 from corpusmill.tokenizer.reference import Backend, Reference
-from corpusmill.tokenizer.spec import Spec, ordinary_tokens, outline, steps
-from corpusmill.tokenizer.words import WORD_AFTER_SPACES, BertWordCache, IndentWordCache, WordCache
+from corpusmill.tokenizer.spec import WORD_AFTER_SPACES, Spec, ordinary_tokens, outline, steps
+from corpusmill.tokenizer.unigram_words import IndentWordCache, UnigramWordCache
+from corpusmill.tokenizer.words import BertWordCache, WordCache
 
 #: Normalizers that never look past a space, and those among them that never look past punctuation either.
 _PER_CHARACTER = {"BertNormalizer", "Lowercase", "NFD", "NFKD", "StripAccents"}
@@ -71,6 +72,14 @@ def _splits_before_indents(spec: Spec) -> bool:
     return is_local and first.get("pattern") == {"Regex": WORD_AFTER_SPACES}
 
 
+def _has_whole_words(spec: Spec) -> bool:
+    """Whether a Unigram model is given each word in one piece, unless one character by itself parts it."""
+    kinds = {step["type"] for step in steps(spec["pre_tokenizer"])[_splits_before_indents(spec) :]}
+    replaced = (step["pattern"].get("String", "") for step in steps(spec["normalizer"]) if step["type"] == "Replace")
+    is_simple = kinds <= {"Metaspace", "WhitespaceSplit", "CharDelimiterSplit", "Digits"}
+    return spec["model"]["type"] == "Unigram" and is_simple and all(len(text) == 1 for text in replaced)
+
+
 def _cuts_long_runs(step: Spec) -> bool:
     """The rule of our own WordPiece vocabularies, which leaves short words and those in ASCII whole."""
     return step["type"] == "Split" and step["pattern"].get("Regex") in map(long_run_pattern, WORD_LIMITS)
@@ -86,8 +95,10 @@ def _candidates(spec: Spec) -> Iterator[str]:
     if bert and all(_is_local(step, _PER_CHARACTER) for step in steps(spec["normalizer"])):
         yield BertWordCache.name
     elif _splits_at_spaces(spec):
+        if _has_whole_words(spec):
+            yield UnigramWordCache.name
         yield WordCache.name
-    elif _splits_before_indents(spec):
+    elif _splits_before_indents(spec) and _has_whole_words(spec):
         yield IndentWordCache.name
 
 

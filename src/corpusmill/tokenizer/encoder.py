@@ -17,7 +17,8 @@ from corpusmill.errors import UserError
 from corpusmill.tokenizer.facts import EncoderChoice
 from corpusmill.tokenizer.files import tokenizer_file
 from corpusmill.tokenizer.reference import Backend, Reference, likely_cut, whole_characters
-from corpusmill.tokenizer.words import BertWordCache, IndentWordCache, WordCache
+from corpusmill.tokenizer.unigram_words import IndentWordCache, UnigramWordCache
+from corpusmill.tokenizer.words import BertWordCache, WordCache
 
 #: The reference encodes this much in the time that a fast path takes to start.
 SMALL_JOB_BYTES = 100_000
@@ -33,7 +34,7 @@ def open_backend(name: str, reference: Reference, prepared: bytes, vocab_size: i
         from corpusmill.tokenizer.giga import Gigatoken
 
         return Gigatoken(reference, prepared, vocab_size)
-    caches = {cache.name: cache for cache in (WordCache, IndentWordCache, BertWordCache)}
+    caches = {cache.name: cache for cache in (WordCache, UnigramWordCache, IndentWordCache, BertWordCache)}
     return reference if name == Reference.name else caches[name](reference)
 
 

@@ -149,7 +149,7 @@ class Drawn:
             for start in range(0, len(keep), step):
                 offsets = offsets_of(self.lengths[start : start + step])
                 texts = Texts(np.frombuffer(file.read(offsets[-1]), np.uint8), offsets)
-                yield texts.as_arrow().filter(keep[start : start + step]).cast(pa.string())
+                yield texts.as_strings().filter(keep[start : start + step])
 
 
 def shares(sizes: Mapping[str, int], wanted: Mapping[str, float]) -> dict[str, float]:

@@ -4,6 +4,10 @@ from typing import Any
 
 #: The contents of a `tokenizer.json`, or of one of its sections.
 Spec = dict[str, Any]
+#: What SentencePiece's pieces have for a space.
+SPACE = "▁"
+#: The words of our own Unigram vocabularies that have runs of spaces.
+WORD_AFTER_SPACES = " +[^ ]*"
 
 
 def steps(section: Spec | None) -> list[Spec]:

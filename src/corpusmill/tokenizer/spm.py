@@ -13,9 +13,8 @@ from tokenizers import AddedToken, Regex, Tokenizer, decoders, models, normalize
 
 from corpusmill.errors import UserError
 from corpusmill.tokenizer.folder import Bundle, mark_special
-from corpusmill.tokenizer.words import WORD_AFTER_SPACES
+from corpusmill.tokenizer.spec import SPACE, WORD_AFTER_SPACES
 
-SPACE = "▁"
 #: SentencePiece reads a ▁ in the text as a space. Models trained here spell it as this noncharacter, and so keep it.
 ESCAPED_SPACE = "\ufdd0"
 #: `tokenizers` looks for control and byte pieces in the text like any others. With this score, spelling them out wins.

@@ -14,6 +14,7 @@ from corpusmill.tokenizer.folder import Bundle, unused_names
 from corpusmill.tokenizer.rules import TextRules
 from corpusmill.tokenizer.settings import Tokenizer as Settings
 from corpusmill.tokenizer.settings import Trainer
+from corpusmill.tokenizer.spec import SPACE
 from corpusmill.tokenizer.split_patterns import regex_of
 
 #: Above this share of combining marks, as in Indic scripts and Thai, byte-level BPE keeps them inside words.
@@ -98,9 +99,9 @@ class Training:
         spm.make_lossless(bundle.tokenizer, steps)
         if steps:  # The model alone would not lower-case.
             bundle.sentencepiece = None
-        elif any(spm.SPACE in text for text in self.texts()):
+        elif any(SPACE in text for text in self.texts()):
             bundle.warnings.append(
-                f"The text has the character {spm.SPACE}. tokenizer.json and the shards keep it, but SentencePiece "
+                f"The text has the character {SPACE}. tokenizer.json and the shards keep it, but SentencePiece "
                 "reads it as a space, so tokenizer.model gives other ids there. Use tokenizer.json for such text."
             )
         return bundle

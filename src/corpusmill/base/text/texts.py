@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from corpusmill.base.text.arrays import chunks, flat
+from corpusmill.base.text.arrays import chunks, compute, flat, strings
 from corpusmill.base.text.numbers import offsets_of
 
 #: The ids of all texts in a row, and how many belong to each text.
@@ -46,13 +46,15 @@ class Texts:
     def __getitem__(self, index: int) -> NDArray[np.uint8]:
         return self.data[self.offsets[index] : self.offsets[index + 1]]
 
+    def take(self, places: NDArray[np.int64]) -> Texts:
+        return Texts(*flat(compute("take", self.as_strings(), places)))
+
+    def as_strings(self) -> pa.Array:
+        return strings(self.data, self.offsets)
+
     def as_bytes(self) -> list[bytes]:
         data = self.data.data
         return [data[start:stop].tobytes() for start, stop in pairwise(self.offsets.tolist())]
-
-    def as_arrow(self) -> pa.Array:
-        buffers = [None, pa.py_buffer(self.offsets), pa.py_buffer(self.data)]
-        return pa.Array.from_buffers(pa.large_binary(), len(self), buffers)
 
     def batches(self, size: int, count: int) -> Iterator[Texts]:
         """Runs of at most `count` texts and `size` bytes, or one larger text."""

@@ -27,7 +27,7 @@ from corpusmill.tokenizer.files import builder
 from corpusmill.tokenizer.stages import encoder_mb, tokenizer_needs
 
 #: Against the reference library's.
-_ENCODER_SPEEDS = {"gigatoken": 20, "word cache": 3, "indent word cache": 3, "BERT word cache": 3}
+_ENCODER_SPEEDS = {"gigatoken": 20} | {f"{kind}word cache": 3 for kind in ("", "Unigram ", "indent ", "BERT ")}
 #: The copies of its largest document that a job holds while it encodes a shard.
 ENCODING_COPIES = 4
 
