@@ -29,7 +29,7 @@ ROW = np.dtype(
     ]
 )
 KEPT = 0
-CHUNK_ROWS = 1 << 17
+CHUNK_ROWS = 1 << 16
 
 IndexRows = NDArray[np.void]
 

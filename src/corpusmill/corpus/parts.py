@@ -15,7 +15,7 @@ import numpy as np
 import pyarrow as pa
 
 from corpusmill.base.integrity import CheckedFile
-from corpusmill.base.text.arrays import compute
+from corpusmill.base.text.arrays import compute, replaced
 from corpusmill.base.text.numbers import Flags
 from corpusmill.corpus.blocks import BlockReader, BlockWriter
 from corpusmill.corpus.conversations import has_outline
@@ -114,7 +114,7 @@ class _Texts:
             return metas
         changed = np.zeros(len(metas), np.bool_)
         changed[~changes["row"].to_numpy()] = True
-        return compute("replace_with_mask", metas, changed, changes["text"])
+        return replaced(metas, changed, changes["text"])
 
     def of(self, group: RowGroup, wanted: Flags | None) -> pa.Array:
         changes, _ = self._changed(group)
@@ -127,11 +127,8 @@ class _Texts:
         changed = np.zeros(len(stored), np.bool_)
         changed[changes["row"].to_numpy()] = True
         if wanted is None:
-            return compute("replace_with_mask", stored["text"], changed, changes["text"])
-        texts, replaced = _only(stored["text"], wanted), changed[wanted]
-        if not replaced.any():
-            return texts
-        return compute("replace_with_mask", texts, replaced, _only(changes["text"], wanted[changed]))
+            return replaced(stored["text"], changed, changes["text"])
+        return replaced(_only(stored["text"], wanted), changed[wanted], _only(changes["text"], wanted[changed]))
 
 
 def _only(column: pa.Array, wanted: Flags | None) -> pa.Array:

@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from functools import reduce
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -96,6 +97,24 @@ def ranges_of(data: Bytes, starts: Ints, ends: Ints) -> pa.Array:
     """Ranges of `data` that ascend without overlap, each cut between characters."""
     bounds = snapped(data, np.column_stack((starts, ends)).ravel())
     return compute("take", strings(data, np.append(bounds, len(data))), np.arange(0, len(bounds), 2))
+
+
+def without_bytes(data: Bytes, places: Ints) -> Bytes:
+    """`np.delete` for ascending places, at three times its speed where they are few."""
+    bounds = np.concatenate(([0], np.column_stack((places, places + 1)).ravel(), [len(data)]))
+    return flat(compute("take", strings(data, bounds), np.arange(0, len(bounds), 2)))[0]
+
+
+def replaced(texts: pa.Array, is_changed: Flags, others: pa.Array) -> pa.Array:
+    """The texts with `others` in place of the changed ones. Between few of those, it copies whole stretches."""
+    if not len(others):
+        return texts
+    if len(others) > len(texts) // 200:
+        return compute("replace_with_mask", texts, is_changed, others)
+    rows = np.flatnonzero(is_changed).tolist()
+    stretches = [texts[start + 1 : stop] for start, stop in pairwise([-1, *rows, len(texts)])]
+    pieces = [it for number, before in enumerate(stretches) for it in (before, others[number : number + 1])]
+    return pa.concat_arrays(pieces)
 
 
 def line_offsets(data: Bytes, offsets: Ints) -> Ints:

@@ -8,17 +8,14 @@ import pyarrow as pa
 from numpy.typing import NDArray
 from xxhash import xxh3_128, xxh3_128_digest
 
-from corpusmill.base.text.arrays import CHUNK_BYTES, chunks, flat, snapped
+from corpusmill.base.text.arrays import CHUNK_BYTES, chunks, flat, snapped, without_bytes
 from corpusmill.base.text.numbers import Bytes, Flags, Hashes, Ints, among, scramble
 
 _BASE = 0x9E3779B97F4A7C15
 _SPACE = ord(" ")
 _WIDE_SPACES = "\u1680\u2028\u2029\u202f\u205f\u3000" + "".join(map(chr, range(0x2000, 0x200B)))
-#: The white space beyond ASCII, by its length in UTF-8: the range of its first bytes, and each character as a number.
-_OTHER_SPACES = {
-    2: (0xC2, 0xC2, np.array([0xC285, 0xC2A0])),
-    3: (0xE1, 0xE3, np.sort([int.from_bytes(space.encode()) for space in _WIDE_SPACES])),
-}
+#: The white space beyond ASCII as numbers, by its length in UTF-8. It begins with 0xC2, or with 0xE1 to 0xE3.
+_OTHER_SPACES = {2: np.array([0xC285, 0xC2A0]), 3: np.sort([int.from_bytes(space.encode()) for space in _WIDE_SPACES])}
 
 
 @cache
@@ -92,16 +89,16 @@ def _long_wording(data: Bytes) -> bytes:
 def _single_spaced(data: Bytes) -> tuple[bytes, Ints]:
     """The text with a space in place of each run of white space, and the places of the bytes that this removed."""
     spaced = np.maximum(data, np.full(len(data), _SPACE, np.uint8))  # Against a scalar it is ten times slower.
-    for length, (least, most, spaces) in _OTHER_SPACES.items():
-        starts = np.flatnonzero(data - np.uint8(least) <= most - least)
+    leading = np.flatnonzero((data == 0xC2) | (data - np.uint8(0xE1) <= 0xE3 - 0xE1))
+    for length, spaces in _OTHER_SPACES.items():
+        starts = leading.compress((data.take(leading) == 0xC2) == (length == 2))
         characters: Ints = np.zeros(len(starts), np.int64)
         for at in range(length):
             characters = characters << 8 | data[starts + at]
         spaced[starts[among(characters, spaces), None] + np.arange(length)] = _SPACE
-    is_word = spaced != _SPACE
-    stays = np.ones(len(data), np.bool_)
-    np.logical_or(is_word[1:], is_word[:-1], out=stays[1:])
-    return spaced[stays].tobytes(), np.flatnonzero(~stays)
+    is_space = spaced == _SPACE
+    removed = np.flatnonzero(is_space[1:] & is_space[:-1]) + 1
+    return without_bytes(spaced, removed).tobytes(), removed
 
 
 def _as_column(digests: list[bytes]) -> pa.Array:

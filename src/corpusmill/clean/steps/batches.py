@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from corpusmill.base.text.arrays import compute, text_sizes, values
+from corpusmill.base.text.arrays import compute, replaced, text_sizes, values
 from corpusmill.base.text.numbers import Flags, Ints
 from corpusmill.clean.steps.measures.language_column import Languages
 from corpusmill.corpus.conversations import has_outline, outline_in, with_sayings, with_spans
@@ -56,7 +56,7 @@ class Draft:
             if not of_sayings:
                 texts = compute("if_else", is_changed, self.texts, texts)
             elif is_left.any():
-                texts = compute("replace_with_mask", texts, is_left, self._said_anew(is_left, of_sayings))
+                texts = replaced(texts, is_left, self._said_anew(is_left, of_sayings))
         self.texts, self._stored = texts, None
 
     def _said_anew(self, is_changed: Flags, of_sayings: Rewrite) -> pa.Array:

@@ -20,6 +20,7 @@ from corpusmill.base.text.arrays import (
     flat,
     line_offsets,
     matches,
+    replaced,
     rewrite_lines,
     strings,
     values,
@@ -173,4 +174,4 @@ class Repairer:
             kinds.append({_KINDS.get(name, "encoding") for _, name in plan or () if fixed != line})
         mask = np.zeros(len(lines), bool)
         mask[suspects] = True
-        return compute("replace_with_mask", lines, mask, pa.array(replacements, pa.string())), kinds
+        return replaced(lines, mask, pa.array(replacements, pa.string())), kinds
