@@ -1,4 +1,4 @@
-"""The tools that we compare with. Some run in an environment of their own: peers.py NAME INPUT [ARGUMENT]."""
+"""The tools that we compare with, in an environment of their own: peers.py FUNCTION INPUT TOKENIZER LANGUAGE."""
 
 import json
 import subprocess
@@ -57,9 +57,13 @@ def plain(path, tokenizer_file, language):
     encode(cleaned(texts_in(path), language), tokenizer_file)
 
 
-def wikiextractor(path, tokenizer_file, language):
+def wikiextractor_alone(path, *_):
     program = [sys.executable, "-m", "wikiextractor.WikiExtractor", "--json", "--quiet", "--processes", "1"]
     subprocess.run([*program, "-o", "text", path], check=True)
+
+
+def wikiextractor(path, tokenizer_file, language):
+    wikiextractor_alone(path)
     encode(cleaned(texts_in(*sorted(Path("text").glob("*/wiki_*"))), language), tokenizer_file)
 
 
@@ -83,7 +87,6 @@ def language_filter(language):
 
 
 def datatrove(path, tokenizer_file, language):
-    from datatrove.executor import LocalPipelineExecutor
     from datatrove.pipeline.formatters import FTFYFormatter
     from datatrove.pipeline.readers import JsonlReader
     from datatrove.pipeline.tokens import MegatronDocumentTokenizer
@@ -94,13 +97,12 @@ def datatrove(path, tokenizer_file, language):
         language_filter(language),
         MegatronDocumentTokenizer("tokens", tokenizer_name_or_path=tokenizer_file),
     ]
-    LocalPipelineExecutor(steps, logging_dir="logs").run()
+    run_stages([(steps, 1)])
 
 
 def fineweb(folder, tokenizer_file, _language):
     """datatrove's FineWeb pipeline, without its URL filter and with `language_filter` in place of fastText."""
-    from datatrove.executor import LocalPipelineExecutor
-    from datatrove.pipeline import dedup, filters
+    from datatrove.pipeline import filters
     from datatrove.pipeline.extractors import Trafilatura
     from datatrove.pipeline.formatters import PIIFormatter
     from datatrove.pipeline.readers import JsonlReader, WarcReader
@@ -116,51 +118,46 @@ def fineweb(folder, tokenizer_file, _language):
     # Its own `deduplicate` would take the benchmark's repeated templates for boilerplate, and spare the later steps.
     extractor = Trafilatura(favour_precision=True, deduplicate=False, timeout=30)
     tokens = MegatronDocumentTokenizer("tokens", tokenizer_name_or_path=tokenizer_file)
-    stages = [
-        ([WarcReader(folder), extractor, language_filter("en"), *rules, JsonlWriter("filtered")], 1),
-        ([JsonlReader("filtered"), dedup.MinhashDedupSignature("signatures")], 1),
+    filtering = [WarcReader(folder), extractor, language_filter("en"), *rules, JsonlWriter("filtered")]
+    run_stages([(filtering, 1), *minhash_stages(lambda: JsonlReader("filtered"), PIIFormatter(), tokens)])
+
+
+def minhash_stages(reader, *later_steps):
+    """Each stage's steps, with its number of tasks."""
+    from datatrove.pipeline import dedup
+
+    return [
+        ([reader(), dedup.MinhashDedupSignature("signatures")], 1),
         ([dedup.MinhashDedupBuckets("signatures", "buckets")], dedup.MinhashConfig().num_buckets),
         ([dedup.MinhashDedupCluster("buckets", "removed")], 1),
-        ([JsonlReader("filtered"), dedup.MinhashDedupFilter("removed"), PIIFormatter(), tokens], 1),
+        ([reader(), dedup.MinhashDedupFilter("removed"), *later_steps], 1),
     ]
+
+
+def run_stages(stages):
+    from datatrove.executor import LocalPipelineExecutor
+
     for number, (steps, tasks) in enumerate(stages):
         LocalPipelineExecutor(steps, tasks=tasks, workers=1, logging_dir=f"logs/{number}").run()
 
 
-def resiliparse(folder, *_):
-    """FastWARC and resiliparse, and nothing else. Writes the CPU seconds of the extraction alone."""
-    import time
+def minhash(path, *_):
+    """All four of datatrove's stages, with their defaults."""
+    from datatrove.pipeline.readers import JsonlReader
 
-    from fastwarc.warc import ArchiveIterator, WarcRecordType
-    from resiliparse.extract.html2text import extract_plain_text
-    from resiliparse.parse.encoding import bytes_to_str
-
-    seconds = 0
-    for path in sorted(Path(folder).iterdir()):
-        with path.open("rb") as file:
-            for record in ArchiveIterator(file, record_types=WarcRecordType.response):
-                page, started = bytes_to_str(record.reader.read(), record.http_charset), time.process_time()
-                extract_plain_text(page, main_content=True, alt_texts=False, list_bullets=False, comments=False)
-                seconds += time.process_time() - started
-    Path("seconds.txt").write_text(str(seconds))
+    run_stages(minhash_stages(lambda: JsonlReader(str(Path(path).parent), glob_pattern=Path(path).name)))
 
 
-def tokenizers(path, tokenizer_file, _language):
-    encode(texts_in(path), tokenizer_file)
+def sentencepiece(path, model_file, _language):
+    """To the same kind of file as ours, on one thread."""
+    import numpy as np
+    import orjson
+    from sentencepiece import SentencePieceProcessor
 
-
-def gigatoken(path, tokenizer_file, _language):
-    """Prints the CPU seconds of the encoding alone, with the texts already in memory."""
-    import time
-
-    import gigatoken
-
-    tokenizer = gigatoken.Tokenizer(tokenizer_file)
-    loaded = list(batches(texts_in(path)))
-    started = time.process_time()
-    for batch in loaded:
-        tokenizer.encode_batch(batch, parallel=False)
-    Path("seconds.txt").write_text(str(time.process_time() - started))
+    processor = SentencePieceProcessor(model_file, num_threads=1)
+    with Path(path).open("rb") as lines, Path("tokens.bin").open("wb") as tokens:
+        for batch in batches(orjson.loads(line)["text"] for line in lines):
+            tokens.writelines(ids.astype(np.uint16).tobytes() for ids in processor.encode(batch, return_type="numpy"))
 
 
 def bare_loop(path, tokenizer_file, _language):
@@ -187,5 +184,4 @@ def megatron_fast(path, tokenizer_file, _language):
 
 
 if __name__ == "__main__":
-    peers = (plain, wikiextractor, datatrove, fineweb, resiliparse, tokenizers, gigatoken, bare_loop, megatron_fast)
-    {peer.__name__: peer for peer in peers}[sys.argv[1]](*sys.argv[2:])
+    globals()[sys.argv[1]](*sys.argv[2:])

@@ -18,6 +18,10 @@ def shared_data(name):
 
 def shared_tool(name):
     """A module of `../shared/tools`."""
-    spec = importlib.util.spec_from_file_location(name, shared_data(f"../tools/{name}.py"))
-    spec.loader.exec_module(tool := importlib.util.module_from_spec(spec))
-    return tool
+    return load_module(shared_data(f"../tools/{name}.py"))
+
+
+def load_module(path):
+    spec = importlib.util.spec_from_file_location(path.stem, path)
+    spec.loader.exec_module(module := importlib.util.module_from_spec(spec))
+    return module
