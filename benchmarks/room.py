@@ -56,7 +56,7 @@ def _require_requests(bench, case, run):
 
 
 def memory(bench):
-    """The peaks with `memory_mb: 500`. A job over its request is a fault, and so is a stage that grows with the corpus."""
+    """The peaks with `memory_mb: 500`. A job over its request is a fault, and so is a stage that grows."""
     for case, config_of in bench.some(_memory_cases(bench)):
         small, large = (bench.run(config_of(times) | {"memory_mb": _MEMORY_MB}) for times in (1, 10))
         rows = [[stage, peak, large.peaks[stage]] for stage, peak in small.peaks.items() if stage in large.peaks]

@@ -50,7 +50,7 @@ def crawl(bench):
     """WARC to Megatron, with the recipe `fineweb_edu` but for its classifier, beside datatrove's FineWeb pipeline."""
     recipe, files = yaml.safe_load((ROOT / "config" / "fineweb_edu.yaml").read_text()), bench.corpus.crawl
     clean = {name: value for name, value in recipe["clean"].items() if name not in ("scores", "keep")}
-    theirs, rows = bench.peer_rate("fineweb", files(10), files(250)), []
+    theirs, rows = bench.peer_rate("fineweb", files(10), files(1000 if bench.is_tiny else 200)), []
     for extractor, size in bench.some({"resiliparse": 1000, "trafilatura": 250}):
         inputs = [files(20), files(size)]
         configs = (config_for(it, format="warc", clean=clean, dedup=recipe["dedup"]) for it in inputs)

@@ -11,7 +11,7 @@ sources: # Relative paths start at the working directory. Of two copies, the ear
   books: {format: gutenberg, paths: [example/books/], language: en}
   web: {format: jsonl, paths: [example/web/], text_field: text, language: en}
 
-clean: {preset: default} # default | megatron | none
+clean: {preset: default} # default | megatron | code | none
 dedup: {method: exact} # exact | near | none
 
 # For a real corpus, take a shard for every 100 MB to 1 GB of text, and hold out about 0.005.

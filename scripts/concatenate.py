@@ -6,6 +6,7 @@ from pathlib import Path
 
 from corpusmill.base.messages import printable
 from corpusmill.base.text.numbers import Flags
+from corpusmill.base.units import number_of
 from corpusmill.clean.cleaning import Cleaning
 from corpusmill.clean.facts import CleanFacts, CommonLinesFacts, ConcatenateFacts, LineSummary
 from corpusmill.clean.judge import Judge
@@ -126,11 +127,13 @@ def id_warnings(job: RunningJob, source: str) -> Iterator[str]:
     if missing and missing == account.read.documents:
         raise UserError(f"sources.{source}: no document has a value in the field {field!r}. Correct `id_field`.")
     if missing:
-        yield f"sources.{source}: {missing:,} documents have no {field!r}, so their ids follow from their places."
+        lacking = number_of(missing, "document has", "documents have")
+        yield f"sources.{source}: {lacking} no {field!r}. Such a document's id follows from its place."
     if repeats := account.dropped.get(REPEATED_ID):
         yield (
-            f"sources.{source}: {repeats.documents:,} documents were dropped, since an earlier one has their "
-            f"{field!r}. To keep them, name a field of unique values in `id_field`, or remove that setting."
+            f"sources.{source}: {number_of(repeats.documents, 'document was', 'documents were')} dropped, since an "
+            f"earlier one has the same {field!r}. To keep all, name a field of unique values in `id_field`, or remove "
+            "that setting."
         )
 
 

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
+from corpusmill.base.units import number_of
 from corpusmill.dedup.evalfiles import Item, evaluation_items, files_of, require_fields
 from corpusmill.dedup.evidence import evidence_in
 from corpusmill.dedup.facts import EvalNgramsFacts, ItemCounts
@@ -60,7 +61,8 @@ def warnings_of(runs: dict[str, int], counts: dict[str, ItemCounts]) -> Iterator
         if not count:
             yield f"The evaluation file {name} can match no document, since it has no text but {_TOO_LITTLE}."
     if some := {name: count for name, count in counts.items() if count.too_short and runs[name]}:
+        items = number_of(sum(count.too_short for count in some.values()), "evaluation item is", "evaluation items are")
         yield (
-            f"{sum(count.too_short for count in some.values()):,} evaluation items, such as in {next(iter(some))}, are "
-            f"only {_TOO_LITTLE}, and match no document by themselves. The report counts them by file."
+            f"{items} only {_TOO_LITTLE}, such as in {next(iter(some))}. Such items match no document by themselves. "
+            "The report counts them by file."
         )

@@ -8,10 +8,11 @@ from corpusmill.corpus.units import size_of
 from corpusmill.engine.running import RunningJob
 from corpusmill.outputs.common.shard import InputShard
 from corpusmill.outputs.nanochat.groups import write_groups
-from corpusmill.outputs.nanochat.stages import NanochatFacts, shards_in
+from corpusmill.outputs.nanochat.stages import NanochatFacts, require_drawn_validation, shards_in
 
 
 def main(job: RunningJob) -> None:
+    require_drawn_validation(job.project)
     sizes = list(map(size_of, shards_in(job)))
     documents, text_bytes = sum(size.documents for size in sizes), sum(size.bytes for size in sizes)
     job.record(NanochatFacts(write_groups(batches(job), documents, text_bytes, job.output())))

@@ -3,7 +3,7 @@
 from collections import Counter
 from itertools import islice
 
-from corpusmill.base.units import BASE_MB, MB
+from corpusmill.base.units import BASE_MB, MB, number_of
 from corpusmill.download.facts import DownloadFacts
 from corpusmill.download.held_out import described, how_to_read
 from corpusmill.engine.keys import has_run_as_set
@@ -53,7 +53,7 @@ def plan(job: RunningJob, source: str, inputs: SourceFiles) -> None:
     write_planned(job.output("files"), inputs.files)
 
     if not settings.reads_code and (empty := [file.name for file in inputs.files if not file.size]):
-        job.warn(f"sources.{source}: {len(empty):,} files are empty, such as {empty[0]}.")
+        job.warn(f"sources.{source}: {number_of(len(empty), 'file is', 'files are')} empty, such as {empty[0]}.")
     if held_out:
         job.warn(f"sources.{source}: left out {described(held_out)}. {how_to_read(settings)}")
     skipped = dict.fromkeys(held_out, "held_out") | inputs.skipped

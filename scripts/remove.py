@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from corpusmill.base.addresses import is_http
 from corpusmill.base.messages import printable
 from corpusmill.base.text.numbers import Hashes
+from corpusmill.base.units import number_of
 from corpusmill.corpus.arrays import read_records
 from corpusmill.corpus.draws import TRAIN
 from corpusmill.corpus.earlier import earlier_runs
@@ -122,8 +123,9 @@ def near_copies_in_earlier(job: RunningJob, listed: IndexRows, copies: Copies, m
     used = listed["wording"][listed["verdict"] == ALREADY_USED, 0].tolist() if job.config.extends else []
     if count := len(copies.apart_from(used, marks)):
         yield (
-            f"{count:,} documents to remove have a copy in {job.config.extends} or a folder that it extends, which "
-            "this run only reads. List those copies too, and run that folder again with the lists."
+            f"{number_of(count, 'document to remove has', 'documents to remove have')} a copy in {job.config.extends} "
+            "or a folder that it extends, which this run only reads. List those copies too, and run that folder again "
+            "with the lists."
         )
 
 
@@ -231,8 +233,8 @@ def review_entries(job: RunningJob, entries: Sequence[str], own: Listed, earlier
     in_several = (entries[number] for number, count in sources.items() if count > 1)
     if shared := sum("." not in entry and not marks_in(entry) for entry in in_several):
         job.warn(
-            f"{shared:,} ids under `remove` match in several sources, and took a document from each. To mean one "
-            "source, write `SOURCE:ID`."
+            f"{number_of(shared, 'id')} under `remove` matched in several sources, and took a document from each. To "
+            "mean one source, write `SOURCE:ID`."
         )
     return unmatched
 

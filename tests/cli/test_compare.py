@@ -56,7 +56,7 @@ def test_a_difference_is_named_once(settings, expected):
 
 
 def test_a_languages_script_is_a_difference_and_its_spelling_is_none():
-    plain, spelt, scripted = (config_with({"language": code}) for code in ("hi", "HI-in", "hi-deva"))
+    plain, spelt, scripted = (config_with({"language": code}) for code in ("hi", ["HI-in", "hin"], "hi-deva"))
     assert differences([plain, spelt]) == {}
     assert differences([plain, scripted]) == {"sources.web.language": [["hi"], ["hi_Deva"]]}
 

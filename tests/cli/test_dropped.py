@@ -125,3 +125,14 @@ def test_without_a_rule_those_that_fail_only_it_come_back(real):
     config = real.config | {"clean": looser, "output_dir": "looser", "dedup": {"method": "none"}}
     after = Workspace(real.path, config).build().report()["sources"]["web"]
     assert after["kept"] - before["kept"] - before["dropped"].get("duplicate", 0) == rule["only"] > 0
+
+
+def test_each_bad_record_has_its_own_cause(tmp_path):
+    records = [{"text": f"Page {number}."} if number % 5 else {"text": number} for number in range(30)]
+    records[10] = {"body": "Elsewhere."}
+    folder = workspace(tmp_path, {"web": records}, {"web": {"max_bad_share": 1}}).build()
+    for count in (0, 4):
+        causes = {it["position"]: it["cause"] for it in folder.ask("inspect", "dropped", "bad_record", "-n", count)}
+        assert len(causes) == (count or 6)
+        assert all(("no field" if line == 11 else "is not a string") in cause for line, cause in causes.items())
+    assert "no field 'text'" in folder.command_line("inspect", "dropped", "bad_record")

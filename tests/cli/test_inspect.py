@@ -11,7 +11,9 @@ import pytest
 
 from corpusmill.api import Results
 from corpusmill.errors import UserError
+from corpusmill.reading.facts import IN_LEDGER
 from support.cli import Workspace
+from support.mixes import extension, pages, workspace
 from support.outputs import read_megatron, read_tfrecords
 from support.project import write_jsonl
 
@@ -147,6 +149,21 @@ def test_find_gives_the_reasons_that_the_report_counts(built):
     (copy,) = (fate for fate in fates if fate["reason"] == "duplicate")
     texts = {json.loads(lines[it["position"] - 1])["text"] for it in (copy["document"], copy["copy_of"])}
     assert len(texts) == 1 and copy["copy_of"]["position"] < copy["document"]["position"]
+
+
+def test_find_takes_any_spelling_of_an_address_and_looks_in_extended_folders(tmp_path):
+    base = workspace(tmp_path, {"web": pages("web", 12)}, output_dir="v1").build("report_html")
+    later = extension(base, pages("web", 12, start=12)).build()
+    for number, folder in ((3, "v1"), (15, "v2")):
+        (fate,) = later.ask("inspect", "find", f"WWW.Web.example/page/{number}/#top")
+        assert (fate["folder"], fate["kept"]) == (folder, True)
+
+
+def test_find_knows_more_skipped_files_than_the_plan_lists(tmp_path):
+    folder = workspace(tmp_path, {"web": pages("web", 12)}, {"web": {"paths": "in", "exclude": "*.log"}})
+    for number in range(IN_LEDGER + 1):
+        (tmp_path / "in" / f"{number:03}.log").touch()
+    assert not folder.build().ask("inspect", "find", f"{IN_LEDGER}.log")[0]["kept"]
 
 
 def test_find_takes_a_title_as_people_type_it(built):

@@ -134,7 +134,7 @@ def test_domains_are_those_that_subsets_and_block_lists_see():
     hosts = ["a.example", "www.a.example", "WWW.B.example", "bücher.example", "a.example.", "a.example:80", "10.0.0.1"]
     urls = [rng.choice(starts) + rng.choice(hosts) + rng.choice(["", "/", "/a/b", "?q=/", "#x"]) for _ in range(500)]
     assert domains_of(pa.array(urls)).to_pylist() == list(map(host_of, urls))
-    assert domains_of(pa.array([None, "", "no address", "https://", "<b>x</b>.y"])).null_count == 5
+    assert domains_of(pa.array([None, "", "no address", "https://", "<b>x</b>.y", "notes.txt"])).null_count == 6
 
 
 @pytest.mark.slow

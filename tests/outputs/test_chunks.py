@@ -92,6 +92,18 @@ def test_litdata_has_every_token_and_is_told_which_split_validates(tmp_path, sma
     assert len(chunks_of(run, "litdata")) > 4
 
 
+def test_litdatas_chunks_can_be_traced_and_searched(tmp_path, small_chunks):
+    folder = workspace(tmp_path, {"web": pages("web", 60)}, outputs={"litdata": {}}, tokenizer=BPE).build("report_html")
+    assert "litgpt stops unless" in " ".join(folder.report()["warnings"])
+    first, second, *_ = sorted((folder.results / "litdata/train").glob("train_00001_*"))
+    (in_chunk,) = folder.ask("inspect", "token", second, 5)
+    assert in_chunk["token"] == read_chunk(second)[0][5]
+    assert [in_chunk] == folder.ask("inspect", "token", "train_00001", len(read_chunk(first)[0]) + 5)
+    before = folder.ask("inspect", "grep", "mark")
+    folder.command_line("tidy")
+    assert folder.ask("inspect", "grep", "mark") == before and len(before) == 60
+
+
 def test_a_split_that_fills_no_sample_and_a_lack_of_validation_are_named(tmp_path):
     run = Run(tmp_path, ["w1 w2"], BOTH, tokenizer=like_llama(tmp_path, 9)).finish()
     assert "mds/train is empty" in run.live.ledger("index_chunks", "mds", "train").warnings[0]

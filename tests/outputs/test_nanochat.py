@@ -57,6 +57,13 @@ def test_a_corpus_without_validation_is_refused(tmp_path, valid):
         milled(tmp_path, 20, {"valid": valid}).update()
 
 
+def test_its_files_can_be_searched_after_tidy(tmp_path):
+    folder = milled(tmp_path, 40, {"valid": 0.4, "test": 0}).build("report_html")
+    before = {hit["id"] for hit in folder.ask("inspect", "grep", "mark")}
+    folder.command_line("tidy")
+    assert sorted(hit["id"] for hit in folder.ask("inspect", "grep", "mark")) == sorted(before) != []
+
+
 def test_phases_are_read_in_their_order(tmp_path):
     phases = {name: {"budget_tokens": "20k", "weights": {"web": 1}} for name in ("warm", "anneal")}
     folder = milled(tmp_path, 300, phases=phases, tokenizer=BPE).build()

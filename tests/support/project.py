@@ -171,7 +171,7 @@ class Folder:
     def run(self, *arguments, cores=2, fails=False, env=None, cold=False):
         """Returns the console's text. `self.ran` is then the set of jobs that finished, as `stage/wildcards`.
 
-        With `cold`, Snakemake and every job start an interpreter of their own, as for a user.
+        With `cold`, Snakemake starts an interpreter of its own, as for a user.
         """
         before = self.finished()
         command, env = self.command(*arguments, cores=cores, cold=cold), env or self.environment

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
@@ -34,9 +35,12 @@ from corpusmill.engine.records import fits_its_ancestry
 from corpusmill.errors import UserError
 from corpusmill.fates.outcomes import Outcomes
 from corpusmill.fates.tables import CATALOGUED, NAMING, measures_of, named_part, named_shard, read_rows
+from corpusmill.reading.facts import IN_LEDGER
+from corpusmill.reading.inputs import local_files_of
 from corpusmill.reading.planned import plan_of
 from corpusmill.report.accounts import FUNNEL, funnel
 from corpusmill.shuffle.layout import load_layout
+from corpusmill.shuffle.matching import Matcher, domain_in, matcher_for
 from corpusmill.shuffle.shard_files import shard_rows
 
 
@@ -96,19 +100,28 @@ class Catalog:
         self._matches = lru_cache(1)(self._read_matches)
 
     def find(self, wanted: str) -> Iterator[Fate]:
-        """The documents with this id, this title in any letter case, or this value in their own `id` or `url`.
+        """The documents with this id, this title in any letter case, this own `id`, or this address in any spelling.
 
         A file's name finds a file that is one document, and one that was left out.
         """
         for source, index in self.indexes.items():
-            for file, reason in plan_of(self.project, source).skipped.items():
+            matcher = matcher_for([wanted], self.project, source)
+            for file, reason in self._skipped(source).items():
                 if f"/{file}".endswith(f"/{wanted}"):
                     yield Fate(Origin("", source, file, 0, ""), False, reason, [], None)
             for part, span in index.parts.items():
                 start, table = span.start, self.part(source, part)
                 for batch in read_rows(table, CATALOGUED["clean"], measures_of(table).names):
-                    yield from (self.fate(source, start + at, batch.slice(at, 1)) for at in _matches(batch, wanted))
+                    places = sorted({*_matches(batch, wanted), *_at_address(batch, wanted, matcher)})
+                    yield from (self.fate(source, start + at, batch.slice(at, 1)) for at in places)
                     start += len(batch)
+
+    def _skipped(self, source: str) -> dict[str, str]:
+        """The files that were left out unopened. Past the first, which the plan lists, the inputs have to tell."""
+        listed = plan_of(self.project, source).skipped
+        with suppress(UserError, OSError):
+            return local_files_of(self.project, source).skipped | listed if len(listed) == IN_LEDGER else listed
+        return listed
 
     def reasons(self, sources: Collection[str]) -> Counter[str]:
         """The dropped documents of these sources, or else of all."""
@@ -193,7 +206,15 @@ def _fails(rule: RuleSummary, value: Any) -> bool:
     return bool(value < rule.threshold if rule.side == "min" else value > rule.threshold)
 
 
-def _matches(batch: pa.RecordBatch, wanted: str) -> list[int]:
+def _at_address(batch: pa.RecordBatch, wanted: str, matcher: Matcher) -> Iterator[int]:
+    """The documents that the address would name in a takedown. Only those of its site are parsed."""
+    if domain := domain_in(wanted):
+        places = pc.indices_nonzero(pc.match_substring(batch["meta"], domain, ignore_case=True))
+        rows = batch.select(["id", "meta", "title"]).take(places).to_pylist()
+        yield from (at for at, row in zip(places.to_pylist(), rows, strict=True) if matcher.entries_of(*row.values()))
+
+
+def _matches(batch: pa.RecordBatch, wanted: str) -> set[int]:
     titles = {wanted, wanted.replace("_", " ")}  # A title from a wiki's URL has underscores.
     found = pc.is_in(pc.utf8_lower(batch["title"]), pc.utf8_lower(pa.array(titles)))
     if len(wanted) == 32 and not wanted.lower().strip("0123456789abcdef"):
@@ -206,4 +227,4 @@ def _matches(batch: pa.RecordBatch, wanted: str) -> list[int]:
         meta = orjson.loads(batch["meta"][place].as_py())
         if any(str(meta[name]) == wanted for name in ("id", "url") if name in meta):
             places.add(place)
-    return sorted(places)
+    return places

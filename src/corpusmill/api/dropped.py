@@ -6,9 +6,11 @@ from itertools import islice
 from typing import Any
 
 import numpy as np
+import orjson
 import pyarrow as pa
 
 from corpusmill.api.catalog import Catalog
+from corpusmill.base.integrity import open_checked
 from corpusmill.base.text.numbers import Hashes, Ints, among
 from corpusmill.clean.sources import cleaning_of
 from corpusmill.clean.steps.blocklist import BLOCKED
@@ -19,6 +21,7 @@ from corpusmill.corpus.parts import joined, texts_file, with_measures
 from corpusmill.errors import UserError
 from corpusmill.fates.origins import Origins
 from corpusmill.fates.tables import CATALOGUED, measures_of, source_rows
+from corpusmill.reading.summary import BAD
 
 
 def dropped_documents(
@@ -68,6 +71,7 @@ def _documents(catalog: Catalog, index: SourceIndex, part: str, rows: Ints) -> I
         return
     source, first, table = index.source, index.parts[part].start, catalog.part(index.source, part)
     origins, text = Origins(cleaning_of(catalog.project, source)), ["text"] * texts_file(table).exists()
+    causes = _causes(catalog, index, part, rows)
     for group, measures in with_measures(table, measures_of(table).names, range(rows[0] - first, rows[-1] - first + 1)):
         own = np.arange(first + group.rows.start, first + group.rows.stop)
         if not (wanted := among(own, rows)).any():
@@ -78,4 +82,21 @@ def _documents(catalog: Catalog, index: SourceIndex, part: str, rows: Ints) -> I
             fate = asdict(catalog.fate(source, row, batch.slice(place, 1)))
             shown = catalog.masked(source, batch["text"][place].as_py()) if text else None
             del fate["kept"], fate["shards"]
-            yield fate.pop("document") | {"url": urls[place].as_py()} | fate | {"text": shown}
+            yield fate.pop("document") | {"url": urls[place].as_py()} | fate | {"cause": causes.get(row), "text": shown}
+
+
+def _causes(catalog: Catalog, index: SourceIndex, part: str, rows: Ints) -> dict[int, str]:
+    """What is wrong with those of the rows that are bad records. `extract` has saved a line for each, in order."""
+    source, reasons = index.source, catalog.outcomes.reasons
+    saved = catalog.project.job("extract", source=source, part=part).file("bad_records")
+    if BAD not in reasons or not saved.exists():
+        return {}
+    chunks = (
+        (start, catalog.outcomes.of(source, start, own).verdicts) for start, own in index.chunks(index.parts[part])
+    )
+    bad = (
+        row for start, verdicts in chunks for row in (start + np.flatnonzero(verdicts == reasons.index(BAD))).tolist()
+    )
+    wanted = set(rows.tolist())
+    with open_checked(saved) as lines:
+        return {row: orjson.loads(line)["why"] for row, line in zip(bad, lines, strict=False) if row in wanted}

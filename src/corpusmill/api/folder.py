@@ -14,11 +14,12 @@ from tokenizers import Tokenizer
 
 from corpusmill.api.ids import holds_packed_rows
 from corpusmill.api.token_paths import RUNNING_OUTPUTS, Naming, first_complete, namings_in
-from corpusmill.api.tokens import PackedFile, TokenFile, require_documents
+from corpusmill.api.tokens import ChunkedFile, PackedFile, TokenFile, require_documents
 from corpusmill.api.windows import Windows
 from corpusmill.corpus.conversations import without_outline
 from corpusmill.corpus.mix import SPLITS, kind_of, phase_of, split_of
 from corpusmill.errors import UserError
+from corpusmill.outputs.common.chunks import holds_chunk
 from corpusmill.outputs.parquet.documents import COLUMNS, parquet_rows
 from corpusmill.pipeline import paths_in
 from corpusmill.shuffle.shard_files import shard_is_there, shard_rows
@@ -87,11 +88,12 @@ class Results:
         return Shard(name, kind_of(name), sizes[name]["documents"], self)
 
     def token_file(self, path: str | PathLike[str]) -> TokenFile:
-        """A `.bin`, `.ds` or packed file of any token output, by its path within the folder."""
+        """A `.bin`, `.ds` or packed file, by its path within the folder. A chunk of litdata stands for its shard."""
         file = self.folder / path
         if holds_packed_rows(file):
             return PackedFile(file, self.shard(file.stem).size)
-        return TokenFile(file, self.report.get("tokenizer", {}).get("eod_id"))
+        eod_id = self.report.get("tokenizer", {}).get("eod_id")
+        return ChunkedFile(file, eod_id) if holds_chunk(file) and file.suffix == ".bin" else TokenFile(file, eod_id)
 
     def windows(
         self,
@@ -160,8 +162,11 @@ class Shard:
         return phase_of(split_of(self.name)) or None
 
     def tokens(self) -> TokenFile:
-        """The shard's token ids, from the `megatron`, `nanotron`, `llmc` or `packed` output."""
-        if paths := first_complete(self.results._namings(RUNNING_OUTPUTS), [self.name]):
+        """The shard's token ids, from the `megatron`, `nanotron`, `llmc`, `packed` or `litdata` output."""
+        chunk = paths_in(self.results._absolute).file(
+            "litdata", "chunk", split=split_of(self.name), shard=self.name, number="00000"
+        )
+        if paths := first_complete([*self.results._namings(RUNNING_OUTPUTS), {self.name: chunk}], [self.name]):
             file = self.results.token_file(*paths)
             require_documents(file, self.size)
             return file

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from corpusmill.errors import UserError
 from corpusmill.outputs.common.chunks import holds_chunk
+from corpusmill.outputs.common.facts import TOKEN_SUFFIXES
 from corpusmill.outputs.common.megatron_index import Index
 from corpusmill.outputs.common.token_files import read_numbers
 from corpusmill.outputs.llmc.files import LLMC_HEADER_BYTES, llmc_header
@@ -34,8 +35,10 @@ class FlatIds:
     @classmethod
     def of(cls, path: Path) -> "FlatIds":
         if holds_chunk(path):
-            raise UserError(f"{path} has only a part of a shard. Add `megatron: {{}}` to `outputs`, and name its file.")
-        if not path.is_file() or path.suffix not in (".bin", ".ds"):
+            raise UserError(
+                f"{path} does not mark its documents. Add `megatron: {{}}` to `outputs`, and name its file."
+            )
+        if not path.is_file() or path.suffix not in TOKEN_SUFFIXES:
             raise UserError(
                 f"{path} is not a token file. Name a .bin or .ds file of the output folder, or one in packed/."
             )

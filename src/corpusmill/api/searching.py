@@ -22,7 +22,7 @@ from corpusmill.api.tokens import TokenFile, require_documents
 from corpusmill.base.integrity import DamagedFile
 from corpusmill.base.text.arrays import BATCH_BYTES
 from corpusmill.base.units import MB
-from corpusmill.corpus.mix import split_of
+from corpusmill.corpus.mix import kind_of, split_of
 from corpusmill.corpus.tables import row_groups
 from corpusmill.errors import UserError
 from corpusmill.fates.tables import named_shard
@@ -94,6 +94,10 @@ def _found(task: _Task) -> list[Hit]:
         batches = _in_table(rows if rows.is_file() else table, task)
     elif lines.is_file():
         batches = _in_lines(lines, task)
+    elif _results(task.folder).report["outputs"].keys() == {"nanochat"}:
+        # Its one file for validation has the first shard's name, and the test split has none.
+        texts = paths.file("nanochat", shard=task.shard)
+        batches = _in_table(texts, task) if texts.is_file() or kind_of(task.shard) == "train" else iter(())
     else:
         file = _token_file(_results(task.folder), task.shard)
         task = task._replace(phrase=_as_decoded(task.phrase, _results(task.folder)))
@@ -104,7 +108,8 @@ def _found(task: _Task) -> list[Hit]:
 def _hits_in(found: pa.RecordBatch, task: _Task) -> Iterator[Hit]:
     ids, folder = (it.hex() if isinstance(it, bytes) else it for it in found["id"].to_pylist()), str(task.folder)
     places = task.phrase.places_in(found["text"]) if task.quotes else repeat(("", "", ""))
-    for identity, source, place in zip(ids, found["source"].to_pylist(), places, strict=False):
+    sources = found["source"].to_pylist() if "source" in found.schema.names else repeat(None)
+    for identity, source, place in zip(ids, sources, places, strict=False):
         yield Hit(identity, source, task.shard, folder, *place)
 
 

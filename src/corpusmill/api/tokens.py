@@ -10,7 +10,9 @@ from typing import Any, overload
 import numpy as np
 
 from corpusmill.api.ids import FittedIds, FlatIds, Ids, stored_ids, unreadable
+from corpusmill.base.text.numbers import offsets_of
 from corpusmill.errors import UserError
+from corpusmill.outputs.common.chunks import chunks_beside, read_chunk
 from corpusmill.outputs.common.megatron_index import Index
 from corpusmill.outputs.common.token_files import BLOCK
 from corpusmill.outputs.megatron.settings import MEGATRON_SUFFIXES
@@ -66,10 +68,9 @@ class TokenFile(Sequence[Ids]):
 
     def _delimited(self, eod_id: int | None, is_llmc: bool) -> tuple[int, Callable[[int], int]]:
         """The same for a file without an index. llm.c has the delimiter before each document. nanoGPT has it after."""
-        ids = self.ids
-        eod_id = int(ids[0]) if is_llmc else eod_id
-        marks = [start + np.flatnonzero(ids[start : start + BLOCK] == eod_id) for start in range(0, len(ids), BLOCK)]
-        starts = np.append(np.concatenate(marks), len(ids)) if is_llmc else np.append(0, np.concatenate(marks) + 1)
+        eod_id, size = int(self.ids[0]) if is_llmc else eod_id, self._size
+        marks = [start + np.flatnonzero(self._read(start, start + BLOCK) == eod_id) for start in range(0, size, BLOCK)]
+        starts = np.append(np.concatenate(marks), size) if is_llmc else np.append(0, np.concatenate(marks) + 1)
         return len(starts) - 1, lambda number: int(starts[number])
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -89,6 +90,10 @@ class TokenFile(Sequence[Ids]):
             return [self[each] for each in chosen]
         return self._read(self._start(chosen), self._start(chosen + 1))
 
+    def unpacked(self, position: int) -> int:
+        """The place in `ids` of the token that has this position in the file."""
+        return position
+
     def locate(self, position: int) -> tuple[int, int]:
         """The number of the document that holds `ids[position]`, and the token's place in it."""
         if not 0 <= position < self._size:
@@ -104,6 +109,29 @@ def require_documents(file: TokenFile, count: int) -> None:
             f"{file.path} has {len(file):,} end tokens for {count:,} documents, and no index to tell those apart. "
             "Use the `megatron` or `nanotron` output, which have one."
         )
+
+
+class ChunkedFile(TokenFile):
+    """The documents in all of litdata's chunks of the shard that one chunk belongs to. `ids` loads them all."""
+
+    def __init__(self, path: Path, eod_id: int) -> None:
+        self.path, self._opened_with = path, (path.absolute(), eod_id)
+        paths = chunks_beside(path)
+        self._chunks = [read_chunk(chunk)[0] for chunk in paths]
+        self._firsts = offsets_of(np.array(list(map(len, self._chunks)))).tolist()
+        self._size, self._own = self._firsts[-1], paths.index(path)
+        self._count, self._start = self._delimited(eod_id, is_llmc=False)
+
+    def _read(self, start: int, stop: int) -> Ids:
+        spans = zip(self._chunks, self._firsts, strict=False)
+        ids: Ids = np.concatenate([chunk[max(0, start - first) : max(0, stop - first)] for chunk, first in spans])
+        ids.flags.writeable = False
+        return ids
+
+    def unpacked(self, position: int) -> int:
+        if position >= (size := len(self._chunks[self._own])):
+            raise UserError(f"{self.path} has no token {position:,}. Give a position from 0 to {size - 1}.")
+        return int(self._firsts[self._own] + position)
 
 
 class PackedFile(TokenFile):

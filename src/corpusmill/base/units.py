@@ -17,3 +17,8 @@ def duration(seconds: float) -> str:
     if seconds < 90:
         return f"{seconds:.0f} s"
     return f"{seconds / 60:.0f} min" if seconds < 5400 else f"{seconds / 3600:,.1f} h"
+
+
+def number_of(count: int, one: str, many: str = "") -> str:
+    """The count before the words that agree with it, such as `1 file is` and `2 files are`."""
+    return f"{count:,} {one if count == 1 else many or f'{one}s'}"

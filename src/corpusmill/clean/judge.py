@@ -174,6 +174,8 @@ class Judge:
         found = ""
         if lost["other_language"] * 4 > lost.total():
             found = f" The commonest language is {next(iter(self.languages()))!r}."
+        if self._cleaning.preset != "code" and {"other_language", "no_language", "too_short"} & (+lost).keys():
+            found += " If the source is program code, give it `clean: {preset: code}`."
         return (
             f"Filters drop {lost.total() / whole:.0%} of the text of the source {self._cleaning.source!r}: "
             f"{', '.join(leading)}.{found} Change those settings, or accept the loss with "

@@ -211,7 +211,7 @@ def inspect_shard(options: _Options, target: str, start: int, count: int) -> Non
 def inspect_token(options: _Options, target: str, position: int) -> None:
     """Trace a token to its source file and record.
 
-    TARGET is a shard's name, or a .bin or .ds file. POSITION counts its tokens from 0.
+    TARGET is a shard's name, or a file of tokens. POSITION counts its tokens from 0.
     """
     from corpusmill.cli.inspect import trace, trace_lines
 
@@ -225,22 +225,24 @@ def inspect_token(options: _Options, target: str, position: int) -> None:
 def inspect_find(options: _Options, wanted: str) -> None:
     """Say whether a document was kept, and if not, why.
 
-    It matches the document's id, its whole title in any letter case, the `id` or `url` field of its input, or the name
-    of a file that is one document or was left out. Exits with 1 if nothing matches.
+    It matches the document's id, its whole title in any letter case, the `id` field of its input, its URL in any
+    spelling, or the name of a file that is one document or was left out. It looks in the folders that this one extends
+    too. Exits with 1 if nothing matches.
     """
     from corpusmill.api.catalog import Catalog
     from corpusmill.cli.inspect import fate_lines
     from corpusmill.cli.workspace import require_run
+    from corpusmill.corpus.earlier import earlier_runs
 
     wanted = wanted.encode(errors="replace").decode()  # The terminal may not send UTF-8.
-    catalog, fate = Catalog(require_run(options.folder)), None
-    for fate in catalog.find(wanted.strip()) if wanted.strip() else ():
-        options.answer(fate, fate_lines(asdict(fate)))
+    project, fate = require_run(options.folder), None
+    for run in (*earlier_runs(project), project) if wanted.strip() else ():
+        for fate in map(asdict, Catalog(run).find(wanted.strip())):
+            heading = [f"In {run.paths.root}:"] if project.config.extends else []
+            options.answer(fate | {"folder": str(run.paths.root)}, [*heading, *fate_lines(fate)])
     if fate is None:
-        earlier = catalog.project.config.extends
         raise UserError(
             f"No document that was read has the id, title, URL or file name {wanted!r}. A title must be given whole."
-            + (f" To look in the folder that this one extends, add `-o {earlier}`." if earlier else "")
         )
 
 

@@ -90,7 +90,8 @@ def _source(config: Config, name: str) -> Source:
     clean = _clean(config, source)
     filled: dict[str, Any] = {split: config.held_out_share(name, split) for split in ("valid", "test")}
     filled |= {"clean": clean, "language_filter": dict(clean)["language_filter"]}
-    filled["language"] = ["_".join([base_code(code), *scripts_in(code)]) for code in source.written_languages]
+    languages = ("_".join([base_code(code), *scripts_in(code)]) for code in source.written_languages)
+    filled["language"] = list(dict.fromkeys(languages))
     filled["dedup"] = SourceDedup(method=config.dedup_method(name))
     if source.epochs is None and source.weight is None:
         filled["epochs"] = 1

@@ -15,12 +15,13 @@ from corpusmill.api import Results, Shard
 from corpusmill.api.catalog import origin_in_shard
 from corpusmill.api.examples import Example, holds_examples, read_examples
 from corpusmill.api.ids import holds_packed_rows
-from corpusmill.api.tokens import PackedFile, TokenFile, require_documents
+from corpusmill.api.tokens import TokenFile, require_documents
 from corpusmill.base.text.numbers import offsets_of
 from corpusmill.cli.marks import as_tokens, shown
 from corpusmill.corpus.mix import kind_of, phase_of, shard_name
 from corpusmill.errors import UserError
 from corpusmill.outputs.common.chunks import holds_chunk, read_chunk
+from corpusmill.outputs.common.facts import TOKEN_SUFFIXES
 from corpusmill.outputs.common.spelling import split_of_word
 from corpusmill.outputs.megatron.dealer import read_labels
 from corpusmill.outputs.parquet.documents import checked_parquet, parquet_rows
@@ -59,7 +60,7 @@ def contents(folder: Path, target: str, start: int) -> Iterator[Entry]:
         entries = _examples(results, path, start)
     elif path and holds_packed_rows(path):
         entries = _packed_rows(results, path, start)
-    elif path and path.suffix in (".bin", ".ds"):
+    elif path and path.suffix in TOKEN_SUFFIXES:
         entries = _decoded(results, path, start)
     elif (shard := results.shard(path.stem if path else target)).has_documents:
         entries = _documents(shard, start)
@@ -130,7 +131,7 @@ def entry_lines(entry: Entry) -> list[str]:
 def trace(folder: Path, target: str, position: int) -> Entry:
     results, path = _open(folder, target)
     file = results.token_file(path) if path else results.shard(target).tokens()
-    number, place = file.locate(file.unpacked(position) if path and isinstance(file, PackedFile) else position)
+    number, place = file.locate(file.unpacked(position) if path else position)
     shard, row = _row_in_shard(results, file, number)
     ids = file[number]
     return {
@@ -219,7 +220,8 @@ def dropped_lines(document: Entry, *, in_full: bool) -> list[str]:
     text = "(`corpusmill tidy` has freed the text.)" if document["text"] is None else document["text"]
     if not in_full and len(text) > _SHOWN_CHARS:
         text = f"{text[:_SHOWN_CHARS]} [{len(text) - _SHOWN_CHARS:,} more characters]"
-    return [f"--- {heading}", *([f"  {document['url']}"] if document["url"] else []), *verdict, "", text, ""]
+    url, cause = ([f"  {document[name]}"] if document[name] else [] for name in ("url", "cause"))
+    return [f"--- {heading}", *url, *verdict, *cause, "", text, ""]
 
 
 def _named(document: Entry) -> str:

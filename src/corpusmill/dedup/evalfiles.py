@@ -14,12 +14,12 @@ from corpusmill.base.readable import why_unreadable
 from corpusmill.base.text.encoding import decode
 from corpusmill.config import Source
 from corpusmill.errors import UserError
-from corpusmill.reading.archives import HEAD
-from corpusmill.reading.context import Reading
+from corpusmill.reading.archives import HEAD, Unpacker
+from corpusmill.reading.context import Block, Member, Reading
 from corpusmill.reading.files import read_blocks
 from corpusmill.reading.finding import matching_files, names_one_file, root_of
 from corpusmill.reading.formats import reader_class
-from corpusmill.reading.formats.base import SAMPLE_BYTES, Reader
+from corpusmill.reading.formats.base import Reader
 from corpusmill.reading.formats.decoding import MixedEncodings
 from corpusmill.reading.formats.fields import field_names, spelled
 from corpusmill.reading.streams import Damaged, codec_of, decompress, open_range
@@ -197,12 +197,18 @@ def _reader(settings: Source) -> Reader:
 
 def _with_header(path: Path, settings: Source, fields: Sequence[str]) -> tuple[Source, list[str]]:
     """A table's header, after the settings that find it: the first row with one of `fields`, or else the very first."""
-    sample = _text_of(path)[:SAMPLE_BYTES].encode()
     for field in fields:
         with suppress(UserError):
             naming = settings.model_copy(update={"text_field": field})
-            return naming, _reader(naming).layout(sample, path.name)[0]["header"]
-    return settings, _reader(settings).layout(sample, path.name)[0]["header"]
+            return naming, _header(path, _reader(naming))
+    return settings, _header(path, _reader(settings))
+
+
+def _header(path: Path, reader: Reader) -> list[str]:
+    def without_records(member: Member) -> Iterator[Block]:
+        yield Block(member.name, member.rank, reader.open(member)[0], b"")
+
+    return next((block.layout["header"] for block in Unpacker(path.name, path, reader.reading, without_records)), [])
 
 
 def _records_within(value: Any) -> list[tuple[str, Any]]:

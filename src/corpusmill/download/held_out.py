@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
+from corpusmill.base.units import number_of
 from corpusmill.config import Source
 from corpusmill.download.cards import Card
 
@@ -71,7 +72,7 @@ def described(held_out: dict[str, str]) -> str:
     named = f"{' and '.join(splits[:4])} split{'s' * (len(splits) > 1)}"
     if len(held_out) == 1:
         return f"{min(held_out)}, the data set's own {named}"
-    return f"{len(held_out):,} files of the data set's own {named}, such as {min(held_out)}"
+    return f"{number_of(len(held_out), 'file')} of the data set's own {named}, such as {min(held_out)}"
 
 
 def how_to_read(source: Source) -> str:

@@ -9,6 +9,7 @@ from typing import TypeVar
 
 from corpusmill.base.facts import as_json
 from corpusmill.base.messages import printable
+from corpusmill.base.units import number_of
 from corpusmill.download.facts import DeadLink, DownloadFacts, FetchedFile
 from corpusmill.download.receipt import Fetched, Lack
 from corpusmill.download.remote import RemoteFiles
@@ -80,6 +81,6 @@ def warnings_of(source: str, facts: DownloadFacts, table: Path) -> Iterator[str]
         yield f"{facts.failed:,} of {facts.listed:,} downloads of source {source} failed. {table} gives the reasons."
     if unchecked := facts.checked.get("nothing"):
         yield (
-            f"{unchecked:,} files of source {source} came with no length or checksum, so a cut-off transfer would not "
-            'show. The receipt marks them `"checked":"nothing"`.'
+            f"{number_of(unchecked, 'file')} of source {source} came with no length or checksum, so a cut-off transfer "
+            'would not show. The receipt marks such files `"checked":"nothing"`.'
         )

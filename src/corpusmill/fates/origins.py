@@ -17,6 +17,7 @@ from corpusmill.clean.steps.blocklist import Blocklist
 from corpusmill.clean.steps.mask import Mask
 from corpusmill.clean.steps.measures.blocklist import host_of
 from corpusmill.reading.formats.fields import take
+from corpusmill.reading.settings import format_by_suffix
 
 #: Crawls and FineWeb have the first, and C4 the second.
 _DATE_FIELDS = ("date", "timestamp")
@@ -92,5 +93,10 @@ def domains_of(urls: pa.Array) -> pa.Array:
     hosts = pc.if_else(pc.starts_with(hosts, "www."), pc.utf8_slice_codeunits(hosts, 4), hosts)
     if not (others := ~matches(hosts, _HOST)).any():
         return hosts
-    found = pa.array([host_of(url) if url else "" for url in urls.filter(others).to_pylist()], pa.string())
+    found = pa.array([_host(url or "") for url in urls.filter(others).to_pylist()], pa.string())
     return pc.replace_with_mask(hosts, others, pc.if_else(matches(found, _HOST), found, _NO_TEXT))
+
+
+def _host(url: str) -> str:
+    """Empty for the bare name of a file, such as `notes.txt`."""
+    return "" if "/" not in url and format_by_suffix(url) else host_of(url)

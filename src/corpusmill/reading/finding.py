@@ -2,7 +2,6 @@
 
 import glob
 import os
-import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -13,7 +12,7 @@ def root_of(pattern: str) -> tuple[Path, str]:
     if path.is_dir():
         return path, ""
     root = path.parent
-    while re.search(r"[*?[]", str(root)) and not root.is_dir():
+    while glob.has_magic(str(root)) and not root.is_dir():
         root = root.parent
     return root, str(path.relative_to(root))
 

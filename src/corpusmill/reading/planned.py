@@ -4,7 +4,7 @@ from collections.abc import Collection
 from contextlib import suppress
 
 from corpusmill.base.integrity import DamagedFile
-from corpusmill.base.units import BASE_MB, MB
+from corpusmill.base.units import BASE_MB, MB, number_of
 from corpusmill.corpus.units import unknown_source
 from corpusmill.engine.job import Job
 from corpusmill.engine.project import Project
@@ -56,7 +56,7 @@ def _first_file(job: Job) -> str:
     with suppress(FileNotFoundError, DamagedFile):
         pieces = read_pieces(job.of("plan").file("pieces", part=job.part))
         first, *others = dict.fromkeys(piece.name for piece in pieces)
-        return f"{first} and {len(others):,} more files" if others else first
+        return f"{first} and {number_of(len(others), 'more file')}" if others else first
     return ""
 
 

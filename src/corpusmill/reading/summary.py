@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, BinaryIO
 import orjson
 
 from corpusmill.base.facts import as_json
+from corpusmill.base.units import number_of
 from corpusmill.engine.accounts import Account, Tally
 from corpusmill.errors import UserError
 from corpusmill.reading.context import Reading
@@ -60,7 +61,7 @@ def warnings_of(reading: Reading) -> Iterator[str]:
     for file, problem in islice(reading.damaged.items(), IN_REPORT):
         yield f"{file} is damaged: {problem}. Kept what could be read."
     if len(reading.damaged) > IN_REPORT:
-        yield f"{len(reading.damaged) - IN_REPORT:,} more files are damaged."
+        yield f"{number_of(len(reading.damaged) - IN_REPORT, 'more file is', 'more files are')} damaged."
 
 
 def source_warnings(source: str, plan: PlanFacts, parts: Sequence[ExtractFacts]) -> list[str]:

@@ -13,6 +13,7 @@ from corpusmill.engine.project import Project
 from corpusmill.engine.records import ancestry, by_stage
 from corpusmill.outputs.common.cards import counting_jobs
 from corpusmill.outputs.common.declaring import token_figures
+from corpusmill.outputs.common.facts import TOKEN_SUFFIXES
 from corpusmill.outputs.common.trainer_lines import for_each_phase, uncovered
 from corpusmill.report.accounts import ByStage, funnel
 from corpusmill.report.quotes import withhold_quotes
@@ -46,7 +47,7 @@ def build_report(project: Project, jobs: ByStage) -> dict[str, Any]:
     _add_lines_of_phases(report)
     if "tokenizer" in report:
         files = (file for name in stages for ledger in ledgers[name] for file in ledger.files)
-        _settle_size(report, has_token_files=any(file.endswith((".bin", ".ds")) for file in files))
+        _settle_size(report, has_token_files=any(file.endswith(TOKEN_SUFFIXES) for file in files))
     withhold_quotes(report, project)
     return report
 

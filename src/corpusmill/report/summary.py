@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from corpusmill.base.messages import printable, table
+from corpusmill.base.units import number_of
 from corpusmill.corpus.mix import NOT_SAMPLED
 
 
@@ -37,7 +38,7 @@ def _source_rows(report: dict[str, Any]) -> list[tuple[str, ...]]:
         dropped, undrawn = without_undrawn(source)
         reasons = ", ".join(f"{reason} {count:,}" for reason, count in dropped.items())
         mixing = [f"{undrawn:,} more not drawn by the mix"] if undrawn else []
-        mixing += [f"plus {source['repeated']:,} repeats written"] if source["repeated"] else []
+        mixing += [f"plus {number_of(source['repeated'], 'repeat')} written"] if source["repeated"] else []
         mixing += [f"{source['epochs']:.3g} epochs"] if source["epochs"] != 1 else []
         remarks = "; ".join(filter(None, [reasons, ", ".join(mixing)]))
         rows.append((name, f"{source['read']:,}", f"{sum(dropped.values()):,}", f"{source['kept']:,}", remarks))

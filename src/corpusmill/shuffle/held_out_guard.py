@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from corpusmill.base.integrity import DamagedFile
+from corpusmill.base.units import number_of
 from corpusmill.config import Config
 from corpusmill.corpus.earlier import earlier_runs
 from corpusmill.corpus.index import SourceIndex
@@ -33,7 +34,8 @@ def guard_held_out(job: RunningJob, mixture: Mixture, indexes: dict[str, SourceI
         if not (choices := changed[source] or _choices_that_move(job.config)):
             raise UserError(_refusal(job, last, mixture, indexes[source], count))
         job.warn(
-            f"{count:,} documents of {source} that an earlier run held out are now in train. That follows from "
+            f"{number_of(count, 'document')} of {source} that an earlier run held out {'is' if count == 1 else 'are'} "
+            "now in train. That follows from "
             f"{'the change of ' if changed[source] else ''}{' and '.join(f'`{name}`' for name in choices)}."
         )
     texts.write_held_out(job.output("held_out"), held_out_before(job.paths) if remembers else ())
@@ -44,8 +46,8 @@ def _guard_earlier_folders(job: RunningJob, texts: MixedTexts) -> None:
     for earlier in earlier_runs(job.project) if job.config.shards.keep_held_out else ():
         if moved := texts.count_trained(held_out_before(earlier.paths)):
             raise UserError(
-                f"{sum(moved.values()):,} documents that {earlier.paths.root} has held out would move into train here, "
-                f"in {' and '.join(moved)}. Take them out of the input, or to train on them, set "
+                f"{number_of(sum(moved.values()), 'document')} that {earlier.paths.root} has held out would move into "
+                f"train here, in {' and '.join(moved)}. Take such text out of the input, or to train on it, set "
                 "`shards.keep_held_out: false`."
             )
 
@@ -71,6 +73,7 @@ def _refusal(job: RunningJob, last: Ledger | None, mixture: Mixture, index: Sour
         if raised:
             cause = f"New documents take their places. To keep them held out, raise {' and '.join(raised)}"
     return (
-        f"{count:,} documents that an earlier run held out would move into train, in the source {source}. {cause}, or "
-        "put the new data into a folder that `extends` this one. To train on them, set `shards.keep_held_out: false`."
+        f"{number_of(count, 'document')} that an earlier run held out would move into train, in the source {source}. "
+        f"{cause}, or put the new data into a folder that `extends` this one. To train on such text, set "
+        "`shards.keep_held_out: false`."
     )

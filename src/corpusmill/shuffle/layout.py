@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from corpusmill.base.integrity import open_checked
 from corpusmill.base.text.numbers import Flags, Hashes, scramble
+from corpusmill.base.units import number_of
 from corpusmill.config import Config
 from corpusmill.config.plan import Step
 from corpusmill.corpus.draws import draw
@@ -129,8 +130,8 @@ def _shard_counts(config: Config, totals: list[Tally]) -> list[int]:
 def _require_documents(config: Config, step: Step, documents: int, held_out: int) -> None:
     if step.phase and documents < step.shards:
         raise UserError(
-            f"phases.{step.phase} draws {documents} documents for {step.shards} shards, and a shard cannot be empty. "
-            "Raise its budget, or give it fewer `shards`."
+            f"phases.{step.phase} draws {number_of(documents, 'document')} for {number_of(step.shards, 'shard')}, and "
+            "a shard cannot be empty. Raise its budget, or give it fewer `shards`."
         )
     if not documents:
         fix = "Lower `shards.valid` and `shards.test`." if held_out else "The logs of `concatenate` say why."

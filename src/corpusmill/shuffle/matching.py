@@ -27,6 +27,12 @@ def _address(url: str) -> tuple[str, str] | None:
     return match and (_MOBILE.sub("", match[1].lower()), match[2])
 
 
+def domain_in(entry: str) -> str:
+    """What every spelling of an address has, in small letters: the end of its host. Empty for any other entry."""
+    address = _address(entry)
+    return ".".join(address[0].split(".")[-2:]) if address else ""
+
+
 def _page(url: str) -> str | None:
     """What the spellings of one address share."""
     address = _address(url)

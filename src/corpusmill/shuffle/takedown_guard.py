@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
+from corpusmill.base.units import number_of
 from corpusmill.corpus.earlier import earlier_runs
 from corpusmill.corpus.index import KEPT, ROW, IndexRows, SourceIndex, bear_marks
 from corpusmill.engine.project import Project
@@ -28,13 +29,13 @@ def refuse_returns(
     returning = takedown.widened(np.empty(0, np.int64), marks_of(untaken)).kept - takedown.kept
     if not returning and not moved:
         return
-    findings = [f"{returning:,} documents that a takedown has removed would be back."] * bool(returning)
+    findings = [f"{number_of(returning, 'document')} that a takedown has removed would be back."] * bool(returning)
     if moved:
         ids = ", ".join(without_comment(entry) for entry, _ in moved[:_MOST_IDS_SHOWN])
         findings.append(
-            f"{len(moved):,} ids under `remove` now name other text than they took, since an id follows a place in a "
-            f"file. Delete their lines ({ids}), once any other folder with this list has its own `text:` lines on it. "
-            "The log has them all, each with a line for the text that it names now."
+            f"Under `remove`, {number_of(len(moved), 'id now names', 'ids now name')} other text than before, since an "
+            f"id follows a place in a file. Delete those lines ({ids}), once any other folder with this list has its "
+            "own `text:` lines on it. The log has them all, each with a line for the text that it names now."
         )
     for entry, line in moved:
         print(f"{without_comment(entry)} now names {line}")
@@ -51,14 +52,14 @@ def guard_earlier_folder(job: RunningJob, earlier: Project, listed: Takedown, ma
     held = _in_shards(earlier, listed.widened(np.empty(0, np.int64), marks))
     if unlisted := lacking(text_lines(held), marks_of(text_lines(listed.all_rows))):
         raise UserError(
-            f"{earlier.paths.root}, which this folder extends, holds copies of {len(unlisted):,} texts that a takedown "
-            f"removes here. Add these lines to {job.config.remove[0]}, and run that folder again with that list:"
-            f"{_some_lines(unlisted)}"
+            f"{earlier.paths.root}, which this folder extends, holds copies of {number_of(len(unlisted), 'text')} that "
+            f"a takedown removes here. Add these lines to {job.config.remove[0]}, and run that folder again with that "
+            f"list:{_some_lines(unlisted)}"
         )
     if len(held):
         job.warn(
-            f"{len(held):,} documents to remove are in {earlier.paths.root}, which this run only reads. Name the lists "
-            "under `remove` in the config of that folder too, and run it again."
+            f"{number_of(len(held), 'document to remove is', 'documents to remove are')} in {earlier.paths.root}, "
+            "which this run only reads. Name the lists under `remove` in that folder's config too, and run it again."
         )
 
 
@@ -80,9 +81,9 @@ def refuse_removed_text(job: RunningJob, indexes: dict[str, SourceIndex]) -> Non
         found = np.concatenate([rows[(rows["verdict"] == KEPT) & bear_marks(rows, marks)] for rows in chunks])
         if len(found):
             raise UserError(
-                f"{len(found):,} documents have text that a takedown has removed from {folder}. To take them in on "
-                "purpose, set `remove: []`. To keep them out, name a list with these lines under `remove`:"
-                f"{_some_lines(text_lines(found))}"
+                f"{number_of(len(found), 'document has', 'documents have')} text that a takedown has removed from "
+                f"{folder}. To take it in on purpose, set `remove: []`. To keep it out, name a list with these lines "
+                f"under `remove`:{_some_lines(text_lines(found))}"
             )
 
 

@@ -20,10 +20,11 @@ _CHARACTER_BITS = 21
 #: It follows each word, and no piece has it.
 _NO_CHARACTER = (1 << _CHARACTER_BITS) - 1
 _FREE = _NO_PIECE = -1
+_DECODED_TOGETHER = 10_000
 
 
 class _Model(msgspec.Struct):
-    vocab: list[tuple[str, float]]
+    vocab: list[msgspec.Raw]
     unk_id: int | None
 
 
@@ -70,25 +71,30 @@ class _Trie:
         return places, slots.take(places)
 
 
+def _contents(model: models.Unigram) -> tuple[pa.Array, NDArray[np.float64], int | None]:
+    """The pieces, their scores, and the unknown token's id. Few of them are Python objects at a time."""
+    described = msgspec.json.decode(model.__getstate__(), type=_Model)
+    pieces, scores = [], []
+    for start in range(0, len(described.vocab), _DECODED_TOGETHER):
+        some = msgspec.json.decode(msgspec.json.encode(described.vocab[start : start + _DECODED_TOGETHER]))
+        pieces.append(pa.array([piece for piece, _ in some], pa.string()))
+        scores.append(np.array([score for _, score in some], np.float64))
+    return pa.concat_arrays(pieces), np.concatenate(scores), described.unk_id
+
+
 class Segmenter:
     def __init__(self, model: models.Unigram) -> None:
-        described = msgspec.json.decode(model.__getstate__(), type=_Model)
-        self._scores = np.array([score for _, score in described.vocab])
-        self._unknown = described.unk_id
-        self._trie = _Trie(*code_points(pa.array([piece for piece, _ in described.vocab], pa.string())))
+        pieces, self._scores, self._unknown = _contents(model)
+        self._trie = _Trie(*code_points(pieces))
 
     def encode(self, points: Points, offsets: Ints) -> FlatIds:
-        """The ids of words as the model sees them. A word that may need the unknown token or bytes gets none."""
+        """The ids of words whose characters are all pieces. A word that spells the unknown token gets none."""
         points = np.insert(points, offsets[1:], _NO_CHARACTER)
         offsets = offsets + np.arange(len(offsets))
         starts, ends, pieces = self._matches(points)
-        is_single = np.zeros(len(points), np.bool_)
-        is_single[starts[ends - starts == 1]] = True
-        is_single[starts[pieces == self._unknown]] = False
-        is_covered = count_between(is_single, offsets) == np.diff(offsets) - 1
-
+        spelling_unknown = offsets.searchsorted(starts[pieces == self._unknown], "right") - 1
         last = self._best_matches(starts, ends, pieces, offsets)
-        is_end, places = np.zeros(len(points), np.bool_), offsets[1:][is_covered] - 1
+        is_end, places = np.zeros(len(points), np.bool_), np.delete(offsets[1:], spelling_unknown) - 1
         while len(places := places[last[places] >= 0]):
             is_end[places] = True
             places = starts[last[places]]

@@ -51,11 +51,13 @@ class UnigramWordCache(WordCache):
         return [word for word, _ in self.reference.tokenizer.pre_tokenizer.pre_tokenize_str(self._normalize(text))]
 
     def _seen_by_the_model(self, character: str) -> int:
-        """The one character that stands for it in any word, or else 0."""
+        """The one character that stands for it in any word, if that is a piece by itself, or else 0."""
+        seen = SPACE if character in self._separators else self._normalize(character)
+        if len(seen) != 1 or self.reference.tokenizer.model.token_to_id(seen) is None:
+            return 0
         if character in self._separators:
             return ord(SPACE) if self._words_of(f"a{character}b")[-1] == f"{SPACE}b" else 0
-        seen = self._normalize(character)
-        if len(seen) != 1 or seen == SPACE or (self._joins_marks and not all(map(_stands_alone, character + seen))):
+        if seen == SPACE or (self._joins_marks and not all(map(_stands_alone, character + seen))):
             return 0
         return ord(seen) if self._words_of(f" a{character * 2}a") == [f"{SPACE}a{seen * 2}a"] else 0
 

@@ -19,6 +19,7 @@ from typing import Any, NoReturn
 import orjson
 
 from corpusmill.base.messages import printable
+from corpusmill.base.units import number_of
 from corpusmill.clean.scores.stages import most_gpus
 from corpusmill.clean.surprises import surprises
 from corpusmill.config.public import storable_settings
@@ -308,7 +309,9 @@ class Session:
         jobs = sorted(job for group in groups for job in failures.culprits(project, group))
         messages = [failures.explain(project.job_named(job)) for job in failures.worth_telling(project, jobs)]
         if len(jobs) > len(messages):
-            messages.append(f"{len(jobs) - len(messages)} more jobs failed. `corpusmill status` lists them.")
+            messages.append(
+                f"{number_of(len(jobs) - len(messages), 'more job')} failed. `corpusmill status` lists all."
+            )
         if not messages and not project.paths.page.exists() and failures.disk_is_full(project):
             messages.append(f"The run ran out of disk space. {failures.disk_advice(project)}")
         return messages

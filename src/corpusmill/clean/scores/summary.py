@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from corpusmill.base.text.numbers import Flags, Ints
+from corpusmill.base.units import number_of
 from corpusmill.clean.facts import Excerpt, ScoreBin, ScoreSummary
 from corpusmill.clean.samples import PER_VERDICT, excerpts
 from corpusmill.clean.scores.keeping import Bounds
@@ -93,7 +94,8 @@ def score_warnings(source: str, name: str, score: Score, summary: ScoreSummary) 
             "`keep_fields`, or give the source `scores` of its own under `clean`."
         )
     if summary.missing:
-        yield f"{place}: {summary.missing:,} documents have none{', and are dropped' if summary.thresholds else ''}."
+        dropped = ", which `keep` drops" if summary.thresholds else ""
+        yield f"{place}: there is none for {number_of(summary.missing, 'document')}{dropped}."
     if summary.histogram and "top" not in summary.thresholds and summary.passed < _FEW * summary.documents:
         yield (
             f"{place}: only {summary.passed:,} of {summary.documents:,} documents pass `keep`. Their scores run from "

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from corpusmill.base.addresses import shown
+from corpusmill.base.units import number_of
 from corpusmill.config import Source
 from corpusmill.download.facts import Provenance
 from corpusmill.download.fetcher import Fetcher
@@ -40,7 +41,8 @@ def list_files(source: Source, query: GutenbergQuery, fetcher: Fetcher) -> Remot
         Provenance(catalog_sha256=catalog.payload.sha256),
     )
     if query.count and len(books) < query.count:
-        wanted.warnings.append(f"Only {len(books):,} books match `gutenberg`, not the {query.count:,} asked for.")
+        matching = number_of(len(books), "book matches", "books match")
+        wanted.warnings.append(f"Only {matching} `gutenberg`, not the {query.count:,} asked for.")
     return wanted
 
 

@@ -6,6 +6,7 @@
 import re
 from collections.abc import Callable
 from fnmatch import fnmatchcase
+from glob import has_magic
 from typing import Any, TypeVar
 
 import huggingface_hub
@@ -80,7 +81,7 @@ def list_files(source: Source, hub: HubDataset, fetcher: Fetcher) -> RemoteFiles
     splits = held_out_among(paths, source, card)
     wanted: set[str] = set()
     for pattern, matches in by_pattern.items():
-        glob = pattern if re.search(r"[*?[]", pattern) else _inside(pattern)
+        glob = pattern if has_magic(pattern) else _inside(pattern)
         held_out = {} if pattern in paths else not_asked_for(glob, matches, splits, card)
         wanted.update(path for path in matches if path not in held_out)
     left_out = set().union(*by_pattern.values()) - wanted

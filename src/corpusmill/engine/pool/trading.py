@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from corpusmill.base.units import number_of
 from corpusmill.engine import upgrade
 from corpusmill.engine.files import Kind
 from corpusmill.engine.freshness import Freshness
@@ -85,7 +86,7 @@ def trade(pool: Pool, project: Project, freshness: Freshness) -> Iterator[str]:
     """Give and take, and yield what to tell the user. `freshness` is out of date afterwards."""
     register(pool)
     if ungiven := list(_ungiven(pool, project, freshness)):
-        yield f"Moving the files of {len(ungiven):,} finished jobs to {pool.root}."
+        yield f"Moving the files of {number_of(len(ungiven), 'finished job')} to {pool.root}."
     for entry, ledger in ungiven:
         with entry.turn():
             entry.give(ledger)

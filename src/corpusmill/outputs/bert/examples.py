@@ -5,12 +5,17 @@ from itertools import chain
 
 import numpy as np
 
+from corpusmill.engine.running import RunningJob
 from corpusmill.outputs.bert.masked_lm import masked
 from corpusmill.outputs.bert.settings import Bert
+from corpusmill.outputs.bert.stages import lenders
 from corpusmill.outputs.common.examples import Draws, ExampleRows, Examples, Features
+from corpusmill.outputs.common.shard import input_shard
 from corpusmill.outputs.common.spans import Cutter, Span
 from corpusmill.outputs.common.vocabulary import Vocabulary
-from corpusmill.outputs.common.windows import StoredWindows, Window
+from corpusmill.outputs.common.windows import StoredWindows, Window, store_windows
+from corpusmill.tokenizer.encoder import open_encoder
+from corpusmill.tokenizer.files import role_ids
 
 
 class BertExamples:
@@ -53,3 +58,10 @@ class BertExamples:
             if self.options.examples == "unmasked":
                 columns |= {"token_type_ids": features["segment_ids"], "next_sentence_label": labels}
             yield columns
+
+
+def encoded_shard(job: RunningJob) -> tuple[Vocabulary, StoredWindows]:
+    """The job's shard as windows of sentences. The encoder's cache is gone afterwards, to make room for the shuffle."""
+    encoder = open_encoder(job.paths)
+    vocabulary, lent = Vocabulary(encoder, role_ids(job.paths)), [lender.file() for lender in lenders(job)]
+    return vocabulary, store_windows(input_shard(job), encoder, vocabulary, job.scratch, lent)

@@ -32,6 +32,11 @@ def holds_chunk(path: Path) -> bool:
     return path.parent.parent.name in CHUNKED and path.suffix in (".bin", ".mds") and path.is_file()
 
 
+def chunks_beside(path: Path) -> list[Path]:
+    """All chunks of a chunk's shard, in order."""
+    return sorted(path.parent.glob(f"{path.stem.rpartition('_')[0]}_{'[0-9]' * 5}{path.suffix}"))
+
+
 def read_chunk(path: Path) -> tuple[Numbers, Numbers]:
     """The ids of all samples, and the length of each."""
     try:

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 
+from corpusmill.base.units import number_of
 from corpusmill.engine.project import Project
 from corpusmill.outputs.common.facts import TokenCounts
 from corpusmill.tokenizer.controls import CALLS_LEFT_OUT
@@ -33,8 +34,9 @@ def control_figures(shards: Iterable[TokenCounts]) -> dict[str, Figures]:
 def control_warnings(project: Project, source: str, figures: Figures) -> Iterator[str]:
     if count := figures.get("encoded", {}).get(CALLS_LEFT_OUT):
         yield (
-            f"sources.{source}: the chat template does not write tool calls, so {count:,} conversations lack theirs, "
-            "as in `transformers`. Use a template that writes `tool_calls`, or drop them by `clean.filters`."
+            f"sources.{source}: the chat template does not write tool calls, so they are missing from "
+            f"{number_of(count, 'conversation')}, as in `transformers`. Use a template that writes `tool_calls`, or "
+            "drop such conversations by `clean.filters`."
         )
     # Rendered chats spell out a special token in many documents.
     least = _OFTEN_QUOTED * project.job("dedup").ledger.accounts[source].kept.documents

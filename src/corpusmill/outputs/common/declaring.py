@@ -26,8 +26,6 @@ from corpusmill.tokenizer.facts import TokenizerFacts
 from corpusmill.tokenizer.files import builder
 from corpusmill.tokenizer.stages import encoder_mb, tokenizer_needs
 
-#: Against the reference library's.
-_ENCODER_SPEEDS = {"gigatoken": 20} | {f"{kind}word cache": 3 for kind in ("", "Unigram ", "indent ", "BERT ")}
 #: The copies of its largest document that a job holds while it encodes a shard.
 ENCODING_COPIES = 4
 
@@ -75,7 +73,8 @@ def encoding_cost(more_mb: Callable[[Job], float] = lambda job: 0) -> Cost:
     """The cost of encoding a shard. Some tokenizers are left with the reference library's pace."""
 
     def usual_speedup(job: Job) -> float:
-        return 12 * _ENCODER_SPEEDS.get(builder(job.project).facts(TokenizerFacts).encoder, 1)
+        encoder = builder(job.project).facts(TokenizerFacts).encoder
+        return 240 if encoder == "gigatoken" else 36 if encoder.endswith("word cache") else 12
 
     cost = shard_cost(20, ENCODING_COPIES, lambda job: encoder_mb(job.project) + more_mb(job))
     return replace(cost, usual_speedup=usual_speedup)

@@ -44,13 +44,13 @@ def _usable_donor(job: RunningJob) -> Job | None:
 def _donated_tokens(donor: Job) -> PlainTokens:
     from corpusmill.outputs.common.plain_tokens import stored_tokens
 
-    files = [donor.paths.root / name for name in donor.ledger.files]
-    return stored_tokens(files, donor.facts(TokenFileFacts))
+    index = donor.file("index") if "index" in donor.stage.writes else None
+    return stored_tokens(donor.file(), index, donor.facts(TokenFileFacts))
 
 
 def _shows_ends(donor: Job) -> bool:
     """Whether its files say where documents end. Without an index, the end token's id may occur inside one too."""
-    if any(name.endswith((".idx", ".index")) for name in donor.ledger.files):
+    if "index" in donor.stage.writes:
         return True
     return sum(len(ends) for _, ends in _donated_tokens(donor).runs) == documents_in([donor])
 

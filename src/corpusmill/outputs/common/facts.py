@@ -6,6 +6,9 @@ from typing import Any
 
 from corpusmill.base.facts import Facts
 
+#: Of the files that hold bare ids.
+TOKEN_SUFFIXES = (".bin", ".ds")
+
 
 class TokenCounts(Facts, kw_only=True):
     tokens: int

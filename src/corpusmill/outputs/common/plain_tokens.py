@@ -1,6 +1,6 @@
 """Each document's ids and then an end token: what Megatron, Nanotron, nanoGPT and, shifted by one, llm.c all hold."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from itertools import chain
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
@@ -32,12 +32,11 @@ class PlainTokens(NamedTuple):
         return self.tally.fields(self.vocab_size, self.encoded)
 
 
-def stored_tokens(files: Sequence[Path], facts: TokenFileFacts) -> PlainTokens:
+def stored_tokens(tokens: Path, index: Path | None, facts: TokenFileFacts) -> PlainTokens:
     """The tokens in a shard's files of another output. Without an index, each end token ends a document."""
     assert facts.eod_id is not None
-    blocks = _blocks(next(file for file in files if file.suffix in (".bin", ".ds")), facts)
-    ends = _listed_ends(files)
-    runs = _indexed(blocks, ends) if ends else _delimited(blocks, facts.eod_id)
+    blocks = _blocks(tokens, facts)
+    runs = _indexed(blocks, _listed_ends(index)) if index else _delimited(blocks, facts.eod_id)
     return PlainTokens(facts.eod_id, facts.vocab_size, runs, TokenTally(facts), facts.encoded)
 
 
@@ -49,14 +48,11 @@ def _blocks(path: Path, facts: TokenFileFacts) -> Iterator[Numbers]:
     return chain(read_numbers(path, facts.dtype, facts.tokens - 1, header + width), [np.array([facts.eod_id])])
 
 
-def _listed_ends(files: Sequence[Path]) -> Iterator[Numbers] | None:
+def _listed_ends(index: Path) -> Iterator[Numbers]:
     """The token count after each document, from Megatron's or Nanotron's index."""
-    for file in files:
-        if file.suffix == ".idx":
-            return Index(file).sequence_ends()
-        if file.suffix == ".index":
-            return read_numbers(file, "<i8", file.stat().st_size // 8)
-    return None
+    if index.suffix == ".idx":
+        return Index(index).sequence_ends()
+    return read_numbers(index, "<i8", index.stat().st_size // 8)
 
 
 def _indexed(blocks: Iterator[Numbers], listed: Iterator[Numbers]) -> Iterator[tuple[Numbers, Numbers]]:

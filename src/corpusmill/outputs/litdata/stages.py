@@ -6,14 +6,20 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
-from corpusmill.corpus.mix import shards_of
 from corpusmill.engine.job import Job
 from corpusmill.engine.project import Project
-from corpusmill.outputs.common.chunk_stages import chunk_stage
+from corpusmill.outputs.common.chunk_stages import chunk_stage, chunks_in
+from corpusmill.outputs.common.declaring import of_split
 from corpusmill.outputs.common.trainer_lines import by_phase, folder_of, folders_with, runs_with
 from corpusmill.tokenizer.files import tokenizer_folder
 
 _NO_VALIDATION = "litgpt does not start without validation tokens, and no document is held out. Raise `shards.valid`."
+#: By default, each of litgpt's eight workers needs a batch of four rows of 2,049 tokens.
+_LEAST_VALIDATION = 8 * 4 * 2049
+_LITTLE_VALIDATION = (
+    "litdata/valid has {:,} tokens, and litgpt stops unless they fill a batch for each of its workers. Raise "
+    "`shards.valid`, or lower `--train.max_seq_length`, `--train.micro_batch_size` and `--data.num_workers`."
+)
 
 
 def _litgpt_flags(project: Project, split: str) -> list[str]:
@@ -36,7 +42,8 @@ def _combining_lines(project: Project) -> list[str]:
 def _figures(project: Project, jobs: Sequence[Job]) -> dict[str, Any]:
     if len(runs_with(project, "litdata")) > 1:
         return {"usage": _combining_lines(project)}
-    warnings = [] if shards_of(project, "valid") else [_NO_VALIDATION]
+    tokens = sum(chunk.tokens for chunk in chunks_in(of_split(jobs, "valid")))
+    warnings = [_LITTLE_VALIDATION.format(tokens)] * (tokens < _LEAST_VALIDATION) if tokens else [_NO_VALIDATION]
     return {"usage": by_phase(project, partial(_litgpt_flags, project)), "warnings": warnings}
 
 

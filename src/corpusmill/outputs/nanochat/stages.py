@@ -65,6 +65,12 @@ def _require_validation(project: Project) -> None:
         raise UserError(_NO_VALIDATION)
 
 
+def require_drawn_validation(project: Project) -> None:
+    """Raise if the share for validation, which may be small, has drawn no document."""
+    if not any(shards_of(run, "valid") for run in runs_with(project, "nanochat")):
+        raise UserError(_NO_VALIDATION)
+
+
 def _check(job: Job) -> None:
     from corpusmill.outputs.parquet.documents import check_documents
 
@@ -88,8 +94,6 @@ def _usage(project: Project, validation: Job) -> list[str]:
 
 def _figures(project: Project, jobs: Sequence[Job]) -> dict[str, Any]:
     held_out = [job for run in runs_with(project, "nanochat") for job in of_split(run.jobs("nanochat"), "valid")]
-    if not held_out:
-        raise UserError(_NO_VALIDATION)
     validation = held_out[-1]
     training = max(job.facts(NanochatFacts).row_groups for job in of_split(jobs, "train"))
     most = min(training, validation.facts(NanochatFacts).row_groups)

@@ -15,6 +15,7 @@ from xxhash import xxh3_64_intdigest
 
 from corpusmill.base.text.arrays import sum_between
 from corpusmill.base.text.numbers import Flags, among, offsets_of
+from corpusmill.base.units import number_of
 from corpusmill.clean.steps.measures.list_syntax import entries_on
 from corpusmill.errors import UserError
 
@@ -89,8 +90,8 @@ class BlockedUrls:
             )
         if skipped:
             self.warnings.append(
-                f"The block list {path} has {skipped:,} lines that block no whole domain or URL, and were skipped. "
-                f"The first is {first}."
+                f"The block list {path} has {number_of(skipped, 'line that blocks', 'lines that block')} no whole "
+                f"domain or URL. Such lines are skipped. The first is {first}."
             )
         self.counts["entries"] += found
         self.counts["skipped"] += skipped
