@@ -42,7 +42,7 @@ def test_a_field_is_kept_within_its_bounds(tmp_path):
     assert [sample["score"] for sample in found["samples"]["passed"]][2:] == [3.5]
     assert sorted(sample["score"] for sample in found["samples"]["failed"]) == [1, 5]
     assert run.project.ledger("concatenate", "web").warnings == [
-        "sources.web, score s: 3 documents have none, and are dropped."
+        "sources.web, score s: there is none for 3 documents, which `keep` drops."
     ]
 
 

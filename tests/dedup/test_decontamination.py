@@ -100,7 +100,7 @@ def test_a_short_field_matches_whole_and_shorter_items_are_counted(tmp_path):
         "record": f"{RIVER}\nThe Rance",
         "words": RIVER.upper()[:-1],
     }
-    assert "1 evaluation items" in run.project.ledger("eval_ngrams").warnings[0]
+    assert "1 evaluation item is" in run.project.ledger("eval_ngrams").warnings[0]
 
 
 @pytest.mark.parametrize("instruction", [INSTRUCTION, "Choose the one answer that best completes the sentence."])

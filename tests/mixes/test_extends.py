@@ -41,7 +41,7 @@ def test_a_chain_holds_each_text_once_with_one_tokenizer_and_flags_for_all(base)
     assert sorted(texts(second)) == sorted(record["text"] for record in NEW)
     assert sorted(texts(third)) == sorted(record["text"] for record in NEWER)
     assert third.report()["sources"]["web"]["dropped"] == {"already_used": 120}
-    assert [fate["reason"] for fate in third.ask("inspect", "find", "web0")] == ["already_used"]
+    assert [fate["reason"] for fate in third.ask("inspect", "find", "web0")] == ["already_used", "already_used", None]
     tokenizers = [
         {name: it for name, it in run.deliverables().items() if "tokenizer/" in name} for run in (base, third)
     ]
@@ -153,4 +153,4 @@ def test_a_takedown_says_when_the_document_is_in_an_earlier_folder(base):
     (base.path / "list.txt").write_text("web0\nweb100\n")
     later = extension(base, OLD + NEW, remove="list.txt").build()
     assert later.report()["remove"]["documents"] == 1
-    assert any("1 documents to remove are in v1" in warning for warning in later.report()["warnings"])
+    assert any("1 document to remove is in v1" in warning for warning in later.report()["warnings"])

@@ -72,9 +72,9 @@ def test_an_id_whose_line_shifts_stops_the_run_with_the_lines_that_hold(folder, 
     for name in lost:
         shutil.rmtree(folder.results / name)
     rewrite(folder, without(deleted))
-    (line,) = stop(folder, f"now name other text.*{identity}")
+    (line,) = stop(folder, f"now names other text.*{identity}")
     assert not holds(folder)
-    assert stop(listed(folder, identity, line), "Delete their lines") == [line]
+    assert stop(listed(folder, identity, line), "Delete those lines") == [line]
 
     listed(folder, line).update()
     assert sorted(texts(folder)) == sorted(it["text"] for it in without(GONE, without(deleted)))
@@ -97,7 +97,7 @@ def test_the_mirror_of_a_purged_page_stops_the_run_however_late_it_comes(folder)
     rewrite(folder, without(GONE))
     folder.update()
     rewrite(folder, [*without(GONE), GONE | {"url": "https://mirror.example/"}])
-    lines = stop(folder, "1 documents that a takedown has removed would be back")
+    lines = stop(folder, "1 document that a takedown has removed would be back")
     listed(folder, GONE["url"], *lines).update()
     assert not holds(folder)
 
@@ -205,7 +205,7 @@ class TestInAChain:
             base.save().command_line("tidy")
         listed(later, GONE["url"]).update()
         (warning,) = later.report()["warnings"]
-        assert warning.startswith("1 documents to remove are in base") and not later.report()["remove"]["unmatched"]
+        assert warning.startswith("1 document to remove is in base") and not later.report()["remove"]["unmatched"]
         listed(base, GONE["url"]).update()
         later.update()
         assert later.deliverables() == before and not later.report()["warnings"] and not holds(base)
@@ -232,7 +232,7 @@ class TestInAChain:
         _, later = chain
         listed(later, "https://mirror.example/").update()
         (warning,) = later.report()["warnings"]
-        assert warning.startswith("1 documents to remove have a copy in base")
+        assert warning.startswith("1 document to remove has a copy in base")
 
     @pytest.mark.slow
     def test_text_that_a_later_folder_removed_does_not_return_through_an_earlier_one(self, chain):
@@ -241,7 +241,7 @@ class TestInAChain:
         listed(later, record["url"]).update()
         rewrite(base, [*WEB, record | {"url": ""}])
         base.update()
-        lines = stop(later, "base, which this folder extends, holds copies of 1 texts")
+        lines = stop(later, "base, which this folder extends, holds copies of 1 text")
         for folder in chain:
             listed(folder, record["url"], *lines).update()
         assert not holds(base, record) and not any("to remove" in it for it in later.report()["warnings"])

@@ -120,7 +120,7 @@ class Story:
         while message := self._try(folder):
             lines = re.findall("^text:[0-9a-f]{32}$", message, re.MULTILINE)
             causes = {*re.findall(r"(\S+) is damaged", message), *lines}
-            causes.update(re.findall("would move into train|they would be back|Delete their lines [^.]*", message))
+            causes.update(re.findall("would move into train|they would be back|Delete those lines [^.]*", message))
             assert causes - seen, message
             seen |= causes
             if "would move into train" in message:

@@ -401,7 +401,7 @@ class TestTheLatestRelease:
             base.update()
         base.config["remove"] = lists
         write_records(base.path / "in/web.jsonl", [record | {"url": "https://moved.example/"} for record in self.WEB])
-        with pytest.raises(UserError, match="1 documents that a takedown has removed would be back"):
+        with pytest.raises(UserError, match="1 document that a takedown has removed would be back"):
             base.update()
 
     def test_can_be_extended_once_its_removed_documents_are_signed(self, chain):

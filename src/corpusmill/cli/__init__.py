@@ -236,7 +236,7 @@ def inspect_find(options: _Options, wanted: str) -> None:
 
     wanted = wanted.encode(errors="replace").decode()  # The terminal may not send UTF-8.
     project, fate = require_run(options.folder), None
-    for run in (*earlier_runs(project), project) if wanted.strip() else ():
+    for run in (project, *reversed(earlier_runs(project))) if wanted.strip() else ():
         for fate in map(asdict, Catalog(run).find(wanted.strip())):
             heading = [f"In {run.paths.root}:"] if project.config.extends else []
             options.answer(fate | {"folder": str(run.paths.root)}, [*heading, *fate_lines(fate)])
