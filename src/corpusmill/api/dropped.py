@@ -20,6 +20,7 @@ from corpusmill.corpus.mix import REMOVED
 from corpusmill.corpus.parts import joined, texts_file, with_measures
 from corpusmill.errors import UserError
 from corpusmill.fates.origins import Origins
+from corpusmill.fates.outcomes import Outcomes
 from corpusmill.fates.tables import CATALOGUED, measures_of, source_rows
 from corpusmill.reading.summary import BAD
 
@@ -87,16 +88,15 @@ def _documents(catalog: Catalog, index: SourceIndex, part: str, rows: Ints) -> I
 
 def _causes(catalog: Catalog, index: SourceIndex, part: str, rows: Ints) -> dict[int, str]:
     """What is wrong with those of the rows that are bad records. `extract` has saved a line for each, in order."""
-    source, reasons = index.source, catalog.outcomes.reasons
-    saved = catalog.project.job("extract", source=source, part=part).file("bad_records")
-    if BAD not in reasons or not saved.exists():
+    saved = catalog.project.job("extract", source=index.source, part=part).file("bad_records")
+    if not saved.exists():
         return {}
-    chunks = (
-        (start, catalog.outcomes.of(source, start, own).verdicts) for start, own in index.chunks(index.parts[part])
-    )
-    bad = (
-        row for start, verdicts in chunks for row in (start + np.flatnonzero(verdicts == reasons.index(BAD))).tolist()
-    )
-    wanted = set(rows.tolist())
+    wanted, bad = set(rows.tolist()), _bad_rows(catalog.outcomes, index, part)
     with open_checked(saved) as lines:
         return {row: orjson.loads(line)["why"] for row, line in zip(bad, lines, strict=False) if row in wanted}
+
+
+def _bad_rows(outcomes: Outcomes, index: SourceIndex, part: str) -> Iterator[int]:
+    for start, rows in index.chunks(index.parts[part]):
+        is_bad = outcomes.of(index.source, start, rows).verdicts == outcomes.reasons.index(BAD)
+        yield from (start + np.flatnonzero(is_bad)).tolist()
