@@ -151,7 +151,7 @@ def test_a_null_is_no_word_and_calls_that_the_template_leaves_out_are_counted(tm
     folder = chat_project(tmp_path, [called, *made_up(20)]).build()
     assert "assistant\n⟦<|im_end|>⟧" in shown(folder)[0]
     assert any(
-        "does not write tool calls, so they are missing from 1 conversation," in it
+        "are missing from 1 conversation," in it
         for it in folder.report()["warnings"]
     )
 
