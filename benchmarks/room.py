@@ -31,6 +31,11 @@ def _memory_cases(bench):
         clean = {"min_chars": 1, "max_line_documents": 10, "max_filtered": 1} | scores
         return config_for(corpus.with_menus(times), language=None, clean=clean, outputs={"jsonl": {}})
 
+    def with_a_huge_record(times):
+        """Parsing it takes more than `_MEMORY_MB`."""
+        files, clean = (corpus.large(500 * times), corpus.one_document(190)), {"max_line_documents": 10**6}
+        return config_for(*files, clean=clean, tokenizer=trained, memory_mb=2000)
+
     def with_a_mix(times):
         urls = "".join(f"https://example.org/{number}\n" for number in range(100_000))
         listed = corpus.file("takedown.txt", lambda path: path.write_text(urls))
@@ -44,6 +49,7 @@ def _memory_cases(bench):
         "The same with one document of 50 MB": lambda times: config_for(
             corpus.large(500 * times), corpus.one_document(50)
         ),
+        "The same with one of 190 MB": with_a_huge_record,
         "A million short documents": lambda times: config_for(corpus.short(times), **short),
         "The same with common lines and a score": with_lines_and_scores,
         "The same with a pool, a budget and a takedown": with_a_mix,
@@ -58,7 +64,7 @@ def _require_requests(bench, case, run):
 def memory(bench):
     """The peaks with `memory_mb: 500`. A job over its request is a fault, and so is a stage that grows."""
     for case, config_of in bench.some(_memory_cases(bench)):
-        small, large = (bench.run(config_of(times) | {"memory_mb": _MEMORY_MB}) for times in (1, 10))
+        small, large = (bench.run({"memory_mb": _MEMORY_MB} | config_of(times)) for times in (1, 10))
         rows = [[stage, peak, large.peaks[stage]] for stage, peak in small.peaks.items() if stage in large.peaks]
         print_table(
             [case, "Peak MB", "At ten times the size"], [*rows, ["All processes", small.peak_mb, large.peak_mb]]

@@ -40,6 +40,5 @@ def test_no_way_to_the_hub_is_explained(tmp_path, monkeypatch):
 
 @pytest.mark.slow
 def test_equals_the_plain_loop_on_web_text(tmp_path):
-    """On a sample; benchmarks/cleaning.py compares every document."""
     run = assert_equals_plain_loop(tmp_path, read_texts(sorted(shared_data("web/jsonl").iterdir()))[::15])
     assert {"kept", "too_few_tokens"} <= set(run.verdicts())

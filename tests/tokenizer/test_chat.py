@@ -150,10 +150,7 @@ def test_a_null_is_no_word_and_calls_that_the_template_leaves_out_are_counted(tm
     called = [*turns("Is it cold?"), {"role": "assistant", "content": None, "tool_calls": [CALL]}]
     folder = chat_project(tmp_path, [called, *made_up(20)]).build()
     assert "assistant\n⟦<|im_end|>⟧" in shown(folder)[0]
-    assert any(
-        "are missing from 1 conversation," in it
-        for it in folder.report()["warnings"]
-    )
+    assert any("are missing from 1 conversation," in it for it in folder.report()["warnings"])
 
 
 def test_a_templates_own_bos_is_not_doubled(tmp_path):

@@ -48,7 +48,7 @@ def test_without_limits_the_machine_decides(tmp_path, monkeypatch):
 
 @pytest.mark.slow
 def test_a_huge_record_among_tiny_ones_keeps_every_job_within_its_request(tmp_path):
-    """It is dropped, and yet unpacked with its neighbours. benchmarks/memory.py has one of 190 MB, also kept."""
+    """It is dropped, and yet unpacked with its neighbours. benchmarks/room.py has one of 190 MB, also kept."""
     huge = "🙂\r\n" + "\n".join(map("This is the line with the number {}.".format, range(1_700_000)))
     tiny = [f"Doc {number}" for number in range(100_000)]
     clean = {"min_chars": 1, "max_chars": 100, "max_line_documents": 10, "max_filtered": 1}

@@ -36,7 +36,7 @@ def test_parquet_that_decodes_to_far_more_than_it_stores(tmp_path):
 
 
 def test_many_files(tmp_path):
-    """benchmarks/graph.py has twenty times as many."""
+    """The benchmark `head` has many more."""
     folder = Folder.tiny(tmp_path)
     (tmp_path / "d").mkdir()
     for number in range(15_000):
