@@ -76,6 +76,7 @@ def test_a_run_that_is_interrupted_has_kept_it_and_resumes(folder, ending):
         os.killpg(process.pid, ending)
         process.wait()
     assert kept(folder) == [tokenizer]
+    assert ending == signal.SIGHUP or "Run again to" in (folder.path / "console.txt").read_text()
     status = folder.command_line("status", exits=3)
     assert "Interrupted: train_tokenizer" in status and "memory" not in status
     console = folder.run()

@@ -242,7 +242,8 @@ def inspect_find(options: _Options, wanted: str) -> None:
             options.answer(fate | {"folder": str(run.paths.root)}, [*heading, *fate_lines(fate)])
     if fate is None:
         raise UserError(
-            f"No document that was read has the id, title, URL or file name {wanted!r}. A title must be given whole."
+            f"No document that {options.folder} has read has the id, title, URL or file name {wanted!r}. A title must "
+            "be given whole, and `-o` names another folder."
         )
 
 

@@ -8,6 +8,7 @@ from corpusmill.base.units import MB
 from corpusmill.engine.job import Job
 from corpusmill.engine.paths import JobId
 from corpusmill.engine.project import Project
+from corpusmill.engine.records import jobs_under
 from corpusmill.engine.state import State
 from corpusmill.workflow.cluster import slurm
 from corpusmill.workflow.internals import RuleJob
@@ -35,6 +36,11 @@ def culprits(project: Project, group: Iterable[RuleJob]) -> list[JobId]:
     """This workflow's jobs in a failed group, without those that finished or that waited for the one that failed."""
     jobs = [job for member in group if (job := own_job(project, member))]
     return [job for job in jobs if project.paths.state(job).exists()] or jobs
+
+
+def any_interrupted(project: Project) -> bool:
+    states = (State.read(project.paths.state(job)) for job in jobs_under(project.paths.states))
+    return any(state.ending == "interrupted" for state in states)
 
 
 def subject(job: Job) -> str:

@@ -297,6 +297,8 @@ class Session:
         notices = self._conclude_stages()
         if not errors and internals.has_started(self._workflow):
             notices = [self._summary(), *notices, self._upgrade_notice(), self._touch_notice(), self._pool_notice()]
+        if not errors and self.mode is Mode.RUN and failures.any_interrupted(self.project):
+            notices.append("Interrupted. Run again to go on; finished jobs are kept.")
         for text in filter(None, notices):
             _tell(f"\n{text}")
         for error in errors:
