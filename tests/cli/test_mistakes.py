@@ -110,7 +110,7 @@ def test_a_file_without_permission_to_read(folder, monkeypatch, settings):
         (["run", "--config", "config.yaml"], 1, "Name a file with --configfile"),
         (["verify", "config/config.yaml"], 2, "is a file"),
         (["inspect", "find", "x", "--output-dir", "config/config.yaml"], 1, "No run has started"),
-        (["inspect", "find", "M\udcfchle"], 1, "No document that was read"),
+        (["inspect", "find", "M\udcfchle"], 1, "No document that results has read"),
         (["inspect", "shard", "train_00000", "-n", 10**30], 2, "not in the range"),
         (["inspect", "shard", "work/shard/train_00000.parquet"], 1, "holds no BERT or ELECTRA examples"),
         (["inspect", "shard", "empty.parquet"], 1, "holds no BERT or ELECTRA examples"),
