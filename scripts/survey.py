@@ -1,15 +1,17 @@
 """Count the shards' documents by source, split, language and domain. No text is read."""
 
 from collections import Counter
+from collections.abc import Iterator
 
 import numpy as np
+import pyarrow as pa
 
 from corpusmill.base.units import MB
 from corpusmill.clean.sources import cleaning_of
 from corpusmill.clean.steps.language import Language
 from corpusmill.clean.steps.measures.language_column import Languages
 from corpusmill.corpus.draws import TRAIN
-from corpusmill.corpus.index import KEPT
+from corpusmill.corpus.index import CHUNK_ROWS, KEPT, IndexRows, SourceIndex
 from corpusmill.corpus.mix import SPLITS
 from corpusmill.dedup.indexes import index_of
 from corpusmill.engine.running import RunningJob
@@ -27,11 +29,17 @@ def main(job: RunningJob) -> None:
     job.record(SurveyFacts(sources, domains.summary()))
 
 
+def short_batches(job: RunningJob, index: SourceIndex) -> Iterator[tuple[int, IndexRows, pa.RecordBatch]]:
+    """The rows of a source, a chunk at most. Without `meta` they are so small that a batch would hold a million."""
+    for start in range(0, index.count, CHUNK_ROWS):
+        yield from source_rows(job.paths, index, ["meta"], ["language"], range(start, start + CHUNK_ROWS))
+
+
 def survey(job: RunningJob, source: str, outcomes: Outcomes, domains: DomainCounts) -> SourceSurvey:
     cleaning, index = cleaning_of(job.project, source), index_of(job.project, source)
     origins, languages, days = Origins(cleaning), Counter[str](), list[str]()
     documents, sizes = np.zeros((2, len(SPLITS)), np.int64)
-    for start, rows, batch in source_rows(job.paths, index, ["meta"], ["language"]):
+    for start, rows, batch in short_batches(job, index):
         outcome = outcomes.of(source, start, rows)
         is_kept = outcome.verdicts == KEPT
         copies = np.where(outcome.splits == TRAIN, outcome.times[-1], is_kept)

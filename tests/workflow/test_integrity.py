@@ -22,6 +22,7 @@ from corpusmill.reading.memo import Memo
 from corpusmill.shuffle import rounds
 from support.cli import Workspace
 from support.http import FileServer
+from support.mixes import extension, pages, workspace
 from support.project import flip_a_bit, write_jsonl
 
 #: People, `corpusmill inspect` and the next layout read these. `dedup` reads those of `overlap` only for a sample.
@@ -153,6 +154,18 @@ def test_the_run_names_a_damaged_work_file_and_the_next_makes_it_anew(tmp_path, 
     assert f"{path} is damaged" in console.splitlines()[-1] and "Traceback" not in console
     assert f"made anew where needed: {path}" in folder.run()
     assert sorted(document["text"] for document in folder.documents()) == ["A second one.", "The mill turns."]
+
+
+@pytest.mark.slow
+def test_damage_in_an_extended_folder_is_mended_there(tmp_path):
+    base = workspace(tmp_path, {"web": pages("web", 40)}, output_dir="v1").build("report_html")
+    later, file = extension(base, pages("web", 40, start=40)), base.results / "work/held_out.hashes"
+    flip_a_bit(file, Random(0))
+    assert "Delete it, run the folder that made it again" in later.run(fails=True)
+    file.unlink()
+    base.run()
+    later.run()
+    assert len(later.documents()) == 40
 
 
 @pytest.mark.slow

@@ -126,6 +126,9 @@ class Story:
             if "would move into train" in message:
                 folder.config["shards"]["keep_held_out"] = False
                 self.held_out.clear()
+            if foreign := re.search(r"(\S+) is damaged.* only reads that file", message):
+                (folder.path / foreign[1]).unlink()
+                self.finish(self.base)
             if "they would be back" in message:
                 folder.config["remove"] = self.base.config["remove"] = "list.txt"
             if lines:

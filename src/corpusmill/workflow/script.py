@@ -26,6 +26,8 @@ from corpusmill.pipeline import project_of_job
 
 #: The largest block of memory that a job keeps for its next batch. Fresh pages would cost a tenth of its time.
 REUSED_MB = 9
+_MENDS_ITSELF = "Run again to make anew what is damaged. If this recurs, check the disk."
+_OF_ANOTHER_FOLDER = "This run only reads that file. Delete it, run the folder that made it again, and then this one."
 
 
 def launch_command(config: Path | str, python: str = sys.executable) -> list[str]:
@@ -98,8 +100,8 @@ def run(tell_of_success: Callable[[], object]) -> None:
         state.refused = isinstance(error, UserError)
         state.error = str(error) if state.refused else printable(f"{type(error).__name__}: {error}")
         if isinstance(error, DamagedFile):
-            state.error = f"{error.finding} Run again to make anew what is damaged. If this recurs, check the disk."
             state.damaged = [project.paths.name_of(it) for it in error.paths if it.is_relative_to(project.paths.root)]
+            state.error = f"{error.finding} {_MENDS_ITSELF if state.damaged else _OF_ANOTHER_FOLDER}"
         with suppress(OSError):  # The disk may be full.
             state.write(state_file)
         sys.exit(state.error if state.refused else traceback.format_exc())
