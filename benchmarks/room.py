@@ -11,8 +11,8 @@ from corpusmill.reading.planned import parts_of
 from corpusmill.workflow.cluster.packing import pack
 
 _MEMORY_MB = 500
-#: A stage may grow by a quarter, or by one chunk of an index, which the small corpus does not fill.
-_MOST_GROWTH, _FREE_GROWTH_MB = 1.25, 25
+#: A stage may grow by a quarter, or by a chunk of an index or a table of languages that the small corpus never needs.
+_MOST_GROWTH, _FREE_GROWTH_MB = 1.25, 45
 #: They fill a buffer of a fixed size before they spill it, or in `tokenize` a cache of words before they drop it.
 _BUFFERED = {"common_lines", "dedup", "scatter", "regroup", "tokenize"}
 #: Stages whose jobs follow one another on the same text, and how many each has in 1 TB.
