@@ -75,6 +75,7 @@ def every_kind(tmp_path_factory):
     }
     with FileServer() as server, pytest.MonkeyPatch.context() as patch:
         patch.setattr(rounds, "MAX_SLICES", -1)
+        patch.setattr("corpusmill.engine.running.free_spent", lambda job: None)
         for name, data in served.items():
             server.files[f"/{name}"] = data
             source = {"format": name.split(".")[1], "urls": [server.url(f"/{name}")], "max_bad_share": 1}

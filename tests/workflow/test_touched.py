@@ -51,7 +51,8 @@ def test_the_same_bytes_are_hashed_once_and_rebuild_nothing(folder, change, monk
         shutil.rmtree(folder.results / name)
     for job in folder.jobs("extract", "clean", "scatter", "shard", "jsonl", "verify", "gather"):
         (folder.results / f"work/ledgers/{job}.json").unlink()
-    assert folder.build("verify").deliverables() == before
+    folder.run()
+    assert folder.deliverables() == before
 
 
 @pytest.mark.slow

@@ -66,8 +66,9 @@ def _require_validation(project: Project) -> None:
 
 
 def require_drawn_validation(project: Project) -> None:
-    """Raise if the share for validation, which may be small, has drawn no document."""
-    if not any(shards_of(run, "valid") for run in runs_with(project, "nanochat")):
+    """Raise if a share for validation has drawn no document. The sample of `estimate` has no such share."""
+    sharing = [run for run in runs_with(project, "nanochat") if may_have_split(run, "valid")]
+    if sharing and not any(shards_of(run, "valid") for run in sharing):
         raise UserError(_NO_VALIDATION)
 
 
