@@ -64,6 +64,15 @@ def test_its_files_can_be_searched_after_tidy(tmp_path):
     assert sorted(hit["id"] for hit in folder.ask("inspect", "grep", "mark")) == sorted(before) != []
 
 
+def test_a_takedown_that_empties_validation_is_refused_too(tmp_path):
+    folder = milled(tmp_path, 40, {"valid": 0.2, "test": 0}).build()
+    held_out = pq.read_table(folder.results / "nanochat/valid_00000.parquet")["id"].to_pylist()
+    (tmp_path / "list.txt").write_text("\n".join(held_out))
+    folder.config["remove"] = str(tmp_path / "list.txt")
+    with pytest.raises(UserError, match="not train on it"):
+        folder.update()
+
+
 def test_phases_are_read_in_their_order(tmp_path):
     phases = {name: {"budget_tokens": "20k", "weights": {"web": 1}} for name in ("warm", "anneal")}
     folder = milled(tmp_path, 300, phases=phases, tokenizer=BPE).build()

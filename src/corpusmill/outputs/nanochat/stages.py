@@ -94,6 +94,7 @@ def _usage(project: Project, validation: Job) -> list[str]:
 
 
 def _figures(project: Project, jobs: Sequence[Job]) -> dict[str, Any]:
+    require_drawn_validation(project)  # A takedown can empty that split, and leave every other job current.
     held_out = [job for run in runs_with(project, "nanochat") for job in of_split(run.jobs("nanochat"), "valid")]
     validation = held_out[-1]
     training = max(job.facts(NanochatFacts).row_groups for job in of_split(jobs, "train"))
