@@ -22,7 +22,6 @@ from corpusmill.estimate.prediction import Prediction, SourcePrediction, StagePr
 from corpusmill.estimate.trial import SHARD, Trial
 from corpusmill.outputs.common.declaring import token_stage
 from corpusmill.outputs.common.facts import TokenCounts
-from corpusmill.pipeline import STAGES
 from corpusmill.reading.files import part_count
 from corpusmill.reading.inputs import files_to_split
 from corpusmill.shuffle.settings import repetition_warnings
@@ -160,11 +159,12 @@ class Projection:
     def _peak_disk(self, stages: dict[str, StagePrediction]) -> int:
         """The most that the stages hold at once. Without a pool, some free the files of others."""
         held = peak = 0
-        for name in filter(stages.__contains__, STAGES):
-            held += stages[name].disk_bytes
+        freed_by = {name: self._real.stages[name].work_files.freed_by for name in stages}
+        for name, stage in stages.items():
+            held += stage.disk_bytes
             peak = max(peak, held)
             if not self._config.corpus_dir:
-                held -= sum(it.disk_bytes for other, it in stages.items() if STAGES[other].work_files.freed_by == name)
+                held -= sum(it.disk_bytes for other, it in stages.items() if freed_by[other] == name)
         return peak
 
     def _source(self, name: str) -> SourcePrediction:
